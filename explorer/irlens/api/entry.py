@@ -7,13 +7,14 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from irlens.api.diff import Diff
-from irlens.api.opening import Engine, Input, compiler_for, start
+from irlens.api.opening import Engine, Input, compiler_for
 from irlens.api.stage import Stage
 from irlens.api.trace import Trace
 from irlens.inputs import pipelines
 from irlens.model.errors import EngineError, InputError
 from irlens.model.program import Program
 from irlens.record.compare import Comparison
+from irlens.record.starting import start
 
 if TYPE_CHECKING:
     from irlens_widgets.paste import PasteForm

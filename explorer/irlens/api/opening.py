@@ -5,18 +5,19 @@ import os
 from dataclasses import replace
 from pathlib import PurePath
 
+from irlens.api import error_trace
 from irlens.api.trace import Trace
-from irlens.engine import workers
 from irlens.engine.compiler import Compiler
-from irlens.inputs import reading
+from irlens.inputs import contents, programs, reading
 from irlens.inputs.dumps import Dumps
-from irlens.inputs.upgrade import steer
+from irlens.inputs.error_text.error_report import ErrorReport
 from irlens.model.errors import InputError
 from irlens.model.finding import Finding
 from irlens.model.program import Program
 from irlens.pipeline.steps import Step
 from irlens.record import archive
 from irlens.record.run import Run
+from irlens.record.starting import start
 
 Engine = str | os.PathLike[str] | None
 
@@ -25,19 +26,6 @@ def compiler_for(engine: Engine, timeout: float | None) -> Compiler:
     if timeout is not None and not (isinstance(timeout, int | float) and 0 < timeout < math.inf):
         raise InputError(f"timeout must be a positive number of seconds, not {timeout!r}.")
     return Compiler() if engine is None else Compiler.at(engine)
-
-
-def start(program: Program, compiler: Compiler, timeout: float | None) -> Run:
-    """Begin a run. Only if the compiler cannot parse the text is anything done to it."""
-    workers.warm("parser")
-    run = Run(program, compiler, timeout).start()
-    if run.stages[0].snapshot:
-        return run
-    run.wait()
-    if run.outcome is None or run.outcome.status != "bad-module" or compiler.is_missing:
-        return run
-    better = steer.upgraded(program, compiler, timeout)
-    return run if better == program else Run(better, compiler, timeout).start()
 
 
 class Input:
@@ -56,8 +44,12 @@ class Input:
         if len(files) == 1 and archive.is_saved_trace(files[0].data):
             self._recorded = Trace(*archive.open_saved(files[0], self._compiler, trust))
         else:
-            _, self.choices, dumps = reading.contents(self.name, files, self._compiler)
-            self._recorded = Trace(self._run_of(dumps)) if dumps else None
+            parts = contents.parts(self.name, files, self._compiler)
+            self.choices = [part for part in parts if isinstance(part, reading.Choice)]
+            if isinstance(parts[0], Dumps):
+                self._recorded = Trace(self._run_of(parts[0]))
+            elif isinstance(parts[0], ErrorReport) and not self.choices:
+                self._recorded = error_trace.of_report(parts[0], self._compiler, timeout)
 
     def __len__(self) -> int:
         return len(self.choices) or 1
@@ -75,7 +67,7 @@ class Input:
             choice = reading.Choice(
                 first.stages[0].whole(first.program.text), first.program.file or self.name
             )
-        program = reading.program(choice, pipeline, self._compiler, self._trust)
+        program = programs.program(choice, pipeline, self._compiler, self._trust)
         program = replace(program, literals=self._literals)
         if self._recorded is not None:
             saved = self._recorded._run.program

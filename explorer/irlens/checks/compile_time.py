@@ -3,6 +3,7 @@
 from irlens.checks import (
     crash,
     invalid_ir,
+    malformed_sharding,
     missing_derivative,
     pass_failure,
     timeout,
@@ -27,7 +28,7 @@ def findings(run: Run) -> list[Finding]:
         and run.outcome.status == "failed"
     ):
         found = unbatchable_op.from_failures(found)
-    found += [*invalid_ir.shardings(run.stages[0]), *unbatchable_op.notes(run)]
+    found += [*malformed_sharding.findings(run.stages[0]), *unbatchable_op.notes(run)]
     if run.final:
         found += [*unraised_op.findings(run.final), *_emptied(run.final)]
     return errors_first(dict.fromkeys([*found, *run.program.notes]))

@@ -68,17 +68,6 @@ def at_input(stage: StageRecord, log: str) -> Finding:
     )
 
 
-def shardings(first: StageRecord) -> list[Finding]:
-    """To MLIR an `mhlo.sharding` is any string, so nothing else would notice before XLA does."""
-    if first.snapshot is None or "mhlo.sharding" not in first.run.program.text:
-        return []
-    found = []
-    for op, why in first.shardings[1].items():
-        message = f"The sharding on {blame.subject(first, op)} is malformed: {why}."
-        found.append(blame.at(Finding("invalid-ir", "error", message), first, op))
-    return found
-
-
 def _input_row(errors: list[Diagnostic]) -> int | None:
     positions = errors[0].positions if errors else ()
     return next((at.line for at in positions if at.file == INPUT_FILE and at.line), None)

@@ -15,7 +15,7 @@ from irlens.cli import terminal
 from irlens.cli.inputs import read_arrays
 from irlens.debug.symptoms import Reported, gist
 from irlens.engine import limits, sweep
-from irlens.inputs import files, reading
+from irlens.inputs import contents, files
 from irlens.inputs.files import Budget, File
 from irlens.ir.tensors import Array
 from irlens.model.errors import EngineError, InputError
@@ -80,7 +80,7 @@ def _jobs(name: str) -> Iterator[_Job]:
             yield _Job(name, File("<stdin>", Budget("<stdin>").read(sys.stdin.buffer)))
         elif not Path(name).is_dir():
             yield _Job(name, File(name, files.read(Path(name))[0].data))
-        elif separate := reading.separate_inputs(files.read(Path(name))):
+        elif separate := contents.separate_inputs(files.read(Path(name))):
             yield from (_Job(file.name, file, in_folder=True) for file in separate)
         else:
             yield _Job(name, Path(name))

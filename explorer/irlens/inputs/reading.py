@@ -1,27 +1,21 @@
-"""Whatever the user has, as a list of things that can be opened."""
+"""Whatever the user has, as text, and the modules in that text."""
 
 import os
 import re
 from dataclasses import dataclass, replace
-from pathlib import Path, PurePath
-from typing import NamedTuple
+from pathlib import Path
 
 from irlens.engine import tools
 from irlens.engine.compiler import Compiler
-from irlens.inputs import dumps, files, headers, modules, pipelines, safety
+from irlens.inputs import files, headers, modules
 from irlens.inputs.files import File
 from irlens.inputs.tidy import tidy
 from irlens.ir import literals, sketch
 from irlens.ir.tensors import Array
 from irlens.model.errors import InputError
 from irlens.model.finding import Finding
-from irlens.model.program import Program
 
 Source = str | bytes | os.PathLike[str] | File
-
-_PRIVATE_MAIN = re.compile(
-    r'(?<=func\.func )private (?=@main\()|(?<=sym_name = "main"), sym_visibility = "private"'
-)
 
 
 @dataclass(frozen=True)
@@ -33,17 +27,13 @@ class Choice:
     pipeline: headers.Named | None = None
     allows_unregistered: bool = False
     arguments: tuple[Array, ...] = ()
+    notes: tuple[Finding, ...] = ()
+    """What had to be changed or guessed to read it."""
 
     @property
     def line(self) -> int:
         lines = enumerate(self.text.split("\n"), 1)
         return next((n for n, line in lines if sketch.UNMISTAKABLE_OP.match(line.lstrip())), 1)
-
-
-class Contents(NamedTuple):
-    name: str
-    choices: list[Choice]
-    dumped: dumps.Dumps | None = None
 
 
 def fetch(source: Source, constants: dict[str, bytes]) -> tuple[str, list[File]]:
@@ -71,32 +61,14 @@ def _is_path(text: str) -> bool:
     return bool(looks_like_one) and not sketch.has_ops(tidy(text))
 
 
-def contents(name: str, packed: list[File], compiler: Compiler) -> Contents:
+def texts(name: str, packed: list[File]) -> dict[str, str]:
+    """The tidied text of each file, out of any archive, by the file's name."""
     budget = files.Budget(name)
-    unpacked = [file for outer in packed for file in files.unpack(outer, budget)]
-    texts = {file.name: text for file in unpacked if sketch.has_ops(text := _text(file))}
-    for file, text in texts.items():
-        modules.check_nesting(text, file)
-    if len(texts) == 1:
-        ((file, text),) = texts.items()
-        dumped = dumps.from_log(text, file)
-    else:
-        dumped = dumps.from_files(texts)
-    if dumped:
-        return Contents(name, [], dumped)
-    choices = [choice for file, text in texts.items() for choice in _choices(file, text, compiler)]
-    if not choices:
-        raise InputError(f"{name} holds no MLIR: no line looks like an op.")
-    return Contents(name, choices)
+    return {file.name: _text(file) for outer in packed for file in files.unpack(outer, budget)}
 
 
-def separate_inputs(folder: list[File]) -> list[File]:
-    """The files of a folder that hold IR; none if they are the dumps of one run."""
-    packed = [f for f in folder if f.data.startswith(files.BYTECODE) or files.is_packed(f.data)]
-    texts = {f.name: text for f in folder if f not in packed and sketch.has_ops(text := _text(f))}
-    if len(texts) > 1 and dumps.from_files(texts):
-        return []
-    return [file for file in folder if file.name in texts or file in packed]
+def holds_ir(text: str) -> bool:
+    return sketch.has_ops(text)
 
 
 def _text(file: File) -> str:
@@ -105,8 +77,9 @@ def _text(file: File) -> str:
     return tidy(files.decode(file.data))
 
 
-def _choices(file: str, text: str, compiler: Compiler) -> list[Choice]:
+def choices_in(file: str, text: str, compiler: Compiler) -> list[Choice]:
     """For a lit test, every chunk with the first RUN line, then with the second, and so on."""
+    modules.check_nesting(text, file)
     lenient = "allow-unregistered-dialect" in text
     extracts = modules.extracts(text)
     if headers.has_run_line(text):
@@ -129,33 +102,3 @@ def _choices(file: str, text: str, compiler: Compiler) -> list[Choice]:
         command = choices[0].pipeline
         return [replace(c, pipeline=command) if command.certain else c for c in choices]
     return choices
-
-
-def program(choice: Choice, pipeline: str | None, compiler: Compiler, trust: bool) -> Program:
-    named = choice.pipeline if pipeline is None else None
-    if named and not named.certain and not pipelines.is_pipeline(named.text, compiler):
-        named = None
-    wanted = named.text if named else "all" if pipeline is None else pipeline
-    if not trust:
-        if isinstance(wanted, str):
-            safety.check_pipeline(
-                wanted, f"The pipeline in {choice.file}" if named else "The pipeline"
-            )
-        safety.check_module(choice.text, choice.file)
-    text, notes = pipelines.resolve(wanted, compiler, from_file=named is not None)
-
-    module = choice.text
-    if text and not named and module.count("@main") <= 1:
-        module, count = _PRIVATE_MAIN.subn("", module)
-        message = (
-            "@main was read as public: Enzyme-JAX prints it private, and passes would delete it."
-        )
-        notes += (Finding("syntax-upgrade", "note", message),) * count
-    return Program(
-        module,
-        text,
-        PurePath(choice.file).name,
-        choice.file,
-        notes=notes,
-        allows_unregistered=choice.allows_unregistered,
-    )

@@ -1,0 +1,16 @@
+"""invalid-ir: a sharding that XLA would refuse."""
+
+from irlens.checks import blame
+from irlens.model.finding import Finding
+from irlens.record.stage import StageRecord
+
+
+def findings(first: StageRecord) -> list[Finding]:
+    """To MLIR an `mhlo.sharding` is any string, so nothing else would notice before XLA does."""
+    if first.snapshot is None or "mhlo.sharding" not in first.run.program.text:
+        return []
+    found = []
+    for op, why in first.shardings[1].items():
+        message = f"The sharding on {blame.subject(first, op)} is malformed: {why}."
+        found.append(blame.at(Finding("invalid-ir", "error", message), first, op))
+    return found

@@ -1,0 +1,1 @@
+"""Read a paste that holds an error message and no module."""
