@@ -91,10 +91,7 @@ def test_a_fix_can_be_pasted_into_enzyme_jax():
     (fix,) = faults.small("abs")[0].bisect().fixes
     script = f"import jax, jax.numpy as jnp\nf = lambda x, y: jnp.abs(x * y)\n{fix.python}\nprint(jax.jit(f)(jnp.array([-2.]), jnp.array([3.])))"
     assert support.python("-c", script).stdout.strip() == "[6.]"
-    assert (
-        fix.julia
-        == f'@compile optimize="{fix.pipeline.replace(chr(34), chr(92) + chr(34))}" f(args...)'
-    )
+    assert 'CompileOptions(; excluded_passes=["abs_positive_simplify"])' in fix.julia
 
 
 def test_a_pattern_step_opens_into_its_rewrites():

@@ -7,8 +7,9 @@ from typing import Any
 from irlens.api.trace import Trace
 from irlens.debug import xla_passes
 from irlens.engine import tools
+from irlens.model import frames
 from irlens.model.finding import Finding, errors_first
-from irlens.model.table import NONE
+from irlens.model.table import NONE, Frame
 from irlens.record import derivatives, drawing, rewrites, sources
 from irlens.record.compare import Comparison
 from irlens.record.lazy import lazy
@@ -28,6 +29,18 @@ def _estimates(flops: float | None, bytes_accessed: float | None, memory: float 
     parts = ((flops, "FLOPs"), (bytes_accessed, "bytes accessed"), (memory, "bytes of memory"))
     known = [f"{count:,.0f} {unit}" for count, unit in parts if count is not None and count >= 0]
     return f"XLA estimates {', '.join(known)}."
+
+
+def _stacks(stage: StageRecord) -> Json:
+    """Stacks share most of their frames, so each frame is sent once."""
+    stacks = pooled(sources.stacks(stage))
+    numbers: dict[Frame, int] = {}
+    lists = [[numbers.setdefault(frame, len(numbers)) for frame in one] for one in stacks["pool"]]
+    described = [sources.describe(stage, frame) for frame in numbers]
+    return {
+        "frames": [s and (s.label, str(s), s.code, frames.is_library(s.file)) for s in described],
+        "of": {"pool": lists, "at": stacks["at"]},
+    }
 
 
 class Answers:
@@ -87,6 +100,7 @@ class Answers:
         return {
             "title": run.program.title,
             "mode": run.program.mode,
+            "pipeline": run.program.pipeline_choice,
             "state": "running" if self.findings is None else "done",
             "stages": list(map(self._entry, stages)),
             "pending": pending,
@@ -181,6 +195,7 @@ class Answers:
             "operands": [op.operands for op in table.ops],
             "results": [op.results for op in table.ops],
             "sources": pooled(s and (s.label, str(s), s.code) for s in origins),
+            "stacks": _stacks(record),
             "changes": pooled(record.links.changes),
             "roles": roles
             and {

@@ -62,8 +62,9 @@ def page_html(trace: Trace, scrub: Scrubber) -> str:
         if not scrub.keeps_paths and finding["kind"].startswith(("wrong-", "gradient-")):
             finding["detail"] = None  # the user's own arguments
     for code in (code for key, code in made.items() if key.startswith('["code"')):
-        pool = code["sources"]["pool"]
-        pool[:] = pool if scrub.keeps_paths else [s and (s[0], s[0], "") for s in pool]
+        for places in (code["sources"]["pool"], code["stacks"]["frames"]):
+            if not scrub.keeps_paths:
+                places[:] = [s and (s[0], s[0], "", *s[3:]) for s in places]
     stage, op, view = answers.opening()
     data = {
         "summary": {**summary, "task": None},

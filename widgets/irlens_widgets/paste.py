@@ -1,14 +1,12 @@
 """A form that takes pasted or uploaded IR, built from stock widgets."""
 
-from pathlib import PurePath
-
 import ipywidgets as widgets
 
 from irlens.api.opening import Engine, Input
 from irlens.api.trace import Trace
+from irlens.inputs import pipelines
 from irlens.inputs.files import File
 from irlens.model.errors import EngineError, InputError
-from irlens.pipeline import named
 from irlens_widgets import still
 
 
@@ -30,7 +28,7 @@ class PasteForm(widgets.VBox):  # type: ignore[misc]
         )
         self._upload = widgets.FileUpload(description="Upload", layout={"width": "120px"})
         self._pipeline = widgets.Combobox(
-            description="Pipeline", options=named.NAMES, placeholder="the input's own, else all"
+            description="Pipeline", options=pipelines.NAMES, placeholder="the input's own"
         )
         self._trust = widgets.Checkbox(
             description="Trust it",
@@ -73,16 +71,8 @@ class PasteForm(widgets.VBox):  # type: ignore[misc]
         self._input, self._module.layout.display = None, "none"
         source = self._uploaded or File("<pasted>", self._text.value.encode(errors="replace"))
         opened = Input(source, self._timeout, self._trust.value, self._engine)
-        self._module.options = [
-            f"{number}: {PurePath(choice.file).name}:{choice.line}"
-            + (
-                f", {choice.pipeline.text[:40]}"
-                if choice.pipeline and choice.pipeline.certain
-                else ""
-            )
-            for number, choice in enumerate(opened.choices)
-        ]
-        self._module.index = 0 if opened.choices else None
+        self._module.options = [f"{n}: {label}" for n, label in enumerate(opened.labels)]
+        self._module.index = opened.default
         self._module.layout.display = None if len(opened) > 1 else "none"
         self._input = opened
         return opened

@@ -10,7 +10,7 @@ from irlens.api.diff import Diff
 from irlens.api.opening import Engine, Input, compiler_for
 from irlens.api.stage import Stage
 from irlens.api.trace import Trace
-from irlens.inputs import pipelines
+from irlens.inputs import pipelines, programs
 from irlens.model.errors import EngineError, InputError
 from irlens.model.program import Program
 from irlens.record.compare import Comparison
@@ -45,7 +45,8 @@ def trace(
     def lower() -> tuple[Program, list[Any]]:
         program = function.program(call, resolved, timeout)
         if pipeline is not None:
-            program = replace(program, pipeline=resolved.text)
+            why = programs.describe_given(pipeline)
+            program = replace(program, pipeline=resolved.text, pipeline_choice=why)
         return program, call.arrays()
 
     program, arguments = lower()
@@ -67,15 +68,16 @@ def load(
 ) -> Trace:
     """Open IR in any form that people have it in, a folder or log of dumps, or a saved trace.
 
-    `pipeline` defaults to the one that the input names, else "all". `module` chooses among
-    several modules or RUN lines, and is 0 unless given. `trust` allows passes that write files or
-    load code.
+    `pipeline` defaults to the one that the input names, else "reactant:all" for a module that
+    Reactant printed, else "all". `module` chooses among several modules, RUN lines or
+    compilations; the default is the last compilation that failed, else 0. `trust` allows passes
+    that write files or load code.
     """
     opened = Input(path_or_text, timeout, trust, engine)
     if module is None and len(opened) > 1:
-        many = f"{opened.name} holds {len(opened)} modules or RUN lines"
-        warnings.warn(f"{many}, and only module=0 was opened and checked.", stacklevel=2)
-    return opened.open(0 if module is None else module, pipeline)
+        only = f"only module={opened.default} was opened and checked."
+        warnings.warn(f"{opened.summary}, and {only}{opened.listing}", stacklevel=2)
+    return opened.open(module, pipeline)
 
 
 def paste(*, timeout: float | None = None, engine: Engine = None) -> "PasteForm":

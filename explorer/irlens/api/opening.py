@@ -8,7 +8,8 @@ from pathlib import PurePath
 from irlens.api import error_trace
 from irlens.api.trace import Trace
 from irlens.engine.compiler import Compiler
-from irlens.inputs import contents, programs, reading
+from irlens.inputs import contents, hosts, programs, reading
+from irlens.inputs.contents import Compilation
 from irlens.inputs.dumps import Dumps
 from irlens.inputs.error_text.error_report import ErrorReport
 from irlens.model.errors import InputError
@@ -39,65 +40,119 @@ class Input:
         self._compiler, self._timeout, self._trust = compiler_for(engine, timeout), timeout, trust
         self._literals: dict[str, bytes] = {}
         self.name, files = reading.fetch(source, self._literals)
-        self._recorded: Trace | None = None
-        self.choices: list[reading.Choice] = []
+        self._parts: list[contents.Part | Trace]
         if len(files) == 1 and archive.is_saved_trace(files[0].data):
-            self._recorded = Trace(*archive.open_saved(files[0], self._compiler, trust))
+            self._parts = [Trace(*archive.open_saved(files[0], self._compiler, trust))]
         else:
-            parts = contents.parts(self.name, files, self._compiler)
-            self.choices = [part for part in parts if isinstance(part, reading.Choice)]
-            if isinstance(parts[0], Dumps):
-                self._recorded = Trace(self._run_of(parts[0]))
-            elif isinstance(parts[0], ErrorReport) and not self.choices:
-                self._recorded = error_trace.of_report(parts[0], self._compiler, timeout)
+            self._parts = [*contents.parts(self.name, files, self._compiler)]
 
     def __len__(self) -> int:
-        return len(self.choices) or 1
+        return len(self._parts)
 
-    def open(self, module: int = 0, pipeline: str | None = None) -> Trace:
+    @property
+    def choices(self) -> list[reading.Choice]:
+        """The modules that stand on their own."""
+        return [part for part in self._parts if isinstance(part, reading.Choice)]
+
+    @property
+    def labels(self) -> list[str]:
+        """A few words for each thing that can be opened."""
+        return [_label(part) for part in self._parts]
+
+    @property
+    def default(self) -> int:
+        """The last compilation that failed, else the first thing."""
+        parts = enumerate(self._parts)
+        return max((n for n, p in parts if isinstance(p, Compilation) and p.last_input), default=0)
+
+    @property
+    def summary(self) -> str:
+        what = "compilations" if self.listing else "modules or RUN lines"
+        return f"{self.name} holds {len(self)} {what}"
+
+    @property
+    def listing(self) -> str:
+        """For a folder of Reactant's dumps, a line for each compilation."""
+        if not isinstance(self._parts[0], Compilation):
+            return ""
+        return "".join(f"\n  {number}: {label}" for number, label in enumerate(self.labels))
+
+    def open(self, module: int | None = None, pipeline: str | None = None) -> Trace:
+        module = self.default if module is None else module
         if not isinstance(module, int) or not -len(self) <= module < len(self):
             options = "only module 0" if len(self) == 1 else f"modules 0 to {len(self) - 1}"
             raise InputError(f"There is no module {module!r}: {self.name} has {options}.")
-        if self._recorded is None:
-            choice = self.choices[module]
-        elif pipeline is None:
-            return self._recorded
-        else:
-            first = self._recorded._run
-            choice = reading.Choice(
-                first.stages[0].whole(first.program.text), first.program.file or self.name
-            )
+        which = f" (module={module % len(self)}, one of {len(self)})" if len(self) > 1 else ""
+        part = self._parts[module]
+        if isinstance(part, reading.Choice):
+            return self._compile(part, pipeline, which)
+        if isinstance(part, Compilation):
+            return self._open_compilation(part, pipeline, which)
+        if isinstance(part, ErrorReport):
+            part = error_trace.of_report(part, self._compiler, self._timeout)
+        elif isinstance(part, Dumps):
+            part = self._read_dumps(part, which)
+        return part if pipeline is None else self._compile_again(part, pipeline)
+
+    def _open_compilation(self, part: Compilation, pipeline: str | None, which: str) -> Trace:
+        if part.last_input is None or (pipeline is not None and part.dumped):
+            assert part.dumped is not None
+            dumped = self._read_dumps(part.dumped, which)
+            return dumped if pipeline is None else self._compile_again(dumped, pipeline)
+        sign = None
+        if pipeline is None:
+            sign = f"Reactant's dumps break off as they do when it fails ({part.label})."
+        return self._compile(part.last_input, pipeline, which, failed_before=sign)
+
+    def _compile(
+        self,
+        choice: reading.Choice,
+        pipeline: str | None,
+        which: str,
+        failed_before: str | None = None,
+    ) -> Trace:
         program = programs.program(choice, pipeline, self._compiler, self._trust)
-        program = replace(program, literals=self._literals)
-        if self._recorded is not None:
-            saved = self._recorded._run.program
-            program = replace(
-                saved, text=program.text, pipeline=program.pipeline, notes=program.notes
-            )
-        elif len(self) > 1:
-            program = replace(
-                program,
-                title=f"{program.title} (module={module % len(self)}, one of {len(self)})",
-            )
-        run = start(program, self._compiler, self._timeout)
-        run.arguments = (
-            list(choice.arguments) if self._recorded is None else self._recorded._run.arguments
+        program = replace(
+            program,
+            title=program.title + which,
+            literals=self._literals,
+            failed_before=program.failed_before or failed_before,
         )
+        run = start(program, self._compiler, self._timeout)
+        run.arguments = list(choice.arguments)
         return Trace(run)
 
-    def _run_of(self, dumps: Dumps) -> Run:
+    def _compile_again(self, recorded: Trace, pipeline: str) -> Trace:
+        """The first module of a trace that was only read, through another pipeline."""
+        old = recorded._run
+        choice = reading.Choice(
+            old.stages[0].whole(old.program.text), old.program.file or self.name
+        )
+        new = programs.program(choice, pipeline, self._compiler, self._trust)
+        program = replace(
+            new,
+            title=old.program.title,
+            file=old.program.file,
+            mode=old.program.mode,
+            sources=old.program.sources,
+        )
+        run = start(program, self._compiler, self._timeout)
+        run.arguments = old.arguments
+        return Trace(run)
+
+    def _read_dumps(self, dumps: Dumps, which: str) -> Trace:
         first, *later = dumps.stages
         message = (
             "These stages were read from dumps. No pass was run, and their IR was not verified."
         )
-        note = Finding("not-checked", "note", message)
-        text = "\n" * first.module.skipped + first.module.text
         program = Program(
-            text,
+            "\n" * first.module.skipped + first.module.text,
             "",
-            PurePath(self.name).name,
+            PurePath(self.name).name + which,
             first.module.file,
-            notes=(note,),
+            notes=(Finding("not-checked", "note", message),),
+            host=hosts.of(first.module.text),
+            pipeline_choice="read from dumps, with no pass run",
             literals=self._literals,
         )
         run = Run(program, self._compiler, self._timeout, input_name=first.name)
@@ -106,4 +161,12 @@ class Input:
         for dump in dumps.stages:
             run.add(dump.module)
         run.finish(dumps.outcome)
-        return run
+        return Trace(run)
+
+
+def _label(part: contents.Part | Trace) -> str:
+    if isinstance(part, reading.Choice):
+        where = f"{PurePath(part.file).name}:{part.line}"
+        named = part.pipeline and part.pipeline.certain and part.pipeline.text
+        return f"{where}, {named[:40]}" if named else where
+    return part.label if isinstance(part, Compilation | ErrorReport) else "recorded stages"

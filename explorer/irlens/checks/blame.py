@@ -6,12 +6,18 @@ from dataclasses import replace
 from irlens.engine.diagnostics import Diagnostic
 from irlens.ir import literals, symbols
 from irlens.model.finding import Finding
+from irlens.model.program import Host
 from irlens.model.table import NONE, Mark
 from irlens.record import sources
 from irlens.record.stage import StageRecord
 
 _QUOTED_OP = re.compile(r"""= "([\w.]+)"\(|error: '([\w.]+)' op """)
+_A_LOCATION = re.compile(r'":\d+:\d+')
 _DETAIL_LIMIT = 20_000
+_HOW_TO_GET_LOCATIONS: dict[Host | None, str] = {
+    "reactant": " For your Julia line, print it with @code_hlo optimize=false debug=true f(x).",
+    "jax": " For your Python line, print it with as_text(debug_info=True), or use irlens.trace.",
+}
 
 
 def culprit(stage: StageRecord, diagnostic: Diagnostic) -> int:
@@ -42,6 +48,9 @@ def at(finding: Finding, stage: StageRecord, op: int) -> Finding:
         return finding
     source = sources.source(stage, op)
     start = stage.listing.starts[op]
+    if finding.severity == "error":
+        advice = _advice_on_locations(stage)
+        finding = replace(finding, message=finding.message.removesuffix(advice) + advice)
     return replace(
         finding,
         op=stage.table.ops[op].name,
@@ -49,6 +58,13 @@ def at(finding: Finding, stage: StageRecord, op: int) -> Finding:
         source=str(source) if source else None,
         excerpt=literals.abridge(stage.listing.lines[start].strip())[:200],
     )
+
+
+def _advice_on_locations(stage: StageRecord) -> str:
+    program = stage.run.program
+    if program.file is None or _A_LOCATION.search(program.text):
+        return ""
+    return _HOW_TO_GET_LOCATIONS.get(program.host, "")
 
 
 def subject(stage: StageRecord, op: int) -> str:

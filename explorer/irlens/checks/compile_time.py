@@ -5,6 +5,7 @@ from irlens.checks import (
     invalid_ir,
     malformed_sharding,
     missing_derivative,
+    not_compilable,
     pass_failure,
     timeout,
     unbatchable_op,
@@ -31,7 +32,23 @@ def findings(run: Run) -> list[Finding]:
     found += [*malformed_sharding.findings(run.stages[0]), *unbatchable_op.notes(run)]
     if run.final:
         found += [*unraised_op.findings(run.final), *_emptied(run.final)]
+    if run.final and not _has_error(found) and not_compilable.is_worth_asking(run.final):
+        found += not_compilable.findings(run.final)
+    if run.program.failed_before and not _has_error(found):
+        found.append(_not_seen_again(run.program.failed_before))
     return errors_first(dict.fromkeys([*found, *run.program.notes]))
+
+
+def _has_error(found: list[Finding]) -> bool:
+    return any(finding.severity == "error" for finding in found)
+
+
+def _not_seen_again(sign: str) -> Finding:
+    message = (
+        f"{sign} No failure showed here: the installed Enzyme may differ from yours, "
+        "or the fault may lie in a GPU's code generation, which was not run."
+    )
+    return Finding("not-checked", "warning", message)
 
 
 def _emptied(final: StageRecord) -> list[Finding]:

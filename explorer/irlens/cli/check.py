@@ -19,7 +19,7 @@ from irlens.inputs import contents, files
 from irlens.inputs.files import Budget, File
 from irlens.ir.tensors import Array
 from irlens.model.errors import EngineError, InputError
-from irlens.model.finding import SEVERITIES, Finding, errors_first, inert
+from irlens.model.finding import SEVERITIES, Finding, errors_first, fold_notes, inert
 
 _FILES_SHOWN = 5
 _NOT_VERIFIED = " Values were not checked; see --verify."
@@ -35,6 +35,8 @@ class _Job(NamedTuple):
 class _Checked(NamedTuple):
     findings: list[Finding]
     errors: list[str]
+    listing: str = ""
+    """The compilations of a folder of dumps."""
 
 
 def check(options: Namespace) -> int:
@@ -58,6 +60,8 @@ def check(options: Namespace) -> int:
         rows = [{**finding.as_json(), "file": file} for file, finding in found]
         print(json.dumps({"findings": rows, "groups": _groups(found)}, indent=2))
     else:
+        for checked in (done[number] for number in sorted(done) if done[number].listing):
+            print(inert(checked.listing))
         (_print_groups if any(job.in_folder for job in jobs) else _print_files)(found)
         parts = [f"{counts[s]} {s}{'s' * (counts[s] > 1)}" for s in SEVERITIES if counts[s]]
         parts += [f"{len(unread)} not read"] * bool(unread)
@@ -119,7 +123,8 @@ def _check_once(job: _Job, options: Namespace, arrays: list[Array]) -> _Checked:
                 if job.name in str(error) or not job.in_folder
                 else f"{job.name}: {error}"
             )
-    return _Checked(errors_first(dict.fromkeys(findings)), list(dict.fromkeys(errors)))
+    listing = f"{opened.summary}:{opened.listing}\n" if opened.listing else ""
+    return _Checked(errors_first(dict.fromkeys(findings)), list(dict.fromkeys(errors)), listing)
 
 
 def _groups(found: list[tuple[str, Finding]]) -> list[list[int]]:
@@ -139,8 +144,8 @@ def _groups(found: list[tuple[str, Finding]]) -> list[list[int]]:
 
 def _print_files(found: list[tuple[str, Finding]]) -> None:
     for file in dict.fromkeys(file for file, _ in found):
-        own = (terminal.finding(finding) for name, finding in found if name == file)
-        print(terminal.paint(file, "bold"), *own, "", sep="\n")
+        own = fold_notes(finding for name, finding in found if name == file)
+        print(terminal.paint(file, "bold"), *map(terminal.finding, own), "", sep="\n")
 
 
 def _print_groups(found: list[tuple[str, Finding]]) -> None:

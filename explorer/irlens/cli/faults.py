@@ -39,7 +39,8 @@ def bisect(options: Namespace) -> int:
     if blame and not fixes and not options.json:
         print("\nNo workaround that was tried worked.")
     for fix in fixes:
-        text = fix.python if len(fix.python) < 2000 else "irlens report gives its text."
+        _, text = fix.for_host
+        text = text if len(text) < 2000 else "irlens report gives its text."
         print(inert(f"\nWorkaround: {fix.title}\n{text}"))
     return 0
 

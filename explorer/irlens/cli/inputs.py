@@ -11,6 +11,7 @@ from irlens.api.trace import Trace
 from irlens.inputs.files import DAMAGE, Budget, File
 from irlens.ir import tensors
 from irlens.model.errors import InputError
+from irlens.model.finding import inert
 
 
 def read_input(name: str, options: Namespace) -> Input:
@@ -23,8 +24,9 @@ def read_input(name: str, options: Namespace) -> Input:
 def open_trace(name: str, options: Namespace) -> Trace:
     opened = read_input(name, options)
     if len(opened) > 1 and options.module is None:
-        print(f"This is module 0; --module goes up to {len(opened) - 1}.", file=sys.stderr)
-    trace = opened.open(options.module or 0, options.pipeline)
+        which = f"This is module {opened.default}; --module goes up to {len(opened) - 1}."
+        print(inert(which + opened.listing), file=sys.stderr)
+    trace = opened.open(options.module, options.pipeline)
     for note in trace._run.program.notes if trace._run.compiler.is_missing else ():
         print(note.message, file=sys.stderr)
     return trace

@@ -32,7 +32,7 @@ def register(shell: Any) -> None:
             # The magic's own line is the cell's first.
             source = File("<cell>", f"\n{cell}".encode(errors="replace"))
             opened = Input(source, options.timeout, options.trust, options.engine)
-            trace = opened.open(options.module or 0, options.pipeline)
+            trace = opened.open(options.module, options.pipeline)
         except ValueError as error:
             raise UsageError(str(error)) from None
         if options.name:

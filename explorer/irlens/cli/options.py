@@ -5,7 +5,7 @@ from argparse import ArgumentParser
 
 def add_input_options(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("--pipeline", help="a name such as all or none, or passes; default: the input's, else all")
+    add("--pipeline", help="a name such as all or none, or passes; default: the input's own")
     add("--module", type=int, metavar="N", help="which of several modules or RUN lines, from 0")
     add("--timeout", type=float, metavar="SECONDS", help="for each run of a compiler")
     add("--engine", metavar="PROGRAM", help="your own enzymexlamlir-opt or mlir-opt")

@@ -36,7 +36,7 @@ class Case:
             text = stage.whole(Draft(stage.table).text(lambda op: source_location(stage, op)))
         else:
             text = stage.whole(run.program.text)
-        program = replace(run.program, text=text, notes=(), literals={})
+        program = replace(run.program, text=text, notes=(), literals={}, failed_before=None)
         return Case(program, run.compiler, run.seconds, tuple(inputs)).with_steps(later)
 
     @property
@@ -45,7 +45,7 @@ class Case:
 
     def with_steps(self, chosen: Iterable[Step]) -> "Case":
         pipeline = tree.unparse(steps.join(list(chosen)))
-        return replace(self, program=replace(self.program, pipeline=pipeline))
+        return replace(self, program=replace(self.program, pipeline=pipeline, pipeline_choice=""))
 
     def with_text(self, text: str) -> "Case":
         return replace(self, program=replace(self.program, text=text))

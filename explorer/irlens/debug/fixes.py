@@ -12,8 +12,8 @@ from irlens.debug.bisect import Verdict
 from irlens.engine import limits
 from irlens.model.errors import EngineError, InputError
 from irlens.model.finding import Finding, inert
-from irlens.model.program import Program
-from irlens.pipeline import named, steps, tree
+from irlens.model.program import Host, Program
+from irlens.pipeline import named, reactant, steps, tree
 from irlens.record.run import Run
 
 _ENZYME_JAX = """\
@@ -22,6 +22,7 @@ from enzyme_ad.jax import JaXPipeline, enzyme_jax_ir{imports}
 passes = {passes}
 f = enzyme_jax_ir(pipeline_options=JaXPipeline(passes))(f)"""
 _DEFAULT = "full_optimization_pass_pipeline"
+_FIRST_LOWERING = "lower-enzymexla-linalg"
 
 
 @dataclass(frozen=True, repr=False)
@@ -32,7 +33,14 @@ class Fix:
     python: str
     """For JAX and Enzyme-JAX."""
     julia: str | None
-    """For Reactant, which takes the same passes."""
+    """For Reactant, if one of its options does the same."""
+    host: Host | None = None
+
+    @property
+    def for_host(self) -> tuple[str, str]:
+        """The language and the text for whoever printed the module."""
+        is_julia = self.host == "reactant" and self.julia is not None
+        return ("julia", self.julia or "") if is_julia else ("python", self.python)
 
     def __repr__(self) -> str:
         return inert(f"<Fix: {self.title}>")
@@ -42,6 +50,7 @@ class _Idea(NamedTuple):
     what: str
     program: Program
     python: str
+    julia_options: str | None = None
     arguments: list[Any] | None = None
     """If the function was traced anew."""
 
@@ -52,26 +61,36 @@ def tested(run: Run, finding: Finding | None, verdict: Verdict) -> list[Fix]:
         limits.report(f"Trying a workaround: {idea.what}")
         if outcome := _works(idea, run, finding, verdict):
             passes = idea.program.pipeline
-            literal = json.dumps(passes, ensure_ascii=False).replace("$", "\\$")
-            julia = None if idea.arguments else f"@compile optimize={literal} f(args...)"
+            julia = idea.julia_options and f"@compile {idea.julia_options} f(args...)"
             title = f"{idea.what[0].upper()}{idea.what[1:]}. {outcome}"
-            found.append(Fix(title, passes, idea.python, julia))
+            if run.program.host == "reactant":
+                title += " Reactant's passes were run with the installed Enzyme; Julia was not."
+            found.append(Fix(title, passes, idea.python, julia, run.program.host))
     return found
 
 
 def _ideas(run: Run, finding: Finding | None, verdict: Verdict) -> Iterator[_Idea]:
-    program = replace(run.program, text=run.stages[0].whole(run.program.text), notes=())
+    program = replace(
+        run.program, text=run.stages[0].whole(run.program.text), notes=(), failed_before=None
+    )
     is_default = (
         run.compiler.program is None and run.compiler.recipes().optimise in program.pipeline
     )
 
-    def idea(what: str, chosen: list[steps.Step], from_default: str | None = None) -> _Idea:
+    is_reactants = run.program.host == "reactant"
+
+    def idea(
+        what: str,
+        chosen: list[steps.Step],
+        from_default: str | None = None,
+        julia_options: str | None = None,
+    ) -> _Idea:
         passes = tree.unparse(steps.join(chosen))
         if is_default and from_default:
             python = _ENZYME_JAX.format(imports=f", {_DEFAULT}", passes=from_default)
         else:
             python = _ENZYME_JAX.format(imports="", passes=repr(passes))
-        return _Idea(what, replace(program, pipeline=passes), python)
+        return _Idea(what, replace(program, pipeline=passes), python, julia_options)
 
     for name in verdict.patterns:
         fewer = [
@@ -81,12 +100,23 @@ def _ideas(run: Run, finding: Finding | None, verdict: Verdict) -> Iterator[_Ide
             for s in run.steps
         ]
         yield idea(
-            f"leave out the pattern {name}", fewer, f"{_DEFAULT}(excluded_passes=[{name!r}])"
+            f"leave out the pattern {name}",
+            fewer,
+            f"{_DEFAULT}(excluded_passes=[{name!r}])",
+            f"compile_options=Reactant.CompileOptions(; excluded_passes=[{_in_julia(name)}])",
         )
     if finding and finding.kind == "unraised-op":
         if passes := lowering.needed({finding.op or ""}):
-            more = [*run.steps, *steps.split(tree.parse(passes))]
-            yield idea(f"append {passes}", more, f"{_DEFAULT}() + {',' + passes!r}")
+            # Reactant runs the passes of `raise=` just before it lowers library calls.
+            names = [step.name for step in run.steps]
+            at = (
+                names.index(_FIRST_LOWERING)
+                if is_reactants and _FIRST_LOWERING in names
+                else len(names)
+            )
+            more = [*run.steps[:at], *steps.split(tree.parse(passes)), *run.steps[at:]]
+            option = f"raise={_in_julia('canonicalize,' + passes)}"
+            yield idea(f"append {passes}", more, f"{_DEFAULT}() + {',' + passes!r}", option)
         return
     if verdict.patterns or verdict.pass_name in (None, "xla"):
         return
@@ -96,10 +126,22 @@ def _ideas(run: Run, finding: Finding | None, verdict: Verdict) -> Iterator[_Ide
     elif run.failed_step and run.with_x64:
         with contextlib.suppress(TypeError, ValueError):  # the function may not trace that way
             wide, arguments = run.with_x64()
-            yield _Idea("enable x64", wide, 'jax.config.update("jax_enable_x64", True)', arguments)
-    if run.failed_step and is_default and verdict.pass_name == "enzyme":
-        later = named.build("after_enzyme", run.compiler.recipes)
-        yield idea("optimise only after AD (after_enzyme)", steps.split(later))
+            yield _Idea(
+                "enable x64", wide, 'jax.config.update("jax_enable_x64", True)', None, arguments
+            )
+    if run.failed_step and verdict.pass_name == "enzyme" and (is_default or is_reactants):
+        if is_reactants:
+            later = reactant.build(
+                "after_enzyme", reactant.Options(), run.compiler.reactant_patterns
+            )
+        else:
+            later = named.build("after_enzyme", run.compiler.recipes)
+        what = "optimise only after AD (after_enzyme)"
+        yield idea(what, steps.split(later), julia_options="optimize=:after_enzyme")
+
+
+def _in_julia(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False).replace("$", "\\$")
 
 
 def _works(idea: _Idea, original: Run, finding: Finding | None, verdict: Verdict) -> str | None:

@@ -14,7 +14,7 @@ from irlens.ir import generic
 from irlens.model.errors import EngineError, InputError
 from irlens.model.snapshot import MARK_PREFIX, Outcome, Snapshot, Status
 from irlens.model.table import NONE, Listing
-from irlens.pipeline import shardy
+from irlens.pipeline import reactant, shardy
 from irlens.pipeline.named import Recipes
 from irlens.pipeline.tree import Pass, Pipeline, parse_for_module, passes, unparse
 
@@ -148,6 +148,10 @@ class Compiler:
     def recipes(self, **switches: object) -> Recipes:
         """`switches` are keyword arguments of Enzyme-JAX's `optimization_passes`."""
         found: Recipes = _ask("compiler.recipes", *switches.items())
+        return found
+
+    def reactant_patterns(self, options: reactant.Options) -> reactant.Patterns:
+        found: reactant.Patterns = _ask("compiler.reactant_patterns", options)
         return found
 
     def names(self) -> Names:

@@ -1,13 +1,26 @@
 """What an input holds: the list of things in it that can be opened."""
 
+from typing import NamedTuple
+
 from irlens.engine.compiler import Compiler
-from irlens.inputs import dumps, files, modules, reading
+from irlens.inputs import dumps, files, modules, reactant_dumps, reading
 from irlens.inputs.error_text import error_report
 from irlens.inputs.error_text.error_report import ErrorReport
 from irlens.inputs.files import File
 from irlens.model.errors import InputError
 
-Part = reading.Choice | dumps.Dumps | ErrorReport
+
+class Compilation(NamedTuple):
+    """One of those in a folder of Reactant's dumps."""
+
+    label: str
+    dumped: dumps.Dumps | None
+    """Its files as stages; None if there is only one."""
+    last_input: reading.Choice | None
+    """If it failed, the module and the pipeline to run again."""
+
+
+Part = reading.Choice | dumps.Dumps | Compilation | ErrorReport
 
 
 def parts(name: str, packed: list[File], compiler: Compiler) -> list[Part]:
@@ -15,14 +28,16 @@ def parts(name: str, packed: list[File], compiler: Compiler) -> list[Part]:
     with_ir = {file: text for file, text in texts.items() if reading.holds_ir(text)}
     for file, text in with_ir.items():
         modules.check_nesting(text, file)
+    found: list[Part] = []
     if len(with_ir) == 1:
         ((file, text),) = with_ir.items()
-        dumped = dumps.from_log(text, file)
-    else:
-        dumped = dumps.from_files(with_ir)
-    if dumped:
-        return [dumped]
-    found: list[Part] = []
+        if logged := dumps.from_log(text, file):
+            return [logged]
+    elif compilations := _reactant_compilations(with_ir):
+        found += (_compilation(one, with_ir, compiler) for one in compilations)
+        texts = {file: text for file, text in texts.items() if not reactant_dumps.parse_name(file)}
+    elif numbered := dumps.from_files(with_ir):
+        return [numbered]
     for file, text in texts.items():
         if report := error_report.read(text, file):
             found.append(report)
@@ -33,6 +48,25 @@ def parts(name: str, packed: list[File], compiler: Compiler) -> list[Part]:
     return found
 
 
+def _reactant_compilations(texts: dict[str, str]) -> list[reactant_dumps.Compilation]:
+    """Empty unless the files have Reactant's names and, where a pipeline ran, its header."""
+    found = reactant_dumps.compilations(texts)
+    files = [file for compilation in found for file in compilation.files]
+    headed = (file.key == "xla_compile" or "Pass pipeline:" in texts[file.path] for file in files)
+    return found if any(headed) else []
+
+
+def _compilation(
+    one: reactant_dumps.Compilation, texts: dict[str, str], compiler: Compiler
+) -> Compilation:
+    dumped = dumps.from_files({file.path: texts[file.path] for file in one.files})
+    if dumped and not one.ended_early:
+        return Compilation(one.label, dumped, None)
+    path = one.last_input.path
+    choice = next(iter(reading.choices_in(path, texts[path], compiler)), None)
+    return Compilation(one.label, dumped, choice or reading.Choice(texts[path], path))
+
+
 def separate_inputs(folder: list[File]) -> list[File]:
     """The files of a folder that can be opened; none if they are dumps that belong together."""
     packed = {
@@ -40,7 +74,7 @@ def separate_inputs(folder: list[File]) -> list[File]:
     }
     texts = reading.texts("", [file for file in folder if file.name not in packed])
     with_ir = {file: text for file, text in texts.items() if reading.holds_ir(text)}
-    if len(with_ir) > 1 and dumps.from_files(with_ir):
+    if len(with_ir) > 1 and (_reactant_compilations(with_ir) or dumps.from_files(with_ir)):
         return []
     errors = {file for file, text in texts.items() if error_report.read(text, file)}
     return [file for file in folder if file.name in {*with_ir, *packed, *errors}]

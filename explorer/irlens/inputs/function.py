@@ -13,7 +13,7 @@ import numpy as np
 from jax._src import config as jax_config
 from jaxlib.mlir import ir
 
-from irlens.inputs import ad_call, enzyme_jax, pytrees, source_lines
+from irlens.inputs import ad_call, enzyme_jax, programs, pytrees, source_lines
 from irlens.inputs.pipelines import Resolved
 from irlens.model.errors import EngineError, InputError
 from irlens.model.finding import Finding
@@ -21,6 +21,9 @@ from irlens.model.program import Mode, Program
 from irlens.pipeline import steps, tree
 
 Result = TypeVar("Result")
+
+_DEEPEST_STACK = 64
+"""JAX keeps 10 frames, and a library such as diffrax has more than that under the user's."""
 
 
 @dataclass(frozen=True)
@@ -152,7 +155,18 @@ def program(traced: Call, pipeline: Resolved, seconds: float | None) -> Program:
     else:
         text = _module_text(traced, lowered)
     sources = source_lines.collect(text)
-    return Program(text, pipeline.text, traced.name, None, traced.mode, sources, pipeline.notes)
+    why = "the pipeline that Enzyme-JAX ran" if compilations else programs.ENZYME_JAX_DEFAULT
+    return Program(
+        text,
+        pipeline.text,
+        traced.name,
+        None,
+        traced.mode,
+        sources,
+        pipeline.notes,
+        host="jax",
+        pipeline_choice=why,
+    )
 
 
 def _is_inexact(array: Any) -> bool:
@@ -224,7 +238,10 @@ def _lower(function: Callable[..., Any], traced: Call, arrays: Sequence[Any]) ->
 
     fresh.__name__ = _symbol(traced)
     # Newer JAX would make each array that the function closes over a hidden argument.
-    with jax_config.embedded_constants_max_bytes(1 << 62):
+    with (
+        jax_config.embedded_constants_max_bytes(1 << 62),
+        jax_config.traceback_in_locations_limit(_DEEPEST_STACK),
+    ):
         return jax.jit(fresh, keep_unused=True).lower(*arrays)
 
 

@@ -11,13 +11,14 @@ from irlens.engine import enzyme_home
 from irlens.engine.compiler import Compiler
 from irlens.model.errors import InputError
 from irlens.model.finding import Finding
-from irlens.pipeline import named, shardy, steps, tree
+from irlens.pipeline import named, reactant, shardy, steps, tree
 from irlens.pipeline.tree import Nest, Pass, Pipeline
 
 _UNKNOWN_PASS = "does not refer to a registered pass"
 _UNKNOWN_OPTION = re.compile(r"no such option (\S+)|for the --?([\w-]+) option:")
 _UNKNOWN_PATTERN = re.compile(r"couldn't find a pattern operation corresponding to (\S+)")
 _WRONG_ANCHOR = re.compile(r"(?:trying|unable) to schedule pass|Can't add pass .* restricted to")
+NAMES = (*named.NAMES, *reactant.NAMES)
 _ANCHORS = ("func.func", "gpu.module", "llvm.func")
 
 
@@ -26,18 +27,23 @@ class Resolved(NamedTuple):
     notes: tuple[Finding, ...] = ()
 
 
-def resolve(pipeline: str, compiler: Compiler, from_file: bool = False) -> Resolved:
-    """An unknown pass that the user typed is an error. One from elsewhere is left out."""
+def resolve(
+    pipeline: str, compiler: Compiler, from_file: bool = False, is_sharded: bool = False
+) -> Resolved:
+    """An unknown pass that the user typed is an error. One from elsewhere is left out.
+
+    Reactant's pipelines differ for a module that `is_sharded`.
+    """
     if not isinstance(pipeline, str):
         raise InputError(f"A pipeline is a name or a string of passes, not {pipeline!r}.")
-    name = pipeline.strip().removeprefix(":")
-    if compiler.is_missing and name not in ("none", ""):
-        if not (from_file or name == "all"):
+    name = pipeline.strip().removeprefix(":").replace("reactant::", reactant.PREFIX)
+    if compiler.is_missing and name not in ("none", "reactant:none", ""):
+        if not (from_file or name in ("all", reactant.DEFAULT)):
             compiler.require()
         message = f"No pass was run. {enzyme_home.MISSING}"
         return Resolved("", (Finding("not-checked", "warning", message),))
-    is_named = name in named.NAMES and not from_file
-    passes = named.build(name, compiler.recipes) if is_named else tree.parse_for_module(pipeline)
+    is_named = name in NAMES and not from_file
+    passes = _built(name, compiler, is_sharded) if is_named else tree.parse_for_module(pipeline)
     if is_named and compiler.program is None:
         return Resolved(tree.unparse(passes))
     fitter = _Fitter(compiler, lenient=from_file or is_named)
@@ -50,12 +56,19 @@ def resolve(pipeline: str, compiler: Compiler, from_file: bool = False) -> Resol
     return Resolved(tree.unparse(tuple(fitted)), tuple(dict.fromkeys(fitter.notes)))
 
 
+def _built(name: str, compiler: Compiler, is_sharded: bool = False) -> Pipeline:
+    if name in reactant.NAMES:
+        options = reactant.Options(is_sharded=is_sharded)
+        return reactant.build(name, options, compiler.reactant_patterns)
+    return named.build(name, compiler.recipes)
+
+
 def _expanded(element: Pass | Nest, compiler: Compiler, from_file: bool) -> Pipeline:
     """A named pipeline among other passes, or one of Shardy's, as its single passes."""
     if isinstance(element, Nest):
         return (element,)
-    if element.name in named.NAMES and not element.options and not from_file:
-        return named.build(element.name, compiler.recipes)
+    if element.name in NAMES and not element.options and not from_file:
+        return _built(element.name, compiler)
     if shardy.owns(element) and element.name.endswith("-pipeline") and not compiler.has_shardy():
         return compiler.expand(element)
     return (element,)
@@ -118,13 +131,16 @@ class _Fitter:
         self.notes.append(Finding("left-out", "warning", message, pass_name=step))
 
     def _unknown_pass(self, name: str) -> str:
+        if name.startswith(reactant.PREFIX):
+            return f"Reactant has no pipeline {name!r}, only {', '.join(reactant.NAMES)}."
         nearest = self._nearest_pass(name)
         if "-" in name:
             hint = f"; the nearest name is {nearest!r}" if nearest else ""
             return f"This compiler has no pass named {name!r}{hint}."
-        closest = _nearest(name, [*named.NAMES, *filter(None, [nearest])])[0]
+        closest = _nearest(name, [*NAMES, *filter(None, [nearest])])[0]
         return (
-            f"{name!r} is neither a pass nor a named pipeline ({', '.join(named.NAMES)}); "
+            f"{name!r} is neither a pass nor a named pipeline ({', '.join(named.NAMES)}, "
+            f"and {reactant.DEFAULT} with the others of Reactant); "
             f"the nearest name is {closest!r}."
         )
 

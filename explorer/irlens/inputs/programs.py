@@ -4,41 +4,96 @@ import re
 from pathlib import PurePath
 
 from irlens.engine.compiler import Compiler
-from irlens.inputs import pipelines, safety
+from irlens.inputs import hosts, pipelines, reactant_dumps, safety
+from irlens.inputs.pipelines import Resolved
 from irlens.inputs.reading import Choice
+from irlens.ir import sharding
 from irlens.model.finding import Finding
-from irlens.model.program import Program
+from irlens.model.program import Host, Program
+from irlens.pipeline import reactant
 
 _PRIVATE_MAIN = re.compile(
     r'(?<=func\.func )private (?=@main\()|(?<=sym_name = "main"), sym_visibility = "private"'
 )
 
 
-def program(choice: Choice, pipeline: str | None, compiler: Compiler, trust: bool) -> Program:
-    named = choice.pipeline if pipeline is None else None
-    if named and not named.certain and not pipelines.is_pipeline(named.text, compiler):
-        named = None
-    wanted = named.text if named else "all" if pipeline is None else pipeline
-    if not trust:
-        if isinstance(wanted, str):
-            safety.check_pipeline(
-                wanted, f"The pipeline in {choice.file}" if named else "The pipeline"
-            )
-        safety.check_module(choice.text, choice.file)
-    text, notes = pipelines.resolve(wanted, compiler, from_file=named is not None)
+ENZYME_JAX_DEFAULT = "pipeline all, Enzyme-JAX's default"
 
-    module = choice.text
-    if text and not named and module.count("@main") <= 1:
+_ONLY_A_PRELUDE = "raise-triton-custom-call"
+"""Reactant runs this pass alone at the start of each compilation, and dumps that too."""
+
+
+def program(choice: Choice, pipeline: str | None, compiler: Compiler, trust: bool) -> Program:
+    """`pipeline` is the one that the user asked for, if any."""
+    header = _header(choice, compiler)
+    host = hosts.of(choice.text, header or "")
+    if not trust:
+        safety.check_module(choice.text, choice.file)
+    uses_header = pipeline is None and header is not None and not _is_prelude(header)
+    if uses_header:
+        resolved = _from_header(header or "", choice, host, compiler, trust)
+        why = "the pipeline that the file names"
+    else:
+        name, why = (pipeline, describe_given(pipeline)) if pipeline is not None else _default(host)
+        if not trust and isinstance(name, str):
+            safety.check_pipeline(name, "The pipeline")
+        is_sharded = sharding.device_count(choice.text) > 1
+        resolved = pipelines.resolve(name, compiler, is_sharded=is_sharded)
+
+    module, notes = choice.text, choice.notes + resolved.notes
+    if resolved.text and not uses_header and module.count("@main") <= 1:
         module, count = _PRIVATE_MAIN.subn("", module)
         message = (
             "@main was read as public: Enzyme-JAX prints it private, and passes would delete it."
         )
         notes += (Finding("syntax-upgrade", "note", message),) * count
+    failed_before = reactant_dumps.sign_of_failure(choice.file) if pipeline is None else None
+    if pipeline is None and reactant_dumps.is_input_of_xla(choice.file):
+        resolved, why = Resolved(""), "no passes, because Reactant gave this module to XLA"
     return Program(
         module,
-        text,
+        resolved.text,
         PurePath(choice.file).name,
         choice.file,
-        notes=choice.notes + notes,
+        notes=notes,
         allows_unregistered=choice.allows_unregistered,
+        host=host,
+        pipeline_choice=why,
+        failed_before=failed_before,
     )
+
+
+def describe_given(pipeline: str) -> str:
+    is_name = isinstance(pipeline, str) and pipeline.strip() in pipelines.NAMES
+    return f"pipeline {pipeline.strip()}, as you asked" if is_name else "the passes that you gave"
+
+
+def _default(host: Host | None) -> tuple[str, str]:
+    """A pipeline's name, and the words for that choice."""
+    if host == "reactant":
+        return reactant.DEFAULT, f"pipeline {reactant.DEFAULT}, because Reactant printed this"
+    return "all", ENZYME_JAX_DEFAULT
+
+
+def _header(choice: Choice, compiler: Compiler) -> str | None:
+    named = choice.pipeline
+    if named is None or not (named.certain or pipelines.is_pipeline(named.text, compiler)):
+        return None
+    return named.text
+
+
+def _is_prelude(header: str) -> bool:
+    return header.strip() == f"any({_ONLY_A_PRELUDE})"
+
+
+def _from_header(
+    header: str, choice: Choice, host: Host | None, compiler: Compiler, trust: bool
+) -> Resolved:
+    notes: tuple[Finding, ...] = ()
+    # The wheel cannot link what Reactant compiles, so trust would only buy a false failure.
+    if host == "reactant" and not (trust and compiler.program):
+        header, notes = safety.made_harmless(header, choice.text)
+    if not trust:
+        safety.check_pipeline(header, f"The pipeline in {choice.file}")
+    resolved = pipelines.resolve(header, compiler, from_file=True)
+    return Resolved(resolved.text, notes + resolved.notes)

@@ -4,6 +4,8 @@ import re
 
 from irlens.ir.syntax import STRING, unquote
 from irlens.model.errors import InputError
+from irlens.model.finding import Finding
+from irlens.pipeline import tree
 
 # Any option of any pass may hold a pipeline, so these look at the whole text and not at a tree.
 _WRITES = "write files"
@@ -23,6 +25,35 @@ _FILE_OPTION = re.compile(
 _LAST_PASS = re.compile(r"([\w-]++)\s*\{[^{}]*+$")
 _WITHOUT_JIT = re.compile(r"lower-jit\{(?=[^{}]*\bjit=false\b)(?![^{}]*\bjit(?!=false\b))")
 _WAY_OUT = "if you trust it, pass trust=True or --trust."
+
+
+_JIT_OUTSIDE = ("toolkitPath", "linkFiles", "dump_final_module")
+_TRITON_OP = re.compile(r"\b(?:tt|ttg|enzymexla_tt_ext|triton_ext)\.\w")
+
+
+def made_harmless(pipeline: str, module: str) -> tuple[str, tuple[Finding, ...]]:
+    """One of Reactant's pipelines without the parts that load code, where no finding needs them."""
+    changes: dict[str, str] = {}
+
+    def edit(original: tree.Pass) -> tree.Pipeline:
+        if original.name == "lower-triton" and not _TRITON_OP.search(module):
+            changes[original.name] = "was left out: the module has no Triton kernel."
+            return ()
+        if original.name != "lower-jit":
+            return (original,)
+        kept = original.without_options("jit", *_JIT_OUTSIDE)
+        if original.option("jit") != "false":
+            changes[original.name] = (
+                "ran with jit=false, so it made and loaded no machine code; "
+                "a fault in that code generation would not show."
+            )
+        return (kept.with_option("jit", "false"),)
+
+    harmless = tree.unparse(tree.rewrite(tree.parse_for_module(pipeline), edit))
+    return harmless, tuple(
+        Finding("left-out", "note", f"Pass {name} {what}", pass_name=name)
+        for name, what in changes.items()
+    )
 
 
 def check_pipeline(text: str, where: str) -> None:

@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 Severity = Literal["error", "warning", "note"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_PLACE = re.compile(r"\([^()]*:\d+\)|\d+")
+_FEWEST_FOLDED = 3
 
 
 def inert(text: str) -> str:
@@ -52,3 +54,23 @@ class Finding:
 
 def errors_first(findings: Iterable[Finding]) -> list[Finding]:
     return sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity))
+
+
+def fold_notes(findings: Iterable[Finding]) -> list[Finding]:
+    """For printing: many notes that differ only in their places become one, which counts them."""
+    groups: dict[object, list[Finding]] = {}
+    for position, finding in enumerate(findings):
+        words = _PLACE.sub("", finding.message)
+        cause: object = (finding.kind, finding.op, finding.pass_name, words)
+        if finding.kind == "syntax-upgrade":
+            cause = finding.kind  # a module from an older build needs several
+        groups.setdefault(cause if finding.severity == "note" else position, []).append(finding)
+    folded = []
+    for first, *others in groups.values():
+        if len(others) < _FEWEST_FOLDED:
+            folded += [first, *others]
+        else:
+            folded.append(
+                replace(first, message=f"{first.message} (And {len(others)} more like it.)")
+            )
+    return folded

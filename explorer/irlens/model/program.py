@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from irlens.model.finding import Finding
 
 Mode = Literal["reverse", "forward"]
+Host = Literal["jax", "reactant"]
 
 
 class SourceFile(NamedTuple):
@@ -30,6 +31,12 @@ class Program:
     """What was changed or left out while reading the input."""
     allows_unregistered: bool = False
     """Whether the input asks for `--allow-unregistered-dialect`."""
+    host: Host | None = None
+    """Who printed the module, if that shows."""
+    pipeline_choice: str = ""
+    """Which pipeline this is and why, in a few words."""
+    failed_before: str | None = None
+    """Why we believe that compiling it failed for the user, as a sentence."""
     literals: Mapping[str, bytes] = field(default_factory=dict, compare=False, repr=False)
     """The long constants for which the text has stand-ins."""
 

@@ -1,5 +1,6 @@
 """What a run of the compiler leaves behind: its snapshots, and how it ended."""
 
+import re
 import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -7,6 +8,13 @@ from typing import Literal
 
 MARK_PREFIX = "irlens:"
 """Starts the file name of every snapshot, which tells marks from source locations."""
+
+_OWN_LOCATION = re.compile(rf'^loc\(.*?"{MARK_PREFIX}.*?\): ', re.MULTILINE)
+
+
+def without_marks(log: str) -> str:
+    """A compiler's words without the places in our snapshots, which mean nothing to a reader."""
+    return _OWN_LOCATION.sub("", log)
 
 
 @dataclass(frozen=True)

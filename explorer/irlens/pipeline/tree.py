@@ -40,6 +40,12 @@ class Pass:
         items[position : position + 1] = [] if value is None else [f"{key}={value}"]
         return replace(self, options=" ".join(items))
 
+    def without_options(self, *keys: str) -> "Pass":
+        items = (
+            item for item in _split_options(self.options) if item.partition("=")[0] not in keys
+        )
+        return replace(self, options=" ".join(items))
+
 
 @dataclass(frozen=True)
 class Nest:

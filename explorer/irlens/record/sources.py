@@ -1,31 +1,28 @@
 """The line of the user's code that each op came from."""
 
 import contextlib
-import re
 from collections.abc import Iterable
-from pathlib import Path, PurePath
+from functools import cache, reduce
+from itertools import takewhile
+from pathlib import PurePath
 from typing import NamedTuple
 
 from irlens.engine import tools
 from irlens.ir import symbols, syntax
+from irlens.model import frames
 from irlens.model.errors import EngineError
-from irlens.model.table import INPUT_FILE, NONE, Frame, Mark, Table
+from irlens.model.frames import Owner
+from irlens.model.table import INPUT_FILE, NONE, Frame, Mark, Place, Table
 from irlens.record.run import Run
 from irlens.record.stage import StageRecord
 
-_LIBRARY = re.compile(
-    r"[/\\](?:(?:site|dist)-packages|lib[/\\]python3\.\d+|\.julia[/\\]packages|share[/\\]julia)[/\\]"
-    rf"|^{re.escape(str(Path(__file__).parents[1]))}[/\\]|^<frozen "
-)
-_SUITE = "irlens/survey/pipelines/suite.py"
-_USER, _IN_LIBRARY, _IN_INPUT = range(3)
-
 
 class _Lead(NamedTuple):
-    """A line that an op may be blamed on. The lower the rank, the more use it is to the user."""
+    """A line that an op may be blamed on, and the calls that led to the op."""
 
-    rank: int
+    owner: Owner
     frame: Frame
+    stack: tuple[Frame, ...] = ()
 
 
 class Source(NamedTuple):
@@ -44,10 +41,15 @@ def source(stage: StageRecord, op: int) -> Source | None:
     return stage.inherit(_sources)[op]
 
 
+def stacks(stage: StageRecord) -> list[tuple[Frame, ...]]:
+    """For each op, the calls that led to it, innermost first."""
+    return [lead.stack if lead else () for lead in stage.inherit(_leads)]
+
+
 def _sources(stage: StageRecord) -> list[Source | None]:
     leads = stage.inherit(_leads)
-    known = {lead: describe(stage, lead.frame) for lead in set(leads) if lead}
-    return [lead and known[lead] for lead in leads]
+    known = {frame: describe(stage, frame) for frame in {lead.frame for lead in leads if lead}}
+    return [lead and known[lead.frame] for lead in leads]
 
 
 def describe(stage: StageRecord, frame: Frame) -> Source | None:
@@ -70,15 +72,14 @@ def labelled(run: Run, source: str | None) -> str | None:
 
 def _leads(stage: StageRecord) -> list[_Lead | None]:
     table, has_file = stage.table, stage.run.program.file is not None
-    ranks: dict[str, int] = {INPUT_FILE: _IN_INPUT, "<stdin>": _IN_INPUT}
 
-    def own(frames: Iterable[Frame]) -> Iterable[_Lead]:
-        for frame in frames:
-            if frame.file not in ranks:
-                foreign = _LIBRARY.search(frame.file) and not frame.file.endswith(_SUITE)
-                ranks[frame.file] = _IN_LIBRARY if foreign else _USER
-            if has_file or ranks[frame.file] != _IN_INPUT:
-                yield _Lead(ranks[frame.file], frame)
+    @cache
+    def own(stack: tuple[Frame, ...]) -> _Lead | None:
+        # What called irlens is no part of the program.
+        stack = tuple(takewhile(lambda frame: not frames.is_irlens(frame.file), stack))
+        real = tuple(frame for frame in stack if frames.owner(frame.file) != Owner.INPUT)
+        usable = stack if has_file else real
+        return _best(_Lead(frames.owner(frame.file), frame, real) for frame in usable)
 
     def inherited(mark: Mark) -> _Lead | None:
         earlier = stage.run.stage_marked(mark.snapshot) if stage.previous else None
@@ -88,17 +89,20 @@ def _leads(stage: StageRecord) -> list[_Lead | None]:
             known[earlier] = earlier.inherit(_leads)
         return known[earlier][op]
 
+    def lead_of(place: Place) -> _Lead | None:
+        made_from = _best([*map(inherited, place.marks), own(place.frames)])
+        return reduce(_called_by, map(inherited, place.callers), made_from)
+
     known: dict[StageRecord, list[_Lead | None]] = {}
-    leads = [
-        _best([*map(inherited, place.marks), *own(place.frames), *map(inherited, place.callers)])
-        for place in table.places
-    ]
+    leads = list(map(lead_of, table.places))
     if stage.previous is None:
         _add_callers(table, leads)
-        if has_file and None in leads[1:]:
+        if has_file and not all(map(_beats_input_line, leads[1:])):
             for op, line in enumerate(input_lines(stage)[: len(leads)]):
-                if leads[op] is None and line:
-                    leads[op] = _Lead(_IN_INPUT, Frame(INPUT_FILE, line))
+                if line and not _beats_input_line(lead := leads[op]):
+                    leads[op] = _Lead(
+                        Owner.INPUT, Frame(INPUT_FILE, line), lead.stack if lead else ()
+                    )
     elif None in leads[1:]:
         # A constant that is hoisted, or an op that is rebuilt, can lose its location.
         before = stage.previous.inherit(_leads)
@@ -116,7 +120,20 @@ def _leads(stage: StageRecord) -> list[_Lead | None]:
 
 
 def _best(leads: Iterable[_Lead | None]) -> _Lead | None:
-    return min(filter(None, leads), key=lambda lead: lead.rank, default=None)
+    return min(filter(None, leads), key=lambda lead: lead.owner, default=None)
+
+
+def _beats_input_line(lead: _Lead | None) -> bool:
+    return lead is not None and lead.owner <= Owner.INPUT
+
+
+def _called_by(callee: _Lead | None, caller: _Lead | None) -> _Lead | None:
+    """The lead of an op that was inlined. Reactant's stacks hold their callers already."""
+    if callee is None or caller is None:
+        return callee or caller
+    is_whole = not caller.stack or callee.stack[-1:] == caller.stack[-1:]
+    stack = callee.stack if is_whole else callee.stack + caller.stack
+    return min(callee, caller, key=lambda lead: lead.owner)._replace(stack=stack)
 
 
 def _add_callers(table: Table, leads: list[_Lead | None]) -> None:

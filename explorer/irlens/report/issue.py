@@ -11,15 +11,16 @@ from irlens.debug.bisect import Verdict
 from irlens.debug.fixes import Fix
 from irlens.engine.compiler import Compiler
 from irlens.model.finding import Finding, inert
+from irlens.model.snapshot import without_marks
 
 MOST_CHARACTERS = 65_536
 _ROOM = {"module": 36_000, "output": 6_000, "rewrite": 6_000, "fix": 1_500, "line": 1_000}
 
-_OWN_LOCATION = re.compile(r'^loc\(.*?"irlens:.*?\): ', re.MULTILINE)
 _EXPECTED = {
     "missing-derivative": "The module is differentiated.",
     "unraised-op": "The pipeline leaves only StableHLO and CHLO ops.",
     "unbatchable-op": "The function is batched.",
+    "not-compilable": "XLA compiles the pipeline's result.",
     "timeout": "The pipeline ends.",
     "wrong-value": "The module computes the same before and after the pipeline.",
     "wrong-gradient": "The derivative agrees with finite differences, and no pass changes it.",
@@ -68,7 +69,7 @@ def markdown(facts: Facts) -> str:
         )
         shown = facts.small or finding
         ran = shown.message if facts.small and shown.inputs is not None else ""
-        actual = _OWN_LOCATION.sub("", "\n".join(filter(None, [ran, shown.detail])))
+        actual = without_marks("\n".join(filter(None, [ran, shown.detail])))
         parts += ["**Actual:**", block(actual or shown.message, "text", "output")]
     elif verdict:
         parts.append(
@@ -87,10 +88,11 @@ def markdown(facts: Facts) -> str:
     if verdict:
         parts += ["## Workarounds", *["None that was tried worked."] * (not facts.fixes)]
     for fix in facts.fixes[:4]:
-        short = len(fix.python) < _ROOM["fix"]
+        language, text = fix.for_host
+        short = len(text) < _ROOM["fix"]
         parts += [
             code(fix.title),
-            block(fix.python, "python", "fix") if short else "See `workarounds.txt`.",
+            block(text, language, "fix") if short else "See `workarounds.txt`.",
         ]
     parts += ["## Versions", _versions(facts.compiler), "## What this report holds"]
     parts.append("\n".join(f"- `{name}`: {about}" for name, about in facts.contents.items()))

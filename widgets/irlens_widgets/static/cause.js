@@ -41,16 +41,18 @@ export function causeView(store) {
   let shown = "";
 
   /** @param {Fix} fix */
-  const workaround = ({ title, python, julia }) =>
-    part(
+  const workaround = ({ title, python, julia, host }) => {
+    const shown = (host === "reactant" && julia) || python;
+    return part(
       "Workaround",
       [
         copyButton(store, "Copy for JAX", () => python),
         julia && copyButton(store, "Copy for Reactant", () => julia),
       ],
       h("p", {}, title),
-      python.length < LONGEST_SNIPPET && h("pre", {}, h("div", { class: "row" }, python)),
+      shown.length < LONGEST_SNIPPET && h("pre", {}, h("div", { class: "row" }, shown)),
     );
+  };
 
   /** @param {Case} found */
   function draw({ words, source, rewrite, fixes, reduced, report }) {

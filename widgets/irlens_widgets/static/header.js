@@ -53,7 +53,7 @@ function verdict({ summary, host }) {
 export function header(store, exporter, ...actions) {
   const live = h("div", { class: "contents" });
   store.watch(() => {
-    const { title, mode, stages, pending, marks, state, task } = store.summary;
+    const { title, mode, pipeline, stages, pending, marks, state, task } = store.summary;
     const total = stages.length - 1 + pending.length;
     const steps = `${pending.length ? `${stages.length - 1} of ` : ""}${plural(total, "step")}`;
     const jumps = JUMPS.map(([mark, label, key]) => {
@@ -88,6 +88,7 @@ export function header(store, exporter, ...actions) {
             .filter(Boolean)
             .join(" · "),
         ),
+        pipeline && h("span", { class: "muted pipeline", title: pipeline }, pipeline),
       ),
       h("span", { class: "segments" }, ...jumps),
       h("span", { class: "verdict", role: "status" }, ...verdict(store)),

@@ -85,6 +85,31 @@ function placement(store, code, op) {
   ];
 }
 
+/** Whether the stack is unfolded, which stays as it is from one op to the next. */
+let stackIsOpen = false;
+
+/** @type {(code: Code, op: number) => Child} */
+function callStack({ stacks }, op) {
+  const frames = item(stacks.of, op).map((frame) => stacks.frames[frame]);
+  if (frames.length < 2) return null;
+  const rows = frames.map(([label, path, text, inLibrary]) =>
+    h(
+      "li",
+      { class: inLibrary ? "muted" : "", title: path },
+      h(inLibrary ? "span" : "b", {}, label),
+      text && h("code", {}, text),
+    ),
+  );
+  const details = h(
+    "details",
+    { class: "stack", open: stackIsOpen },
+    h("summary", { "data-key": "stack" }, `Call stack, ${plural(frames.length, "frame")}`),
+    h("ol", {}, ...rows),
+  );
+  details.addEventListener("toggle", () => (stackIsOpen = details.hasAttribute("open")));
+  return details;
+}
+
 /** @type {(store: Store, scene: Scene) => Child[]} */
 function aboutOp(store, scene) {
   const { code, op, entry } = scene;
@@ -140,6 +165,7 @@ function aboutOp(store, scene) {
             source[2] && h("code", {}, source[2]),
           )
         : h("p", { class: "muted" }, "This op has no source location."),
+      callStack(code, op),
     ),
     ...placement(store, code, op),
     section("Operands", ...atMost(operands)),

@@ -49,6 +49,7 @@
  * @property {string} stem  starts the names of downloads
  * @property {number} filesMade  by tasks
  * @property {string | null} mode
+ * @property {string} pipeline  which one is in use, and why
  * @property {"running" | "done" | "broken"} state
  * @property {string} [error]  why it is broken
  * @property {StageEntry[]} stages
@@ -66,6 +67,7 @@
 /** @typedef {{kind: string, type: string, bytes: number, op: number, cause: string}} Collective */
 
 /** @typedef {"same" | "added" | "changed" | "rewired" | "moved"} Change */
+/** @typedef {[label: string, path: string, code: string, inLibrary: boolean]} Frame */
 /** @typedef {[length: number, name: string][]} Runs */
 
 /**
@@ -80,6 +82,7 @@
  * @property {number[][]} operands
  * @property {number[][]} results
  * @property {Pooled<[label: string, path: string, code: string] | null>} sources
+ * @property {{frames: Frame[], of: Pooled<number[]>}} stacks  by op, innermost first
  * @property {Pooled<Change>} changes
  * @property {{before: string, phases: Pooled<string>, primals: number[]} | null} roles
  * @property {Record<number, string>} functions
@@ -128,7 +131,7 @@
  */
 
 /** @typedef {[sign: string, pieces: [text: string, name: string][]]} Painted */
-/** @typedef {{title: string, python: string, julia: string | null}} Fix */
+/** @typedef {{title: string, python: string, julia: string | null, host: string | null}} Fix */
 
 /**
  * What is known about the cause of one finding.

@@ -26,7 +26,7 @@ from irlens.engine.jobs import opt, wheel
 from irlens.engine.protocol import Logged, Names, Request, Taken, Tapped, exit_cause
 from irlens.ir import generic, literals
 from irlens.model.snapshot import Outcome, Snapshot
-from irlens.pipeline import tree
+from irlens.pipeline import reactant, tree
 from irlens.pipeline.named import Recipes
 
 _LOG, _RESULT = "log", "result"
@@ -42,6 +42,45 @@ def recipes(*switches: tuple[str, object]) -> Recipes:
     builders = wheel.pipeline_builders()
     names = ("full_optimization_pass_pipeline", "optimization_passes")
     return Recipes(*(builders[name](**dict(switches)) for name in names))
+
+
+def reactant_patterns(options: reactant.Options) -> reactant.Patterns:
+    """The function takes no keywords, so the names here only say what each argument is."""
+    direction = ("none", "up", "down").index(options.propagate)
+    arguments = {
+        "max_constant_threshold": 1024,
+        "while_unroll_threshold": 4,
+        "reshape_propagate": direction,
+        "transpose_propagate": direction,
+        "no_nan": options.no_nan,
+        "all_finite": options.all_finite,
+        "dus_to_concat": False,
+        "dus_slice_simplify": True,
+        "sum_to_reducewindow": False,
+        "sum_to_conv": False,
+        "aggressive_sum_to_conv": False,
+        "while_concat": False,
+        "aggressive_propagation": False,
+        "is_sharded": options.is_sharded,
+        "raise_shlo_to_blas_lapack": options.raise_to_blas,
+        "recognize_comms": True,
+        "lower_comms": not options.is_sharded,
+        "structured_tensors_detection": options.detect_structured_tensors,
+        "structured_tensors": True,
+        "scatter_gather": options.scatter_gather,
+        "slice_to_batch": False,
+        "reduce_slice_fusion": True,
+        "concat_to_batch": True,
+        "loop_raising": True,
+        "licm": True,
+        "loop_unswitch_threshold": 10,
+        "pad": options.pad,
+        "self_to_convolution": False,
+        "dot_formation": True,  # this and the next are newer than Reactant 0.2.280
+        "max_reused_const_prop_size": 1024,
+        "excluded_passes": [],
+    }
+    return reactant.Patterns(*wheel.enzyme_call().get_transform_passes_list(*arguments.values()))
 
 
 def dotted_names(program: str | None, dialects: tuple[str, ...]) -> list[str]:

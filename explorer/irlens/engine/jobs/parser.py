@@ -14,6 +14,8 @@ from irlens.model.table import NONE, Block, Frame, Mark, Op, Place, Table, Value
 
 _MOST = 16
 """Aliases let a short text describe a huge location, so each of a Place's lists is cut here."""
+_MOST_FRAMES = 200
+"""A Julia user's own frame may lie under dozens of Base's and a library's."""
 
 
 def warm() -> None:
@@ -125,7 +127,7 @@ class _Walk:
             callee, caller = self._place(location.callee), self._place(location.caller)
             return callee._replace(
                 callers=(*callee.callers, *caller.marks, *caller.callers)[:_MOST],
-                frames=(*callee.frames, *caller.frames)[:_MOST],
+                frames=(*callee.frames, *caller.frames)[:_MOST_FRAMES],
             )
         if isinstance(location, ir.FusedLoc):
             parts = [self._place(part) for part in location.locations]

@@ -60,7 +60,9 @@ def of_function(
                     program, text=replace(call, function=variant.function).lowering_by_jax()()
                 )
             title = f"{model or call.name}, {variant.name}"
-            programs[variant.name] = replace(program, pipeline=variant.pipeline, title=title)
+            programs[variant.name] = replace(
+                program, pipeline=variant.pipeline, title=title, pipeline_choice=""
+            )
         by_jax = call.lowering_by_jax() if mode else None
         contests.append(
             Contest(model or call.name, DIRECTIONS[mode], programs, with_jax, call.arrays(), by_jax)
@@ -71,13 +73,19 @@ def of_function(
 def of_module(run: Run, specs: Specs | None, compiler: Compiler, args: Sequence[Any]) -> Contest:
     first = run.stages[0]
     mode = next((mode for op, mode in ad_ops.MODES.items() if op in first.counts), None)
-    chosen = variants.resolve(specs or variants.usual(mode, is_function=False), mode, compiler)
+    host = run.program.host
+    usual = variants.usual(mode, is_function=False, host=host)
+    chosen = variants.resolve(specs or usual, mode, compiler, host)
     for variant in chosen:
         if variant.mode != mode or variant.function or (variant.by_jax and mode):
             raise InputError(f"Variant {variant.name} needs the JAX function itself, not a trace.")
-    plain = replace(run.program, text=first.whole(run.program.text), pipeline="", notes=())
+    plain = replace(
+        run.program, text=first.whole(run.program.text), pipeline="", notes=(), failed_before=None
+    )
     programs = {
-        v.name: replace(plain, pipeline=v.pipeline, title=f"{plain.title}, {v.name}")
+        v.name: replace(
+            plain, pipeline=v.pipeline, title=f"{plain.title}, {v.name}", pipeline_choice=""
+        )
         for v in chosen
     }
     given = arguments.for_stage(first, args)[0].arrays

@@ -158,7 +158,9 @@ class Race:
         limit = self._limit + settings.seconds * len(distinct)
         rounds = runtimes.time(distinct, judge.inputs, settings.backend, settings.seconds, limit)
         times = dict(zip(distinct, zip(*rounds, strict=True), strict=True))
-        baseline = next((result for result in sound if result.variant == "XLA"), sound[0])
+        baseline = next(
+            (result for result in sound if result.variant in ("XLA", "NoOpt")), sound[0]
+        )
         for result in sound:
             own = times[texts[result.variant]]
             found = timing.ratio(own, times[texts[baseline.variant]])

@@ -1,4 +1,4 @@
-"""The named variants: Enzyme-JAX's own switches, where the optimiser runs, and who does the AD."""
+"""The named variants: the hosts' own switches, where the optimiser runs, and who does the AD."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping
@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from irlens.engine.compiler import Compiler
 from irlens.inputs import pipelines
 from irlens.model.errors import InputError
-from irlens.model.program import Mode
-from irlens.pipeline import named, tree
+from irlens.model.program import Host, Mode
+from irlens.pipeline import named, reactant, tree
 
 Spec = str | tuple[str, str | Callable[..., Any]]
 Specs = Iterable[Spec] | Mapping[str, str | Callable[..., Any]]
@@ -17,6 +17,15 @@ _SWITCHES: dict[str, dict[str, object]] = {
     "ScatterGather": {"enable_scatter_gather_optimization_passes": False},
     "Pad": {"enable_pad_optimization_passes": False},
     "TransposeReshape": {"transpose_propagate": "none", "reshape_propagate": "none"},
+}
+_REACTANT_SWITCHES: dict[str, dict[str, Any]] = {
+    "ScatterGather": {"scatter_gather": False},
+    "Pad": {"pad": False},
+    "TransposeReshape": {"propagate": "none"},
+}
+_REACTANT_ONLY = {
+    "NoOpt": ("noopt", reactant.Options()),
+    "StructuredTensors": ("all", reactant.Options(detect_structured_tensors=True)),
 }
 _BASES = (
     "Default",
@@ -49,16 +58,19 @@ class Variant(NamedTuple):
     """Another way to compute the same, in place of the function."""
 
 
-def usual(mode: Mode | None, is_function: bool) -> list[str]:
+def usual(mode: Mode | None, is_function: bool, host: Host | None = None) -> list[str]:
     if mode is None:
-        return ["XLA", *_BASES]
+        return ["NoOpt" if host == "reactant" else "XLA", *_BASES]
     placed = [base + place for base in _BASES for place in _PLACES]
     if not is_function:
-        return ["OnlyEnzyme", *placed]
+        return ["NoOpt" if host == "reactant" else "OnlyEnzyme", *placed]
     return ["XLA", *placed, *["PostRev", "BothRev"] * (mode == "reverse")]
 
 
-def resolve(specs: Specs, mode: Mode | None, compiler: Compiler) -> list[Variant]:
+def resolve(
+    specs: Specs, mode: Mode | None, compiler: Compiler, host: Host | None = None
+) -> list[Variant]:
+    """For a module that Reactant printed, a name means what it means in Reactant's benchmarks."""
     given = (
         [specs]
         if isinstance(specs, str)
@@ -70,7 +82,9 @@ def resolve(specs: Specs, mode: Mode | None, compiler: Compiler) -> list[Variant
     for spec in given:
         name, what = (spec, spec) if isinstance(spec, str) else spec
         variant = (
-            Variant(name, mode, "", True, what) if callable(what) else _one(what, mode, compiler)
+            Variant(name, mode, "", True, what)
+            if callable(what)
+            else _one(what, mode, compiler, host)
         )
         copies = sum(other.name.partition(" #")[0] == name for other in found)
         found.append(variant._replace(name=f"{name} #{copies + 1}" if copies else str(name)))
@@ -79,26 +93,39 @@ def resolve(specs: Specs, mode: Mode | None, compiler: Compiler) -> list[Variant
     return found
 
 
-def _one(name: str, mode: Mode | None, compiler: Compiler) -> Variant:
+def _one(name: str, mode: Mode | None, compiler: Compiler, host: Host | None) -> Variant:
     if name == "XLA":
         return Variant(name, mode, "", by_jax=True)
+    if name in _REACTANT_ONLY:
+        passes = reactant.build(*_REACTANT_ONLY[name], compiler.reactant_patterns)
+        return Variant(name, mode, _fitted(passes, compiler))
     if name == "OnlyEnzyme":
         return Variant(name, mode, pipelines.resolve("only_enzyme", compiler).text)
     if not (parts := name and _NAME.fullmatch(name)):
-        known = ", ".join(["XLA", "OnlyEnzyme", *_BASES, *_MODES])
+        known = ", ".join(["XLA", "OnlyEnzyme", *_REACTANT_ONLY, *_BASES, *_MODES])
         if not name or name[0].isupper() or name in known.lower().split(", "):
             raise InputError(
                 f"There is no variant {name!r}. The known ones are {known}; a Default or Disable "
                 f"one may end in {', '.join(_PLACES)} or a mode. Any pipeline will do too."
             )
         return Variant(name, mode, pipelines.resolve(name, compiler).text)
-    switches = {
-        k: v
-        for off, own in _SWITCHES.items()
-        if off in (parts["off"] or "")
-        for k, v in own.items()
-    }
-    passes = named.build(_PLACES[parts["place"] or "All"], lambda: compiler.recipes(**switches))
-    text = tree.unparse(passes * (2 if parts["mode"] == "BothRev" else 1))
-    text = pipelines.resolve(text, compiler, from_file=True).text if compiler.program else text
+    place, table = (
+        _PLACES[parts["place"] or "All"],
+        _REACTANT_SWITCHES if host == "reactant" else _SWITCHES,
+    )
+    switches: dict[str, Any] = {}
+    for group in (group for group in table if group in (parts["off"] or "")):
+        switches |= table[group]
+    if host == "reactant":
+        options = reactant.Options(no_nan=True, all_finite=True, **switches)
+        passes = reactant.build(place, options, compiler.reactant_patterns)
+    else:
+        passes = named.build(place, lambda: compiler.recipes(**switches))
+    text = _fitted(passes * (2 if parts["mode"] == "BothRev" else 1), compiler)
     return Variant(name, _MODES.get(parts["mode"], mode), text, by_jax=parts["mode"] == "PostRev")
+
+
+def _fitted(passes: tree.Pipeline, compiler: Compiler) -> str:
+    """Less what the user's own compiler lacks."""
+    text = tree.unparse(passes)
+    return pipelines.resolve(text, compiler, from_file=True).text if compiler.program else text
