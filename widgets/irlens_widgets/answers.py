@@ -8,7 +8,7 @@ from irlens.api.trace import Trace
 from irlens.debug import xla_passes
 from irlens.engine import tools
 from irlens.model import frames
-from irlens.model.finding import Finding, errors_first
+from irlens.model.finding import Finding, errors_first, fold_notes
 from irlens.model.table import NONE, Frame
 from irlens.record import derivatives, drawing, rewrites, sources
 from irlens.record.compare import Comparison
@@ -74,7 +74,7 @@ class Answers:
     def settle(self) -> None:
         """Wait for the run, and take in all that has been found about it."""
         found = [*self.trace._known(), *self.trace._inquiries]
-        self.findings = errors_first(dict.fromkeys(found))
+        self.findings = fold_notes(errors_first(dict.fromkeys(found)))
 
     def ask(self, name: str, *arguments: Any) -> Json:
         if name not in self.QUESTIONS:

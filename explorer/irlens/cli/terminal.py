@@ -45,7 +45,7 @@ def finding(found: Finding) -> str:
         lines.append(
             f"  {paint(f'stage {found.stage}, line {found.line} |', 'blue')} {code(found.excerpt)}"
         )
-    said = [] if found.kind == "syntax-upgrade" else without_marks(found.detail or "").splitlines()
+    said = [] if found.severity == "note" else without_marks(found.detail or "").splitlines()
     cut = [textwrap.shorten(line, 200, placeholder=" …") for line in said[:_DETAIL_LINES]]
     if len(said) > _DETAIL_LINES:
         cut.append(f"… and {len(said) - _DETAIL_LINES} more lines, which --json gives")

@@ -10,7 +10,7 @@ SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _PLACE = re.compile(r"\([^()]*:\d+\)|\d+")
-_FEWEST_FOLDED = 3
+_MOST_APART = 2
 
 
 def inert(text: str) -> str:
@@ -66,11 +66,11 @@ def fold_notes(findings: Iterable[Finding]) -> list[Finding]:
             cause = finding.kind  # a module from an older build needs several
         groups.setdefault(cause if finding.severity == "note" else position, []).append(finding)
     folded = []
-    for first, *others in groups.values():
-        if len(others) < _FEWEST_FOLDED:
-            folded += [first, *others]
-        else:
-            folded.append(
-                replace(first, message=f"{first.message} (And {len(others)} more like it.)")
-            )
+    for group in groups.values():
+        if len(group) <= _MOST_APART:
+            folded += group
+            continue
+        message = f"{group[0].message} (And {len(group) - 1} more like it.)"
+        detail = "\n".join(note.message for note in group[1:])
+        folded.append(replace(group[0], message=message, detail=detail))
     return folded

@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Iterable
 from functools import cache, reduce
-from itertools import takewhile
+from itertools import groupby, takewhile
 from pathlib import PurePath
 from typing import NamedTuple
 
@@ -77,7 +77,9 @@ def _leads(stage: StageRecord) -> list[_Lead | None]:
     def own(stack: tuple[Frame, ...]) -> _Lead | None:
         # What called irlens is no part of the program.
         stack = tuple(takewhile(lambda frame: not frames.is_irlens(frame.file), stack))
-        real = tuple(frame for frame in stack if frames.owner(frame.file) != Owner.INPUT)
+        real = tuple(
+            frame for frame, _ in groupby(stack) if frames.owner(frame.file) != Owner.INPUT
+        )
         usable = stack if has_file else real
         return _best(_Lead(frames.owner(frame.file), frame, real) for frame in usable)
 
