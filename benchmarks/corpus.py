@@ -1,12 +1,13 @@
 """How much of a folder of lit tests irlens can read.
 
-python benchmarks/corpus.py path/to/Enzyme-JAX/test/lit_tests [--verbose]
+python benchmarks/corpus.py path/to/Enzyme-JAX/test/lit_tests [--parse-only] [--verbose]
 """
 
 import argparse
 import re
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from irlens.api.opening import Input
@@ -17,18 +18,27 @@ from irlens.model.errors import InputError
 from irlens.pipeline import tree
 
 
-def survey(file: Path) -> tuple[list[str], str]:
+def survey(file: Path, parse_only: bool) -> tuple[list[str], str]:
     """The things that hold for a file, and why it does not parse if it does not."""
-    opened = Input(file, timeout=20)
+    try:
+        opened = Input(file, timeout=20)
+    except InputError as error:
+        return ["files"], f"{file}: {error}"
     modules = {choice.text: number for number, choice in reversed(list(enumerate(opened.choices)))}
+    as_they_are = all(Compiler().run(text, ()).status == "ok" for text in modules)
+    if as_they_are and parse_only and not any("mhlo.sharding" in text for text in modules):
+        # irlens leaves such text alone, and only a sharding could still make it call it invalid.
+        return ["files", "parse as they are", "parse in irlens"], ""
     traces = {number: opened.open(number, "none") for number in modules.values()}
     errors = [f.message for t in traces.values() for f in t.findings if f.kind == "invalid-ir"]
     facts = ["files"]
-    if all(Compiler().run(text, ()).status == "ok" for text in modules):
-        facts += ["parse as they are", _against_bare(opened)]
+    if as_they_are:
+        facts.append("parse as they are")
+        if not parse_only:
+            facts.append(_against_bare(opened))
     if not errors:
         facts.append("parse in irlens")
-    return facts, next(iter(errors), "")
+    return facts, f"{file}: {errors[0]}" if errors else ""
 
 
 def _against_bare(opened: Input) -> str:
@@ -60,15 +70,19 @@ def _plain(text: str) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
+    parser.add_argument("paths", type=Path, nargs="+", help="folders or files")
+    parser.add_argument("--parse-only", action="store_true", help="run no pipeline")
     parser.add_argument("--verbose", action="store_true", help="say why each file does not parse")
     options = parser.parse_args()
     counts: Counter[str] = Counter()
+    files = []
+    for path in options.paths:
+        files += sorted(path.rglob("*.mlir")) if path.is_dir() else [path]
     with ThreadPoolExecutor(2) as threads:
-        for facts, why in threads.map(survey, sorted(options.folder.rglob("*.mlir"))):
+        for facts, why in threads.map(partial(survey, parse_only=options.parse_only), files):
             counts.update(facts)
             if why and options.verbose:
-                print(why)
+                print(why, flush=True)
     for fact, count in counts.items():
         print(f"{count:5} {count / counts['files']:7.1%}  {fact}")
 

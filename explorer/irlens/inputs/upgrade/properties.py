@@ -16,6 +16,7 @@ KEYWORDS = {
     "fastmathFlags": ("fastmath<{}>",),
     "overflowFlags": ("overflow<{}>",),
     "alignment": ("alignment({})", "alignment = {}"),
+    "loop_annotation": ("loop_annotation = {}",),
 }
 """Attributes that some ops now spell as a keyword. All others go into `<{...}>`."""
 
@@ -38,7 +39,9 @@ def fix(problem: Problem) -> Iterator[list[Edit]]:
             edits = []
             for name_end, properties, attributes in sites:
                 value, rest = _take(text[attributes], key)
-                word = keyword.format(re.sub(r"^#[\w.]+<(.*)>$|^(\w+) : \w+$", r"\1\2", value))
+                if key != "loop_annotation":
+                    value = re.sub(r"^#[\w.]+<(.*)>$|^(\w+) : \w+$", r"\1\2", value)
+                word = keyword.format(value)
                 at = name_end if after_name else properties.start
                 edits += [Edit(at, at, f" {word} "), Edit(attributes.start, attributes.stop, rest)]
             yield edits

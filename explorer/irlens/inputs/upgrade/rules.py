@@ -1,10 +1,13 @@
 """The table of upgrades. To read one more old form, add a row: the parser's error, and its fix."""
 
+import math
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from irlens.inputs.upgrade import properties, stand_ins
+import numpy as np
+
+from irlens.inputs.upgrade import mpi, properties, renames, stand_ins
 from irlens.inputs.upgrade.edits import Edit, Fix, Problem, in_code, substitute
 
 
@@ -31,7 +34,75 @@ def _undefined_locations(problem: Problem) -> Iterator[list[Edit]]:
     yield [Edit(*use.span(), "") for use in uses if use[1] not in defined]
 
 
+def _unpack_bits(problem: Problem) -> Iterator[list[Edit]]:
+    """Booleans were packed eight to a byte, lowest bit first. Now each has a byte."""
+    literal = re.compile(r'dense<"0x([0-9A-Fa-f]++)">\s*:\s*(?:tensor|vector)<((?:\d+x)+)i1[>,]')
+    edits = []
+    for found in in_code(literal, problem.text):
+        count = math.prod(map(int, found[2].split("x")[:-1]))
+        if count > 1 and len(found[1]) == 2 * math.ceil(count / 8):
+            packed = np.frombuffer(bytes.fromhex(found[1]), np.uint8)
+            bits = np.unpackbits(packed, count=count, bitorder="little")
+            edits.append(Edit(*found.span(1), bits.tobytes().hex()))
+    yield edits
+
+
+def _number_aliases(problem: Problem) -> Iterator[list[Edit]]:
+    """The aliases of a kernel's call used to belong to its results by their order alone."""
+    lists = re.compile(r"output_operand_aliases\s*=\s*\[(?:\s*#[\w.]+<[^<>]*>\s*,?)++")
+    edits = []
+    for found in in_code(lists, problem.text):
+        indices = list(re.finditer(r"output_tuple_indices\s*=\s*\[([^\]]*)\]", found[0]))
+        if len(indices) > 1 and not any(index[1].strip() for index in indices):
+            for result, index in enumerate(indices):
+                start, end = found.start() + index.start(), found.start() + index.end()
+                edits.append(Edit(start, end, f"output_tuple_indices = [{result}]"))
+    yield edits
+
+
 RULES = (
+    Rule(r"custom op '(?P<op>[^']+)' is unknown", renames.ops, "the op was renamed"),
+    Rule(r"unregistered operation '(?P<op>[^']+)'", renames.ops, "the op was renamed"),
+    Rule(
+        r"expected '<'|unknown attribute",
+        substitute(r"#enzyme<(rng_distribution|transpose) +", r"#impulse.\1<"),
+        "the attribute was renamed",
+    ),
+    Rule(r"missing required attribute: (?:ret_)?activity", renames.region_attributes),
+    Rule(
+        r"'comm\.mpi\.|^expected ':'", mpi.fix, "the types and the order of operands have changed"
+    ),
+    Rule(r"elements hex data size is invalid.*i1\b", _unpack_bits, "booleans are no longer packed"),
+    Rule(
+        r"attribute '\w+' failed to satisfy constraint: 32-bit signless integer",
+        substitute(r"(\b(?:(?:left_|right_)?amount|dimension)\s*=\s*-?\d+\s*:\s*)si32\b", r"\1i32"),
+        "the attribute is now signless",
+    ),
+    Rule(
+        r"attribute and type have different integer types: 'index'",
+        substitute(
+            r"(llvm\.mlir\.constant\(-?\w+\s*:\s*)index(\)\s*(?:\{[^{}]*\}\s*)?:\s*(i\d+))",
+            r"\1\3\2",
+        ),
+        "a constant must have the type of its result",
+    ),
+    Rule(
+        r"attribute and type have different integer types: 'index'",
+        substitute(
+            r'("llvm\.mlir\.constant"\(\)\s*<?\{value = -?\w+ : )'
+            r"index(\}>?\s*:\s*\(\)\s*->\s*(i\d+))",
+            r"\1\3\2",
+        ),
+        "a constant must have the type of its result",
+    ),
+    Rule(
+        r"atomic_rmw' expected .* attribute 'ordering'",
+        substitute(
+            r"(enzyme\.(?:affine_)?atomic_rmw\b[^\[\n]*\[[^\]\n]*\])(?=\s*[:{])", r"\1 acq_rel"
+        ),
+        "it now names its ordering, and this is that of `memref.atomic_rmw`",
+    ),
+    Rule(r"output_operand_alias must index the result", _number_aliases),
     Rule(
         r"expected '<'|unknown attribute",
         substitute(r"#(enzyme\w*|impulse|tessera)<(\w+) +", r"#\1.\2<"),

@@ -33,6 +33,8 @@ def checks(problem: Problem) -> Iterator[list[Edit]]:
         written = ",".join(parts.get(key, "") for key in ("before", "early", "after", "late"))
         options = syntax.entries(written)
         expected = parts["expected"] or options.pop("value", "").rpartition(":")[0]
+        if parts["name"].startswith("expect_almost_eq"):
+            options.setdefault("tolerance", "1.0e-4")  # the op's own; a custom call allows more
         type_, constant = parts["type"], ""
         if not expected.startswith("%"):
             name = f"%expected_{found.start()}"

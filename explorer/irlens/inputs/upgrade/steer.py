@@ -90,7 +90,7 @@ class _Steerer:
             if self._tries < 0:
                 break
             text = edits.apply(stuck.text, changes)
-            notes = (*stuck.notes, self._note(rule, stuck.text, changes))
+            notes = (*stuck.notes, self._note(rule, stuck, changes))
             attempt = self.parse(text)._replace(notes=notes)
             # Only the verifier starts with an op's name, and it runs after the parser is through.
             verified = (attempt.message or "").startswith("'") or not stuck.line
@@ -120,7 +120,8 @@ class _Steerer:
                     if changes:
                         yield rule, changes
 
-    def _note(self, rule: Rule, text: str, changes: list[edits.Edit]) -> Finding:
+    def _note(self, rule: Rule, stuck: _Attempt, changes: list[edits.Edit]) -> Finding:
+        text = stuck.text
         old, new = text.split("\n"), edits.apply(text, changes).split("\n")
         pairs = zip(old, new, strict=False)
         changed = [(n, a.strip(), b.strip()) for n, (a, b) in enumerate(pairs, 1) if a != b]
@@ -135,13 +136,25 @@ class _Steerer:
             )
         others = f" and on {len(changed) - 1} more line(s)" if len(changed) > 1 else ""
         action = f"was read as `{now}`" if now else "was left out"
+        op = _op_name(new[line - 1], stuck.message or "")
+        inside = f" in {op}" if op and op not in now else ""
         return Finding(
             "syntax-upgrade",
             "note",
-            f"`{was}` {action} at {PurePath(self._file).name}:{line}{others}: {rule.why}.",
+            f"`{was}` {action}{inside} at {PurePath(self._file).name}:{line}{others}: {rule.why}.",
+            op=op,
             source=f"{self._file}:{line}",
             detail="\n".join(f"{n} - {a[:400]}\n{n} + {b[:400]}" for n, a, b in changed),
         )
+
+
+def _op_name(line: str, message: str) -> str | None:
+    """The op that the parser's message names if the line holds it, else the line's first op."""
+    named = re.match(r"(?:custom op )?'(\w+\.[\w.]+)'", message)
+    first = re.match(r'\s*(?:%[^=]*=\s*)?"?([a-z]\w*\.[\w.]+)', line)
+    if named and (named[1] in line or not first):
+        return named[1]
+    return first[1] if first else None
 
 
 def _short(text: str) -> str:
