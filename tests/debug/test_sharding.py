@@ -69,12 +69,61 @@ def test_sub_axes_and_device_orders():
 
 
 @pytest.mark.parametrize(
-    "text", ["{devices=[2,2,1]<=[8]}", "{devices=[2]<=[2]}", "{devices=[2,1,1]0,0}", "banana"]
+    "text",
+    [
+        "{devices=[2,2,1]<=[8]}",
+        "{devices=[2]<=[2]}",
+        "{devices=[2,1,1]0,0}",
+        "banana",
+        "{mesh['a'=2], [{'b'}, {}, {}]}",
+        "{mesh['a'=2], [{'a'}, {'a'}, {}]}",
+        "{mesh['a'=2], [{'a'}]}",
+        "{{replicated}, {banana}}",
+        "{devices=[2,2,1]0,1,2}",
+    ],
 )
 def test_a_malformed_sharding_is_a_finding(text):
     (finding,) = irlens.load("\n" + module(f'mhlo.sharding = "{text}"'), "none").findings
     assert (finding.kind, finding.source) == ("invalid-ir", "<text>:2")
     assert "malformed" in finding.message
+
+
+@pytest.mark.parametrize(
+    ("text", "devices"),
+    [
+        ("{mesh['a'=2,'b'=2], [{'b'}, {}, {'a'}]}", ((0,), (2,), (1,), (3,))),
+        ("{mesh['a'=2,'b'=2], [{}, {'a'}, {}]}", ((0, 1), (2, 3))),
+        ("{mesh['a'=2,'b'=2], replicated}", ()),
+        ("{maximal_mesh[device_id=1]}", ((1,),)),
+    ],
+)
+def test_a_sharding_over_a_mesh(text, devices):
+    trace = irlens.load(module(f'mhlo.sharding = "{text}"'), "none")
+    assert trace.findings == []
+    assert trace[0].ops[0].shardings[0].devices == devices
+
+
+def test_tuple_shardings():
+    pair = "tuple<tensor<6xf32>, tuple<tensor<f32>>>"
+
+    def load(argument, results):
+        return irlens.load(
+            f"""func.func @main(%t: {pair} {{mhlo.sharding = "{argument}"}}, %x: tensor<6xf32>) {{
+  %r:2 = stablehlo.optimization_barrier {{mhlo.sharding = "{results}"}} %x, %x : tensor<6xf32>, tensor<6xf32>
+  return
+}}""",
+            "none",
+        )
+
+    good, swapped = (
+        "{{devices=[3]<=[3]}, /*index=1*/{replicated}}",
+        "{{replicated}, {devices=[3]<=[3]}}",
+    )
+    trace = load(good, swapped)
+    assert trace.findings == []
+    assert trace[0].ops[0].shardings[0].text == "(3 tiles, replicated)"
+    assert [one.tiles for one in trace[0].ops[1].shardings] == [(1,), (3,)]
+    assert [f.source for f in load(swapped, good).findings] == ["<text>:1"]
 
 
 def test_a_malformed_shardy_annotation_is_a_finding():

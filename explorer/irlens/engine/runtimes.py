@@ -1,5 +1,8 @@
 """XLA and the reference interpreter, as the rest of irlens sees them."""
 
+import re
+from functools import lru_cache
+
 from irlens.engine import folders, workers
 from irlens.engine.protocol import Compiled, Loaded, Probed
 from irlens.ir.tensors import Array
@@ -25,6 +28,19 @@ def xla_passes(text: str, backend: str, seconds: float) -> Compiled:
     with folders.scratch() as folder:
         compiled: Compiled = workers.call("xla.passes", text, backend, folder, seconds=seconds)
     return compiled
+
+
+@lru_cache(maxsize=4096)
+def parse_sharding(text: str) -> list[str] | str:
+    """The sharding of each leaf in XLA's plainest spelling, or why XLA refuses the text."""
+    try:
+        parsed: list[str] | str = workers.call("shardings.parse", text, seconds=60)
+    except workers.Stopped as error:
+        if error.status != "crashed":
+            raise
+        said = re.search(r"Check failed: (.*)", error.log)
+        return f"XLA's parser aborts on it ({said[1].strip() if said else error.cause})"
+    return parsed
 
 
 def platform(backend: str | None) -> str:

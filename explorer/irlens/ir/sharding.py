@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,9 @@ from irlens.ir import symbols, syntax, tensors
 from irlens.model.table import NONE, Op, Table
 
 MOST_DEVICES = 1 << 16
+
+Parser = Callable[[str], list[str] | str]
+"""XLA's reading of an `mhlo.sharding`: the sharding of each leaf, or why it refuses the text."""
 
 _HLO = re.compile(
     r"\{\s*devices=\[(?P<tiles>[\d,\s]+)\]\s*"
@@ -47,13 +51,13 @@ def _grouped(ids: tensors.Array, tiles: list[int], text: str) -> Sharding:
 
 
 def from_hlo(text: str, rank: int | None) -> Sharding:
-    """Raises ValueError, with the reason, for one that XLA would refuse."""
+    """From one that XLA has parsed. Raises ValueError for one that it would not compile."""
     text = _HLO_EXTRAS.sub("", text.strip())
     if whole := _HLO_WHOLE.fullmatch(text):
         alone = ((int(whole[2]),),) if whole[2] else ()
         return Sharding((1,) * (rank or 0), alone, f"on device {whole[2]}" if alone else whole[1])
     if not (found := _HLO.fullmatch(text)):
-        raise ValueError("it is not in XLA's sharding syntax")
+        return Sharding((1,) * (rank or 0), (), text)  # it can be quoted, but not drawn
     sizes, shape = _numbers(found["tiles"]), _numbers(found["iota"])
     ids = np.array(_numbers(found["ids"]))
     count = math.prod(shape) if shape else len(ids)
@@ -121,8 +125,8 @@ def from_sdy(text: str, known: Mapping[str, _Mesh]) -> Sharding:
     )
 
 
-def annotations(table: Table) -> Iterator[tuple[int, int, str]]:
-    """Each annotation with its op and its value, which is NONE for a function's result."""
+def annotations(table: Table) -> Iterator[tuple[int, tuple[int, ...], str]]:
+    """Each annotation with its op and its values, of which a function's result has none."""
     for index, op in enumerate(table.ops):
         if "sharding" not in op.properties and "sharding" not in op.attributes:
             continue
@@ -133,47 +137,74 @@ def annotations(table: Table) -> Iterator[tuple[int, int, str]]:
             for position, item in enumerate(syntax.split(entries.get(key, "[]")[1:-1])):
                 own = syntax.entries(item[1:-1])
                 if text := own.get("sdy.sharding") or own.get("mhlo.sharding"):
-                    yield index, values[position] if position < len(values) else NONE, text
-        for position, text in enumerate(_of_results(op, entries)):
-            yield index, op.results[position] if position < len(op.results) else NONE, text
+                    yield index, tuple(values[position : position + 1]), text
+        for results, text in _of_results(op, entries):
+            yield index, results, text
 
 
-def _of_results(op: Op, entries: Mapping[str, str]) -> list[str]:
+def _of_results(op: Op, entries: Mapping[str, str]) -> list[tuple[tuple[int, ...], str]]:
     keys = ("sdy.sharding", "out_shardings", "out_sharding", "sharding")
     text = next((entries[k] for k in keys if "#sdy.sharding" in entries.get(k, "")), "")
     if text.startswith("#sdy.sharding_per_value<["):
-        return syntax.split(text[text.index("[") + 1 : -2])
-    if text or not (text := entries.get("mhlo.sharding", "")):
-        return [text] * bool(text)
-    inner = syntax.unquote(text).strip()
-    if inner.startswith("{{") and inner.endswith("}}"):
-        return [f'"{part}"' for part in syntax.split(inner[1:-1].replace("<=", "≤"))]
-    return [text] * max(1, len(op.results))
+        each = syntax.split(text[text.index("[") + 1 : -2])
+        return [(op.results[n : n + 1], one) for n, one in enumerate(each)]
+    text = text or entries.get("mhlo.sharding", "")
+    return [(op.results, text)] if text else []
 
 
-def decode(table: Table) -> tuple[dict[int, Sharding], dict[int, str]]:
+def decode(table: Table, parse: Parser) -> tuple[dict[int, Sharding], dict[int, str]]:
     """The sharding of each value that has one, and for each op with a malformed one, why."""
-    found, known = {}, meshes(table)
+    known = meshes(table)
+    found: dict[int, Sharding] = {}
     faults: dict[int, str] = {}
-    memo: dict[tuple[str, int | None, int], Sharding] = {}
-    for op, value, text in annotations(table):
-        tensor = tensors.parse(table.values[value].type) if value != NONE else None
+
+    @cache
+    def decoded(text: str, types: tuple[str, ...], home: int) -> list[Sharding]:
+        if text.startswith('"'):
+            return _of_values(parse(syntax.unquote(text)), types)
+        return [from_sdy(text, known.get(home, {}))]
+
+    for op, values, text in annotations(table):
+        if text.startswith('"\\') or text in ('""', '"{}"'):
+            continue  # an old build's serialised protocol buffer, or none
         home = next((holder for holder in table.ancestors(op) if holder in known), NONE)
-        key = text, len(tensor.shape) if tensor else None, home
+        types = tuple(table.values[value].type for value in values)
         try:
-            if key in memo:
-                pass
-            elif not text.startswith('"'):
-                memo[key] = from_sdy(text, known.get(home, {}))
-            elif text.startswith('"\\') or text in ('""', '"{}"'):
-                continue  # an old build's serialised protocol buffer, or none
-            else:
-                memo[key] = from_hlo(syntax.unquote(text).replace("≤", "<="), key[1])
-            found[value] = memo[key]
+            found.update(zip(values, decoded(text, types, home), strict=False))
         except (ValueError, KeyError, ZeroDivisionError) as error:
             faults.setdefault(op, str(error))
-    found.pop(NONE, None)
     return found, faults
+
+
+def _of_values(leaves: list[str] | str, types: tuple[str, ...]) -> list[Sharding]:
+    """Share out a tuple sharding among values, which may be tuples themselves."""
+    if isinstance(leaves, str):
+        raise ValueError(leaves)
+    ranks = [_leaf_ranks(type_) for type_ in types]
+    count = sum(map(len, ranks))
+    if len(leaves) == 1 and count:
+        leaves = leaves * count
+    if len(leaves) < count:
+        raise ValueError(f"it has {len(leaves)} shardings for {count} values")
+    if len(leaves) > count:  # XLA's op may give more than MLIR's, such as a token
+        for leaf in leaves:
+            from_hlo(leaf, None)
+        return []
+    rest, shardings = iter(leaves), []
+    for type_, own in zip(types, ranks, strict=True):
+        parts = [from_hlo(next(rest), rank) for rank in own]
+        if type_.startswith("tuple<"):
+            shardings.append(Sharding((), (), f"({', '.join(part.text for part in parts)})"))
+        else:
+            shardings += parts
+    return shardings
+
+
+def _leaf_ranks(type_: str) -> list[int | None]:
+    if type_.startswith("tuple<"):
+        return [rank for inner in syntax.split(type_[6:-1]) for rank in _leaf_ranks(inner)]
+    tensor = tensors.parse(type_)
+    return [len(tensor.shape) if tensor else None]
 
 
 def device_count(text: str) -> int:
@@ -182,6 +213,8 @@ def device_count(text: str) -> int:
         return 1
     counts = [int(n) for n in re.findall(r"mhlo\.num_partitions = (\d+)", text)]
     counts += [math.prod(_numbers(tiles)) for tiles in re.findall(r"devices=\[([\d,]+)\]", text)]
+    for axes in re.findall(r"\{mesh\[([^\]\n]*)\]", text):
+        counts.append(math.prod(map(int, re.findall(r"=(\d+)", axes))))
     for line in re.findall(r"sdy\.mesh[^\n]*?<\[[^\n>]*>", text):
         counts.append(math.prod(_mesh(line).axes.values()))
     return max(counts, default=1)

@@ -8,7 +8,7 @@ from functools import partial
 from itertools import takewhile
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-from irlens.engine import sweep, tools
+from irlens.engine import runtimes, sweep, tools
 from irlens.ir import hlo, lineage, literals, names, sharding, sketch, syntax
 from irlens.ir.draft import Op as DraftOp
 from irlens.ir.match import Match, Parents, match
@@ -122,7 +122,9 @@ class StageRecord:
     @lazy
     def shardings(self) -> tuple[dict[int, sharding.Sharding], dict[int, str]]:
         """By value; and by op, what is wrong with those that are malformed."""
-        return sharding.decode(self.table) if self.base is self else self.base.shardings
+        if self.base is not self:
+            return self.base.shardings
+        return sharding.decode(self.table, runtimes.parse_sharding)
 
     @lazy
     def value_names(self) -> list[str]:
