@@ -176,3 +176,54 @@ def test_the_command(tmp_path):
         2,
         "irlens: Argument 0 must be a tensor<4xbf16>, but it is float32[4].\n",
     )
+
+
+def checked(line, type_=T):
+    return f"func.func @main(%x: {type_}, %y: {type_}) -> tensor<i1> {{\n  {line}\n  return %ok : tensor<i1>\n}}"
+
+
+@pytest.mark.parametrize("pipeline", ["none", "all"])
+@pytest.mark.parametrize(
+    ("check", "within", "beyond"),
+    [
+        (
+            f"stablehlo.custom_call @check.expect_almost_eq(%x, %y) {{has_side_effect = true}} : ({T}, {T}) -> ()",
+            8e-4,
+            2e-3,
+        ),
+        (f"check.expect_almost_eq %x, %y : {T}", 8e-5, 2e-4),
+        (f"check.expect_almost_eq %x, %y, tolerance = 0.1 : {T}", 0.08, 0.2),
+    ],
+)
+def test_each_check_has_stablehlos_tolerance(check, within, beyond, pipeline):
+    stage = irlens.load(function(check, "%r = stablehlo.negate %x"), pipeline).final
+    assert_array_equal(stage.run(X, X + np.float32(within)), [-X])
+    with pytest.raises(irlens.EngineError, match="expect_almost_eq"):
+        stage.run(X, X + np.float32(beyond))
+
+
+@pytest.mark.parametrize(
+    ("type_", "value", "within", "beyond"),
+    [
+        ("tensor<3xf32>", np.float32([1, np.nan, np.inf]), 5e-5, 5e-4),
+        ("tensor<complex<f32>>", np.array(1 + 2j, np.complex64), 5e-5j, 5e-4j),
+        ("tensor<2x2xi32>", np.eye(2, dtype=np.int32), 0, 1),
+    ],
+)
+def test_check_eq_returns_true_or_fails(type_, value, within, beyond):
+    line = f"%ok = stablehlo.custom_call @check.eq(%x, %y) : ({type_}, {type_}) -> tensor<i1>"
+    stage = irlens.load(checked(line, type_), "none").final
+    assert_array_equal(stage.run(value, value + within), [True])
+    with pytest.raises(irlens.EngineError, match=r"check\.eq"):
+        stage.run(value, value + beyond)
+
+
+def test_stand_ins_are_limited_all_together():
+    lines = [
+        f"%c{n} = stablehlo.constant dense_resource<__elided__> : tensor<{25_000_000 + n}xf32>"
+        for n in range(3)
+    ]
+    text = function(*lines, "%r = stablehlo.negate %x", arguments="x")
+    (note,) = irlens.load(text, "none").verify()
+    assert note.kind == "not-checked"
+    assert "would take 287 MB" in note.message

@@ -104,7 +104,10 @@ class Derivative(NamedTuple):
                 for direction, step in zip(some, steps, strict=True)
                 for k in range(-2, 3)
             ]
-            outputs = self.primal.wide.results(*calls, seconds=seconds)
+            if held := self.primal.held:
+                outputs = held.results(*([*point, *call] for call in calls), seconds=seconds)
+            else:
+                outputs = self.primal.wide.results(*calls, seconds=seconds)
             yield from (_Line(step, outputs[5 * n : 5 * n + 5]) for n, step in enumerate(steps))
 
 

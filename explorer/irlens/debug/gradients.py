@@ -9,6 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from irlens.debug.differences import Derivative
+from irlens.debug.flows import Flows
+from irlens.debug.holding import IGNORE
 from irlens.debug.probes import Probes, execution_order
 from irlens.debug.runnable import Runnable
 from irlens.engine import limits
@@ -81,6 +83,19 @@ def requests(stage: StageRecord) -> list[Request]:
     return found
 
 
+def ignores_at_depth(table: Table) -> bool:
+    """Whether a derivative of a derivative holds an `enzyme.ignore_derivatives`."""
+    functions = symbols.functions(table)
+
+    def differentiated(ops: list[int]) -> list[int]:
+        asking = (table.ops[op] for op in ops if table.ops[op].name in ad_ops.MODES)
+        names = {name for op in asking for name in symbols.references(op) if name in functions}
+        return [op for name in names for op in execution_order(table, functions[name])]
+
+    inner = differentiated(differentiated(execution_order(table)))
+    return any(table.ops[op].name == IGNORE for op in inner)
+
+
 def operands(stage: StageRecord, request: Request, arguments: list[Array]) -> list[Array] | None:
     """What the request is given the first time that it runs, or None if it never does."""
     if request.op == NONE:
@@ -133,7 +148,8 @@ def wrong_rule(stage: StageRecord, request: Request, given: list[Array]) -> Wron
     point = [given[position] for position in layout.primals]
     seen = Probes(stage, point, wide=True, entry=request.function).seen
     varied = layout.given if layout.mode == "forward" else layout.derived
-    active = active_values(table, request.function, list(varied))
+    flows = Flows(table)
+    active = flows.varied(request.function, varied) & flows.useful(request.function)
     draft, random = Draft(table), np.random.default_rng(0)
     indices = {value: index for index, value in enumerate(draft.values)}
     alike: dict[object, tuple[Derivative, list[int]]] = {}
@@ -204,31 +220,8 @@ def _noise(value: Value, random: np.random.Generator) -> Array:
 
 
 def active_values(table: Table, function: int, arguments: list[int]) -> set[int]:
-    """Generously: once anything active enters a region or a callee, all of its arguments are."""
-    own = table.blocks[table.blocks_of[function][0]].arguments
-    active, functions = {own[argument] for argument in arguments}, symbols.functions(table)
-    waiting = list(active)
-    while waiting:
-        for user in table.users[waiting.pop()]:
-            op = table.ops[user]
-            holders = [user, *(functions.get(name, NONE) for name in symbols.references(op))]
-            reached = [
-                *op.results,
-                *(
-                    v
-                    for h in holders
-                    for b in table.blocks_of.get(h, ())
-                    for v in table.blocks[b].arguments
-                ),
-            ]
-            if op.name == "stablehlo.return":
-                reached += table.ops[op.parent].results
-            fresh = [
-                v for v in reached if v not in active and tensors.is_inexact(table.values[v].type)
-            ]
-            active.update(fresh)
-            waiting += fresh
-    return active
+    """The values that vary with some arguments of a function."""
+    return Flows(table).varied(function, arguments)
 
 
 def isolated(index: int, draft: Draft) -> Op:

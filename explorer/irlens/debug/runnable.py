@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from irlens.debug import check_ops, constants, lowering
+from irlens.debug import check_ops, constants, holding, lowering
 from irlens.engine import runtimes
 from irlens.engine.workers import Stopped
 from irlens.inputs.upgrade import steer
@@ -83,6 +83,15 @@ class Runnable:
     def wide(self) -> "Runnable":
         """The same in float64."""
         return self if self._is_wide else Runnable(self.stage, self._edit, self._ahead, wide=True)
+
+    @lazy
+    def held(self) -> "Runnable | None":
+        """In float64, as `holding.held` makes it. None if no derivative is ignored."""
+        if not any(op.name == holding.IGNORE for op in self._draft.module.walk()):
+            return None
+        if self._ahead:
+            raise EngineError(f"{holding.IGNORE} cannot be held fixed inside another derivative.")
+        return Runnable(self.stage, lambda draft: holding.held(draft, self._edit(draft)), wide=True)
 
     @lazy
     def on_one_device(self) -> "Runnable":

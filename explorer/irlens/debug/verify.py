@@ -260,6 +260,13 @@ class _Verifier:
         if difference is None:
             return verdicts.failed_checks(parsed(bad), bad, done, sample)[0]
 
+        if bad.name == "enzyme" and gradients.ignores_at_depth(parsed(good).table):
+            message = (
+                "Stages after AD were not compared: whether enzyme.ignore_derivatives also holds "
+                "for the outer of two nested derivatives depends on the pipeline's postpasses."
+            )
+            return Finding("not-checked", "note", message, stage=bad.index)
+
         limits.report(f"Looking for the op that pass {bad.name} changed")
         if blamed := self._second_opinion(bad, reference, sample, difference):
             return blamed
