@@ -10,7 +10,7 @@ from irlens.api import waiting
 from irlens.api.diff import Diff
 from irlens.api.op import Op
 from irlens.api.stage import Stage
-from irlens.checks import compile_time
+from irlens.checks import compile_time, reported
 from irlens.model.errors import InputError
 from irlens.model.finding import Finding, inert
 from irlens.record import archive
@@ -110,7 +110,10 @@ class Trace:
         from irlens.debug import verify
 
         with waiting.progress():
-            self._verified = verify.verify(self._run, args)
+            if self._no_module_note is None:
+                self._verified = verify.verify(self._run, args)
+            else:
+                self._verified = verify.Verification([reported.NOT_RUN])
         return list(self._verified.findings)
 
     def bisect(self, finding: Fault = None) -> "Blame":
@@ -222,6 +225,11 @@ class Trace:
         saved = self._saved_findings
         return compile_time.findings(self._run) if saved is None else saved
 
+    @property
+    def _no_module_note(self) -> Finding | None:
+        """How to get the module, if the input held only an error message."""
+        return next(filter(reported.says_no_module, self._saved_findings or ()), None)
+
     def _known(self) -> list[Finding]:
         return [*self.findings, *(self._verified.findings if self._verified else ())]
 
@@ -243,6 +251,8 @@ class Trace:
         if isinstance(fault, Finding):
             if fault.inputs is None and fault.severity == "error" and fault not in self._known():
                 raise InputError("This is not a finding of this trace.")
+            if (note := self._no_module_note) and (fault.stage is None or self._run.from_dumps):
+                raise InputError(f"No stage of this trace shows that fault. {note.message}")
             if fault not in self._inquiries:
                 self._inquiries[fault] = inquiry.Inquiry(
                     self._run, fault, symptoms.of(fault, self._run)
@@ -275,6 +285,8 @@ class Trace:
 
     def _headline(self) -> str:
         program, steps = self._run.program, len(self._run.steps)
+        if self._no_module_note and self._run.from_dumps:
+            return f"{program.title}: an error message, with no module"
         changed = sum(stage.changed for stage in self.stages)
         mode = f", {program.mode} mode" if program.mode else ""
         ran = f"{steps}" if self._run.final else f"{len(self) - 1} of {steps}"

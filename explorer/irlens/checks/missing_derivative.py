@@ -4,7 +4,7 @@ import re
 
 from irlens.checks import blame
 from irlens.engine import diagnostics
-from irlens.engine.diagnostics import Diagnostic
+from irlens.engine.diagnostics import FAILED_CALLEE, NO_RULE, Diagnostic
 from irlens.ir import ad_ops
 from irlens.ir.draft import Draft
 from irlens.model.finding import Finding
@@ -12,26 +12,26 @@ from irlens.model.table import NONE
 from irlens.pipeline.steps import Step
 from irlens.record.stage import StageRecord
 
-_NO_RULE = re.compile(r"could not (?:compute|emit) (?:the )?(?:adjoint|tangent|shadow)")
 _RULE_FALLS_SHORT = re.compile(
     r"unsupported|unimplemented|not (?:yet |currently )?(?:support|implement)|only support|^TODO"
     r"|unknown derivative",
     re.IGNORECASE,
 )
-_ECHO = re.compile(r"failed to create \S+-mode \w+ for callee")
 _MOST_RERUNS = 32
 
 
 def explains(diagnostic: Diagnostic) -> bool:
     if "trying to schedule" in diagnostic.message:
         return False
-    return any(kind.search(diagnostic.message) for kind in (_NO_RULE, _RULE_FALLS_SHORT, _ECHO))
+    return any(
+        kind.search(diagnostic.message) for kind in (NO_RULE, _RULE_FALLS_SHORT, FAILED_CALLEE)
+    )
 
 
 def findings(stage: StageRecord, step: Step, errors: list[Diagnostic]) -> list[Finding]:
     """One finding for each op, in the order of the module."""
     errors = [*errors, *_errors_of_other_calls(stage, step)]
-    causes = [error for error in errors if not _ECHO.search(error.message)]
+    causes = [error for error in errors if not FAILED_CALLEE.search(error.message)]
     by_op = {blame.culprit(stage, error): error for error in reversed(causes or errors)}
     return [_finding(stage, step, op, by_op[op]) for op in sorted(by_op)]
 
@@ -39,7 +39,7 @@ def findings(stage: StageRecord, step: Step, errors: list[Diagnostic]) -> list[F
 def _finding(stage: StageRecord, step: Step, op: int, error: Diagnostic) -> Finding:
     what = "an op" if op == NONE else blame.subject(stage, op)
     message = f"No derivative for {what}: pass {step.name} has no rule for it."
-    if not _NO_RULE.search(error.message):
+    if not NO_RULE.search(error.message):
         said = blame.quoted(error.message.partition(" %")[0])
         message = f"No derivative for {what}: the rule in pass {step.name} misses this case{said}"
     found = Finding("missing-derivative", "error", message, pass_name=step.name, detail=error.text)

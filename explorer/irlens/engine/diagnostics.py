@@ -14,6 +14,11 @@ _HEAD = re.compile(
 )
 _POSITION = re.compile(rf"({STRING}):(\d+):(\d+)")
 
+NO_RULE = re.compile(r"could not (?:compute|emit) (?:the )?(?:adjoint|tangent|shadow)")
+"""Enzyme says "adjoint" in forward mode too."""
+FAILED_CALLEE = re.compile(r"failed to create \S+-mode \w+ for callee")
+"""What Enzyme adds at the call, after an error in the function that it differentiates."""
+
 
 @dataclass(frozen=True)
 class Diagnostic:

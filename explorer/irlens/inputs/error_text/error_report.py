@@ -1,12 +1,52 @@
 """What an error message says about a compilation that we did not see."""
 
+import re
 from dataclasses import dataclass
+from typing import Literal
+
+from irlens.inputs.error_text import complaints, crashes, stacks
+from irlens.inputs.error_text.complaints import Complaint
+from irlens.inputs.error_text.crashes import Crash
+from irlens.model.program import Mode
+from irlens.model.table import Frame
+
+Host = Literal["julia", "python"]
+
+_MARGIN = re.compile(
+    r"(?:\s*+(?:[>│┌└]|E(?=\s\s)|From worker \d+:|\d{4}-\d\d-\d\dT[\d:.]++Z))*+\s*+"
+)
+_LIT_TEST = re.compile(r"//\s*+(?:RUN:|expected-(?:error|warning|remark|note)\b)")
+_DEFINITION = re.compile(
+    r'"(?:builtin\.module|\w++\.func)"\(|\b\w++\.func (?:\w++ ){0,3}@'
+    r"|(?:^|: |\"|builtin\.)module (?:@|attributes \{|\{)|^HloModule "
+)
+_CARET = re.compile(r"\^~*+$")
+_DUMP = re.compile(
+    r"(?:MLIR module written to|Dumped module to|Enzyme MLIR dumped to) (.{1,500}\.mlir)"
+)
+_PIPELINE_KEY = re.compile(r'MLIR pass pipeline "([^"\n]++)" failed')
+_JULIA = re.compile(r"julia>|\.jl\b|Reactant|^Stacktrace:|failed to run pass manager", re.MULTILINE)
+_PYTHON = re.compile(r"Traceback \(most|\.py\b|\bjax(?:lib)?\.|Pipeline failed:|\"jit\(")
+_MODE_IN_ERROR = re.compile(r"\b(reverse|forward)[- ]mode (?:adjoint|derivative|for op)")
+_REVERSE = re.compile(r"\bReverse|\bjax\.(?:\w*grad|vjp|jacrev)\b")
+_FORWARD = re.compile(r"\bForward(?:Mode|WithPrimal)?\b|\bjax\.(?:jvp|jacfwd)\b")
 
 
 @dataclass(frozen=True)
 class ErrorReport:
     text: str
     file: str
+    complaints: tuple[Complaint, ...] = ()
+    crash: Crash | None = None
+    callers: tuple[Frame, ...] = ()
+    """The Julia or Python stack that asked for the compilation, innermost first."""
+    host: Host | None = None
+    mode: Mode | None = None
+    """None unless the text speaks of one mode of AD alone."""
+    dump: str | None = None
+    """Where the log says that the module was written. It is named, and never opened."""
+    pipeline_key: str | None = None
+    """Reactant's name for the run of passes that failed."""
 
     @property
     def label(self) -> str:
@@ -16,4 +56,51 @@ class ErrorReport:
 
 def read(text: str, file: str) -> ErrorReport | None:
     """None if the text reports no error, or if it holds a module that can be opened instead."""
-    return None
+    if not (complaints.HINT.search(text) or crashes.HINT.search(text)) or _LIT_TEST.search(text):
+        return None
+    lines = [_bare(line) for line in text.split("\n")]
+    if _defines_code(lines):
+        return None
+    crash = crashes.find(lines)
+    said = complaints.find(lines, crashed=crash is not None)
+    if not said and not crash:
+        return None
+    dumps, key = _DUMP.findall(text), _PIPELINE_KEY.search(text)
+    return ErrorReport(
+        text,
+        file,
+        tuple(said),
+        crash,
+        stacks.callers(lines),
+        _host(text),
+        _mode(text),
+        dumps[0] if dumps else None,
+        key[1] if key else None,
+    )
+
+
+def _bare(line: str) -> str:
+    """Without its indent and the margin of a log or a quotation. A comment becomes blank."""
+    line = _MARGIN.sub("", line, count=1).rstrip()
+    return "" if line.startswith("//") else line
+
+
+def _defines_code(lines: list[str]) -> bool:
+    """A line with a caret under it is only an excerpt, from an opt tool's diagnostic."""
+    pairs = zip(lines, [*lines[1:], ""], strict=True)
+    return any(_DEFINITION.search(line) and not _CARET.match(below) for line, below in pairs)
+
+
+def _host(text: str) -> Host | None:
+    if _JULIA.search(text):
+        return "julia"
+    return "python" if _PYTHON.search(text) else None
+
+
+def _mode(text: str) -> Mode | None:
+    stated = set(_MODE_IN_ERROR.findall(text))
+    reverse = "reverse" in stated if stated else bool(_REVERSE.search(text))
+    forward = "forward" in stated if stated else bool(_FORWARD.search(text))
+    if reverse == forward:
+        return None
+    return "reverse" if reverse else "forward"

@@ -1,0 +1,118 @@
+"""How a process died, and its native stack, as Julia, gdb, lldb or LLVM printed it."""
+
+import re
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+HINT = re.compile(r"signal|SIG[A-Z]|LLVM ERROR|Assertion|UNREACHABLE|Stack dump|fault|Abort|mlir")
+"""Text without any of these holds no crash."""
+
+_SIGNAL = re.compile(
+    r"(?:\[\d+\] )?signal \(?(?P<number>\d+)[-\d. ()]*+: (?P<name>[A-Z][\w /]++)"
+    r"|(?:Program|Thread .{0,80}) (?:received|terminated with) signal (?P<symbol>SIG[A-Z]+)"
+    r"|(?:Fatal Python error: |\S+: line \d+: +\d+ )?"
+    r"(?P<shell>Segmentation fault|Aborted|Bus error|Illegal instruction)(?:$|: \d| +\(core)"
+)
+_LAST_WORDS = re.compile(
+    r"^LLVM ERROR: .*|Assertion [`'].*' failed|^Assertion failed: .*|^UNREACHABLE executed.*"
+    r"|\] Check failed: .*|^what\(\): .*"
+)
+_STACK_DUMP = re.compile(r"Stack dump|PLEASE submit a bug report")
+_OURS = re.compile(r"mlir|Reactant|stablehlo|xla::|3xla|enzyme_(?:ad|call)|llvm::|^LLVM ERROR")
+_NUMBERED = re.compile(r"(?:\* )?(?:frame )?#\d++:? ++(?:0x[0-9a-f]++ ++)?(?:in )?(?:\S+`)?(.*)")
+_BY_LIBRARY = re.compile(r"(?:\d++ ++\S++|@) ++0x[0-9a-f]++ ++(.*)")
+_NATIVE_FILE = re.compile(r"([\w.+-]++)(?<=\.cpp):\d+")
+_BY_JULIA = re.compile(r"(?:\(unknown line\)|\.(?:cpp|cc|h|inc):\d+(?: \[inlined\])?)$")
+_MANGLED = re.compile(r"(?<![A-Za-z0-9])_Z[NLZ\d]\w++")
+_LENGTH = re.compile(r"[ST][0-9A-Z]{0,3}_|L[a-z]n?\d++E|(\d{1,3})")
+_MOST_WRAPS = 12
+
+
+class NativeFrame(NamedTuple):
+    line: int
+    """In the paste, counted from 1."""
+    names: tuple[str, ...]
+    """The namespaces, classes and function in its symbol, in the order that they are written."""
+    file: str
+    """The stem of its C++ file, which a debug build gives in place of the class."""
+
+
+@dataclass(frozen=True)
+class Crash:
+    line: int
+    signal: str
+    """In the log's own terms; empty if it names none."""
+    words: str
+    """The failed assertion or the fatal error, if there is one."""
+    frames: tuple[NativeFrame, ...]
+    """Innermost first."""
+
+    @property
+    def was_stopped(self) -> bool:
+        """Whether a person or a time limit ended it. The stack then shows where it was busy."""
+        return bool(re.search(r"Terminated|Interrupt|Quit|SIG(?:TERM|INT|QUIT)", self.signal))
+
+
+def find(lines: list[str]) -> Crash | None:
+    """None also for the crash of a program that has nothing to do with these compilers."""
+    frames = tuple(_frames(lines))
+    signal = words = ""
+    starts = []
+    for number, line in enumerate(lines, 1):
+        if not signal and (found := _SIGNAL.match(line)):
+            numbered = f"signal {found['number']}, {found['name']}"
+            signal = found["symbol"] or found["shell"] or numbered
+        elif not words and (found := _LAST_WORDS.search(line[:5000])):
+            words = found[0].removeprefix("] ")
+            if words.endswith(":"):
+                words = " ".join([words, *lines[number : number + 1]])
+        elif not _STACK_DUMP.match(line):
+            continue
+        starts.append(number)
+    if not starts:  # people often leave out the top of a long log
+        starts = [frame.line for frame in frames if "mlir" in frame.names]
+        if len(starts) < 2 or any("error: " in line for line in lines):
+            return None
+    if not any(map(_OURS.search, lines)):
+        return None
+    return Crash(starts[0], signal, words, frames)
+
+
+def _frames(lines: list[str]) -> list[NativeFrame]:
+    frames = []
+    for number, line in enumerate(lines):
+        if _MANGLED.fullmatch(line):
+            line = _unwrapped(lines[number : number + _MOST_WRAPS])
+        if mangled := _MANGLED.search(line):
+            names = mangled_names(mangled[0])
+        elif listed := _NUMBERED.match(line) or _BY_LIBRARY.match(line):
+            names = _plain_names(listed[1])
+        elif _BY_JULIA.search(line[-40:]):
+            names = _plain_names(line)
+        else:
+            continue
+        file = _NATIVE_FILE.match(line.rpartition("/")[2].rpartition(" at ")[2])
+        frames.append(NativeFrame(number + 1, names, PurePosixPath(file[1]).stem if file else ""))
+    return frames
+
+
+def _unwrapped(lines: list[str]) -> str:
+    """A terminal breaks a long symbol anywhere."""
+    end = next((n for n, line in enumerate(lines) if n and line.startswith("_Z")), None)
+    return "".join(lines[:end])
+
+
+def _plain_names(frame: str) -> tuple[str, ...]:
+    symbol = frame.replace("(anonymous namespace)", "").partition(" at ")[0]
+    return tuple(re.findall(r"[A-Za-z_]\w*+", symbol.partition(" /")[0]))
+
+
+def mangled_names(symbol: str) -> tuple[str, ...]:
+    """Each name in an Itanium symbol follows its length. Other digits refer to earlier names."""
+    names, position = [], 0
+    while found := _LENGTH.search(symbol, position):
+        position = found.end() + int(found[1] or 0)
+        if found[1]:
+            names.append(symbol[found.end() : position])
+    return tuple(name for name in names if name and not name.startswith("_GLOBAL__N"))
