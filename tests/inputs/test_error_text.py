@@ -3,14 +3,15 @@
 import random
 
 import pytest
-from support import TAN
 
 import irlens
+from irlens.api import error_trace
 from irlens.cli.main import main
 from irlens.engine.compiler import Compiler
 from irlens.inputs.error_text import crashes, error_report, lone_op
 from irlens.pipeline.tree import Pass
 from irlens_widgets.answers import Answers
+from support import TAN
 
 V = "tensor<5xf64>"
 NO_RULE = "could not compute the adjoint for this operation"
@@ -142,6 +143,11 @@ def test_an_op_with_regions_gets_what_they_capture():
     assert "no longer fails" in error.message
 
 
+def test_a_pipeline_without_ad_does_not_clear_the_fault():
+    trace = error_trace.of_report(error_report.read(ADJOINT, "paste"), Compiler(), None, "cse")
+    assert "not known: this pipeline does not differentiate" in trace.findings[0].message
+
+
 def test_an_op_that_is_cut_off_is_not_tried():
     _, error = opened(ADJOINT[:-30] + "\n")
     assert error.op == "stablehlo.tan"
@@ -149,7 +155,7 @@ def test_an_op_that_is_cut_off_is_not_tried():
 
 
 def test_an_export_error_is_tried_on_xla():
-    _, error = opened(
+    trace, error = opened(
         "step\nUNKNOWN: <unknown>:0: error: 'stablehlo.dynamic_iota' op can't be translated to "
         'XLA HLO\n<unknown>:0: note: see current operation: %1 = "stablehlo.dynamic_iota"(%0) '
         "<{iota_dimension = 0 : i64}> : (tensor<1xi64>) -> tensor<?xf32>\n"
@@ -157,6 +163,8 @@ def test_an_export_error_is_tried_on_xla():
     assert (error.kind, error.op) == ("not-compilable", "stablehlo.dynamic_iota")
     assert error.source == "<text>:2"
     assert "XLA still fails" in error.message
+    with pytest.raises(irlens.InputError, match="which pass made it"):
+        trace.bisect()
 
 
 def test_a_verifiers_error():

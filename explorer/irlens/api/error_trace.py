@@ -18,10 +18,16 @@ from irlens.record.run import Run
 _MOST_RETRIES = 5
 
 
-def of_report(report: ErrorReport, compiler: Compiler, timeout: float | None) -> Trace:
+def of_report(
+    report: ErrorReport, compiler: Compiler, timeout: float | None, pipeline: str | None = None
+) -> Trace:
     """It opens on a module made around a failing op if there is one, and else on the paste."""
     faults = reported.faults(report, compiler)
-    tried = [retry.retry(report, fault, compiler, timeout) for fault in faults[:_MOST_RETRIES]]
+    if pipeline is None:
+        pipeline = "reactant:all" if report.host == "julia" else "all"
+    tried = [
+        retry.retry(report, fault, pipeline, compiler, timeout) for fault in faults[:_MOST_RETRIES]
+    ]
     reason = f"only the first {_MOST_RETRIES} errors were tried"
     tried += [retry.not_tried(fault.finding, reason) for fault in faults[_MOST_RETRIES:]]
     failing = (one.run for one in tried if one.finding.stage is not None)

@@ -125,7 +125,11 @@ class Trace:
         from irlens.api.blame import Blame
 
         with waiting.progress():
-            return Blame(self._inquiry(finding))
+            inquiry = self._inquiry(finding)
+            note, about = self._no_module_note, inquiry.finding
+            if note and about and about.kind == "not-compilable":
+                raise InputError(f"The op alone cannot show which pass made it. {note.message}")
+            return Blame(inquiry)
 
     def reduce(self, finding: Fault = None, budget: float = 300) -> "Trace":
         """A smaller trace with the same symptom: the best so far after `budget` seconds."""

@@ -31,7 +31,9 @@ class Retried(NamedTuple):
     run: Run | None = None
 
 
-def retry(report: ErrorReport, fault: Fault, compiler: Compiler, timeout: float | None) -> Retried:
+def retry(
+    report: ErrorReport, fault: Fault, pipeline: str, compiler: Compiler, timeout: float | None
+) -> Retried:
     finding, complaint = fault.finding, fault.complaint
     if complaint is None or complaint.op is None:
         return Retried(finding)
@@ -47,15 +49,14 @@ def retry(report: ErrorReport, fault: Fault, compiler: Compiler, timeout: float 
         file, _, line = (finding.source or "").rpartition(":")
         stack = (*stack, Frame(file, int(line)))
     try:
-        name = "reactant:all" if report.host == "julia" else "all"
-        pipeline, notes = pipelines.resolve(name, compiler)
+        passes, notes = pipelines.resolve(pipeline, compiler)
         runs = []
         for mode in modes:
             text = op.module(mode, stack)
             modules.check_nesting(text, "the op")
             safety.check_module(text, "the op")
             title = f"{PurePath(report.file).name} (a module made around {complaint.op})"
-            program = Program(text, pipeline, title, mode=mode, notes=notes)
+            program = Program(text, passes, title, mode=mode, notes=notes)
             runs.append(start(program, compiler, timeout))
             if again := _same_fault(finding, complaint, runs[-1]):
                 return Retried(again, runs[-1])
@@ -125,6 +126,8 @@ def _not_seen(finding: Finding, runs: list[Run]) -> Retried:
         if not run.began:
             said = diagnostics.last_words(run.outcome.log if run.outcome else "").rstrip(".")
             return not_tried(finding, f"the installed compiler cannot read the op alone ({said})")
+        if run.final and run.program.mode and not any(step.is_ad for step in run.steps):
+            return not_tried(finding, "this pipeline does not differentiate")
         if run.final is None and (run.program.mode is None or finding.kind != "pass-failure"):
             why = errors[0].message if errors else "The run was stopped."
             sentence = f"On {_AROUND}, the installed Enzyme fails in another way. {why}"
