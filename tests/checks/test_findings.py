@@ -182,3 +182,13 @@ def test_a_quick_failure_is_never_taken_for_a_hang():
     text = function("%s = stablehlo.sine %x")
     traces = [irlens.load(text, "cse,enzyme-wrap{infn=absent}", timeout=20) for _ in range(20)]
     assert {(len(trace), trace.findings[0].kind) for trace in traces} == {(2, "pass-failure")}
+
+
+def test_an_elided_constant_causes_no_crash_of_its_own():
+    big = "tensor<90000x90000xf32>"
+    trace = irlens.load(
+        f"func.func @main() -> {big} {{\n  %c = stablehlo.constant dense_resource<__elided__> : {big}\n"
+        f"  %y = stablehlo.sine %c : {big}\n  return %y : {big}\n}}"
+    )
+    assert [(f.kind, f.severity) for f in trace.findings] == [("left-out", "note")]
+    assert "GB" in trace.verify()[0].message

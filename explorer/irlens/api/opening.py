@@ -89,8 +89,8 @@ class Input:
         if isinstance(part, Compilation):
             return self._open_compilation(part, pipeline, which)
         if isinstance(part, ErrorReport):
-            part = error_trace.of_report(part, self._compiler, self._timeout)
-        elif isinstance(part, Dumps):
+            return error_trace.of_report(part, self._compiler, self._timeout, pipeline)
+        if isinstance(part, Dumps):
             part = self._read_dumps(part, which)
         return part if pipeline is None else self._compile_again(part, pipeline)
 
@@ -124,6 +124,8 @@ class Input:
 
     def _compile_again(self, recorded: Trace, pipeline: str) -> Trace:
         """The first module of a trace that was only read, through another pipeline."""
+        if recorded._no_module_note:
+            raise InputError(f"{self.name} was saved from an error message, and has no module.")
         old = recorded._run
         choice = reading.Choice(
             old.stages[0].whole(old.program.text), old.program.file or self.name

@@ -12,7 +12,7 @@ from irlens.api.op import Op
 from irlens.api.stage import Stage
 from irlens.checks import compile_time, reported
 from irlens.model.errors import InputError
-from irlens.model.finding import Finding, inert
+from irlens.model.finding import Finding, fold_notes, inert
 from irlens.record import archive
 from irlens.record.compare import Comparison
 from irlens.record.lazy import lazy
@@ -217,7 +217,7 @@ class Trace:
         return iter(self.stages)
 
     def __repr__(self) -> str:
-        return inert("\n".join([self._headline(), *map(str, self.findings)]))
+        return inert("\n".join([self._headline(), *map(str, fold_notes(self.findings))]))
 
     def _ipython_display_(self) -> None:
         from irlens_widgets.explorer import show

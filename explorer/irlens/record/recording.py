@@ -13,6 +13,9 @@ from irlens.model.snapshot import Outcome
 from irlens.pipeline import steps, tree
 from irlens.pipeline.steps import Step
 
+NEEDS_DENSE_CONSTANTS = "recognize_from_constant"
+"""This one pattern crashes on some constants that are not dense."""
+
 _MANY_BYTES = 4 << 20
 
 
@@ -63,7 +66,7 @@ class Recording:
             held.append(event)
 
         both = (
-            partial(record, tree.rewrite(pipeline, _safe_on_stand_ins), on_event=hold),
+            partial(record, tree.rewrite(pipeline, safe_on_stand_ins), on_event=hold),
             partial(run, steps.join(list(self.steps)), constants=self.literals),
         )
         work = (partial(one, want_text=True, short_text=True) for one in both)
@@ -96,9 +99,6 @@ class Recording:
         return tuple(pipeline), tuple(taps)
 
 
-def _safe_on_stand_ins(p: tree.Pass) -> tree.Pipeline:
-    """This one pattern crashes on a constant that is not dense."""
-    kept = (
-        one for one in steps.patterns(p) if steps.pattern_name(one) != "recognize_from_constant"
-    )
+def safe_on_stand_ins(p: tree.Pass) -> tree.Pipeline:
+    kept = (one for one in steps.patterns(p) if steps.pattern_name(one) != NEEDS_DENSE_CONSTANTS)
     return steps.with_patterns(Step(p.name, (p,)), kept).pipeline

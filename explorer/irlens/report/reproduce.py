@@ -144,7 +144,9 @@ def wrong_derivative(case: dict[str, Any], text: str) -> bool:
         change = {
             i: step * (d if np.iscomplexobj(point[i]) else d.real) for i, d in direction.items()
         }
-        outputs = primal([x + change[i] if i in change else x for i, x in enumerate(point)])
+        there = [x + change[i] if i in change else x for i, x in enumerate(point)]
+        # With ignore_derivatives, the primal also takes the point at which to hold those values.
+        outputs = primal([*point, *there] if case["held"] else there)
         return float(sum(np.vdot(w, outputs[key]).real for key, w in weights.items()))
 
     expected = (moved(1e-6) - moved(-1e-6)) / 2e-6

@@ -79,10 +79,13 @@ def _running(symptom: Symptom, case: Case, run: Run, made: Files) -> dict[str, A
         if request is None or request.derivative is None:
             return None
         layout = request.derivative.layout
-        made["primal.mlir"] = syntax.without_locations(request.derivative.primal.wide.lowered.text)
+        held = request.derivative.primal.held
+        primal = held or request.derivative.primal.wide
+        made["primal.mlir"] = syntax.without_locations(primal.lowered.text)
         coarsest = max(tensors.epsilon(array.dtype) for array in case.inputs)
         return facts | {
             "check": "derivative",
+            "held": held is not None,
             "mode": layout.mode,
             "width": layout.width,
             "primals": layout.primals,
