@@ -32,3 +32,9 @@ def read_bytecode(data: bytes, name: str) -> str:
             f"own ops; print it as text with the tool that wrote it. ({error})"
         ) from None
     return text
+
+
+def read_hlo(text: str) -> str:
+    """HLO text as StableHLO. XLA's complaint, if it has one, is an EngineError."""
+    converted: str = workers.call("hlo_text.to_stablehlo", text, seconds=120)
+    return converted

@@ -1,14 +1,17 @@
 """From a path, text or bytes to documents: undo compression, archives and encodings."""
 
+import bz2
 import codecs
 import gzip
 import io
 import itertools
+import lzma
 import os
+import re
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -21,7 +24,13 @@ MOST_FILES = 10_000
 MOST_WRAPPINGS = 4
 
 BYTECODE = b"ML\xefR"
-_GZIP, _ZIP = b"\x1f\x8b", b"PK\x03\x04"
+_ZIP = b"PK\x03\x04"
+_COMPRESSED: dict[bytes, Callable[[IO[bytes]], io.BufferedIOBase]] = {
+    rb"\x1f\x8b": lambda stream: gzip.GzipFile(fileobj=stream),
+    rb"\xfd7zXZ\x00": lzma.LZMAFile,
+    rb"BZh[1-9](?:1AY&SY|\x17rE8P)": bz2.BZ2File,
+}
+"""How each kind of compressed file starts, and what reads it."""
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF16_LE, "utf-16"),
@@ -31,6 +40,7 @@ DAMAGE = (
     zipfile.BadZipFile,
     tarfile.TarError,
     zlib.error,
+    lzma.LZMAError,
     EOFError,
     OSError,
     RuntimeError,
@@ -50,10 +60,10 @@ class Budget:
     def __init__(self, name: str) -> None:
         self._name, self._bytes, self._files = name, 0, 0
 
-    def read(self, stream: IO[bytes] | gzip.GzipFile, declared: int = 0) -> bytes:
+    def read(self, stream: IO[bytes] | io.BufferedIOBase, declared: int = 0) -> bytes:
         return b"".join(self.pieces(stream, declared))
 
-    def pieces(self, stream: IO[bytes] | gzip.GzipFile, declared: int) -> Iterator[bytes]:
+    def pieces(self, stream: IO[bytes] | io.BufferedIOBase, declared: int) -> Iterator[bytes]:
         self._files += 1
         if self._files > MOST_FILES:
             raise InputError(f"{self._name} holds more than the limit of {MOST_FILES:,} files.")
@@ -107,11 +117,12 @@ def is_zip(data: bytes) -> bool:
 
 
 def is_packed(data: bytes) -> bool:
-    return data.startswith((_GZIP, _ZIP)) or data[257:262] == b"ustar"
+    is_compressed = any(re.match(start, data) for start in _COMPRESSED)
+    return is_compressed or is_zip(data) or data[257:262] == b"ustar"
 
 
 def unpack(file: File, budget: Budget, depth: int = 0) -> Iterator[File]:
-    """What is inside gzip, zip and tar, judged by content. Nothing is written to disk."""
+    """What is inside gzip, xz, bz2, zip and tar, judged by content. Nothing is written to disk."""
     name, data = file
     if not is_packed(data):
         yield file
@@ -130,8 +141,9 @@ def unpack(file: File, budget: Budget, depth: int = 0) -> Iterator[File]:
 
 def members(file: File, budget: Budget) -> Iterator[File]:
     name, stream = file.name, io.BytesIO(file.data)
-    if file.data.startswith(_GZIP):
-        yield File(name, budget.read(gzip.GzipFile(fileobj=stream)))
+    readers = [reader for start, reader in _COMPRESSED.items() if re.match(start, file.data)]
+    if readers:
+        yield File(name, budget.read(readers[0](stream)))
     elif is_zip(file.data):
         with zipfile.ZipFile(stream) as archive:
             for entry in archive.infolist():

@@ -2,11 +2,10 @@
 
 import math
 import re
-import shlex
-from collections.abc import Iterator
-from itertools import groupby
+from collections.abc import Iterable
 from typing import NamedTuple
 
+from irlens.inputs.text import commands, wrapping
 from irlens.ir import dense, tensors
 from irlens.ir.syntax import STRING, unquote
 from irlens.ir.tensors import Array
@@ -16,22 +15,16 @@ from irlens.pipeline import tree
 ARGUMENT = "ARGUMENT:"
 """Starts a comment that holds one argument of the entry function, as a `dense<...>` literal."""
 
-_ARGUMENT = re.compile(rf"^\s*// {ARGUMENT} *(.*?) *$", re.MULTILINE)
+_ARGUMENT = re.compile(rf"\s*+// *+{ARGUMENT}(.*)")
 _MOST_ELEMENTS = 1 << 24
-_RUN = re.compile(r"//.*?\bRUN:(.*)")
-_TOOL = re.compile(r"(?!-)\S*?[\w%]-opt(?:-\d+|\.exe)?")
-_COMMAND = re.compile(
-    r"\s*(?://+\s*)?(?:\$\s+)?(?:bazel run .*?)?(?!-)\S*[\w%]-opt(?:-\d+)?\s.*?-\w"
-)
+_RUN = re.compile(r"(?:[^/]*+//.*?\b|[\s#;]*+)RUN:(.*)")
+_RUNS_NO_PASS = re.compile(r"(?:not )?(?:%?FileCheck|rm|cat|diff|mkdir|cp|grep|\S+-translate)\s")
+_COMMAND = re.compile(rf"\s*+(?://++\s*+)?(?:\$\s++)?(?:bazel run .*?)?{commands.TOOL}(?:\s|$)")
+_FLAG = re.compile(r"\s--?\w")
 _REPRODUCER = re.compile(rf"mlir_reproducer:\s*\{{[^{{}}]*?\bpipeline:\s*({STRING})")
-_OLD_REPRODUCER = re.compile(r"\s*//\s*configuration:(.*)")
-_REACTANT = re.compile(r"\s*//\s*Pass pipeline:\s*(.*)")
-_COMMENT = re.compile(r"\s*//+(.*)")
-_NOT_A_PASS = re.compile(
-    r"mlir-.*|verify-(?:diagnostics|each|roundtrip)|split-input-file|output-split-marker|o|debug(?:-only)?"
-    r"|allow-unregistered-dialects?|emit-bytecode.*|no-implicit-module|run-reproducer|dump-pass-pipeline"
-    r"|print-.*(?:debuginfo|generic)|disable-.*"
-)
+_OLD_REPRODUCER = re.compile(r"\s*+//\s*+configuration:(.*)")
+_REACTANT = re.compile(r"\s*+//\s*+Pass pipeline:(.*)", re.IGNORECASE)
+_LIKE_PASSES = re.compile(r"(?:[a-z][\w.-]*+[,(])*+[a-z][\w-]*+\{[\w-]++=|(?:[a-z][\w-]*+,){3}")
 
 
 class Named(NamedTuple):
@@ -42,101 +35,127 @@ class Named(NamedTuple):
     """False for a bare comment, which is a pipeline only if the compiler knows its passes."""
     splits: bool = True
     """False if the tool is told to read `// -----` as a plain comment."""
-
-
-def run_lines(text: str) -> list[Named]:
-    """One for each RUN line that calls an opt tool."""
-    commands = _joined(
-        found[1] for line in text.split("\n") if "RUN:" in line and (found := _RUN.search(line))
-    )
-    return [named for command in commands if (named := _from_command(command))]
-
-
-def arguments(text: str, file: str) -> tuple[Array, ...]:
-    found = []
-    for comment in _ARGUMENT.finditer(text) if ARGUMENT in text else ():
-        tensor = tensors.parse(comment[1].rpartition(" : ")[2])
-        try:
-            if tensor is None or math.prod(size or 1 for size in tensor.shape) > _MOST_ELEMENTS:
-                raise ValueError("its type is no tensor, or too large")
-            found.append(dense.array(comment[1]))
-        except (ValueError, IndexError, OverflowError) as error:
-            line = text.count("\n", 0, comment.start(1)) + 1
-            raise InputError(f"{file}:{line}: this argument cannot be read: {error}.") from None
-    return tuple(found)
+    warning: str = ""
+    """What could not be read. If that is all of it, the text is empty and not certain."""
 
 
 def has_run_line(text: str) -> bool:
-    return any("RUN:" in line and _RUN.search(line) for line in text.split("\n"))
+    return "RUN:" in text and any(map(_RUN.match, text.split("\n")))
+
+
+def take_run_lines(lines: list[str]) -> list[Named]:
+    """One for each RUN line that may run passes. What is no comment in them is blanked."""
+    found, number = [], 0
+    while number < len(lines):
+        if run := "RUN:" in lines[number] and _RUN.match(lines[number]):
+            command, end = wrapping.command(run[1], lines, number, alone=True)
+            found.append((f"the RUN line at line {number + 1}", command))
+            for at in range(number, end):
+                if not wrapping.is_comment(lines[at]) and (at > number or "//" not in lines[at]):
+                    lines[at] = ""
+            number = end
+        else:
+            number += 1
+    with_passes = [
+        (where, command)
+        for where, command in found
+        if "opt" in command or not _RUNS_NO_PASS.match(command)
+    ]
+    return [
+        _from_command(command, where) or _unread(where, "It calls no opt tool that irlens knows.")
+        for where, command in with_passes or found
+    ]
+
+
+def arguments(lines: Iterable[tuple[int, str]], file: str) -> tuple[Array, ...]:
+    """From lines with their numbers, counted from 0."""
+    found = []
+    for number, line in lines:
+        if not (comment := _ARGUMENT.match(line)):
+            continue
+        literal = comment[1].strip()
+        tensor = tensors.parse(literal.rpartition(" : ")[2])
+        try:
+            if tensor is None or math.prod(size or 1 for size in tensor.shape) > _MOST_ELEMENTS:
+                raise ValueError("its type is no tensor, or too large")
+            found.append(dense.array(literal))
+        except (ValueError, IndexError, OverflowError) as error:
+            message = f"{file}:{number + 1}: this argument cannot be read: {error}."
+            raise InputError(message) from None
+    return tuple(found)
 
 
 def for_module(before: list[str], module: str) -> Named | None:
     """`before` is the text that leads up to the module."""
     if "mlir_reproducer" in module and (found := _REPRODUCER.search(module)):
         return Named(unquote(found[1]))
-    lines = [line for line in before if line.strip()]
+    lines = [line for line in before if line.strip() and not _ARGUMENT.match(line)]
     for number in reversed(range(len(lines))):
         if found := _REACTANT.match(lines[number]):
-            following = _COMMENT.match(lines[number + 1]) if number + 1 < len(lines) else None
-            return Named((found[1] or (following[1] if following else "")).strip())
+            text, _ = wrapping.pipeline([found[1], *lines[number + 1 :]])
+            return _checked(text.strip("\"'`"), "the `// Pass pipeline:` header")
         if found := _OLD_REPRODUCER.match(lines[number]):
-            return _from_command(f"mlir-opt {found[1]}")
-    for command in reversed(list(_joined(line for line in lines))):
-        is_command = "-opt" in command and _COMMAND.match(command[:2000])
-        if is_command and (named := _from_command(command.strip().removeprefix("//"))):
-            return named._replace(splits=True)
-    comments = [list(run) for is_comment, run in groupby(lines, _is_comment) if is_comment]
-    if comments and _is_comment(lines[-1]):
-        return Named(comments[-1][0].strip().lstrip("/").strip(), certain=False)
+            flags, _ = wrapping.command(found[1], lines, number, alone=False)
+            return _from_command(f"mlir-opt {flags}", "the `// configuration:` header")
+    return _last_command(before) or _bare_comment(lines)
+
+
+def _last_command(lines: list[str]) -> Named | None:
+    last, number = "", 0
+    while number < len(lines):
+        if "opt" in lines[number] and _COMMAND.match(wrapping.plain(lines[number][:2000])):
+            first = wrapping.uncommented(lines[number])
+            command, number = wrapping.command(first, lines, number, alone=False)
+            last = command if _FLAG.search(command) else last
+        else:
+            number += 1
+    named = _from_command(last, "the command above the module")
+    return named and named._replace(splits=True)
+
+
+def _bare_comment(lines: list[str]) -> Named | None:
+    """Enzyme-JAX writes its pipeline above a dump with nothing to announce it."""
+    comments = [number for number, line in enumerate(lines) if wrapping.is_comment(line)]
+    if not comments:
+        return None
+    first = comments[-1]
+    while first > 0 and wrapping.is_comment(lines[first - 1]):
+        first -= 1
+    text, count = wrapping.pipeline(lines[first:])
+    if _LIKE_PASSES.match(text):
+        return _checked(text, "the comment above the module")._replace(certain=False)
+    if wrapping.is_comment(lines[-1]) or first + count == len(lines):
+        return Named(text, certain=False)
     return None
 
 
-def _is_comment(line: str) -> bool:
-    return line.lstrip().startswith("//")
-
-
-def _joined(lines: Iterator[str]) -> Iterator[str]:
-    """Join each line that ends in a backslash to the next."""
-    start = ""
-    for line in lines:
-        line = start + (line.strip().removeprefix("//") if start else line).rstrip()
-        start = line[:-1] if line.endswith("\\") else ""
-        if not start:
-            yield line
-    if start:
-        yield start
-
-
-def _from_command(command: str) -> Named | None:
-    """The passes of each opt tool in a shell pipeline. The command itself is never run."""
-    lexer = shlex.shlex(command, posix=True, punctuation_chars="|&")
-    lexer.whitespace_split, lexer.commenters = True, ""
+def _checked(pipeline: str, where: str) -> Named:
     try:
-        words = list(lexer)
-    except ValueError:
-        words = command.split()
-    passes: list[str] = []
-    in_tool = seen_tool = splits = False
-    for word, following in zip(words, [*words[1:], ""], strict=True):
-        if word in ("&&", "||") and seen_tool:
-            break
-        if word in ("|", "|&"):
-            in_tool = False
-        elif _TOOL.fullmatch(word):
-            in_tool = seen_tool = True
-        elif in_tool and word.startswith("-") and word.strip("-"):
-            name, equals, value = word.lstrip("-").partition("=")
-            splits |= name == "split-input-file"
-            if name in ("pass-pipeline", "p"):
-                passes.append(_unwrapped(value if equals else following))
-            elif not _NOT_A_PASS.fullmatch(name):
-                braced = value.startswith("{") and value.endswith("}")
-                passes.append(str(tree.Pass(name, value[1:-1] if braced else value)))
-    return Named(",".join(filter(None, passes)), splits=splits) if seen_tool else None
+        if not tree.parse(pipeline):
+            return _unread(where, "No pass follows it.")
+    except InputError as error:
+        return _unread(where, str(error))
+    if pipeline.endswith(","):
+        return Named(pipeline, warning=f"The pipeline in {where} ends in a comma: is it cut off?")
+    return Named(pipeline)
 
 
-def _unwrapped(pipeline: str) -> str:
+def _from_command(command: str, where: str) -> Named | None:
     try:
-        return tree.unparse(tree.parse_for_module(pipeline))
-    except InputError:
-        return pipeline  # It is reported if this RUN line is the one chosen.
+        found = commands.read(command)
+    except InputError as error:
+        return _unread(where, str(error))
+    if found is None:
+        return None
+    if not found.unread:
+        return Named(found.passes, splits=found.splits)
+    words = " ".join(found.unread)[:80]
+    if not found.passes:
+        return _unread(where, f"{words!r} is neither a flag nor a file.")
+    warning = f"In {where}, {words!r} is neither a flag nor a file, so it was left out."
+    return Named(found.passes, splits=found.splits, warning=warning)
+
+
+def _unread(where: str, why: str) -> Named:
+    warning = f"The pipeline in {where} could not be read, so it is not used. {why}"
+    return Named("", certain=False, warning=warning)

@@ -3,27 +3,41 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import accumulate
+from typing import NamedTuple
 
+from irlens.inputs.text import brackets
 from irlens.ir.sketch import LEAD_IN, UNMISTAKABLE_OP
-from irlens.ir.syntax import STRING
-from irlens.model.errors import InputError
 
-MOST_NESTING = 200
-"""Of brackets. MLIR's parser runs out of stack near 2,000 regions."""
-
-SPLIT = re.compile(r"[ \t]*// -----[ \t]*$")
-_NOISE = re.compile(rf"{STRING}|//.*")
-_ARROWS = re.compile(r"->|[<>]=")
-_SIDES = bytes.maketrans(b"[{]}", b"(())")
-_NOT_BRACKETS = bytes(set(range(256)).difference(b"()[]{}\n"))
-_BOUNDARY = re.compile(r"```|~~~|\w*> |julia>|>>> |In \[\d+\]:|// -----|</?(?:details|pre|code)")
+SPLIT = re.compile(r"[ \t]*+// -----[ \t]*+$")
+_BOUNDARY = re.compile(
+    r"```|~~~|\"\"\"|\w*> |julia>|>>> |In \[\d+\]:|// -----|</?(?:details|pre|code)"
+)
 _ALIAS = re.compile(r"([#!][A-Za-z_][\w$.]*+) *=")
 _ALIAS_USE = re.compile(r"[#!][A-Za-z_][\w$.]*+")
 _MODULE = re.compile(r'(?:builtin\.)?module\b|"builtin\.module"')
 _DEFINITION = re.compile(r'\s*"?(?:(?:builtin\.)?module\b|\w+\.func\b)')
 _CONTINUES = re.compile(r"[})\]{]|->|attributes\b|: |loc\((?!.*: (?:error|note|warning))")
+_CONTINUES_LOOSE_OPS = re.compile(
+    r"(?:\w++\.[\w.]++|return) %|(?:\w++\.)?return$|(?:cond|do) \{|reducer\(|\(?tensor<"
+)
+_SIGN_OF_IR = re.compile(
+    r"%\w|\w<|[{}]|\w = |loc\(|^(?:[)\]^>]|//|"
+    r'return\b|"?\w++\.[\w.]++"?(?:$|\(| @)|[-\d\[\], .e+]++$)'
+)
+_SENTENCE = re.compile(r"(?!module |return |attributes )[@\w'-]++[,:]?(?: [A-Za-z']++,?){2} |@@ ")
 _CARET = re.compile(r"\s*\^~*\s*$")
+
+
+class Placed(NamedTuple):
+    """A part of a text, and how many lines come before it."""
+
+    body: str
+    skipped: int = 0
+
+    @property
+    def text(self) -> str:
+        """With its lines numbered as in the whole."""
+        return "\n" * self.skipped + self.body
 
 
 @dataclass
@@ -38,27 +52,27 @@ class Extract:
     """Whether a diagnostic introduces it, as a part of some module."""
 
     @property
+    def placed(self) -> Placed:
+        numbers = range(min(self.lines), max(self.lines) + 1)
+        return Placed("".join(self.lines.get(n, "") + "\n" for n in numbers), numbers.start)
+
+    @property
     def text(self) -> str:
-        return "".join(self.lines.get(number, "") + "\n" for number in range(max(self.lines) + 1))
+        return self.placed.text
 
 
 def check_nesting(text: str, name: str) -> None:
-    depth = 0
-    marks = _NOISE.sub("", text).encode(errors="replace").translate(_SIDES, _NOT_BRACKETS)
-    for number, line in enumerate(marks.split(b"\n"), 1):
-        opened = line.count(b"(")
-        if depth + opened > MOST_NESTING:
-            depths = accumulate((1 if mark == ord("(") else -1 for mark in line), initial=depth)
-            if max(depths) > MOST_NESTING:
-                raise InputError(f"{name}:{number} nests deeper than the limit of {MOST_NESTING}.")
-        depth = max(0, depth + 2 * opened - len(line))
+    """What one module leaves open, because it is cut off, does not count against the next."""
+    if brackets.too_deep_at(text):
+        for body, skipped in [extract.placed for extract in extracts(text)] or [Placed(text)]:
+            brackets.check(body, name, skipped=skipped)
 
 
-def chunks(text: str) -> Iterator[str]:
-    """The parts between `// -----` lines, each with blank lines in place of those before it."""
-    lines, start = text.split("\n"), 0
+def chunks(lines: list[str]) -> Iterator[range]:
+    """The parts between `// -----` lines."""
+    start = 0
     for number in [*(n for n, line in enumerate(lines) if SPLIT.match(line)), len(lines)]:
-        yield "\n" * start + "\n".join(lines[start:number]) + "\n"
+        yield range(start, number)
         start = number + 1
 
 
@@ -68,7 +82,8 @@ def extracts(text: str) -> list[Extract]:
     whole = [
         extract
         for extract in found
-        if _DEFINITION.match(extract.first_op) or "func" in extract.text
+        if _DEFINITION.match(extract.first_op)
+        or any("func" in line for line in extract.lines.values())
     ]
     return [e for e in whole if not e.quoted or _MODULE.match(e.first_op)] or whole or found
 
@@ -80,26 +95,24 @@ def code_outside(text: str, found: list[Extract]) -> bool:
     return any(line and not line.startswith("//") for line in lines)
 
 
-def without_surroundings(text: str, found: list[Extract]) -> str:
+def without_surroundings(lines: list[str], found: list[Extract]) -> list[str]:
     """Blank the prose before the first line of IR and after the last, and every fence."""
-    taken = [number for extract in found for number in extract.lines]
+    taken = {number: line for extract in found for number, line in extract.lines.items()}
     inside = range(min(taken, default=0), max(taken, default=0) + 1)
-    return "\n".join(
-        line
+    return [
+        taken.get(n, line)
         if (n in inside and not line.lstrip().startswith(("```", "~~~"))) or SPLIT.match(line)
         else ""
-        for n, line in enumerate(text.split("\n"))
-    )
+        for n, line in enumerate(lines)
+    ]
 
 
-def _depth_change(line: str, angles: bool = False) -> int:
-    code = _NOISE.sub("", line) if '"' in line or "//" in line else line
-    marks = code.encode(errors="replace").translate(_SIDES, _NOT_BRACKETS)
-    change = 2 * marks.count(b"(") - len(marks)
-    if angles:
-        code = _ARROWS.sub("", code)
-        change += code.count("<") - code.count(">")
-    return change
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
+def _is_prose(line: str) -> bool:
+    return bool(_SENTENCE.match(line)) or not _SIGN_OF_IR.search(line)
 
 
 class _Scanner:
@@ -110,6 +123,8 @@ class _Scanner:
         self._aliases: list[tuple[str, dict[int, str]]] = []
         """Definitions since the last op, which may belong to the module before or after them."""
         self._between: list[str] = []
+        self._open_until = 0
+        """An item that was cut off has been followed this far in search of its end."""
 
     def scan(self) -> list[Extract]:
         number = 0
@@ -129,40 +144,57 @@ class _Scanner:
             self._between.append(line)
             return number + 1
         if alias := _ALIAS.match(start):
-            item = self._item(number, angles=True)
+            item, is_whole = self._item(number, angles=True)
             self._aliases.append((alias[1], item))
-        elif (UNMISTAKABLE_OP.match(start) and not excerpt) or (
-            self._current and _CONTINUES.match(start)
-        ):
-            item = self._item(number)
+        elif (UNMISTAKABLE_OP.match(start) and not excerpt) or self._continues(start):
+            item, is_whole = self._item(number)
             self._add_op(start, item)
         else:
             self._foreign(line)
             return number + 1
+        if not is_whole and self._current:
+            self._close()
         return number + len(item)
 
-    def _item(self, first: int, angles: bool = False) -> dict[int, str]:
-        """From `first` until its brackets close or, if it is cut short, something else starts."""
-        item, depth = {}, 0
-        opener = self._lines[first]
-        indent = len(opener) - len(opener.lstrip())
-        for number in range(first, len(self._lines)):
-            line = self._lines[number]
-            start = line.lstrip()
-            beside = len(line) - len(start) <= indent
-            another = beside and _MODULE.match(start) and _MODULE.match(opener.lstrip())
-            ends = _BOUNDARY.match(start) and not start.startswith("> ")
-            if number > first and (ends or (another and self._indents(first))):
-                break
-            item[number] = line
-            if (depth := depth + _depth_change(line, angles)) <= 0:
-                break
-        return item
+    def _continues(self, start: str) -> bool:
+        if self._current is None:
+            return False
+        is_loose = not _DEFINITION.match(self._current.first_op)
+        return bool(_CONTINUES.match(start) or (is_loose and _CONTINUES_LOOSE_OPS.match(start)))
 
-    def _indents(self, number: int) -> bool:
-        """Whether the text indents what is inside the op on this line."""
-        opener, inner = self._lines[number : number + 2]
-        return len(inner) - len(inner.lstrip()) > len(opener) - len(opener.lstrip())
+    def _item(self, first: int, angles: bool = False) -> tuple[dict[int, str], bool]:
+        """The lines from `first` until its brackets close, and whether they do.
+
+        If they never close, it ends before the first line that seems to be something else.
+        """
+        lines, opener = self._lines, self._lines[first]
+        depth = brackets.depth_change(opener, angles)
+        indents = first + 1 < len(lines) and _indent(lines[first + 1]) > _indent(opener)
+        number, doubt = first + 1, None
+        while depth > 0 and number < len(lines):
+            start = lines[number].strip()
+            if _BOUNDARY.match(start) and not start.startswith("> "):
+                break
+            beside = _indent(lines[number]) <= _indent(opener)
+            after_gap = not lines[number - 1].strip()
+            if beside and indents and _MODULE.match(start) and _MODULE.match(opener.lstrip()):
+                break
+            if start and (beside or after_gap):
+                is_prose = _is_prose(start)
+                if is_prose and beside and after_gap and indents:
+                    break
+                if is_prose or (
+                    beside and indents and (_DEFINITION.match(start) or _ALIAS.match(start))
+                ):
+                    doubt = doubt or number
+                    if first < self._open_until:
+                        break
+            depth += brackets.depth_change(lines[number], angles)
+            number += 1
+        if depth > 0:
+            self._open_until = max(self._open_until, number)
+            number = doubt or number
+        return {n: lines[n] for n in range(first, number)}, depth <= 0
 
     def _add_op(self, start: str, item: dict[int, str]) -> None:
         if self._current and _MODULE.match(start) and _MODULE.match(self._current.first_op):

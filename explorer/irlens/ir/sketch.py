@@ -8,25 +8,29 @@ import re
 from dataclasses import dataclass, field
 
 from irlens.ir import syntax
-from irlens.ir.syntax import STRING, SYMBOL, VALUE
+from irlens.ir.syntax import SYMBOL, VALUE
 from irlens.model.table import INPUT_FILE, NONE, Block, Frame, Listing, Op, Place, Table, Value
 
-_RESULTS = rf"{VALUE}(?::\d+)?(?:\s*,\s*{VALUE}(?::\d+)?)*"
+RESULTS = rf"{VALUE}(?::\d+)?(?:\s*,\s*{VALUE}(?::\d+)?)*"
 _DOTTED = r"[A-Za-z_]\w*+(?:\.[\w$]++)++"
-_OP = re.compile(
-    rf'(?:(?P<results>{_RESULTS})\s*=\s*)?(?:"(?P<generic>{_DOTTED})"(?=\s*\()'
+OP = re.compile(
+    rf'(?:(?P<results>{RESULTS})\s*=\s*)?(?:"(?P<generic>{_DOTTED})"(?=\s*\()'
     rf"|(?P<custom>{_DOTTED}|(?:module|return|call)\b)(?!\s*=))"
 )
 UNMISTAKABLE_OP = re.compile(
-    rf'(?:{_RESULTS}\s*=\s*(?:"?{_DOTTED}|call\b)|"{_DOTTED}"\(|{_DOTTED}(?: \w++)* @'
+    rf'(?:{RESULTS}\s*=\s*(?:"?{_DOTTED}|call\b)|"{_DOTTED}"\(|{_DOTTED}(?: \w++)* @'
     rf"|(?:builtin\.)?module\s*(?:@|attributes\b|\{{))"
 )
 """Matches at the start of a line that is IR and could hardly be prose or another language."""
 
-LEAD_IN = re.compile(r"(?:.{0,2000}?see current operation: |\s*Module: *)(?=\S)")
-"""What a diagnostic or a REPL may print before an op, on the op's own line."""
+LEAD_IN = re.compile(
+    r'(?:.{0,2000}?see current operation: |\s*+Module: *|\s*+[\w.]*Error: (?=module ))(?=\S)|"""'
+)
+"""What a diagnostic, a REPL or a string's quotes may put before an op, on the op's own line."""
 
-_NOISE = re.compile(rf"{STRING}|//.*")
+OPEN_STRING = r'"(?:[^"\\\n]|\\.)*+"?'
+"""Also one that is cut off, or a search would start again at each of its escaped quotes."""
+NOISE = re.compile(rf"{OPEN_STRING}|//.*")
 _USE = re.compile(rf"({VALUE})(?:#(\d+))?")
 _ARGUMENT = re.compile(rf"({VALUE}):\s*")
 _BOUND = re.compile(rf"({VALUE})\s*=\s*(?=[%\d(])|\(((?:{VALUE}(?:, )?)++)\)\s*=\s*\(")
@@ -73,7 +77,7 @@ def sketch(text: str, file: str | None = INPUT_FILE, skipped: int = 0) -> tuple[
     lines = [line[indent:] if line[:indent].isspace() else line for line in lines]
     reader = _Reader()
     for number, line in enumerate(syntax.without_locations("\n".join(lines)).split("\n")):
-        reader.read(number, _NOISE.sub(lambda m: m[0] * (m[0][0] == '"'), line).strip())
+        reader.read(number, NOISE.sub(lambda m: m[0] * (m[0][0] == '"'), line).strip())
     return reader.table(file, skipped + blank), Listing(
         tuple(lines), tuple(op.line for op in reader.ops)
     )
@@ -97,7 +101,7 @@ class _Reader:
         if line.startswith("}"):
             self.current = self.blocks[self.open.pop()].op if len(self.open) > 1 else NONE
             line = line[1:]
-        elif head := _OP.match(line):
+        elif head := OP.match(line):
             self._start_op(number, head)
             line = line[head.end() :]
         if self.current != NONE:
@@ -129,7 +133,7 @@ class _Reader:
 
     def _continue_op(self, line: str) -> None:
         op = self.ops[self.current]
-        code = _NOISE.sub('""', line)
+        code = NOISE.sub('""', line)
         opens = code.count("{") > code.count("}")
         op.text += line
         if opens or op.name.endswith((".func", ".while")):

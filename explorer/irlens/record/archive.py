@@ -14,7 +14,8 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from irlens.engine.compiler import Compiler
-from irlens.inputs import files, modules, safety
+from irlens.inputs import files, safety
+from irlens.inputs.text import brackets
 from irlens.ir import generic, tensors
 from irlens.model.errors import InputError
 from irlens.model.finding import SEVERITIES, Finding
@@ -30,6 +31,8 @@ from irlens.record.stage import StageRecord
 FORMAT = "irlens-trace"
 VERSION = 1
 _MANIFEST = f"{FORMAT}.json"
+_MOST_NESTING = 2 * brackets.MOST_NESTING + 20
+"""The generic form opens two brackets for a region, and a few more for a module and attributes."""
 
 Json = dict[str, Any]
 
@@ -181,7 +184,7 @@ class _Reader:
     def _module(self, member: str) -> str:
         """Nothing runs now, but a stage may be run or searched later."""
         text = self._members[member].decode()
-        modules.check_nesting(text, f"{self._name}/{member}")
+        brackets.check(text, f"{self._name}/{member}", _MOST_NESTING)
         if not self._trust:
             safety.check_module(text, self._name)
         return text
