@@ -116,8 +116,8 @@ def test_ops_without_a_function():
 def test_the_tail_of_a_module_keeps_its_lines():
     tail = f"    %7 = math.sin %6 : {T}\n    return %7 : {T}\n  }}\n}}\n"
     found = irlens.load(tail, "none").findings
-    assert [f.source for f in found if f.op == "math.sin"] in (["<text>:1"], [])
     assert "invalid-ir" not in [f.kind for f in found]
+    assert "math.sin %arg0" in irlens.load(tail, "none")[0].text
     broken = irlens.load(f"See\n\n%2 = stablehlo.sine %1 : {T}\n%3 = nope.op %2 : {T}\n")
     assert (broken.findings[0].op, broken.findings[0].source) == ("nope.op", "<text>:4")
 

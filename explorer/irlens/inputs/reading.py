@@ -104,7 +104,7 @@ def choices_in(file: str, text: str, compiler: Compiler) -> list[Choice]:
     reader = _Reader(file, text, compiler)
     converted = reader.take_hlo()
     if headers.has_run_line(text) and (chunks := reader.lit_test()):
-        return chunks
+        return chunks + [choice for _, choice in converted]
     numbered = sorted([*converted, *reader.modules()], key=lambda pair: pair[0])
     return [choice for _, choice in numbered]
 

@@ -16,8 +16,10 @@ _BLOCK_ARGUMENT = re.compile(rf"({VALUE}) ?:")
 _TERMINATOR = re.compile(r'\s*+"?(?:(?:func\.|stablehlo\.)?return|\w++\.yield)\b')
 _CLOSER = re.compile(r"\s*+\}\)?(?: : \(\) -> \(\))?(?: loc\(.*\))?\s*+$")
 _DEFINITION = re.compile(
-    r'\s*+(?:"?(?:(?:\w++\.)?module|\w++\.func)\b|(?![\w.]*call\b)[\w.]++ (?:\w++ )*+@[^%]*+$)'
+    r'\s*+(?:"?(?:(?:\w++\.)?module|\w++\.func)\b'
+    r"|(?![\w.]*call\b)[\w.]++ (?:\w++ )*+@(?!.*%[\w#]++[,)]))"
 )
+"""A module, a function, or another op that names a symbol and has no operands."""
 _OTHER_TYPE = re.compile(r"use of value '(.+?)' expects different type .*?: '(.+)' vs '(.+)'")
 
 
@@ -61,6 +63,8 @@ def wrap(text: str, compiler: Compiler, skipped: int = 0) -> Wrapped | None:
     arguments, results = _signature(ops)
     has_functions = any(".func" in line for line in lines[ops[-1].last + 1 :])
     if has_functions and not arguments:
+        return None
+    if arguments and compiler.run(text, ()).status == "ok":  # so they are defined after all
         return None
     name = "fragment" if "@main(" in text else "main"
     _drop_outer_ends(lines, ops)
