@@ -1,6 +1,6 @@
 """Convert XLA's HLO text to StableHLO."""
 
-from jaxlib import _hlo, _jax
+from jaxlib import _jax, xla_client
 
 from irlens.engine.jobs import bytecode
 from irlens.model.errors import EngineError
@@ -8,7 +8,7 @@ from irlens.model.errors import EngineError
 
 def to_stablehlo(text: str) -> str:
     try:
-        module = _hlo.hlo_module_from_text(text)
+        module = xla_client.hlo.hlo_module_from_text(text)  # type: ignore[attr-defined]
         converted = _jax.mlir.hlo_to_stablehlo(module.as_serialized_hlo_module_proto())
     except RuntimeError as error:
         raise EngineError(str(error)) from None
