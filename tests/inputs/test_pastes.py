@@ -7,6 +7,7 @@ import random
 import textwrap
 import tracemalloc
 
+import jax
 import numpy as np
 import pytest
 
@@ -149,6 +150,15 @@ def test_hlo_text():
     assert "cut off at line 12" in irlens.load(HLO[: HLO.index("  ROOT %r")]).findings[0].message
 
 
+def test_hlo_as_xla_prints_it_after_fusing():
+    x = np.float32([0, 1, 2])
+    text = jax.jit(lambda x: jax.numpy.sin(x) * x).lower(x).compile().as_text()
+    assert " fusion(" in text
+    trace = irlens.load(text)
+    assert {f.severity for f in trace.findings} == {"note"}
+    assert np.allclose(trace.final.run(x), np.sin(x) * x)
+
+
 @pytest.mark.parametrize("fence", ["", "```\n"])
 @pytest.mark.parametrize("gap", ["", "\n"])
 def test_a_thread_of_modules_that_are_cut_off(fence, gap):
@@ -170,6 +180,19 @@ def test_wherever_the_input_stops_it_is_said(whole):
     for cut in range(24, len(whole) - 2, 23):
         last = whole[:cut].rstrip().count("\n") + 1
         assert f"cut off at line {last}," in irlens.load(whole[:cut] + "\n").findings[0].message
+
+
+@pytest.mark.parametrize("end", ["%2 = stableh", f"%2 = stablehlo.reshape %1 : ({T})"])
+def test_loose_ops_that_stop_midway(end):
+    (found,) = irlens.load(f"%1 = stablehlo.sine %0 : {T}\n{end}").findings
+    assert "cut off at line 2," in found.message
+
+
+@pytest.mark.parametrize("between", ["some.user commented", "..."])
+def test_a_gap_in_a_module_is_a_cut(between):
+    lines = MODULE.split("\n")
+    text = "\n".join([*lines[:3], between, *lines[4:]])
+    assert "is cut off at line" in irlens.load(text).findings[0].message
 
 
 def test_a_missing_bracket_is_not_called_a_cut():

@@ -55,7 +55,7 @@ def at_input(stage: StageRecord, log: str) -> Finding:
         row = _input_row(diagnostics.errors(stage.run.compiler.run(bare, ()).log))
 
     if cut := _cut_off_at(text, row):
-        earlier = f" Line {row} is not valid IR either{said}" if row and row < cut else ""
+        earlier = f" Line {row} is not valid IR either{said}" if row and row < cut - 1 else ""
         return _cut_off(stage, cut, log, earlier)
     positions = errors[0].positions if errors else ()
     source = sources.describe(stage, positions[0]) if positions else None
@@ -87,7 +87,7 @@ def _cut_off_at(text: str, error_row: int | None) -> int | None:
         is_closed = bool(ops) and ops[-1].startswith(indent + "}")
         return rows[-1] if fails_at_end or not is_closed else None
     is_header = last.lstrip().startswith(("func.func", "module")) and "return" not in last
-    unfinished = is_header or not last.endswith(("}", ")", ">"))
+    unfinished = is_header or brackets.stops_in_op(last)
     return rows[-1] if fails_at_end and unfinished else None
 
 

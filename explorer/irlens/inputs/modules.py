@@ -19,12 +19,15 @@ _DEFINITION = re.compile(r'\s*"?(?:(?:builtin\.)?module\b|\w+\.func\b)')
 _CONTINUES = re.compile(r"[})\]{]|->|attributes\b|: |loc\((?!.*: (?:error|note|warning))")
 _CONTINUES_LOOSE_OPS = re.compile(
     r"(?:\w++\.[\w.]++|return) %|(?:\w++\.)?return$|(?:cond|do) \{|reducer\(|\(?tensor<"
+    r"|%[\w:]*+(?: =|$)"
 )
 _SIGN_OF_IR = re.compile(
     r"%\w|\w<|[{}]|\w = |loc\(|^(?:[)\]^>]|//|"
     r'return\b|"?\w++\.[\w.]++"?(?:$|\(| @)|[-\d\[\], .e+]++$)'
 )
 _SENTENCE = re.compile(r"(?!module |return |attributes )[@\w'-]++[,:]?(?: [A-Za-z']++,?){2} |@@ ")
+_WORDS = re.compile(r"(?!(?:attributes|applies|across|to|else|loc)\b)[@A-Za-z]")
+_ENDS_OP = re.compile(r"(?:[^-]>|[){}])\s*+$")
 _CARET = re.compile(r"\s*\^~*\s*$")
 
 
@@ -181,7 +184,11 @@ class _Scanner:
                 break
             if start and (beside or after_gap):
                 is_prose = _is_prose(start)
-                if is_prose and beside and after_gap and indents:
+                # Otherwise it may be the rest of a line that was wrapped.
+                is_apart = after_gap or (
+                    _WORDS.match(start) and _ENDS_OP.search(lines[number - 1].rstrip()[-2:])
+                )
+                if is_prose and beside and indents and is_apart:
                     break
                 if is_prose or (
                     beside and indents and (_DEFINITION.match(start) or _ALIAS.match(start))

@@ -10,6 +10,7 @@ MOST_NESTING = 200
 """Of brackets, and apart from them of `<...>`. MLIR's parser runs out of stack near 2,000."""
 
 _NO_ANGLES = re.compile(r"->|[<>]=|<:|<<| < ")
+_LAST_OF_OP = re.compile(r"(?:[^-]>|[)}]|\b(?:[su]?i\d++|b?f\d\d\w*+|index|return)|![\w.]++)$")
 _SIDES = bytes.maketrans(b"[{<]}>", b"((()))")
 _NOT_BRACKETS = bytes(set(range(256)).difference(b"()[]{}\n"))
 _NOT_ANGLES = bytes(set(range(256)).difference(b"<>\n"))
@@ -28,6 +29,16 @@ def depth_change(text: str, angles: bool = False) -> int:
     text = code(text)
     marks = _brackets(text) + (_angles(text) if angles else b"")
     return marks.count(b"(") - marks.count(b")")
+
+
+def stops_in_op(text: str) -> bool:
+    """Whether the text of an op lacks its end, which is nearly always a type."""
+    text = code(text).rstrip()
+    types = text.rpartition(" : ")[2]
+    lacks_results = " : " in text and types.startswith("(") and "->" not in types
+    lacks_types = "%" in text and ":" not in text and not text.endswith("}")
+    is_open = depth_change(text, angles=True) > 0
+    return is_open or lacks_results or lacks_types or not _LAST_OF_OP.search(text[-80:])
 
 
 def check(text: str, name: str, limit: int = MOST_NESTING, skipped: int = 0) -> None:

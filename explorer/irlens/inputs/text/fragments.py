@@ -54,11 +54,7 @@ def wrap(text: str, compiler: Compiler, skipped: int = 0) -> Wrapped | None:
     """
     lines = text.split("\n")
     ops = _loose_ops(lines)
-    if not ops or brackets.depth_change(ops[-1].code, angles=True) > 0:
-        return None
-    if ops[-1].code.rstrip().endswith((",", ":", "->", "=")) or (
-        "%" in ops[-1].code and ":" not in ops[-1].code and not _TERMINATOR.match(ops[-1].code)
-    ):
+    if not ops or brackets.stops_in_op(ops[-1].code):
         return None
     arguments, results = _signature(ops)
     has_functions = any(".func" in line for line in lines[ops[-1].last + 1 :])
@@ -96,7 +92,7 @@ def _loose_ops(lines: list[str]) -> list[_Op]:
             continue
         if depth <= 0 and (_DEFINITION.match(line) or _CLOSER.match(line) or start[0] in "#!"):
             break
-        if depth <= 0 and sketch.OP.match(start):
+        if depth <= 0 and (sketch.OP.match(start) or _RESULTS.match(start)):
             ops.append(_Op(number, number, ""))
             parts.append([])
         if not ops:

@@ -15,6 +15,7 @@ _BETWEEN_COMPUTATIONS = re.compile(
 _IN_COMPUTATION = re.compile(r"$|//|/\*|[\w%.\- ]++=|[})\]{(]|ROOT\b|%|\w++\[|.*,$")
 _INSTRUCTION = re.compile(r"\s*+(?:ROOT )?%?([\w.\-]++) = ")
 _METADATA = re.compile(rf',? metadata=\{{(?:{syntax.STRING}|[^{{}}"\n])*+\}}')
+_FUSION = re.compile(r" fusion\((.*)\), kind=\w++, calls=")
 _NAME_AS_LOCATION = re.compile(r'loc\("([\w.\-]++)"\)')
 
 
@@ -56,6 +57,8 @@ def to_stablehlo(text: str, file: str, skipped: int = 0) -> str:
     """An op is located at its instruction's line, unless its metadata names a source file."""
     # XLA locates an op that has no metadata by its instruction's name.
     text = _METADATA.sub(lambda found: found[0] if "source_file=" in found[0] else "", text)
+    # StableHLO has no fusions, and a call computes the same.
+    text = _FUSION.sub(r" call(\1), to_apply=", text)
     rows = {
         found[1]: row
         for row, line in enumerate(text.split("\n"), skipped + 1)
