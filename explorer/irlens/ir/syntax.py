@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-STRING = r'"(?:[^"\\\n]|\\.)*+"'
+# An escaped quote opens no string. Else a string that is cut off is searched anew from each.
+STRING = r'(?<!\\)"(?:[^"\\\n]|\\.)*+"'
 VALUE = r"%[\w$.\-]++"
 SYMBOL = rf"@(?:{STRING}|[\w$.]++)"
 

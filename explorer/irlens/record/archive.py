@@ -108,6 +108,8 @@ def _describe(run: Run, folder: str, members: dict[str, str | bytes]) -> Json:
         "file": program.file,
         "mode": program.mode,
         "pipeline": program.pipeline,
+        "pipeline_choice": program.pipeline_choice,
+        "host": program.host,
         "sources": {name: source._asdict() for name, source in program.sources.items()},
         "input_name": run.input_name,
         "steps": [{"name": step.name, "passes": str(step)} for step in run.steps],
@@ -199,7 +201,14 @@ class _Reader:
         }
         text = self._module(f"{folder}/input.mlir")
         program = Program(
-            text, saved["pipeline"], saved["title"], saved["file"], saved["mode"], known
+            text,
+            saved["pipeline"],
+            saved["title"],
+            saved["file"],
+            saved["mode"],
+            known,
+            host=saved.get("host"),
+            pipeline_choice=saved.get("pipeline_choice", ""),
         )
         run = Run(program, self._compiler, outer=outer, input_name=saved["input_name"])
         run.steps = [Step(step["name"], tree.parse(step["passes"])) for step in saved["steps"]]
