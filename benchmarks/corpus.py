@@ -12,7 +12,7 @@ from pathlib import Path
 
 from irlens.api.opening import Input
 from irlens.engine.compiler import Compiler
-from irlens.inputs import reading
+from irlens.inputs.text import reading
 from irlens.ir import syntax
 from irlens.model.errors import InputError
 from irlens.pipeline import tree

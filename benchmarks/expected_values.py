@@ -8,7 +8,7 @@ from collections import Counter
 from pathlib import Path
 
 from irlens.api.opening import Input
-from irlens.debug import execute
+from irlens.execute import running
 from irlens.model.errors import EngineError
 
 
@@ -20,7 +20,7 @@ def outcome(file: Path, pipeline: str) -> str:
         try:
             if trace.final is None:
                 raise EngineError(trace.findings[0].message)
-            _, notes = execute.run(trace.final._record, (), None)
+            _, notes = running.run(trace.final._record, (), None)
         except EngineError as error:
             print(f"{file.name}, module {module}: {error}"[:300])
             return "miss"

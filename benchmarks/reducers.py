@@ -15,9 +15,9 @@ from pathlib import Path
 import jax.numpy as jnp
 
 import irlens
-from irlens.engine import programs, sweep
 from irlens.engine.jobs import wheel
 from irlens.ir import syntax
+from irlens.workers import parallel, subprocesses
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 import models
@@ -90,7 +90,7 @@ def compare(name: str, trace: irlens.Trace, words: str, folder: Path, limit: flo
         """Its smallest file that passed the test, so that one that is stopped still counts."""
         shutil.rmtree(folder / "passed", ignore_errors=True)
         (folder / "passed").mkdir()
-        programs.run(list(map(str, command)), limit, str(folder))
+        subprocesses.run(list(map(str, command)), limit, str(folder))
         return ops(min((folder / "passed").iterdir(), key=lambda file: file.stat().st_size))
 
     def by_mlir_reduce() -> int:
@@ -100,7 +100,7 @@ def compare(name: str, trace: irlens.Trace, words: str, folder: Path, limit: flo
 
     def by_picire() -> int:
         tool = [sys.executable, "-m", "picire", "-i", module, "--test", folder / "test.sh"]
-        return peer([*tool, "--atom", "both", "-p", "-j", sweep.width(), "-o", folder / "out"])
+        return peer([*tool, "--atom", "both", "-p", "-j", parallel.width(), "-o", folder / "out"])
 
     def by_irlens(fault: str | None) -> int:
         return len(irlens.load(module, pipeline).reduce(fault)[0].ops)

@@ -19,8 +19,8 @@ import jax.numpy as jnp
 import numpy as np
 
 import irlens
+from irlens.benchmark import suite
 from irlens.pipeline import steps, tree
-from irlens.survey.pipelines import suite
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 import in_browser

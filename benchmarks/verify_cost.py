@@ -12,8 +12,8 @@ from pathlib import Path
 import jax.numpy as jnp
 
 import irlens
-from irlens.debug import verify
-from irlens.engine import workers
+from irlens.checks.run import verify
+from irlens.workers import pool
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 import models
@@ -27,7 +27,7 @@ CASES = {
 
 def seconds(work: Callable[[], object]) -> float:
     """With a warm XLA worker that has compiled nothing of this."""
-    workers.stop_idle()
+    pool.stop_idle()
     irlens.trace(jnp.sin, 1.0).final.run()
     start = time.perf_counter()
     work()

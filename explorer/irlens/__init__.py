@@ -11,9 +11,9 @@ if TYPE_CHECKING:
     from irlens.api.stage import Stage
     from irlens.api.symptoms import more_of, slower_than
     from irlens.api.trace import Trace
-    from irlens.engine.sweep import cluster
     from irlens.model.errors import EngineError, InputError
     from irlens.model.finding import Finding
+    from irlens.workers.parallel import cluster
 
 __all__ = [
     "EngineError",
@@ -39,7 +39,7 @@ _HOMES = {
     "InputError": "model.errors",
     "Finding": "model.finding",
     "bench": "api.bench",
-    "cluster": "engine.sweep",
+    "cluster": "workers.parallel",
     "more_of": "api.symptoms",
     "slower_than": "api.symptoms",
     "ops": "api.op_table",

@@ -7,9 +7,9 @@ import pytest
 import faults
 import irlens
 import support
-from irlens.debug import halving
-from irlens.engine import limits
 from irlens.engine.compiler import Compiler
+from irlens.search import halving
+from irlens.workers import limits
 from support import function, patterns
 
 

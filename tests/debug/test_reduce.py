@@ -7,8 +7,8 @@ import pytest
 import faults
 import irlens
 import support
-from irlens.debug.symptoms import gist
-from irlens.engine import limits
+from irlens.enzyme.diagnostics import gist
+from irlens.workers import limits
 from support import autodiff, function
 
 MOST_OPS = {"tan": 1, "atanh": 1, "pad": 2, "abs": 2, "guard": 3, "cycle": 2, "tangents": 1, "scan": 9, "unraised": 1}  # fmt: skip

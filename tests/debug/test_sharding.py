@@ -7,7 +7,7 @@ import pytest
 
 import irlens
 import support
-from irlens.ir import sharding
+from irlens.analyses import sharding
 
 EIGHT = """
 import json, jax, jax.numpy as jnp, numpy as np

@@ -102,7 +102,7 @@ def test_a_log_of_dumps_opens_without_a_compiler(scope, monkeypatch):
         "--mlir-print-ir-after-all",
         *scope,
     )
-    monkeypatch.setattr("irlens.engine.workers.call", None)
+    monkeypatch.setattr("irlens.workers.pool.call", None)
     trace = irlens.load(done.stderr)
     assert [stage.name for stage in trace] == ["symbol-dce", "cse", "cse", "convert-arith-to-llvm"]
     assert [trace.diff(i, i + 1).removed for i in (0, 1)] == [1, 1]

@@ -14,8 +14,8 @@ import pytest
 import irlens
 import support
 from irlens.api.opening import Input
-from irlens.inputs import headers
-from irlens.inputs.tidy import tidy
+from irlens.inputs.text import headers
+from irlens.inputs.text.tidy import tidy
 from irlens.pipeline import tree
 from support import T, function
 

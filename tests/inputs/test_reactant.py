@@ -6,9 +6,9 @@ import pytest
 import irlens
 import reactant_files as files
 import support
+from irlens.enzyme import reactant_pipelines
 from irlens.model import frames
 from irlens.model.table import Frame
-from irlens.pipeline import reactant
 from reactant_files import T
 
 SINE, TAN = files.gradient("sine", 4), files.gradient("tan", 11)
@@ -29,7 +29,7 @@ def errors(trace):
     return [(f.kind, f.op, f.source) for f in trace.findings if f.severity == "error"]
 
 
-@pytest.mark.parametrize("name", reactant.NAMES)
+@pytest.mark.parametrize("name", reactant_pipelines.NAMES)
 def test_each_name_runs_and_differentiates_as_in_reactant(name):
     trace = irlens.load(SINE, name)
     assert trace.findings == []

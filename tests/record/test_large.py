@@ -11,7 +11,7 @@ import irlens
 import models
 import support
 from irlens.ir import literals
-from irlens.record import drawing
+from irlens.render import drawing
 
 
 def test_literals_are_set_aside_wherever_the_text_is_cut():

@@ -10,9 +10,9 @@ import pytest
 import faults
 import irlens
 import support
-from irlens.debug import timing
+from irlens.benchmark import suite, variants
 from irlens.engine.compiler import Compiler
-from irlens.survey.pipelines import suite, variants
+from irlens.execute import timing
 from support import command
 
 RANDOM = np.random.default_rng(0)

@@ -9,9 +9,9 @@ from jaxlib.mlir.dialects import chlo, stablehlo
 
 import irlens
 import support
+from irlens.coverage import measure
+from irlens.coverage.writing import probe
 from irlens.engine.compiler import Compiler
-from irlens.survey.coverage import measure
-from irlens.survey.coverage.writing import probe
 
 NEEDS_A_HOST_OR_HAS_NO_FLOATS = (
     "after_all create_token infeed outfeed partition_id recv replica_id send"

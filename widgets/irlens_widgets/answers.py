@@ -5,16 +5,18 @@ from collections import Counter
 from typing import Any
 
 from irlens.api.trace import Trace
-from irlens.debug import xla_passes
+from irlens.checks import blame
 from irlens.engine import tools
+from irlens.execute import xla_passes
 from irlens.model import frames
 from irlens.model.finding import Finding, errors_first, fold_notes
 from irlens.model.table import NONE, Frame
-from irlens.record import derivatives, drawing, rewrites, sources
-from irlens.record.compare import Comparison
+from irlens.record import derivatives, rewrites, sources
+from irlens.record.comparison import Comparison
 from irlens.record.lazy import lazy
 from irlens.record.run import Run
 from irlens.record.stage import StageRecord
+from irlens.render import drawing
 from irlens_widgets import colour, placement_answers
 from irlens_widgets.fault_answers import FaultAnswers
 from irlens_widgets.value_answers import ValueAnswers
@@ -73,7 +75,7 @@ class Answers:
 
     def settle(self) -> None:
         """Wait for the run, and take in all that has been found about it."""
-        found = [*self.trace._known(), *self.trace._inquiries]
+        found = [*self.trace._known(), *self.trace._investigations]
         self.findings = fold_notes(errors_first(dict.fromkeys(found)))
 
     def ask(self, name: str, *arguments: Any) -> Json:
@@ -117,7 +119,7 @@ class Answers:
         """The stage, op and view to open on: the first error, else the diff across AD."""
         for finding in self.findings or ():
             if finding.severity == "error" and finding.stage is not None:
-                return finding.stage, drawing.op_of(self.run.stages[finding.stage], finding), "code"
+                return finding.stage, blame.op_of(self.run.stages[finding.stage], finding), "code"
         if self.run.after_ad:
             return self.run.after_ad.index, NONE, "diff"
         return len(self.run.stages) - 1, NONE, "code"
@@ -311,7 +313,7 @@ class Answers:
 
     def _finding(self, finding: Finding) -> Json:
         stage = None if finding.stage is None else self.run.stages[finding.stage]
-        op = drawing.op_of(stage, finding) if stage else NONE
+        op = blame.op_of(stage, finding) if stage else NONE
         return {
             **finding.as_json(),
             "at": op,

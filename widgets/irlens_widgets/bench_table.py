@@ -7,14 +7,14 @@ from typing import Any
 from irlens.api import symptoms
 from irlens.api.bench import Bench
 from irlens.api.trace import Trace
-from irlens.debug import timing
-from irlens.debug.case import Case
+from irlens.benchmark import exports, text
+from irlens.benchmark.measuring import Result
+from irlens.execute import timing
 from irlens.model.errors import EngineError
 from irlens.model.snapshot import Outcome
 from irlens.pipeline.steps import Step
 from irlens.record.run import Run
-from irlens.survey.pipelines import exports, text
-from irlens.survey.pipelines.race import Result
+from irlens.search.case import Case
 from irlens_widgets.explorer import Explorer
 from irlens_widgets.tables import TableView
 from irlens_widgets.tasks import Tasks

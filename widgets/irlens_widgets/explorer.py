@@ -12,9 +12,10 @@ import traitlets
 from IPython.display import display
 
 from irlens.api.trace import Trace
-from irlens.engine import limits, workers
+from irlens.engine import calls
 from irlens.model.errors import Cancelled, EngineError, InputError
 from irlens.report.privacy import Scrubber
+from irlens.workers import limits
 from irlens_widgets import assets, still
 from irlens_widgets.answers import Answers
 from irlens_widgets.page import page_html
@@ -56,7 +57,7 @@ class Explorer(anywidget.AnyWidget):
         trace._run.watch(self._publish)
         threading.Thread(target=self._settle, daemon=True).start()
         self._settled.wait(_PATIENCE_SECONDS)
-        workers.warm("layout")
+        calls.warm("layout")
         threading.Thread(target=self._work_ahead, daemon=True).start()
 
     def close(self) -> None:

@@ -4,11 +4,11 @@ import base64
 import re
 
 from irlens.api.trace import Trace
-from irlens.debug import symptoms
-from irlens.engine import limits
 from irlens.model.finding import Finding
 from irlens.record import sources
 from irlens.report import bundle, lit
+from irlens.search import symptoms
+from irlens.workers import limits
 from irlens_widgets import colour
 from irlens_widgets.wire import Json
 
@@ -40,7 +40,11 @@ class FaultAnswers:
 
     def progress(self, finding: Finding) -> int:
         """Changes whenever `case` would, and is 0 while that has nothing to show."""
-        known = vars(inquiry) if (inquiry := self._trace._inquiries.get(finding)) else {}
+        known = (
+            vars(investigation)
+            if (investigation := self._trace._investigations.get(finding))
+            else {}
+        )
         steps = ("verdict" in known) + ("fixes" in known) + (finding in self._reports)
         return steps + 4 * int(self._reduced.get(finding, {}).get("round", 0))
 
@@ -50,9 +54,9 @@ class FaultAnswers:
         _ = blame.fixes
 
     def reduce(self, finding: Finding) -> None:
-        inquiry = self._trace._inquiry(finding)
-        reduced = inquiry.reduced()
-        small = inquiry.run_of(reduced)
+        investigation = self._trace._investigation(finding)
+        reduced = investigation.reduced()
+        small = investigation.run_of(reduced)
         small.cancel()
         with limits.shielded():
             text = lit.test(small, finding)
@@ -82,13 +86,15 @@ class FaultAnswers:
         return self._file
 
     def case(self, finding: Finding) -> Json:
-        inquiry = self._trace._inquiry(finding)
-        verdict = inquiry.verdict
+        investigation = self._trace._investigation(finding)
+        verdict = investigation.verdict
         return {
             "words": verdict.words,
-            "source": sources.labelled(inquiry.run, verdict.source),
+            "source": sources.labelled(investigation.run, verdict.source),
             "rewrite": _coloured(list(verdict.rewrite.unified(2)) if verdict.rewrite else []),
-            "fixes": list(map(vars, inquiry.fixes)) if "fixes" in vars(inquiry) else None,
+            "fixes": list(map(vars, investigation.fixes))
+            if "fixes" in vars(investigation)
+            else None,
             "reduced": self._reduced.get(finding),
             "report": self._reports.get(finding),
         }

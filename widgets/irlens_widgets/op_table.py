@@ -3,8 +3,8 @@
 from typing import Any
 
 from irlens.api.op_table import OpTable
-from irlens.survey.coverage import measure
-from irlens.survey.coverage.probe import COLUMNS
+from irlens.coverage import measure
+from irlens.coverage.probe import COLUMNS
 from irlens_widgets.explorer import Explorer
 from irlens_widgets.tables import TableView
 

@@ -10,12 +10,12 @@ from itertools import combinations, pairwise
 from typing import Any
 
 from irlens.api.trace import Trace
-from irlens.engine import limits
 from irlens.model.errors import EngineError
 from irlens.model.table import NONE
-from irlens.record import drawing
 from irlens.record.stage import StageRecord
+from irlens.render import drawing
 from irlens.report.privacy import Scrubber
+from irlens.workers import limits
 from irlens_widgets import assets, still
 from irlens_widgets.answers import FIRST_REWRITES, Answers
 from irlens_widgets.wire import Json, key_of

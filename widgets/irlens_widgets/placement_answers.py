@@ -1,16 +1,17 @@
 """What the inspector shows of calls, kernels and shardings."""
 
+from irlens.analyses import collectives as partitioning
+from irlens.analyses import kernels, sharding
 from irlens.checks import blame
-from irlens.debug import collectives as partitioning
-from irlens.ir import kernels, symbols
-from irlens.record import drawing
+from irlens.ir import symbols
 from irlens.record.run import Run
 from irlens.record.stage import StageRecord
+from irlens.render import drawing
 from irlens_widgets.wire import Json, pooled
 
 
 def of(stage: StageRecord) -> Json:
-    table, shardings = stage.table, stage.shardings[0]
+    table, shardings = stage.table, sharding.of_stage(stage)[0]
     functions = drawing.functions(table)
     named = ((index, symbols.references(op)) for index, op in enumerate(table.ops))
     callees = {index: functions[n] for index, names in named for n in names if n in functions}

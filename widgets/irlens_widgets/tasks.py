@@ -5,8 +5,8 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from irlens.engine import limits
 from irlens.model.errors import Cancelled
+from irlens.workers import limits
 
 _QUIET_SECONDS = 0.15
 

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from irlens.checks import blame
-from irlens.debug import arguments, verdicts
-from irlens.debug.probes import Probes
-from irlens.debug.samples import Sample
+from irlens.checks.run import wording
+from irlens.execute import arguments
+from irlens.execute.samples import Sample
+from irlens.execute.watching import WatchedRun
 from irlens.ir import tensors
 from irlens.model.errors import EngineError
 from irlens.model.finding import Finding
@@ -23,7 +24,7 @@ _MOST_ROWS, _MOST_COLUMNS = 64, 64
 class ValueAnswers:
     def __init__(self, run: Run) -> None:
         self._run = run
-        self._probes: dict[tuple[StageRecord, int], Probes] = {}
+        self._probes: dict[tuple[StageRecord, int], WatchedRun] = {}
         self._lock = threading.Lock()
 
     @lazy
@@ -40,10 +41,12 @@ class ValueAnswers:
         )
         return next(same, None)
 
-    def probes(self, stage: StageRecord, sample: int) -> Probes:
+    def probes(self, stage: StageRecord, sample: int) -> WatchedRun:
         with self._lock:
             key = (stage.base, sample)
-            found = self._probes.pop(key, None) or Probes(stage.base, self.samples[sample].arrays)
+            found = self._probes.pop(key, None) or WatchedRun(
+                stage.base, self.samples[sample].arrays
+            )
             self._probes = dict([*self._probes.items(), (key, found)][-_KEPT_RUNS:])
             return found
 
@@ -96,7 +99,7 @@ class ValueAnswers:
                 ", ".join(map(str, np.unravel_index(row, leading))) if leading else ""
                 for row in range(len(corner))
             ],
-            "cells": [[verdicts.number(cell) for cell in row] for row in corner.tolist()],
+            "cells": [[wording.number(cell) for cell in row] for row in corner.tolist()],
             "heat": heat.tolist(),
             "cut": corner.shape != matrix.shape,
         }

@@ -13,13 +13,14 @@ from irlens.api import waiting
 from irlens.api.diff import Diff
 from irlens.api.opening import Engine, compiler_for
 from irlens.api.trace import Trace
-from irlens.engine import limits, runtimes
+from irlens.benchmark import entries, exports, measuring, text
+from irlens.benchmark import variants as named_variants
+from irlens.benchmark.measuring import Measurement, Result, Settings
+from irlens.engine import runtimes
 from irlens.model.errors import Cancelled, EngineError, InputError
 from irlens.model.finding import Finding
 from irlens.record import archive
-from irlens.survey.pipelines import entries, exports, race, text
-from irlens.survey.pipelines import variants as named_variants
-from irlens.survey.pipelines.race import Race, Result, Settings
+from irlens.workers import limits
 
 if TYPE_CHECKING:
     from irlens_widgets.bench_table import BenchView
@@ -67,9 +68,9 @@ def settings_for(
 class Bench:
     """The work goes on in the background; whatever needs its end waits for it."""
 
-    def __init__(self, contests: Sequence[entries.Contest], settings: Settings) -> None:
+    def __init__(self, groups: Sequence[entries.VariantGroup], settings: Settings) -> None:
         self._settings, self._activity = settings, "Waiting for another comparison"
-        self._races = [Race(contest, settings, self._announce) for contest in contests]
+        self._measurements = [Measurement(group, settings, self._announce) for group in groups]
         self._listeners: list[Callable[[], None]] = []
         self._traces: dict[str, Trace] = {}
         self._stop, self._done = threading.Event(), threading.Event()
@@ -103,8 +104,8 @@ class Bench:
     def trace(self, name: str) -> Trace:
         one, result = self._find(name)
         if result.name not in self._traces:
-            program = one.contest.programs[result.variant]
-            self._traces[result.name] = Trace(race.start(one.contest, program, self._settings))
+            program = one.group.programs[result.variant]
+            self._traces[result.name] = Trace(measuring.start(one.group, program, self._settings))
         return self._traces[result.name]
 
     def diff(self, a: str, b: str) -> Diff:
@@ -137,12 +138,12 @@ class Bench:
         show(self.widget(), lambda: text.table(self._so_far()), self._done)
 
     def _so_far(self) -> list[Result]:
-        return [result for one in self._races for result in one.results.values()]
+        return [result for one in self._measurements for result in one.results.values()]
 
-    def _find(self, name: str) -> tuple[Race, Result]:
+    def _find(self, name: str) -> tuple[Measurement, Result]:
         found = [
             (one, r)
-            for one in self._races
+            for one in self._measurements
             for r in one.results.values()
             if name in (r.name, r.variant)
         ]
@@ -159,7 +160,7 @@ class Bench:
     def _work(self) -> None:
         try:
             with _one_at_a_time, limits.cancellable(self._stop, self._announce):
-                for one in self._races:
+                for one in self._measurements:
                     self._run(one)
         except Cancelled:
             self._unfinished(self._so_far(), "note", "It was cancelled before this was timed.")
@@ -169,7 +170,7 @@ class Bench:
         self._announce()
         self._listeners.clear()
 
-    def _run(self, one: Race) -> None:
+    def _run(self, one: Measurement) -> None:
         try:
             one.run()
         except EngineError as error:

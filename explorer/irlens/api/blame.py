@@ -2,17 +2,17 @@
 
 from irlens.api import waiting
 from irlens.api.diff import Diff
-from irlens.debug.fixes import Fix
-from irlens.debug.inquiry import Inquiry
 from irlens.model.finding import inert
 from irlens.record import sources
+from irlens.search.investigation import Investigation
+from irlens.search.workarounds import Fix
 
 
 class Blame:
     """`pass_name`, `pattern` and `op` are each None where none is guilty."""
 
-    def __init__(self, inquiry: Inquiry) -> None:
-        self._inquiry, verdict = inquiry, inquiry.verdict
+    def __init__(self, investigation: Investigation) -> None:
+        self._investigation, verdict = investigation, investigation.verdict
         self.pass_name, self.op, self.source = verdict.pass_name, verdict.op, verdict.source
         self.pattern = ",".join(verdict.patterns) or None
         """Several, joined by commas, if they undo each other or are guilty only together."""
@@ -23,17 +23,21 @@ class Blame:
     def fixes(self) -> list[Fix]:
         """Workarounds. Each is compiled and verified on the whole program, which takes a while."""
         with waiting.progress():
-            return list(self._inquiry.fixes)
+            return list(self._investigation.fixes)
 
     def _lines(self) -> list[tuple[str, str]]:
         return self.rewrite._lines() if self.rewrite else []
 
     def __repr__(self) -> str:
         where = [f"  --> {self.source}"] * bool(self.source)
-        return inert("\n".join([self._inquiry.verdict.words, *where, *map("".join, self._lines())]))
+        return inert(
+            "\n".join([self._investigation.verdict.words, *where, *map("".join, self._lines())])
+        )
 
     def _repr_html_(self) -> str:
         from irlens_widgets.still import code_html
 
-        where = f" ({sources.labelled(self._inquiry.run, self.source)})" if self.source else ""
-        return code_html(self._inquiry.verdict.words + where, self._lines())
+        where = (
+            f" ({sources.labelled(self._investigation.run, self.source)})" if self.source else ""
+        )
+        return code_html(self._investigation.verdict.words + where, self._lines())

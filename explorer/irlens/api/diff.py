@@ -1,7 +1,7 @@
 """What differs between two stages."""
 
 from irlens.model.finding import inert
-from irlens.record.compare import Comparison
+from irlens.record.comparison import Comparison
 
 
 class Diff:

@@ -13,7 +13,7 @@ from irlens.api.trace import Trace
 from irlens.inputs import pipelines, programs
 from irlens.model.errors import EngineError, InputError
 from irlens.model.program import Program
-from irlens.record.compare import Comparison
+from irlens.record.comparison import Comparison
 from irlens.record.starting import start
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ def trace(
     string of passes. `timeout` limits each run of a compiler, in seconds. `engine` is your own
     enzymexlamlir-opt, to use in place of the wheel.
     """
-    from irlens.inputs import function
+    from irlens.inputs.jax import function
 
     compiler = compiler_for(engine, timeout)
     call = function.call(f, args, ad, argnums, cotangent)

@@ -4,9 +4,8 @@ from dataclasses import replace
 from pathlib import PurePath
 
 from irlens.api.trace import Trace
-from irlens.checks import reported
-from irlens.checks.reported import Fault
-from irlens.debug import retry
+from irlens.checks.compile import reported, retry
+from irlens.checks.compile.reported import Fault
 from irlens.engine.compiler import Compiler
 from irlens.inputs.error_text.error_report import ErrorReport
 from irlens.model.finding import Finding

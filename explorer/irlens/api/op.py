@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
+from irlens.analyses import sharding
+from irlens.analyses.kernels import Launch, launch
+from irlens.analyses.sharding import Sharding
 from irlens.ir import literals, symbols
-from irlens.ir.kernels import Launch, launch
-from irlens.ir.sharding import Sharding
 from irlens.model.finding import inert
 from irlens.model.table import NONE
 from irlens.record import derivatives, history, sources
@@ -64,7 +65,7 @@ class Op:
             values = next(
                 (table.blocks[b].arguments for b in table.blocks_of.get(self._index, ())), ()
             )
-        return list(map(self._stage.shardings[0].get, values))
+        return list(map(sharding.of_stage(self._stage)[0].get, values))
 
     @property
     def launch(self) -> Launch | None:

@@ -7,11 +7,11 @@ from irlens.api import waiting
 from irlens.api.opening import Engine, compiler_for
 from irlens.api.stage import Stage
 from irlens.api.trace import Trace
+from irlens.coverage import measure
+from irlens.coverage.measure import Cell
+from irlens.coverage.probe import COLUMNS
+from irlens.coverage.table import Coverage
 from irlens.model.errors import InputError
-from irlens.survey.coverage import measure
-from irlens.survey.coverage.measure import Cell
-from irlens.survey.coverage.probe import COLUMNS
-from irlens.survey.coverage.table import Coverage
 
 if TYPE_CHECKING:
     from irlens_widgets.op_table import OpTableView

@@ -8,10 +8,12 @@ from pathlib import PurePath
 from irlens.api import error_trace
 from irlens.api.trace import Trace
 from irlens.engine.compiler import Compiler
-from irlens.inputs import contents, hosts, programs, reading
+from irlens.enzyme import hosts
+from irlens.inputs import contents, programs
 from irlens.inputs.contents import Compilation
-from irlens.inputs.dumps import Dumps
 from irlens.inputs.error_text.error_report import ErrorReport
+from irlens.inputs.text import reading
+from irlens.inputs.text.dumps import Dumps
 from irlens.model.errors import InputError
 from irlens.model.finding import Finding
 from irlens.model.program import Program

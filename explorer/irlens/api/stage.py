@@ -10,9 +10,10 @@ from irlens.ir import graph, literals
 from irlens.model.errors import InputError
 from irlens.model.finding import Finding, inert
 from irlens.model.table import NONE
-from irlens.record import derivatives, drawing, rewrites
+from irlens.record import derivatives, rewrites
 from irlens.record.lazy import lazy
 from irlens.record.stage import StageRecord
+from irlens.render import drawing
 
 if TYPE_CHECKING:
     from irlens.api.values import Values
@@ -72,9 +73,9 @@ class Stage:
         With no arguments it gets the traced ones, else seeded random ones. `backend` is a JAX
         backend or "interpreter". A lowering or a stand-in value that it took is a warning.
         """
-        from irlens.debug import execute
+        from irlens.execute import running
 
-        results, notes = execute.run(self._record, args, backend)
+        results, notes = running.run(self._record, args, backend)
         for note in notes:
             warnings.warn(note, stacklevel=2)
         return results
@@ -82,10 +83,10 @@ class Stage:
     def values(self, *args: Any) -> "Values":
         """Run the entry function like `run`, and keep the result of every op."""
         from irlens.api.values import Values
-        from irlens.debug import arguments, probes
+        from irlens.execute import arguments, watching
 
         return Values(
-            probes.Probes(self._record, arguments.for_stage(self._record, args)[0].arrays)
+            watching.WatchedRun(self._record, arguments.for_stage(self._record, args)[0].arrays)
         )
 
     def _title(self) -> str:

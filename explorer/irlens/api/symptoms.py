@@ -2,20 +2,20 @@
 
 from irlens.api.stage import Stage
 from irlens.api.trace import Trace
-from irlens.debug import worse
-from irlens.debug.case import Symptom
 from irlens.model.errors import InputError
 from irlens.record.stage import StageRecord
+from irlens.search import regressions
+from irlens.search.case import Symptom
 
 
 def slower_than(other: Trace | Stage) -> Symptom:
     """The final stage takes longer to run than the other's, beyond noise."""
-    return worse.Slower(_final(other))
+    return regressions.Slower(_final(other))
 
 
 def more_of(op: str, than: Trace | Stage) -> Symptom:
     """The final stage has more ops of this name than the other's."""
-    return worse.MoreOf(_final(than), op)
+    return regressions.MoreOf(_final(than), op)
 
 
 def _final(other: Trace | Stage) -> StageRecord:

@@ -10,22 +10,22 @@ from irlens.api import waiting
 from irlens.api.diff import Diff
 from irlens.api.op import Op
 from irlens.api.stage import Stage
-from irlens.checks import compile_time, reported
+from irlens.checks.compile import compile_time, reported
 from irlens.model.errors import InputError
 from irlens.model.finding import Finding, fold_notes, inert
 from irlens.record import archive
-from irlens.record.compare import Comparison
+from irlens.record.comparison import Comparison
 from irlens.record.lazy import lazy
 from irlens.record.run import Run
 from irlens.record.stage import StageRecord
 
 if TYPE_CHECKING:
     from irlens.api.blame import Blame
-    from irlens.debug.case import Symptom
-    from irlens.debug.inquiry import Inquiry
-    from irlens.debug.verify import Verification
+    from irlens.checks.run.verify import Verification
     from irlens.report.bundle import Report
     from irlens.report.privacy import Scrubber
+    from irlens.search.case import Symptom
+    from irlens.search.investigation import Investigation
     from irlens_widgets.explorer import Explorer
 
 Fault = Union[Finding, "Symptom", Callable[["Trace"], object], str, None]
@@ -67,7 +67,7 @@ class Trace:
         self._run, self._saved_findings = run, saved_findings
         self._stages: dict[int, Stage] = {}
         self._verified: Verification | None = None
-        self._inquiries: dict[Finding, Inquiry] = {}
+        self._investigations: dict[Finding, Investigation] = {}
 
     @property
     def stages(self) -> list[Stage]:
@@ -107,7 +107,7 @@ class Trace:
 
         It tries the given arguments, else the traced ones, and then generated ones.
         """
-        from irlens.debug import verify
+        from irlens.checks.run import verify
 
         with waiting.progress():
             if self._no_module_note is None:
@@ -125,19 +125,19 @@ class Trace:
         from irlens.api.blame import Blame
 
         with waiting.progress():
-            inquiry = self._inquiry(finding)
-            note, about = self._no_module_note, inquiry.finding
+            investigation = self._investigation(finding)
+            note, about = self._no_module_note, investigation.finding
             if note and about and about.kind == "not-compilable":
                 raise InputError(f"The op alone cannot show which pass made it. {note.message}")
-            return Blame(inquiry)
+            return Blame(investigation)
 
     def reduce(self, finding: Fault = None, budget: float = 300) -> "Trace":
         """A smaller trace with the same symptom: the best so far after `budget` seconds."""
         if not (isinstance(budget, int | float) and 0 <= budget < math.inf):
             raise InputError(f"budget must be a number of seconds, not {budget!r}.")
         with waiting.progress():
-            inquiry = self._inquiry(finding)
-            return Trace(inquiry.run_of(inquiry.reduced(budget)))
+            investigation = self._investigation(finding)
+            return Trace(investigation.run_of(investigation.reduced(budget)))
 
     def report(
         self,
@@ -168,14 +168,14 @@ class Trace:
 
     def xla(self, backend: str = "cpu") -> "XlaStages":
         """The final stage as HLO, then after each of XLA's passes."""
-        from irlens.debug import xla_passes
+        from irlens.execute import xla_passes
 
         passes, estimates = xla_passes.follow(self._run, backend)
         return XlaStages([Stage(record, list) for record in passes.stages], **estimates)
 
     def collectives(self) -> list[Collective]:
         """What XLA's partitioner adds to the final stage to move data between devices."""
-        from irlens.debug import collectives
+        from irlens.analyses import collectives
 
         final = self.stages[-1]._record
         return [
@@ -243,8 +243,8 @@ class Trace:
         shown = errors or (self._verified.findings if self._verified else self.verify())
         return next((finding for finding in shown if finding.severity == "error"), None)
 
-    def _inquiry(self, fault: Fault) -> "Inquiry":
-        from irlens.debug import case, inquiry, symptoms
+    def _investigation(self, fault: Fault) -> "Investigation":
+        from irlens.search import case, investigation, symptoms
 
         if fault is None and (fault := self._first_error()) is None:
             kinds = ", ".join(dict.fromkeys(finding.kind for finding in self._known()))
@@ -257,21 +257,23 @@ class Trace:
                 raise InputError("This is not a finding of this trace.")
             if (note := self._no_module_note) and (fault.stage is None or self._run.from_dumps):
                 raise InputError(f"No stage of this trace shows that fault. {note.message}")
-            if fault not in self._inquiries:
-                self._inquiries[fault] = inquiry.Inquiry(
+            if fault not in self._investigations:
+                self._investigations[fault] = investigation.Investigation(
                     self._run, fault, symptoms.of(fault, self._run)
                 )
-            return self._inquiries[fault]
+            return self._investigations[fault]
         if isinstance(fault, case.Symptom):
-            return inquiry.Inquiry(self._run, None, fault)
+            return investigation.Investigation(self._run, None, fault)
         if isinstance(fault, str):
-            return inquiry.Inquiry(self._run, None, symptoms.Command(fault))
+            return investigation.Investigation(self._run, None, symptoms.Command(fault))
         if not callable(fault):
             raise InputError(
                 f"A fault is a Finding, a function or a command, not a {type(fault).__name__}."
             )
         test = fault
-        return inquiry.Inquiry(self._run, None, symptoms.Predicate(lambda run: test(Trace(run))))
+        return investigation.Investigation(
+            self._run, None, symptoms.Predicate(lambda run: test(Trace(run)))
+        )
 
     def _report_files(
         self, fault: Fault, keep_paths: bool
@@ -279,8 +281,8 @@ class Trace:
         from irlens.report import bundle
 
         fault = self._first_error() if fault is None else fault
-        inquiry = None if fault is None else self._inquiry(fault)
-        return bundle.build(self._run, inquiry, self._page, keep_paths, self._known())
+        investigation = None if fault is None else self._investigation(fault)
+        return bundle.build(self._run, investigation, self._page, keep_paths, self._known())
 
     def _page(self, scrub: "Scrubber") -> str:
         from irlens_widgets.page import page_html

@@ -1,14 +1,14 @@
 """What each op of a stage computed."""
 
 from irlens.api.op import Op
-from irlens.debug.probes import Probes
+from irlens.execute.watching import WatchedRun
 from irlens.ir.tensors import Array
 from irlens.model.errors import InputError
 from irlens.model.table import NONE
 
 
 class Values:
-    def __init__(self, probes: Probes) -> None:
+    def __init__(self, probes: WatchedRun) -> None:
         self._probes = probes
 
     def of(self, op: Op, result: int = 0) -> list[Array]:

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from irlens.engine import limits
 from irlens.model.finding import inert
+from irlens.workers import limits
 
 _QUIET_SECONDS = 0.3
 

@@ -1,1 +1,1 @@
-"""From a finished run to its Findings; one file for each kind."""
+"""From a run to its Findings."""

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from irlens.engine.diagnostics import Diagnostic
+from irlens.enzyme.diagnostics import Diagnostic
 from irlens.ir import literals, symbols
 from irlens.model.finding import Finding
 from irlens.model.program import Host
@@ -88,3 +88,13 @@ def _short(detail: str | None) -> str | None:
     if detail and len(detail) > _DETAIL_LIMIT:
         return f"{detail[: _DETAIL_LIMIT // 2]}\n[…]\n{detail[-_DETAIL_LIMIT // 2 :]}"
     return (detail and detail.strip()) or None
+
+
+def op_of(stage: StageRecord, finding: Finding) -> int:
+    """The op of this stage that a finding is about."""
+    stages = stage.run.stages
+    if stage.run.outer or finding.line is None or finding.stage is None:
+        return NONE
+    return (
+        stage.listing.owners[finding.line - 1] if stages[finding.stage].base is stage.base else NONE
+    )

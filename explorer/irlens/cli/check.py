@@ -11,15 +11,16 @@ from typing import NamedTuple
 
 from irlens.api import waiting
 from irlens.api.opening import Input, compiler_for
-from irlens.cli import terminal
 from irlens.cli.inputs import read_arrays
-from irlens.debug.symptoms import Reported, gist
-from irlens.engine import limits, sweep
+from irlens.enzyme.diagnostics import gist
 from irlens.inputs import contents, files
 from irlens.inputs.files import Budget, File
 from irlens.ir.tensors import Array
 from irlens.model.errors import EngineError, InputError
 from irlens.model.finding import SEVERITIES, Finding, errors_first, fold_notes, inert
+from irlens.render import terminal
+from irlens.search.symptoms import Reported
+from irlens.workers import limits, parallel
 
 _FILES_SHOWN = 5
 _NOT_VERIFIED = " Values were not checked; see --verify."
@@ -45,7 +46,7 @@ def check(options: Namespace) -> int:
     work = partial(_check, options=options, arrays=read_arrays(options.args))
     done: dict[int, _Checked] = {}
     with waiting.progress():
-        for (number, _), checked in sweep.as_done(work, enumerate(jobs)):
+        for (number, _), checked in parallel.as_done(work, enumerate(jobs)):
             done[number] = checked
             limits.report(f"Checked {len(done)} of {len(jobs)} files")
     found = [(job.name, finding) for n, job in enumerate(jobs) for finding in done[n].findings]

@@ -10,10 +10,10 @@ import numpy as np
 
 from irlens.api.stage import Stage
 from irlens.api.trace import Trace
-from irlens.cli import terminal
 from irlens.cli.inputs import open_trace, read_arrays
 from irlens.ir import tensors
 from irlens.model.finding import inert
+from irlens.render import terminal
 
 
 def stages(options: Namespace) -> int:
@@ -61,10 +61,10 @@ def graph(options: Namespace) -> int:
 
 
 def run(options: Namespace) -> int:
-    from irlens.debug import execute
+    from irlens.execute import running
 
     stage = _stage(open_trace(options.input, options), options.stage)
-    results, notes = execute.run(stage._record, read_arrays(options.args), options.backend)
+    results, notes = running.run(stage._record, read_arrays(options.args), options.backend)
     if not options.args and not stage._record.run.arguments:
         notes.append("No --args were given, so any arguments are seeded random values.")
     for note in notes:

@@ -5,8 +5,9 @@ import sys
 from argparse import Namespace
 from importlib import metadata
 
-from irlens.engine import enzyme_home, limits
+from irlens.engine import enzyme_home
 from irlens.engine.compiler import Compiler
+from irlens.workers import limits
 
 
 def engine(options: Namespace) -> int:

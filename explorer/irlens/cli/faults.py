@@ -8,11 +8,11 @@ from pathlib import Path
 
 from irlens.api import waiting
 from irlens.api.trace import Fault, Trace
-from irlens.cli import terminal
 from irlens.cli.inputs import open_trace, read_arrays
 from irlens.model.errors import InputError
 from irlens.model.finding import Finding, inert
 from irlens.record import archive
+from irlens.render import terminal
 from irlens.report import bundle, lit
 
 _NO_ERROR = "Neither compiling nor running shows an error."

@@ -140,7 +140,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     options.rest = options_left
     try:
         module = import_module(f"irlens.cli.{_HOMES.get(options.command, 'commands')}")
-        with import_module("irlens.engine.sweep").cluster(getattr(options, "scheduler", None)):
+        with import_module("irlens.workers.parallel").cluster(getattr(options, "scheduler", None)):
             status: int = getattr(module, options.command)(options)
         sys.stdout.flush()
     except (InputError, EngineError) as error:

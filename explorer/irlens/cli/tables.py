@@ -7,10 +7,10 @@ from pathlib import Path
 
 from irlens.api import op_table
 from irlens.api.bench import Bench, settings_for
+from irlens.benchmark import entries, exports, text
 from irlens.cli.inputs import open_trace, read_arrays
 from irlens.model.errors import InputError
 from irlens.model.finding import inert
-from irlens.survey.pipelines import entries, exports, text
 
 
 def ops(options: Namespace) -> int:
@@ -35,12 +35,12 @@ def bench(options: Namespace) -> int:
     settings = settings_for(options.engine, options.backend, options.timeout, options.seconds)
     specs = [*(options.variant or ()), *filter(None, [options.pipeline])] or None
     if options.suite:
-        contests = entries.of_suite(options.suite, options.size == "full", specs, settings.compiler)
+        groups = entries.of_suite(options.suite, options.size == "full", specs, settings.compiler)
     else:
         options.pipeline = "none"
         run, args = open_trace(options.input, options)._run, read_arrays(options.args)
-        contests = [entries.of_module(run, specs, settings.compiler, args)]
-    table = Bench(contests, settings)
+        groups = [entries.of_module(run, specs, settings.compiler, args)]
+    table = Bench(groups, settings)
     print(exports.as_text(table, ".json").rstrip() if options.json else table)
     for row in (row for row in table if options.json and row.finding):
         print(inert(f"{row.name}: {row.finding}"), file=sys.stderr)

@@ -8,22 +8,24 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
-from irlens.engine import diagnostics, enzyme_home, folders, limits, workers
-from irlens.engine.protocol import Logged, Names, Request, Taken, Tapped
+from irlens.engine import calls, enzyme_home
+from irlens.engine.protocol import Logged, Names, Request, SnapshotWritten, TextWritten
+from irlens.enzyme import diagnostics, reactant_pipelines
+from irlens.enzyme.jax_pipelines import Recipes
 from irlens.ir import generic
 from irlens.model.errors import EngineError, InputError
 from irlens.model.snapshot import MARK_PREFIX, Outcome, Snapshot, Status
 from irlens.model.table import NONE, Listing
-from irlens.pipeline import reactant, shardy
-from irlens.pipeline.named import Recipes
+from irlens.pipeline import shardy
 from irlens.pipeline.tree import Pass, Pipeline, parse_for_module, passes, unparse
+from irlens.workers import folders, limits, pool
 
 _SNAPSHOT = "snapshot-op-locations"
 _HANDOVER = MARK_PREFIX + "handover"
 _PRETTY = MARK_PREFIX + "pretty"
 _PRETTY_LINE = re.compile(rf'^(#loc\d*) = loc\("{_PRETTY}":(\d+):', re.MULTILINE)
 
-OnEvent = Callable[[Taken | Tapped], None]
+OnEvent = Callable[[SnapshotWritten | TextWritten], None]
 
 
 def snapshot_pass(file: str, tag: str = "") -> Pass:
@@ -62,7 +64,7 @@ class Compiler:
         *,
         seconds: float | None = None,
         snapshots: tuple[str, ...] = (),
-        taps: tuple[str, ...] = (),
+        text_files: tuple[str, ...] = (),
         want_text: bool = False,
         reserved: tuple[str, ...] = (),
         on_event: OnEvent = lambda _: None,
@@ -70,15 +72,15 @@ class Compiler:
         short_text: bool = False,
     ) -> Outcome:
         """Run a pipeline. Whatever becomes of the compiler is the Outcome, not an exception."""
-        request = Request(text, "", "", snapshots, taps, want_text, self.program, reserved)
+        request = Request(text, "", "", snapshots, text_files, want_text, self.program, reserved)
         request = replace(request, literals=constants or {}, short_text=short_text)
         seconds = seconds or limits.default_seconds(text)
         if self.is_missing:  # jaxlib can still read and print StableHLO
             return _run("shardy.run", request, pipeline, seconds, on_event)
-        legs = shardy.legs(pipeline)
-        if not any(theirs for theirs, _ in legs) or self.has_shardy():
+        stretches = shardy.stretches(pipeline)
+        if not any(theirs for theirs, _ in stretches) or self.has_shardy():
             return _run("compiler.run", request, pipeline, seconds, on_event)
-        return _run_in_turns(request, legs, seconds, on_event)
+        return _run_in_turns(request, stretches, seconds, on_event)
 
     @property
     def is_missing(self) -> bool:
@@ -90,7 +92,7 @@ class Compiler:
 
     def versions(self) -> dict[str, str]:
         """Of the wheel, and of the JAX and the Python that it is installed with."""
-        return {} if self.is_missing else dict(workers.call("compiler.versions", seconds=120))
+        return {} if self.is_missing else dict(calls.call("compiler.versions", seconds=120))
 
     def has_shardy(self) -> bool:
         return self.program is not None and "sdy-close-shardings" in self.names().passes
@@ -101,23 +103,25 @@ class Compiler:
         return tuple(part for part in parts if str(part) != "sdy-save-module")
 
     def identity(self) -> str:
-        return str(workers.call("compiler.identity", self.program, seconds=120))
+        return str(calls.call("compiler.identity", self.program, seconds=120))
 
     def dotted_names(self, dialects: tuple[str, ...]) -> list[str]:
-        return list(workers.call("compiler.dotted_names", self.program, dialects, seconds=300))
+        return list(calls.call("compiler.dotted_names", self.program, dialects, seconds=300))
 
     def capture(
         self, text: str, pipeline: Pipeline = (), seconds: float | None = None
-    ) -> tuple[Outcome, Taken | None]:
+    ) -> tuple[Outcome, SnapshotWritten | None]:
         """Run a pipeline and keep its result in generic form, with `@main` still public."""
         name = MARK_PREFIX + "result"
-        taken: list[Taken] = []
+        taken: list[SnapshotWritten] = []
         outcome = self.run(
             text,
             (*pipeline, snapshot_pass(name)),
             seconds=seconds,
             snapshots=(name,),
-            on_event=lambda event: taken.append(event) if isinstance(event, Taken) else None,
+            on_event=lambda event: (
+                taken.append(event) if isinstance(event, SnapshotWritten) else None
+            ),
         )
         return outcome, taken[0] if taken else None
 
@@ -129,15 +133,15 @@ class Compiler:
         printed: list[str] = []
         located: list[Snapshot] = []
 
-        def receive(event: Taken | Tapped) -> None:
-            if isinstance(event, Tapped):
+        def receive(event: SnapshotWritten | TextWritten) -> None:
+            if isinstance(event, TextWritten):
                 printed.append(event.text)
             else:
                 located.append(event.snapshot)
 
         name = MARK_PREFIX + "lines"
         pipeline = (Pass(_SNAPSHOT, f"filename={_PRETTY}"), snapshot_pass(name))
-        self.run(text, pipeline, snapshots=(name,), taps=(_PRETTY,), on_event=receive)
+        self.run(text, pipeline, snapshots=(name,), text_files=(_PRETTY,), on_event=receive)
         if not located:
             return None
         relocated = located[0].text
@@ -150,8 +154,8 @@ class Compiler:
         found: Recipes = _ask("compiler.recipes", *switches.items())
         return found
 
-    def reactant_patterns(self, options: reactant.Options) -> reactant.Patterns:
-        found: reactant.Patterns = _ask("compiler.reactant_patterns", options)
+    def reactant_patterns(self, options: reactant_pipelines.Options) -> reactant_pipelines.Patterns:
+        found: reactant_pipelines.Patterns = _ask("compiler.reactant_patterns", options)
         return found
 
     def names(self) -> Names:
@@ -166,21 +170,21 @@ def _run(
     outcomes: list[Outcome] = []
     taken = 0
 
-    def receive(event: Taken | Tapped | Logged | Outcome) -> None:
+    def receive(event: SnapshotWritten | TextWritten | Logged | Outcome) -> None:
         if isinstance(event, Logged):
             log.append(event.text)
         elif isinstance(event, Outcome):
             outcomes.append(event)
         else:
             nonlocal taken
-            taken += isinstance(event, Taken)
+            taken += isinstance(event, SnapshotWritten)
             on_event(event)
 
     try:
         with folders.scratch() as folder:
             whole = replace(request, pipeline=unparse(pipeline), folder=folder)
-            workers.call(job, whole, seconds=seconds, on_event=receive)
-    except workers.Stopped as stopped:
+            calls.call(job, whole, seconds=seconds, on_event=receive)
+    except pool.Stopped as stopped:
         return Outcome(stopped.status, "".join(log) + stopped.log, stopped.cause)
     (outcome,) = outcomes
     if request.program and outcome.status == "failed":
@@ -189,20 +193,22 @@ def _run(
 
 
 def _run_in_turns(
-    request: Request, legs: list[tuple[bool, Pipeline]], seconds: float, on_event: OnEvent
+    request: Request, stretches: list[tuple[bool, Pipeline]], seconds: float, on_event: OnEvent
 ) -> Outcome:
     """Shardy's passes run in jaxlib. The module goes to and fro in generic form."""
     kept = dict(request.literals)
-    for number, (theirs, leg) in enumerate(legs, 1):
-        files = {p.option("filename") for p in passes(leg)}
+    for number, (theirs, stretch) in enumerate(stretches, 1):
+        files = {p.option("filename") for p in passes(stretch)}
         own = tuple(name for name in request.snapshots if name in files)
-        handover = (_HANDOVER,) * (number < len(legs))
+        handover = (_HANDOVER,) * (number < len(stretches))
         taken: list[Snapshot] = []
 
         def receive(
-            event: Taken | Tapped, taken: list[Snapshot] = taken, count: int = len(own)
+            event: SnapshotWritten | TextWritten,
+            taken: list[Snapshot] = taken,
+            count: int = len(own),
         ) -> None:
-            if isinstance(event, Taken):
+            if isinstance(event, SnapshotWritten):
                 kept.update(event.literals)
                 taken.append(event.snapshot)
             if len(taken) <= count:
@@ -215,7 +221,7 @@ def _run_in_turns(
             program=None if theirs else request.program,
         )
         job = "shardy.run" if theirs else "compiler.run"
-        outcome = _run(job, part, (*leg, *map(snapshot_pass, handover)), seconds, receive)
+        outcome = _run(job, part, (*stretch, *map(snapshot_pass, handover)), seconds, receive)
         if outcome.status != "ok" or not handover:
             break
         text = taken[-1].text
@@ -248,4 +254,4 @@ def _why_it_failed(log: str, pipeline: Pipeline, taken: int) -> Status:
 
 @cache
 def _ask(job: str, *arguments: object) -> Any:
-    return workers.call(job, *arguments, seconds=120)
+    return calls.call(job, *arguments, seconds=120)

@@ -7,8 +7,8 @@ import sys
 import uuid
 from pathlib import Path
 
-from irlens.engine import limits, programs
 from irlens.model.errors import EngineError
+from irlens.workers import limits, subprocesses
 
 REQUIREMENT = "enzyme-ad>=0.0.16"
 MISSING = "Enzyme is not installed for this Python. Run `irlens engine install`."
@@ -47,7 +47,7 @@ def install(requirement: str = REQUIREMENT) -> None:
         home.mkdir(parents=True, exist_ok=True)
         for activity, command in steps.items():
             limits.report(activity)
-            status, said = programs.run(
+            status, said = subprocesses.run(
                 command, _INSTALL_SECONDS, variables={"UV_COMPILE_BYTECODE": "1"}
             )
             if status != 0:

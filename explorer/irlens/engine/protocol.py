@@ -4,7 +4,6 @@ Enzyme's worker may run on another Python, so all that it imports uses the stand
 """
 
 import math
-import signal
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -20,7 +19,7 @@ class Request:
     """An empty folder in which the compiler runs."""
     snapshots: tuple[str, ...] = ()
     """The files that the pipeline writes once each, in this order, in generic form."""
-    taps: tuple[str, ...] = ()
+    text_files: tuple[str, ...] = ()
     """Other files that it writes, any number of times."""
     want_text: bool = False
     program: str | None = None
@@ -37,13 +36,13 @@ class Request:
     """Whether the resulting text is wanted with stand-ins."""
 
 
-class Taken(NamedTuple):
+class SnapshotWritten(NamedTuple):
     snapshot: Snapshot
     literals: dict[str, bytes]
     """The long constants that no earlier event has brought."""
 
 
-class Tapped(NamedTuple):
+class TextWritten(NamedTuple):
     name: str
     text: str
 
@@ -61,7 +60,7 @@ class Names(NamedTuple):
 
 
 @dataclass
-class Seen:
+class ValueSummary:
     """One value of a module, over all the times that it was computed."""
 
     count: int = 0
@@ -87,9 +86,9 @@ class Seen:
         )
 
 
-class Probed(NamedTuple):
+class WatchedValues(NamedTuple):
     results: list[Any]
-    seen: dict[int, Seen]
+    seen: dict[int, ValueSummary]
 
 
 class Compiled(NamedTuple):
@@ -106,9 +105,3 @@ class Loaded(NamedTuple):
     """That XLA took to compile it."""
     flops: float | None
     memory: int
-
-
-def exit_cause(code: int) -> str:
-    if code >= 0:
-        return f"exit status {code}"
-    return signal.Signals(-code).name if -code in signal.valid_signals() else f"signal {-code}"

@@ -3,30 +3,33 @@
 import re
 from functools import lru_cache
 
-from irlens.engine import folders, workers
-from irlens.engine.protocol import Compiled, Loaded, Probed
+from irlens.engine import calls
+from irlens.engine.protocol import Compiled, Loaded, WatchedValues
 from irlens.ir.tensors import Array
+from irlens.workers import folders, pool
 
 
-def run(text: str, calls: list[list[Array]], backend: str, seconds: float) -> list[list[Array]]:
+def run(text: str, inputs: list[list[Array]], backend: str, seconds: float) -> list[list[Array]]:
     """The results of `@main` for each list of arguments."""
-    results: list[list[Array]] = workers.call("xla.run", text, calls, backend, seconds=seconds)
+    results: list[list[Array]] = calls.call("xla.run", text, inputs, backend, seconds=seconds)
     return results
 
 
 def interpret(text: str, literals: list[str], seconds: float) -> list[Array]:
-    results: list[Array] = workers.call("interpreter.run", text, literals, seconds=seconds)
+    results: list[Array] = calls.call("interpreter.run", text, literals, seconds=seconds)
     return results
 
 
-def probe(text: str, arguments: list[Array], groups: list[list[int]], seconds: float) -> Probed:
-    probed: Probed = workers.call("xla.probe", text, arguments, groups, seconds=seconds)
+def probe(
+    text: str, arguments: list[Array], groups: list[list[int]], seconds: float
+) -> WatchedValues:
+    probed: WatchedValues = calls.call("xla.probe", text, arguments, groups, seconds=seconds)
     return probed
 
 
 def xla_passes(text: str, backend: str, seconds: float) -> Compiled:
     with folders.scratch() as folder:
-        compiled: Compiled = workers.call("xla.passes", text, backend, folder, seconds=seconds)
+        compiled: Compiled = calls.call("xla.passes", text, backend, folder, seconds=seconds)
     return compiled
 
 
@@ -34,8 +37,8 @@ def xla_passes(text: str, backend: str, seconds: float) -> Compiled:
 def parse_sharding(text: str) -> list[str] | str:
     """The sharding of each leaf in XLA's plainest spelling, or why XLA refuses the text."""
     try:
-        parsed: list[str] | str = workers.call("shardings.parse", text, seconds=60)
-    except workers.Stopped as error:
+        parsed: list[str] | str = calls.call("shardings.parse", text, seconds=60)
+    except pool.Stopped as error:
         if error.status != "crashed":
             raise
         said = re.search(r"Check failed: (.*)", error.log)
@@ -45,11 +48,11 @@ def parse_sharding(text: str) -> list[str] | str:
 
 def platform(backend: str | None) -> str:
     """The name of a backend that exists; for None, of JAX's default."""
-    return str(workers.call("timing.platform", backend, seconds=120))
+    return str(calls.call("timing.platform", backend, seconds=120))
 
 
 def load(text: str, arguments: list[Array], backend: str, seconds: float) -> Loaded:
-    loaded: Loaded = workers.call("timing.load", text, arguments, backend, seconds=seconds)
+    loaded: Loaded = calls.call("timing.load", text, arguments, backend, seconds=seconds)
     return loaded
 
 
@@ -58,7 +61,7 @@ def time(
 ) -> list[list[float]]:
     """Rounds of interleaved calls, for about `each` seconds a module, all in one worker."""
     rounds: list[list[float]] = []
-    workers.call(
+    calls.call(
         "timing.rounds", texts, arguments, backend, each, seconds=limit, on_event=rounds.append
     )
     return rounds

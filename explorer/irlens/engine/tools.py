@@ -1,12 +1,13 @@
 """The helpers beside the compiler: MLIR's parser and bytecode reader, and Graphviz."""
 
-from irlens.engine import limits, workers
+from irlens.engine import calls
 from irlens.model.errors import EngineError, InputError
 from irlens.model.table import Table
+from irlens.workers import limits
 
 
 def read_table(snapshot: str) -> Table:
-    table: Table = workers.call(
+    table: Table = calls.call(
         "parser.read_table", snapshot, seconds=limits.default_seconds(snapshot)
     )
     return table
@@ -14,18 +15,18 @@ def read_table(snapshot: str) -> Table:
 
 def op_names(dialects: tuple[str, ...]) -> list[str]:
     """The ops that jaxlib's bindings know."""
-    return list(workers.call("parser.op_names", dialects, seconds=120))
+    return list(calls.call("parser.op_names", dialects, seconds=120))
 
 
 def lay_out(dot: str) -> str:
     """A DOT graph as SVG."""
-    svg: str = workers.call("layout.to_svg", dot, seconds=120)
+    svg: str = calls.call("layout.to_svg", dot, seconds=120)
     return svg
 
 
 def read_bytecode(data: bytes, name: str) -> str:
     try:
-        text: str = workers.call("bytecode.to_text", data, seconds=120)
+        text: str = calls.call("bytecode.to_text", data, seconds=120)
     except EngineError as error:
         raise InputError(
             f"{name} is MLIR bytecode that jaxlib cannot read, so it is damaged or holds Enzyme's "
@@ -36,5 +37,5 @@ def read_bytecode(data: bytes, name: str) -> str:
 
 def read_hlo(text: str) -> str:
     """HLO text as StableHLO. XLA's complaint, if it has one, is an EngineError."""
-    converted: str = workers.call("hlo_text.to_stablehlo", text, seconds=120)
+    converted: str = calls.call("hlo_text.to_stablehlo", text, seconds=120)
     return converted

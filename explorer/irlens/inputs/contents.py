@@ -3,10 +3,12 @@
 from typing import NamedTuple
 
 from irlens.engine.compiler import Compiler
-from irlens.inputs import dumps, files, modules, reactant_dumps, reading
+from irlens.enzyme import reactant_dumps
+from irlens.inputs import files
 from irlens.inputs.error_text import error_report
 from irlens.inputs.error_text.error_report import ErrorReport
 from irlens.inputs.files import File
+from irlens.inputs.text import dumps, modules, reading
 from irlens.model.errors import InputError
 
 

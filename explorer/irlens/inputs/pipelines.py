@@ -9,16 +9,17 @@ from rapidfuzz.distance import DamerauLevenshtein
 
 from irlens.engine import enzyme_home
 from irlens.engine.compiler import Compiler
+from irlens.enzyme import jax_pipelines, reactant_pipelines
 from irlens.model.errors import InputError
 from irlens.model.finding import Finding
-from irlens.pipeline import named, reactant, shardy, steps, tree
+from irlens.pipeline import shardy, steps, tree
 from irlens.pipeline.tree import Nest, Pass, Pipeline
 
 _UNKNOWN_PASS = "does not refer to a registered pass"
 _UNKNOWN_OPTION = re.compile(r"no such option (\S+)|for the --?([\w-]+) option:")
 _UNKNOWN_PATTERN = re.compile(r"couldn't find a pattern operation corresponding to (\S+)")
 _WRONG_ANCHOR = re.compile(r"(?:trying|unable) to schedule pass|Can't add pass .* restricted to")
-NAMES = (*named.NAMES, *reactant.NAMES)
+NAMES = (*jax_pipelines.NAMES, *reactant_pipelines.NAMES)
 _ANCHORS = ("func.func", "gpu.module", "llvm.func")
 
 
@@ -36,9 +37,9 @@ def resolve(
     """
     if not isinstance(pipeline, str):
         raise InputError(f"A pipeline is a name or a string of passes, not {pipeline!r}.")
-    name = pipeline.strip().removeprefix(":").replace("reactant::", reactant.PREFIX)
+    name = pipeline.strip().removeprefix(":").replace("reactant::", reactant_pipelines.PREFIX)
     if compiler.is_missing and name not in ("none", "reactant:none", ""):
-        if not (from_file or name in ("all", reactant.DEFAULT)):
+        if not (from_file or name in ("all", reactant_pipelines.DEFAULT)):
             compiler.require()
         message = f"No pass was run. {enzyme_home.MISSING}"
         return Resolved("", (Finding("not-checked", "warning", message),))
@@ -57,10 +58,10 @@ def resolve(
 
 
 def _built(name: str, compiler: Compiler, is_sharded: bool = False) -> Pipeline:
-    if name in reactant.NAMES:
-        options = reactant.Options(is_sharded=is_sharded)
-        return reactant.build(name, options, compiler.reactant_patterns)
-    return named.build(name, compiler.recipes)
+    if name in reactant_pipelines.NAMES:
+        options = reactant_pipelines.Options(is_sharded=is_sharded)
+        return reactant_pipelines.build(name, options, compiler.reactant_patterns)
+    return jax_pipelines.build(name, compiler.recipes)
 
 
 def _expanded(element: Pass | Nest, compiler: Compiler, from_file: bool) -> Pipeline:
@@ -131,16 +132,16 @@ class _Fitter:
         self.notes.append(Finding("left-out", "warning", message, pass_name=step))
 
     def _unknown_pass(self, name: str) -> str:
-        if name.startswith(reactant.PREFIX):
-            return f"Reactant has no pipeline {name!r}, only {', '.join(reactant.NAMES)}."
+        if name.startswith(reactant_pipelines.PREFIX):
+            return f"Reactant has no pipeline {name!r}, only {', '.join(reactant_pipelines.NAMES)}."
         nearest = self._nearest_pass(name)
         if "-" in name:
             hint = f"; the nearest name is {nearest!r}" if nearest else ""
             return f"This compiler has no pass named {name!r}{hint}."
         closest = _nearest(name, [*NAMES, *filter(None, [nearest])])[0]
         return (
-            f"{name!r} is neither a pass nor a named pipeline ({', '.join(named.NAMES)}, "
-            f"and {reactant.DEFAULT} with the others of Reactant); "
+            f"{name!r} is neither a pass nor a named pipeline ({', '.join(jax_pipelines.NAMES)}, "
+            f"and {reactant_pipelines.DEFAULT} with the others of Reactant); "
             f"the nearest name is {closest!r}."
         )
 

@@ -4,13 +4,13 @@ import re
 from pathlib import PurePath
 
 from irlens.engine.compiler import Compiler
-from irlens.inputs import hosts, pipelines, reactant_dumps, safety
+from irlens.enzyme import hosts, reactant_dumps, reactant_pipelines
+from irlens.inputs import pipelines, safety
 from irlens.inputs.pipelines import Resolved
-from irlens.inputs.reading import Choice
-from irlens.ir import sharding
+from irlens.inputs.text.reading import Choice
+from irlens.ir import devices
 from irlens.model.finding import Finding
 from irlens.model.program import Host, Program
-from irlens.pipeline import reactant
 
 _PRIVATE_MAIN = re.compile(
     r'(?<=func\.func )private (?=@main\()|(?<=sym_name = "main"), sym_visibility = "private"'
@@ -37,7 +37,7 @@ def program(choice: Choice, pipeline: str | None, compiler: Compiler, trust: boo
         name, why = (pipeline, describe_given(pipeline)) if pipeline is not None else _default(host)
         if not trust and isinstance(name, str):
             safety.check_pipeline(name, "The pipeline")
-        is_sharded = sharding.device_count(choice.text) > 1
+        is_sharded = devices.device_count(choice.text) > 1
         resolved = pipelines.resolve(name, compiler, is_sharded=is_sharded)
 
     module, notes = choice.text, choice.notes + resolved.notes
@@ -71,7 +71,10 @@ def describe_given(pipeline: str) -> str:
 def _default(host: Host | None) -> tuple[str, str]:
     """A pipeline's name, and the words for that choice."""
     if host == "reactant":
-        return reactant.DEFAULT, f"pipeline {reactant.DEFAULT}, because Reactant printed this"
+        return (
+            reactant_pipelines.DEFAULT,
+            f"pipeline {reactant_pipelines.DEFAULT}, because Reactant printed this",
+        )
     return "all", ENZYME_JAX_DEFAULT
 
 

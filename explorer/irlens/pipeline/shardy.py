@@ -14,7 +14,7 @@ def owns(element: Pass | Nest) -> bool:
     return any(p.name.startswith("sdy-") or "sdy-" in p.options for p in passes((element,)))
 
 
-def legs(pipeline: Pipeline) -> list[tuple[bool, Pipeline]]:
+def stretches(pipeline: Pipeline) -> list[tuple[bool, Pipeline]]:
     """Stretches of the pipeline, each with whether it is Shardy's."""
     sides, side = [], False
     for element in pipeline:

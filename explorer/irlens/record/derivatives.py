@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 from irlens.engine import tools
 from irlens.engine.compiler import snapshot_pass
-from irlens.engine.protocol import Tapped
-from irlens.ir import sketch, sweeps, symbols
+from irlens.engine.protocol import TextWritten
+from irlens.enzyme import ad_sweeps
+from irlens.enzyme.ad_sweeps import Phase
+from irlens.ir import sketch, symbols
 from irlens.ir.draft import Draft
-from irlens.ir.lineage import Links
-from irlens.ir.sweeps import Phase
+from irlens.matching.lineage import Links
 from irlens.model.errors import EngineError
 from irlens.model.program import Mode
 from irlens.model.table import NONE, Table
@@ -81,8 +82,8 @@ def _unraised(run: Run, index: int) -> str:
         before.whole(Draft(before.table).text(before.locate)),
         (run.steps[index - 1].first.with_option("postpasses", str(snapshot_pass(mark))),),
         seconds=run.seconds,
-        taps=(mark,),
-        on_event=lambda event: texts.append(event.text) if isinstance(event, Tapped) else None,
+        text_files=(mark,),
+        on_event=lambda event: texts.append(event.text) if isinstance(event, TextWritten) else None,
     )
     return "".join(texts)
 
@@ -159,7 +160,7 @@ def _phases_in(table: Table, stage: StageRecord) -> dict[int, Phase]:
             mode = "reverse" if "Reverse" in (wrap.option("mode") or "") else "forward"
         elif name in known:
             continue
-        phases |= sweeps.classify(table, function, mode, origin)
+        phases |= ad_sweeps.classify(table, function, mode, origin)
     return phases
 
 

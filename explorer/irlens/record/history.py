@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from itertools import takewhile
 
-from irlens.ir import lineage
-from irlens.ir.match import Match, Parents, match
+from irlens.matching import lineage
+from irlens.matching.match import Match, Parents, match
 from irlens.model.table import NONE
 from irlens.record.stage import StageRecord
 

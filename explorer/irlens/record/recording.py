@@ -5,13 +5,13 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from irlens.engine import sweep
 from irlens.engine.compiler import Compiler, OnEvent, snapshot_pass
-from irlens.engine.protocol import Taken, Tapped
+from irlens.engine.protocol import SnapshotWritten, TextWritten
 from irlens.ir import syntax
 from irlens.model.snapshot import Outcome
 from irlens.pipeline import steps, tree
 from irlens.pipeline.steps import Step
+from irlens.workers import parallel
 
 NEEDS_DENSE_CONSTANTS = "recognize_from_constant"
 """This one pattern crashes on some constants that are not dense."""
@@ -48,19 +48,19 @@ class Recording:
         So the snapshots are then of a run with stand-ins, and are kept only if a run with the real
         constants and no snapshots ends in the same module.
         """
-        pipeline, taps = self._instrumented()
+        pipeline, text_files = self._instrumented()
         marks = tuple(map(self.mark, range(len(self.steps) + 1)))
         run = partial(self.compiler.run, self.text, seconds=self.seconds)
-        record = partial(run, snapshots=marks, taps=taps)
+        record = partial(run, snapshots=marks, text_files=text_files)
         if (
             sum(len(value) for key, value in self.literals.items() if key in self.text)
             < _MANY_BYTES
         ):
             return record(pipeline, on_event=on_event, constants=self.literals)
 
-        held: list[Taken | Tapped] = []
+        held: list[SnapshotWritten | TextWritten] = []
 
-        def hold(event: Taken | Tapped) -> None:
+        def hold(event: SnapshotWritten | TextWritten) -> None:
             if not held:
                 on_event(event)  # the input is the same either way
             held.append(event)
@@ -70,7 +70,7 @@ class Recording:
             partial(run, steps.join(list(self.steps)), constants=self.literals),
         )
         work = (partial(one, want_text=True, short_text=True) for one in both)
-        outcomes = sweep.each(operator.call, work, local=True)
+        outcomes = parallel.each(operator.call, work, local=True)
         ends = {(o.status, syntax.without_locations(o.text).strip()) for o in outcomes}
         if len(ends) == 1 and outcomes[1].status == "ok":
             for event in held[1:]:
@@ -86,17 +86,17 @@ class Recording:
     def _instrumented(self) -> tuple[tree.Pipeline, tuple[str, ...]]:
         """The pipeline with snapshots between its steps, and the files of those inside AD."""
         pipeline: list[tree.Pass | tree.Nest] = [snapshot_pass(self.mark(0))]
-        taps = []
+        text_files = []
         for index, step in enumerate(self.steps, 1):
             if step.inner and step.pipeline == (step.first,):
-                taps.append(raw_mark(self.mark(index)))
+                text_files.append(raw_mark(self.mark(index)))
                 lead = raising_first(step)
-                inner = (*lead, snapshot_pass(taps[-1], tag="raw"), *step.inner[len(lead) :])
+                inner = (*lead, snapshot_pass(text_files[-1], tag="raw"), *step.inner[len(lead) :])
                 pipeline.append(step.first.with_option("postpasses", tree.unparse(inner)))
             else:
                 pipeline += step.pipeline
             pipeline.append(snapshot_pass(self.mark(index)))
-        return tuple(pipeline), tuple(taps)
+        return tuple(pipeline), tuple(text_files)
 
 
 def safe_on_stand_ins(p: tree.Pass) -> tree.Pipeline:

@@ -10,7 +10,6 @@ from dataclasses import replace
 from itertools import count, islice
 from typing import NamedTuple
 
-from irlens.engine import limits, sweep
 from irlens.engine.compiler import Compiler
 from irlens.ir import symbols, syntax
 from irlens.ir.draft import Draft
@@ -20,6 +19,7 @@ from irlens.pipeline import steps, tree
 from irlens.pipeline.steps import Step
 from irlens.record.run import Run
 from irlens.record.stage import StageRecord
+from irlens.workers import limits, parallel
 
 SCRIPTED = tree.parse(
     f"builtin.module(builtin.module(builtin.module({steps.GENERATE_PATTERNS}))),"
@@ -129,7 +129,9 @@ def states(before: StageRecord, patterns: Sequence[str]) -> Iterator[Snapshot]:
     for one in sweeps(before, patterns):
         numbers = islice(count(1), one.script.rewrites)
         for state in (
-            s for batch in sweep.batches(numbers) for s in sweep.each(one.after, batch, local=True)
+            s
+            for batch in parallel.batches(numbers)
+            for s in parallel.each(one.after, batch, local=True)
         ):
             if state is None:
                 return

@@ -5,9 +5,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from irlens.engine import limits, workers
 from irlens.engine.compiler import Compiler
-from irlens.engine.protocol import Taken, Tapped
+from irlens.engine.protocol import SnapshotWritten, TextWritten
 from irlens.ir import literals
 from irlens.model.errors import Cancelled, EngineError, InputError
 from irlens.model.program import Program, Written
@@ -17,6 +16,7 @@ from irlens.pipeline import steps, tree
 from irlens.pipeline.steps import Step
 from irlens.record.recording import Recording, raw_mark
 from irlens.record.stage import StageRecord
+from irlens.workers import limits, pool
 
 
 class Run:
@@ -130,7 +130,7 @@ class Run:
             with self._progress:
                 self._progress.wait_for(lambda: self.outcome is not None, 5)
             if isinstance(interruption, KeyboardInterrupt):
-                workers.stop_idle()
+                pool.stop_idle()
             raise
         if self._error:
             raise self._error
@@ -156,8 +156,8 @@ class Run:
                 self.add(Written(self.program.text, INPUT_FILE))
             self.finish(outcome)
 
-    def _receive(self, event: Taken | Tapped) -> None:
-        if isinstance(event, Taken):
+    def _receive(self, event: SnapshotWritten | TextWritten) -> None:
+        if isinstance(event, SnapshotWritten):
             self.literals.update(event.literals)
             self.add(event.snapshot)
         else:

@@ -8,16 +8,18 @@ from functools import partial
 from itertools import takewhile
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-from irlens.engine import runtimes, sweep, tools
-from irlens.ir import hlo, lineage, literals, names, sharding, sketch, syntax
+from irlens.engine import tools
+from irlens.ir import devices, hlo, literals, names, sketch, syntax
 from irlens.ir.draft import Op as DraftOp
-from irlens.ir.match import Match, Parents, match
+from irlens.matching import lineage
+from irlens.matching.match import Match, Parents, match
 from irlens.model.errors import EngineError
 from irlens.model.program import Written
 from irlens.model.snapshot import Snapshot
 from irlens.model.table import NONE, Listing, Mark, Table
 from irlens.pipeline.steps import Step
 from irlens.record.lazy import lazy
+from irlens.workers import parallel
 
 if TYPE_CHECKING:
     from irlens.record.run import Run
@@ -99,7 +101,7 @@ class StageRecord:
         if self.snapshot is None:
             return self._sketch[1]
         work: list[Any] = [partial(self.run.compiler.listing, self.generic), lambda: self.table]
-        printed = sweep.each(operator.call, work, local=True)[0]
+        printed = parallel.each(operator.call, work, local=True)[0]
         if printed is None or len(printed.starts) != len(self.table.ops):
             rows = tuple(row - 1 for row in self.table.rows)
             return Listing(tuple(self.generic.rstrip().split("\n")), rows)
@@ -117,14 +119,7 @@ class StageRecord:
 
     @lazy
     def is_sharded(self) -> bool:
-        return sharding.device_count(self.generic if self.snapshot else self.written.text) > 1
-
-    @lazy
-    def shardings(self) -> tuple[dict[int, sharding.Sharding], dict[int, str]]:
-        """By value; and by op, what is wrong with those that are malformed."""
-        if self.base is not self:
-            return self.base.shardings
-        return sharding.decode(self.table, runtimes.parse_sharding)
+        return devices.device_count(self.generic if self.snapshot else self.written.text) > 1
 
     @lazy
     def value_names(self) -> list[str]:
@@ -193,14 +188,19 @@ class StageRecord:
             yield stage.base
             stage = stage.base.previous
 
+    def remember(self, compute: Callable[["StageRecord"], Fact]) -> Fact:
+        """`compute(stage)`, worked out once for all the stages that hold this module."""
+        base = self.base
+        with base._locks.setdefault(compute, threading.RLock()):
+            if compute not in base._facts:
+                base._facts[compute] = compute(base)
+        return cast(Fact, base._facts[compute])
+
     def inherit(self, compute: Callable[["StageRecord"], Fact]) -> Fact:
         """`compute(stage)`, cached, for a fact that builds on the same fact of earlier stages.
 
         Those are computed first, so that a long pipeline does not become a deep recursion.
         """
-        if compute not in self.base._facts:
-            for stage in reversed([*takewhile(lambda s: compute not in s._facts, self.chain())]):
-                with stage._locks.setdefault(compute, threading.RLock()):
-                    if compute not in stage._facts:
-                        stage._facts[compute] = compute(stage)
-        return cast(Fact, self.base._facts[compute])
+        for stage in reversed([*takewhile(lambda s: compute not in s._facts, self.chain())]):
+            stage.remember(compute)
+        return self.remember(compute)

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from irlens.engine import workers
+from irlens.engine import calls
 from irlens.engine.compiler import Compiler
-from irlens.inputs.upgrade import steer
+from irlens.inputs.upgrade import upgrading
 from irlens.model.finding import Finding
 from irlens.model.program import Program
 from irlens.pipeline import tree
@@ -16,12 +16,12 @@ _ELIDED = "dense_resource<__elided__>"
 
 def start(program: Program, compiler: Compiler, timeout: float | None) -> Run:
     """Begin a run. Only if the compiler cannot take the text is anything done to it."""
-    workers.warm("parser")
+    calls.warm("parser")
     run = Run(program, compiler, timeout).start()
     if run.stages[0].snapshot is None:
         run.wait()
         if run.outcome and run.outcome.status == "bad-module" and not compiler.is_missing:
-            better = steer.upgraded(program, compiler, timeout)
+            better = upgrading.upgraded(program, compiler, timeout)
             if better != program:
                 program, run = better, Run(better, compiler, timeout).start()
     if _ELIDED in program.text and NEEDS_DENSE_CONSTANTS in program.pipeline:

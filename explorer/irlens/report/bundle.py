@@ -9,16 +9,17 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from irlens.checks import compile_time
-from irlens.debug import symptoms, verify
-from irlens.debug.inquiry import Inquiry
-from irlens.engine import limits
+from irlens.checks.compile import compile_time
+from irlens.checks.run import verify
 from irlens.model.errors import InputError
 from irlens.model.finding import Finding, inert
 from irlens.record.run import Run
 from irlens.report import issue, lit, script
 from irlens.report.privacy import Scrubber
 from irlens.report.script import Files
+from irlens.search import symptoms
+from irlens.search.investigation import Investigation
+from irlens.workers import limits
 
 _CONTENTS = {
     "issue.md": "this text",
@@ -58,7 +59,7 @@ def sentence(reproduced: bool | None) -> str:
 
 def build(
     run: Run,
-    inquiry: Inquiry | None,
+    investigation: Investigation | None,
     page: Callable[[Scrubber], str],
     keep_paths: bool,
     others: Sequence[Finding],
@@ -70,7 +71,7 @@ def build(
     if run.before_ad:
         files["before-ad.mlir"] = run.before_ad.text
     facts = issue.Facts(
-        inquiry.finding if inquiry else None,
+        investigation.finding if investigation else None,
         None,
         None,
         None,
@@ -80,8 +81,8 @@ def build(
         run.compiler,
         keep_paths,
     )
-    if inquiry and inquiry.symptom:
-        facts = _about_fault(inquiry, facts, files, scrub)
+    if investigation and investigation.symptom:
+        facts = _about_fault(investigation, facts, files, scrub)
     limits.report("Writing the page")
     files = {name: scrub.text(c) if isinstance(c, str) else c for name, c in files.items()}
     files["explorer.html"] = page(scrub)
@@ -91,26 +92,28 @@ def build(
 
 
 def _about_fault(
-    inquiry: Inquiry, facts: issue.Facts, files: Files, scrub: Scrubber
+    investigation: Investigation, facts: issue.Facts, files: Files, scrub: Scrubber
 ) -> issue.Facts:
-    verdict, reduced = inquiry.verdict, inquiry.reduced()
+    verdict, reduced = investigation.verdict, investigation.reduced()
     limits.raise_if_cancelled()
     assert verdict.symptom and verdict.stage
-    case, small = reduced.case, inquiry.run_of(reduced)
+    case, small = reduced.case, investigation.run_of(reduced)
     if isinstance(verdict.symptom, symptoms.Endless):
         small.cancel()
     small.wait()
-    finding = _again(inquiry.finding, small)
+    finding = _again(investigation.finding, small)
     files["before-failing-pass.mlir"] = verdict.stage.text
-    files["test.mlir"] = test = lit.test(small, inquiry.finding, [verdict.words])
-    files |= script.files(verdict.symptom, case, small, finding or inquiry.finding)
-    if inquiry.fixes:
-        texts = (f"# {fix.title}\n\n{fix.python}\n\n{fix.julia or ''}" for fix in inquiry.fixes)
+    files["test.mlir"] = test = lit.test(small, investigation.finding, [verdict.words])
+    files |= script.files(verdict.symptom, case, small, finding or investigation.finding)
+    if investigation.fixes:
+        texts = (
+            f"# {fix.title}\n\n{fix.python}\n\n{fix.julia or ''}" for fix in investigation.fixes
+        )
         files["workarounds.txt"] = "\n\n".join(texts).strip() + "\n"
     scrubbed = {name: scrub.text(c) if isinstance(c, str) else c for name, c in files.items()}
     trial = script.trial(scrubbed) if "reproduce.py" in files else None
     return facts._replace(
-        small=finding, verdict=verdict, test=test, trial=trial, fixes=inquiry.fixes
+        small=finding, verdict=verdict, test=test, trial=trial, fixes=investigation.fixes
     )
 
 

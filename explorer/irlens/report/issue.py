@@ -7,11 +7,11 @@ from importlib import metadata
 from pathlib import PurePath
 from typing import NamedTuple
 
-from irlens.debug.bisect import Verdict
-from irlens.debug.fixes import Fix
 from irlens.engine.compiler import Compiler
 from irlens.model.finding import Finding, inert
 from irlens.model.snapshot import without_marks
+from irlens.search.bisect import Verdict
+from irlens.search.workarounds import Fix
 
 MOST_CHARACTERS = 65_536
 _ROOM = {"module": 36_000, "output": 6_000, "rewrite": 6_000, "fix": 1_500, "line": 1_000}

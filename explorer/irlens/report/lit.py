@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Iterable
 
-from irlens.inputs import headers
+from irlens.inputs.text import headers
 from irlens.ir import dense, symbols, syntax
 from irlens.model.finding import Finding, inert
 from irlens.model.table import NONE

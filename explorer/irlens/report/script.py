@@ -11,14 +11,17 @@ from typing import Any
 
 import numpy as np
 
-from irlens.debug import gradients, symptoms, wrong_results
-from irlens.debug.case import Case, Symptom
-from irlens.debug.runnable import Runnable
-from irlens.engine import diagnostics, enzyme_home, folders, limits, programs
+from irlens.checks.run import gradients
+from irlens.engine import enzyme_home
+from irlens.enzyme import diagnostics
+from irlens.execute.runnable import Runnable
 from irlens.ir import syntax, tensors
 from irlens.ir.tensors import Array
 from irlens.model.finding import Finding
 from irlens.record.run import Run
+from irlens.search import run_symptoms, symptoms
+from irlens.search.case import Case, Symptom
+from irlens.workers import folders, limits, subprocesses
 
 Files = dict[str, str | bytes]
 
@@ -64,7 +67,7 @@ def _compiling(symptom: symptoms.Reported, finding: Finding) -> dict[str, Any]:
 
 def _running(symptom: Symptom, case: Case, run: Run, made: Files) -> dict[str, Any] | None:
     assert run.final is not None
-    before, after = wrong_results.runnable(run.stages[0]), wrong_results.runnable(run.final)
+    before, after = run_symptoms.runnable(run.stages[0]), run_symptoms.runnable(run.final)
     facts: dict[str, Any] = {
         "inputs": _saved("inputs", case.inputs, made),
         "lower_after": _lowering(after),
@@ -74,7 +77,7 @@ def _running(symptom: Symptom, case: Case, run: Run, made: Files) -> dict[str, A
             syntax.without_locations(before.text),
             "runnable.mlir",
         )
-    if isinstance(symptom, wrong_results.WrongRule):
+    if isinstance(symptom, run_symptoms.WrongRule):
         request = next(iter(gradients.requests(run.stages[0])), None)
         if request is None or request.derivative is None:
             return None
@@ -94,10 +97,10 @@ def _running(symptom: Symptom, case: Case, run: Run, made: Files) -> dict[str, A
             "derived": list(layout.derived.items()),
             "tolerance": max(1e-4, 30 * coarsest),
         }
-    assert isinstance(symptom, wrong_results.Differs | wrong_results.WrongOnXla)
+    assert isinstance(symptom, run_symptoms.Differs | run_symptoms.WrongOnXla)
     if (shown := symptom.shown(case)) is None:
         return None
-    if isinstance(symptom, wrong_results.WrongOnXla):
+    if isinstance(symptom, run_symptoms.WrongOnXla):
         facts["expected"] = _saved("expected", after.interpret(case.inputs), made)
     _, result, at, got, expected = shown.difference
     gap = abs(got - expected)
@@ -131,5 +134,5 @@ def trial(report: Mapping[str, str | bytes]) -> tuple[bool, str]:
                 content.encode() if isinstance(content, str) else content
             )
         command = [enzyme_home.python() or sys.executable, "-I", "-c", _WITHOUT_IRLENS]
-        status, said = programs.run(command, _TRIAL_SECONDS, folder=folder)
+        status, said = subprocesses.run(command, _TRIAL_SECONDS, folder=folder)
     return status == 1 and "Reproduced: " in said, said.strip()

@@ -23,11 +23,13 @@ from importlib import metadata
 from typing import NoReturn
 
 from irlens.engine.jobs import opt, wheel
-from irlens.engine.protocol import Logged, Names, Request, Taken, Tapped, exit_cause
+from irlens.engine.protocol import Logged, Names, Request, SnapshotWritten, TextWritten
+from irlens.enzyme import reactant_pipelines
+from irlens.enzyme.jax_pipelines import Recipes
 from irlens.ir import generic, literals
 from irlens.model.snapshot import Outcome, Snapshot
-from irlens.pipeline import reactant, tree
-from irlens.pipeline.named import Recipes
+from irlens.pipeline import tree
+from irlens.workers.exits import exit_cause
 
 _LOG, _RESULT = "log", "result"
 _LOG_LIMIT = 1 << 20
@@ -44,7 +46,7 @@ def recipes(*switches: tuple[str, object]) -> Recipes:
     return Recipes(*(builders[name](**dict(switches)) for name in names))
 
 
-def reactant_patterns(options: reactant.Options) -> reactant.Patterns:
+def reactant_patterns(options: reactant_pipelines.Options) -> reactant_pipelines.Patterns:
     """The function takes no keywords, so the names here only say what each argument is."""
     direction = ("none", "up", "down").index(options.propagate)
     arguments = {
@@ -80,7 +82,9 @@ def reactant_patterns(options: reactant.Options) -> reactant.Patterns:
         "max_reused_const_prop_size": 1024,
         "excluded_passes": [],
     }
-    return reactant.Patterns(*wheel.enzyme_call().get_transform_passes_list(*arguments.values()))
+    return reactant_pipelines.Patterns(
+        *wheel.enzyme_call().get_transform_passes_list(*arguments.values())
+    )
 
 
 def dotted_names(program: str | None, dialects: tuple[str, ...]) -> list[str]:
@@ -120,7 +124,7 @@ def names(program: str | None) -> Names:
     return Names(sorted(words), patterns)
 
 
-def run(request: Request) -> Iterator[Taken | Tapped | Logged | Outcome]:
+def run(request: Request) -> Iterator[SnapshotWritten | TextWritten | Logged | Outcome]:
     if not request.program:
         wheel.enzyme_call()
     yield from in_child(request, opt.run if request.program else _outcome)
@@ -128,9 +132,9 @@ def run(request: Request) -> Iterator[Taken | Tapped | Logged | Outcome]:
 
 def in_child(
     request: Request, work: Callable[[Request], Outcome]
-) -> Iterator[Taken | Tapped | Logged | Outcome]:
+) -> Iterator[SnapshotWritten | TextWritten | Logged | Outcome]:
     os.chdir(request.folder)
-    for name in (*request.snapshots, *request.taps):
+    for name in (*request.snapshots, *request.text_files):
         os.mkfifo(name)
     log, their_log = os.pipe()
     result, their_result = os.pipe()
@@ -201,7 +205,7 @@ def _retire(fifo: str) -> None:
 class _Listener:
     def __init__(self, request: Request, log: int, result: int) -> None:
         self._waiting = list(request.snapshots)
-        self._taps = request.taps
+        self._text_files = request.text_files
         self._open = {_LOG: log, _RESULT: result}
         self._chunks: defaultdict[str, list[bytes]] = defaultdict(list)
         self._literals = dict.fromkeys(request.literals, b"")
@@ -210,7 +214,7 @@ class _Listener:
         self._fingerprint, self._handover = request.fingerprint, request.handover
         self._clock = time.monotonic()
         self.result = b""
-        for name in request.taps:  # as a writer too, so that it never ends
+        for name in request.text_files:  # as a writer too, so that it never ends
             self._open[name] = os.open(name, os.O_RDWR | os.O_NONBLOCK)
         self._await_snapshot()
 
@@ -221,7 +225,7 @@ class _Listener:
             with contextlib.suppress(OSError, AttributeError):  # so that the compiler seldom waits
                 fcntl.fcntl(self._open[name], fcntl.F_SETPIPE_SZ, 1 << 20)
 
-    def events(self) -> Iterator[Taken | Tapped | Logged]:
+    def events(self) -> Iterator[SnapshotWritten | TextWritten | Logged]:
         # The log ends when the child does. After that, only drain what is there.
         while ready := self._ready(wait=_LOG in self._open):
             for name in ready:
@@ -232,7 +236,7 @@ class _Listener:
                 elif self._logged < _LOG_LIMIT:
                     self._logged += len(chunk)
                     yield Logged(chunk.decode(errors="replace"))
-        yield from self._tapped()
+        yield from self._texts_written()
         for descriptor in self._open.values():
             os.close(descriptor)
 
@@ -240,7 +244,7 @@ class _Listener:
         ready = select.select(list(self._open.values()), [], [], None if wait else 0)[0]
         return [name for name, descriptor in self._open.items() if descriptor in ready]
 
-    def _ended(self, name: str) -> Iterator[Taken | Tapped]:
+    def _ended(self, name: str) -> Iterator[SnapshotWritten | TextWritten]:
         if name not in (_LOG, _RESULT):
             _retire(name)
         os.close(self._open.pop(name))
@@ -248,18 +252,20 @@ class _Listener:
         if name == _RESULT:
             self.result = data
         elif name != _LOG:
-            yield from self._tapped()
+            yield from self._texts_written()
             self._await_snapshot()
             if generic.is_whole(data):  # it is not if the child was killed while it wrote
                 yield self._taken(data, always=name == self._handover)
 
-    def _tapped(self) -> Iterator[Tapped]:
-        """What the taps have brought since the last call, which may end in mid-line."""
-        for name in self._taps:
+    def _texts_written(self) -> Iterator[TextWritten]:
+        """What the text_files have brought since the last call, which may end in mid-line."""
+        for name in self._text_files:
             if data := b"".join(self._chunks.pop(name, ())):
-                yield Tapped(name, literals.set_aside(data, _Forgotten()).decode(errors="replace"))
+                yield TextWritten(
+                    name, literals.set_aside(data, _Forgotten()).decode(errors="replace")
+                )
 
-    def _taken(self, data: bytes, always: bool) -> Taken:
+    def _taken(self, data: bytes, always: bool) -> SnapshotWritten:
         seconds, self._clock = time.monotonic() - self._clock, time.monotonic()
         known = len(self._literals)
         text = literals.set_aside(data, self._literals).decode(errors="replace")
@@ -272,4 +278,6 @@ class _Listener:
             self._counts = dict(generic.op_counts(module.body))
         fresh = dict(list(self._literals.items())[known:])
         self._literals = dict.fromkeys(self._literals, b"")
-        return Taken(Snapshot(packed, fingerprint, self._counts, module.first_row, seconds), fresh)
+        return SnapshotWritten(
+            Snapshot(packed, fingerprint, self._counts, module.first_row, seconds), fresh
+        )

@@ -4,8 +4,9 @@ import re
 import subprocess
 from pathlib import Path
 
-from irlens.engine.protocol import Request, exit_cause
+from irlens.engine.protocol import Request
 from irlens.model.snapshot import Outcome
+from irlens.workers.exits import exit_cause
 
 
 def run(request: Request) -> Outcome:

@@ -18,8 +18,9 @@ from jax._src.sharding_impls import GSPMDSharding
 from jaxlib import lapack, xla_client
 from jaxlib.mlir import ir
 
-from irlens.engine.protocol import Compiled, Probed, Seen
-from irlens.ir import sharding, tensors
+from irlens.engine.protocol import Compiled, ValueSummary, WatchedValues
+from irlens.ir import tensors
+from irlens.ir.devices import device_count
 from irlens.ir.tensors import Array
 from irlens.model.errors import EngineError, InputError
 
@@ -42,16 +43,16 @@ def run(text: str, calls: list[list[Array]], backend: str) -> list[list[Array]]:
         return [execute(executable, arguments) for arguments in calls]
 
 
-def probe(text: str, arguments: list[Array], groups: list[list[int]]) -> Probed:
+def probe(text: str, arguments: list[Array], groups: list[list[int]]) -> WatchedValues:
     """The module's callback number `n` hands over the values named in `groups[n]`."""
-    seen: dict[int, Seen] = {}
+    seen: dict[int, ValueSummary] = {}
     room = _KEPT_BYTES
 
     def listener(group: list[int]) -> Callable[..., tuple[()]]:
         def take(*arrays: Any) -> tuple[()]:
             nonlocal room
             for value, array in zip(group, map(np.asarray, arrays), strict=True):
-                record = seen.setdefault(value, Seen())
+                record = seen.setdefault(value, ValueSummary())
                 if record.count == len(record.arrays) < _KEPT_ITERATIONS and array.nbytes <= room:
                     room -= array.nbytes
                     record.arrays.append(array.copy())
@@ -62,10 +63,10 @@ def probe(text: str, arguments: list[Array], groups: list[list[int]]) -> Probed:
 
     with explained():
         results = execute(compiled(text, "cpu", callbacks=list(map(listener, groups))), arguments)
-    return Probed(results, seen)
+    return WatchedValues(results, seen)
 
 
-def _note(record: Seen, array: Array) -> None:
+def _note(record: ValueSummary, array: Array) -> None:
     numbers = tensors.widest(array)
     finite = np.isfinite(numbers)
     magnitudes = np.abs(numbers) if numbers.dtype.kind == "c" else numbers
@@ -137,7 +138,7 @@ def _cached(text: str, backend: str) -> Any:
 def compiled(
     text: str, backend: str, flags: dict[str, str] | None = None, callbacks: list[Any] | None = None
 ) -> Any:
-    count = sharding.device_count(text)
+    count = device_count(text)
     client = _client(backend, count)
     if "lapack_" in text:  # JAX does this when it lowers such a call, and without it XLA crashes
         lapack._lapack.initialize()  # type: ignore[attr-defined]

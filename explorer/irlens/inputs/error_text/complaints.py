@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from itertools import pairwise
 
-from irlens.engine.diagnostics import FAILED_CALLEE, NO_RULE
+from irlens.enzyme.diagnostics import FAILED_CALLEE, NO_RULE
 from irlens.inputs.error_text import stacks
 from irlens.ir import syntax
 from irlens.model.table import Frame

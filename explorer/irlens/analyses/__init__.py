@@ -1,0 +1,1 @@
+"""Facts about ops that are no faults: kernels, shardings, where derivatives flow."""

@@ -1,0 +1,64 @@
+"""The collectives that XLA's partitioner adds to a sharded module."""
+
+import math
+import re
+from typing import NamedTuple
+
+from irlens.execute import xla_passes
+from irlens.model.table import NONE
+from irlens.record.run import Run
+from irlens.record.stage import StageRecord
+
+_KINDS = (
+    "all-gather",
+    "all-reduce",
+    "all-to-all",
+    "collective-permute",
+    "reduce-scatter",
+    "collective-broadcast",
+    "ragged-all-to-all",
+)
+_ARRAY = re.compile(r"\b(?:pred|[a-z]+?(\d+)\w*)\[([\d,]*)\]")
+
+
+class Added(NamedTuple):
+    kind: str
+    type: str
+    bytes: int
+    """Of its result on each device, each time that it runs."""
+    op: int
+    """The op of the final stage that caused it, or NONE."""
+
+
+def find(run: Run) -> list[Added]:
+    """As partitioning left them. Later passes merge collectives, and then their causes are lost."""
+    passes, _ = xla_passes.follow(run)
+    assert run.final is not None
+    stage = next((s for s in passes.stages if _is_partitioned(s)), None)
+    if stage is None:
+        return []
+    table, found = stage.table, []
+    for index, op in enumerate(table.ops):
+        if op.name in _KINDS:
+            type_ = re.sub(r"\{[\d,]*\}", "", table.values[op.results[0]].type)
+            size = sum(
+                math.prod(map(int, filter(None, shape.split(",")))) * max(1, int(bits or 8) // 8)
+                for bits, shape in _ARRAY.findall(type_)
+            )
+            found.append(Added(op.name, type_, size, _cause(run.final, stage, index)))
+    return found
+
+
+def _is_partitioned(stage: StageRecord) -> bool:
+    return bool(re.search(r"^ENTRY %\S+_spmd ", stage.written.text, re.MULTILINE))
+
+
+def _cause(final: StageRecord, stage: StageRecord, index: int) -> int:
+    """Its own location or, if XLA gave it none, that of the nearest op that uses it."""
+    table, waiting = stage.table, [index]
+    for op in waiting:
+        if marked := final.marked(table.places[op].marks):
+            return marked[0]
+        users = (user for value in table.ops[op].results for user in table.users[value])
+        waiting += [user for user in users if user not in waiting and len(waiting) < 64]
+    return NONE

@@ -1,0 +1,85 @@
+"""The values that a derivative flows through, on its way from the arguments to the results."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+
+from irlens.execute.holding import IGNORE
+from irlens.ir import symbols, tensors
+from irlens.model.table import NONE, Table
+
+_Node = int | tuple[int]
+"""A value, or an op (in a tuple) through which all that it takes reaches all that it gives."""
+
+
+class Flows:
+    """Generous: the calls of one function are not told apart."""
+
+    def __init__(self, table: Table) -> None:
+        self._table = table
+        self._onward: dict[_Node, list[_Node]] = defaultdict(list)
+        self._back: dict[_Node, list[_Node]] = defaultdict(list)
+        for source, target in _flows(table):
+            if _can_carry(table, source) and _can_carry(table, target):
+                self._onward[source].append(target)
+                self._back[target].append(source)
+
+    def varied(self, function: int, arguments: Iterable[int]) -> set[int]:
+        """The values that these arguments of a function pass a derivative to."""
+        own = self._table.blocks[self._table.blocks_of[function][0]].arguments
+        return self._inexact(_reached((own[argument] for argument in arguments), self._onward))
+
+    def useful(self, function: int) -> set[int]:
+        """The values that pass a derivative to a result of a function."""
+        results = (value for end in _returned(self._table, function) for value in end)
+        return self._inexact(_reached(results, self._back))
+
+    def _inexact(self, nodes: set[_Node]) -> set[int]:
+        values = (node for node in nodes if isinstance(node, int))
+        return {value for value in values if tensors.is_inexact(self._table.values[value].type)}
+
+
+def _can_carry(table: Table, node: _Node) -> bool:
+    """Anything but a tensor of integers or booleans."""
+    tensor = tensors.parse(table.values[node].type) if isinstance(node, int) else None
+    return tensor is None or tensors.kind(tensor.dtype) in "fc"
+
+
+def _flows(table: Table) -> Iterator[tuple[_Node, _Node]]:
+    functions = symbols.functions(table)
+    for index, op in enumerate(table.ops):
+        if op.name == IGNORE or not op.results:
+            continue
+        holders = [index, *(functions.get(name, NONE) for name in symbols.references(op))]
+        blocks = [table.blocks[b] for holder in holders for b in table.blocks_of.get(holder, ())]
+        ends = [end for holder in holders for end in _returned(table, holder)]
+        entries = [block.arguments for block in blocks]
+        if op.name == "stablehlo.while":
+            links = [(a, b) for a in (op.operands, ends[-1]) for b in (*entries, op.results)]
+        elif op.name in ("stablehlo.if", "stablehlo.case"):
+            links = [(end, op.results) for end in ends]
+        elif op.name in ("func.call", "enzyme.batch") and len(blocks) == len(ends) == 1:
+            links = [(op.operands, entries[0]), (ends[0], op.results)]
+        else:
+            links = []
+            yield from ((value, (index,)) for values in (op.operands, *ends) for value in values)
+            yield from (((index,), value) for values in (op.results, *entries) for value in values)
+        for sources, targets in links:
+            yield from zip(sources, targets, strict=False)
+
+
+def _returned(table: Table, holder: int) -> list[tuple[int, ...]]:
+    """The operands of each op that ends one of an op's regions."""
+    if holder not in table.blocks_of:
+        return []
+    ops = (table.ops[child] for child in table.children(holder))
+    return [op.operands for op in ops if op.name.endswith(("return", "yield"))]
+
+
+def _reached(starts: Iterable[_Node], edges: Mapping[_Node, list[_Node]]) -> set[_Node]:
+    waiting = list(starts)
+    found = set(waiting)
+    while waiting:
+        fresh = set(edges.get(waiting.pop(), ())) - found
+        found |= fresh
+        waiting += fresh
+    return found

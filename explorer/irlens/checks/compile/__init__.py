@@ -1,0 +1,1 @@
+"""What compiling alone shows; one file for each kind of Finding."""

@@ -1,0 +1,100 @@
+"""All that compiling alone shows about a run."""
+
+from irlens.checks.compile import (
+    crash,
+    invalid_ir,
+    malformed_sharding,
+    missing_derivative,
+    not_compilable,
+    pass_failure,
+    timeout,
+    unbatchable_op,
+    unraised_op,
+)
+from irlens.engine import enzyme_home
+from irlens.enzyme import diagnostics
+from irlens.model.finding import Finding, errors_first
+from irlens.model.snapshot import Outcome
+from irlens.pipeline.steps import Step
+from irlens.record.run import Run
+from irlens.record.stage import StageRecord
+
+
+def findings(run: Run) -> list[Finding]:
+    run.wait()
+    assert run.outcome is not None
+    found = _from_outcome(run.stages[-1], run.failed_step, run.outcome)
+    if (
+        run.failed_step
+        and run.failed_step.name == unbatchable_op.PASS
+        and run.outcome.status == "failed"
+    ):
+        found = unbatchable_op.from_failures(found)
+    found += [*malformed_sharding.findings(run.stages[0]), *unbatchable_op.notes(run)]
+    if run.final:
+        found += [*unraised_op.findings(run.final), *_emptied(run.final)]
+    if run.final and not _has_error(found) and not_compilable.is_worth_asking(run.final):
+        found += not_compilable.findings(run.final)
+    if run.program.failed_before and not _has_error(found):
+        found.append(_not_seen_again(run.program.failed_before))
+    return errors_first(dict.fromkeys([*found, *run.program.notes]))
+
+
+def _has_error(found: list[Finding]) -> bool:
+    return any(finding.severity == "error" for finding in found)
+
+
+def _not_seen_again(sign: str) -> Finding:
+    message = (
+        f"{sign} No failure showed here: the installed Enzyme may differ from yours, "
+        "or the fault may lie in a GPU's code generation, which was not run."
+    )
+    return Finding("not-checked", "warning", message)
+
+
+def _emptied(final: StageRecord) -> list[Finding]:
+    """An empty module has no faults, which must not pass for good news."""
+    stages = final.run.stages
+    if final.op_count or not stages[0].op_count:
+        return []
+    first = next(stage for stage in stages if not stage.op_count)
+    message = (
+        f"Pass {first.name} deleted the whole module, so later passes saw nothing. "
+        "Passes do that if no function is public."
+    )
+    return [Finding("not-checked", "warning", message, pass_name=first.name, stage=first.index)]
+
+
+def _from_outcome(last: StageRecord, step: Step | None, outcome: Outcome) -> list[Finding]:
+    if outcome.status == "cancelled":
+        when = f"in pass {step.name}" if step else "early"
+        message = f"The run was stopped {when}, so the rest of the pipeline was not checked."
+        return [Finding("not-checked", "note", message, stage=last.index)]
+    if outcome.status in ("timeout", "memory"):
+        return [timeout.finding(last, step, outcome)]
+    if outcome.status == "ok":
+        return []
+    if step is None:
+        if last.run.compiler.is_missing:
+            message = (
+                f"The input is shown as it was written, and not verified. {enzyme_home.MISSING}"
+            )
+            return [Finding("not-checked", "warning", message, stage=0)]
+        unread = outcome.status != "crashed" and not last.run.began
+        return [
+            invalid_ir.at_input(last, outcome.log) if unread else crash.finding(last, None, outcome)
+        ]
+
+    errors = diagnostics.errors(outcome.log)
+    missing = [error for error in errors if step.is_ad and missing_derivative.explains(error)]
+    found = missing_derivative.findings(last, step, missing) if missing else []
+    if outcome.status == "crashed":
+        return [*found, crash.finding(last, step, outcome)]
+    for error in errors:
+        if error in missing:
+            continue
+        if invalid_ir.explains(error):
+            found.append(invalid_ir.after_pass(last, step, error))
+        else:
+            found.append(pass_failure.finding(last, step, error, outcome.log))
+    return found or [pass_failure.finding(last, step, None, outcome.log)]

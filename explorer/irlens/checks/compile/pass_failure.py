@@ -1,0 +1,19 @@
+"""pass-failure: any other failure that a pass reports."""
+
+from irlens.checks import blame
+from irlens.enzyme import diagnostics
+from irlens.enzyme.diagnostics import Diagnostic
+from irlens.model.finding import Finding
+from irlens.model.table import NONE
+from irlens.pipeline.steps import Step
+from irlens.record.stage import StageRecord
+
+
+def finding(stage: StageRecord, step: Step, error: Diagnostic | None, log: str) -> Finding:
+    """Some passes fail without a diagnostic, and only print a line."""
+    op = blame.culprit(stage, error) if error else NONE
+    said = error.message if error else diagnostics.last_words(log) or "it gave no reason"
+    message = f"Pass {step.name} failed{blame.on_subject(stage, op)}{blame.quoted(said)}"
+    detail = error.text if error else log
+    found = Finding("pass-failure", "error", message, pass_name=step.name, detail=detail)
+    return blame.at(found, stage, op)

@@ -1,0 +1,124 @@
+"""unraised-op: an op in the final module that is neither CHLO nor portable StableHLO."""
+
+from collections.abc import Iterable
+
+from irlens.checks import blame
+from irlens.enzyme import reactant_pipelines
+from irlens.ir import symbols
+from irlens.model.finding import Finding, Severity
+from irlens.model.table import NONE, Table
+from irlens.pipeline import steps
+from irlens.record import history, sources
+from irlens.record.run import Run
+from irlens.record.stage import StageRecord
+
+# Shardy's ops are annotations that JAX's own portable artifacts carry.
+_DIALECTS = ("stablehlo", "chlo", "vhlo", "sdy")
+_STRUCTURE = ("builtin.module", "func.func", "func.call", "func.return")
+_FOR_XLA = (*_DIALECTS, "mhlo", "enzymexla")
+_KERNEL_CALLS = ("enzymexla.kernel_call", "enzymexla.jit_call")
+_RAISES_KERNELS = "raise-affine-to-stablehlo"
+
+
+def is_raised(name: str) -> bool:
+    return name in _STRUCTURE or name.partition(".")[0] in _DIALECTS
+
+
+def findings(final: StageRecord) -> list[Finding]:
+    run, kernels = final.run, _kernels_not_raised(final.run)
+    if all(map(is_raised, final.counts)):
+        return kernels
+    ops = _unraised(final)
+    if kernels or run.program.host == "reactant" or _has_step(run, "lower-jit"):
+        # The bodies of kernels and the declarations of LAPACK routines never go to XLA.
+        ops = [op for op in ops if _is_in_stablehlo_function(final.table, op)]
+    if kernels:
+        ops = [op for op in ops if final.table.ops[op].name not in _KERNEL_CALLS]
+    if ops and run.program.host == "reactant":
+        left = _left_by_reactant(final)
+        ops = [op for op in ops if left is None or final.table.ops[op].name in left]
+    return [*kernels, *_grouped(final, ops, "error" if _is_bound_for_xla(final) else "note")]
+
+
+def _unraised(final: StageRecord) -> list[int]:
+    """An implicit terminator has no line, and the finding for the op around it covers it."""
+    ops = final.table.ops
+    return [
+        index
+        for index, op in enumerate(ops)
+        if not is_raised(op.name)
+        and (final.listing.printed(index) or is_raised(ops[op.parent].name))
+    ]
+
+
+def _grouped(final: StageRecord, ops: Iterable[int], severity: Severity) -> list[Finding]:
+    """One finding for each kind of op that one pass made; an error also for each source line."""
+    groups: dict[tuple[str, StageRecord, object], list[int]] = {}
+    for op in ops:
+        line = sources.source(final, op) if severity == "error" else None
+        groups.setdefault((final.table.ops[op].name, history.maker(final, op), line), []).append(op)
+
+    found = []
+    for (_, maker, _), alike in groups.items():
+        cause = f"pass {maker.name} made it" if maker.step else "it came with the input"
+        more = f" There are {len(alike)} like it." if len(alike) > 1 else ""
+        message = f"{blame.subject(final, alike[0])} was not raised to StableHLO: {cause}.{more}"
+        name = maker.name if maker.step else None
+        found.append(
+            blame.at(Finding("unraised-op", severity, message, pass_name=name), final, alike[0])
+        )
+    return found
+
+
+def _has_step(run: Run, name: str) -> bool:
+    return any(step.name == name for step in run.steps)
+
+
+def _is_bound_for_xla(final: StageRecord) -> bool:
+    """Enzyme also differentiates plain `arith` and `scf`, for compilers other than XLA."""
+    run = final.run
+    if not steps.promises_stablehlo(run.steps):
+        return False
+    names = (*run.stages[0].counts, *final.counts)
+    if run.program.host or any(name.partition(".")[0] in _FOR_XLA for name in names):
+        return True
+    if any(step.name == "arith-raise" or step.name.endswith("-to-stablehlo") for step in run.steps):
+        return True
+    # Enzyme-JAX's pipelines end in this step, but they are also what any module gets by default.
+    has_tensors = any(value.type.startswith("tensor<") for value in final.table.values)
+    return has_tensors and _has_step(run, "tensor-empty-raise")
+
+
+def _is_in_stablehlo_function(table: Table, op: int) -> bool:
+    function = table.ops[symbols.function_of(table, op)]
+    takes_pointers = any(kind in function.properties for kind in ("memref<", "!llvm.ptr"))
+    return function.name == "func.func" and function.parent == 0 and not takes_pointers
+
+
+def _left_by_reactant(final: StageRecord) -> set[str] | None:
+    """The kinds of op that Reactant's later passes do not remove; None if those fail here."""
+    compiler = final.run.compiler
+    if compiler.is_missing:
+        return None
+    text = final.whole(final.generic if final.snapshot else final.written.text)
+    lowerings = reactant_pipelines.last_lowerings(compiler.reactant_patterns)
+    _, taken = compiler.capture(text, lowerings, final.run.seconds)
+    return set(taken.snapshot.counts) if taken else None
+
+
+def _kernels_not_raised(run: Run) -> list[Finding]:
+    """With no pass that raises kernels, what stays of one is no fault."""
+    first = run.stages[0]
+    if _KERNEL_CALLS[0] not in first.counts or _has_step(run, _RAISES_KERNELS):
+        return []
+    if not steps.promises_stablehlo(run.steps):
+        return []
+    calls = (index for index, op in enumerate(first.table.ops) if op.name == _KERNEL_CALLS[0])
+    call = next(calls, NONE)
+    message = (
+        f"{blame.subject(first, call)} launches a kernel, which this pipeline does not raise to "
+        'StableHLO. To raise and check it, use pipeline="raise" or --pipeline raise.'
+    )
+    if run.program.host == "reactant":  # which compiles the kernel as it is
+        return [blame.at(Finding("not-checked", "note", message), first, call)]
+    return [blame.at(Finding("unraised-op", "warning", message), first, call)]

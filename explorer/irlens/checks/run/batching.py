@@ -1,0 +1,110 @@
+"""Check each batched call against a loop over its batch."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from irlens.checks.run import gradients
+from irlens.enzyme import ad_ops
+from irlens.execute.closeness import Difference, Reference
+from irlens.execute.runnable import Runnable
+from irlens.execute.watching import WatchedRun, execution_order
+from irlens.ir import surgery, symbols
+from irlens.ir.draft import Draft, Op, Value
+from irlens.ir.tensors import Array
+from irlens.model.errors import EngineError
+from irlens.model.table import NONE
+from irlens.record.stage import StageRecord
+from irlens.workers import limits
+
+_MOST_LANES = 16
+
+
+class Wrong(NamedTuple):
+    difference: Difference
+    lane: tuple[int, ...]
+    op: int
+    """The op that is wrong when it is batched alone, or NONE."""
+
+
+class Batch(NamedTuple):
+    stage: StageRecord
+    op: int
+    function: int
+    shape: tuple[int, ...]
+    single: Runnable
+    batched: Runnable
+
+    def check(self, arguments: list[Array], seconds: float) -> Wrong | None:
+        """`arguments` are the entry function's."""
+        given = gradients.operands(self.stage, gradients.Request(self.op, None, NONE), arguments)
+        if given is None:
+            raise EngineError("The batched call never ran.")
+        found = compare(self.single, self.batched, given, self.shape, seconds)
+        return found and Wrong(*found, self._culprit(given, seconds))
+
+    def _culprit(self, given: list[Array], seconds: float) -> int:
+        stage, lanes = self.stage, list(np.ndindex(self.shape))[:2]
+        seen = [
+            WatchedRun(stage, [np.asarray(a[lane]) for a in given], entry=self.function).seen
+            for lane in lanes
+        ]
+        draft = Draft(stage.table)
+        indices = {value: index for index, value in enumerate(draft.values)}
+        for index in execution_order(stage.table, self.function):
+            taken = [indices[value] for value in surgery.captured(draft.ops[index])]
+            if not taken or not draft.ops[index].results:
+                continue
+            if not all(value in lane and lane[value].arrays for lane in seen for value in taken):
+                continue
+            limits.report(f"Batching {draft.ops[index].name} alone")
+            stacked = [np.stack([lane[value].arrays[0] for lane in seen]) for value in taken]
+            single = Runnable(stage, partial(gradients.isolated, index))
+            batched = Runnable(stage, partial(_batched_alone, index, len(lanes)))
+            try:
+                if compare(single, batched, stacked, (len(lanes),), seconds):
+                    return index
+            except EngineError:
+                continue
+        return NONE
+
+
+def batches(stage: StageRecord) -> Iterator[Batch]:
+    if "enzyme.batch" not in stage.counts:
+        return
+    table, draft = stage.table, Draft(stage.table)
+    for index in (i for i in execution_order(table) if table.ops[i].name == "enzyme.batch"):
+        function = symbols.functions(table)[ad_ops.callee(draft.ops[index])]
+        single = Runnable(stage, partial(gradients.existing, function))
+        batched = Runnable(stage, partial(gradients.alone, index))
+        yield Batch(stage, index, function, ad_ops.batch_shape(draft.ops[index]), single, batched)
+
+
+def compare(
+    single: Runnable,
+    batched: Runnable,
+    given: Sequence[Array],
+    shape: tuple[int, ...],
+    seconds: float,
+) -> tuple[Difference, tuple[int, ...]] | None:
+    lanes = list(np.ndindex(shape))
+    lanes = lanes[:: max(1, len(lanes) // _MOST_LANES)] + lanes[-1:]
+    calls = [[np.asarray(array[lane]) for array in given] for lane in lanes]
+    (together,) = batched.results(given, seconds=seconds)
+    for lane, call, alone in zip(
+        lanes, calls, single.results(*calls, seconds=seconds), strict=True
+    ):
+        got = [np.asarray(result[lane]) for result in together]
+        if difference := Reference(single, call, alone, seconds).against(got, alone):
+            return difference, lane
+    return None
+
+
+def _batched_alone(index: int, size: int, draft: Draft) -> Op:
+    function = gradients.isolated(index, draft)
+    draft.module.body.ops.append(function)
+    arguments = [Value(value.type) for value in function.body.arguments]
+    call = ad_ops.batch("irlens.op", arguments, surgery.returned(function), (size,))
+    return surgery.function("irlens.batched", call.operands, [call], call.results)

@@ -1,0 +1,193 @@
+"""Check a derivative against finite differences of its primal, both in float64."""
+
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from irlens.enzyme.ad_ops import Layout
+from irlens.execute.runnable import Runnable
+from irlens.ir import tensors
+from irlens.ir.tensors import Array
+
+_STEP = 1e-6
+_EACH_ELEMENT = 48
+"""A gradient up to this size is checked element by element, a larger one in random directions."""
+_MOST_GROUPS = 12
+_BYTES_AT_ONCE = 200 << 20
+
+Status = Literal["agrees", "differs", "non-finite", "unknown"]
+Direction = dict[int, Array]
+"""By argument."""
+
+
+class Slope(NamedTuple):
+    """`unknown`: the primal is not finite or not smooth here, so differences say nothing."""
+
+    status: Status
+    got: float = 0.0
+    expected: float = 0.0
+    where: str = ""
+
+
+class Derivative(NamedTuple):
+    primal: Runnable
+    derived: Runnable
+    layout: Layout
+
+    def check(self, operands: Sequence[Array], seconds: float | None = None) -> Slope:
+        layout, operands = self.layout, self.primal.wide.fit(operands)
+        (results,) = self.derived.wide.results(operands, seconds=seconds)
+        point = [operands[position] for position in layout.primals]
+        slopes: list[Slope] = []
+        for lane in range(layout.width):
+            at = (lane,) if layout.width > 1 else ()
+            given = {key: operands[position][at] for key, position in layout.given.items()}
+            derived = {key: results[position][at] for key, position in layout.derived.items()}
+            check = self._forward if layout.mode == "forward" else self._reverse
+            slopes += check(point, given, derived, seconds)
+        order = ("differs", "non-finite", "agrees", "unknown")
+        return min(slopes, key=lambda slope: order.index(slope.status), default=Slope("agrees"))
+
+    def _forward(
+        self, point: list[Array], tangents: Direction, derived: Direction, seconds: float | None
+    ) -> Iterator[Slope]:
+        (outputs,) = self._along(point, [tangents], seconds)
+        for result, tangent in derived.items():
+            for part in (np.real, np.imag)[: 1 + np.iscomplexobj(tangent)]:
+                slope, at = _judge(
+                    part(tangent),
+                    np.stack([part(o[result]) for o in outputs.values]),
+                    outputs.step,
+                    _cancelled(point, outputs.values[2][result]),
+                )
+                yield slope._replace(where=f"the tangent of result {result}{_index(at)}")
+
+    def _reverse(
+        self, point: list[Array], seeds: Direction, gradients: Direction, seconds: float | None
+    ) -> Iterator[Slope]:
+        named = list(_directions(point, gradients))
+        for (where, direction), outputs in zip(
+            named, self._along(point, [d for _, d in named], seconds), strict=True
+        ):
+            with np.errstate(all="ignore"):
+                values = np.array(
+                    [_inner(seeds, dict(enumerate(output))) for output in outputs.values]
+                )
+                size = _inner(
+                    {k: np.abs(v) for k, v in seeds.items()},
+                    dict(enumerate(map(np.abs, outputs.values[2]))),
+                )
+                size += sum(
+                    _cancelled(point, outputs.values[2][k]) * np.abs(v).sum()
+                    for k, v in seeds.items()
+                )
+                slope, _ = _judge(
+                    np.array(_inner(direction, gradients)), values, outputs.step, size
+                )
+            yield slope._replace(where=where)
+
+    def _along(
+        self, point: list[Array], directions: list[Direction], seconds: float | None
+    ) -> Iterator["_Line"]:
+        """The primal at five points of a line through `point`, for each direction."""
+        size = 10 * sum(array.nbytes for array in point) + 1
+        batch = max(1, _BYTES_AT_ONCE // size)
+        for start in range(0, len(directions), batch):
+            some = directions[start : start + batch]
+            steps = [_step(point, direction) for direction in some]
+            calls = [
+                [
+                    np.asarray(x + k * step * direction[i]) if i in direction else x
+                    for i, x in enumerate(point)
+                ]
+                for direction, step in zip(some, steps, strict=True)
+                for k in range(-2, 3)
+            ]
+            if held := self.primal.held:
+                outputs = held.results(*([*point, *call] for call in calls), seconds=seconds)
+            else:
+                outputs = self.primal.wide.results(*calls, seconds=seconds)
+            yield from (_Line(step, outputs[5 * n : 5 * n + 5]) for n, step in enumerate(steps))
+
+
+class _Line(NamedTuple):
+    step: float
+    values: list[list[Array]]
+
+
+def _step(point: list[Array], direction: Direction) -> float:
+    """Small beside the elements that move."""
+    ratios = []
+    for argument, change in direction.items():
+        moving = np.asarray(change) != 0
+        sizes = np.abs(point[argument][moving & np.isfinite(point[argument])])
+        if sizes.size:
+            ratios.append((float(sizes.mean()) or 1.0) / float(np.abs(change).max()))
+    return _STEP * min(ratios, default=1.0)
+
+
+def _directions(point: list[Array], gradients: Direction) -> Iterator[tuple[str, Direction]]:
+    arguments = [a for a in gradients if tensors.kind(point[a].dtype) in "fc"]
+    if sum(point[argument].size for argument in arguments) <= _EACH_ELEMENT:
+        for argument in arguments:
+            for at in np.ndindex(point[argument].shape):
+                for unit in (1, 1j)[: 1 + np.iscomplexobj(point[argument])]:
+                    basis = np.zeros_like(point[argument])
+                    basis[at] = unit
+                    yield f"the gradient of argument {argument}{_index(at)}", {argument: basis}
+        return
+    random = np.random.default_rng(0)
+    for first in range(min(len(arguments), _MOST_GROUPS)):
+        group = arguments[first::_MOST_GROUPS]
+        for _ in range(2):
+            direction = {
+                a: random.normal(size=point[a].shape).astype(point[a].dtype) for a in group
+            }
+            for argument in (a for a in group if np.iscomplexobj(point[a])):
+                direction[argument] += 1j * random.normal(size=point[argument].shape)
+            yield (
+                f"the gradient of argument {', '.join(map(str, group))} along a random direction",
+                direction,
+            )
+
+
+def _cancelled(point: list[Array], output: Array) -> float:
+    """An output that is all rounding error has the noise of the inputs that cancelled in it."""
+    largest = max(
+        (float(np.abs(x).max(initial=0)) for x in point if x.dtype.kind in "fc"), default=0.0
+    )
+    return largest if np.abs(output).max(initial=0) < 1e-12 * largest else 0.0
+
+
+def _inner(weights: Direction, values: Direction) -> float:
+    """An element with no weight is left out, so that its NaN does not spread."""
+    terms = (np.where(w != 0, np.real(np.conj(w) * values[key]), 0) for key, w in weights.items())
+    return float(sum(term.sum() for term in terms))
+
+
+def _judge(
+    claimed: Array, values: Array, step: float, size: float = 0.0
+) -> tuple[Slope, tuple[int, ...]]:
+    """`values` are the primal's at -2, -1, 0, 1 and 2 steps."""
+    with np.errstate(all="ignore"):
+        near, far = (values[3] - values[1]) / (2 * step), (values[4] - values[0]) / (4 * step)
+        slope = (4 * near - far) / 3
+        noise = 1e-14 * (np.abs(values).max(axis=0) + size) / step + 1e-12
+        # These two one-sided slopes are both of second order, so only a kink can part them.
+        ahead = (4 * values[3] - values[4] - 3 * values[2]) / (2 * step)
+        behind = (3 * values[2] - 4 * values[1] + values[0]) / (2 * step)
+        doubt = np.abs(ahead - behind) + np.abs(near - far)
+        smooth = np.isfinite(values).all(axis=0) & (doubt <= 1e-5 * np.abs(slope) + 10 * noise)
+        # A rule's own constants may have been rounded to float32.
+        wrong = smooth & ~(np.abs(claimed - slope) <= 1e-4 * np.abs(slope) + 10 * (noise + doubt))
+    finite = np.isfinite(claimed)
+    for status, mask in (("differs", wrong & finite), ("non-finite", wrong)):
+        if np.any(mask):
+            at = tuple(np.argwhere(mask)[0].tolist())
+            return Slope(status, float(claimed[at]), float(np.asarray(slope)[at])), at  # type: ignore[arg-type]
+    return Slope("agrees" if np.any(smooth) or not claimed.size else "unknown"), ()
+
+
+def _index(at: tuple[int, ...]) -> str:
+    return f" at {list(at)}" if at else ""

@@ -1,0 +1,118 @@
+"""Check each derivative of a stage on each input, and tell a wrong rule from a kink."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from irlens.checks.run import gradients, wording
+from irlens.checks.run.finite_differences import Slope
+from irlens.checks.run.gradients import Request
+from irlens.engine import runtimes
+from irlens.execute.closeness import nudged
+from irlens.execute.runnable import Runnable
+from irlens.execute.samples import Sample
+from irlens.ir import tensors
+from irlens.ir.tensors import Array
+from irlens.model.errors import EngineError
+from irlens.model.finding import Finding
+from irlens.model.table import NONE
+from irlens.record.run import Run
+from irlens.record.stage import StageRecord
+from irlens.workers import limits
+
+
+class GradientCheck:
+    def __init__(
+        self,
+        stage: StageRecord,
+        run: Run,
+        samples: Sequence[Sample],
+        seconds: Callable[[Sample], float],
+    ) -> None:
+        self._stage, self._run, self._seconds = stage, run, seconds
+        self._disputed: set[str] = set()
+        self.findings: list[Finding] = []
+        requests = gradients.requests(stage)
+        for request in requests:
+            self._check(request, samples)
+        wraps = sum(step.name == "enzyme-wrap" for step in run.steps)
+        other_ops = any(
+            name.endswith("diff_region") or name == "enzyme.jacobian" for name in stage.counts
+        )
+        if (
+            other_ops
+            or wraps > len(gradients.wraps_ahead(stage))
+            or (run.after_ad and not requests)
+        ):
+            self._note("a derivative that the entry function does not ask for in the usual way")
+
+    @property
+    def fault(self) -> bool:
+        return any(finding.severity == "error" for finding in self.findings)
+
+    def agreed(self, sample: Sample) -> bool:
+        """Whether finite differences bore Enzyme out on this input."""
+        return sample.label not in self._disputed
+
+    def _note(self, why: str) -> None:
+        self.findings.append(
+            Finding("not-checked", "note", f"Finite differences did not check {why}.")
+        )
+
+    def _check(self, request: Request, samples: Sequence[Sample]) -> None:
+        if request.derivative is None:
+            self._note("a derivative that goes through memory")
+            return
+        agreed, why = (
+            False,
+            "a derivative whose function never ran, or is not smooth and finite on any input",
+        )
+        for sample in samples:
+            limits.report(f"Checking the derivative on {sample.label}")
+            try:
+                given = gradients.operands(self._stage, request, sample.arrays)
+                slope = (
+                    request.derivative.check(given, self._seconds(sample))
+                    if given
+                    else Slope("unknown")
+                )
+                if given and slope.status in ("differs", "non-finite"):
+                    self.findings += filter(None, [self._explain(request, given, slope, sample)])
+            except EngineError as error:
+                slope, why = Slope("unknown"), f"a derivative. {str(error).rstrip('.')}"
+                if sample is samples[0]:
+                    self._disputed.add(sample.label)
+                    break
+            agreed |= slope.status == "agrees"
+            if slope.status != "agrees":
+                self._disputed.add(sample.label)
+            if self.fault or any(f.kind == "gradient-convention" and f.op for f in self.findings):
+                return
+        if not agreed:
+            self._note(why)
+
+    def _like_jax(self, sample: Sample) -> bool | None:
+        if self._run.by_jax is None:
+            return None
+        (ours,) = Runnable(self._stage).results(sample.arrays)
+        (theirs,) = runtimes.run(self._run.by_jax(), [sample.arrays], "cpu", self._run.seconds)
+        pairs = zip(map(tensors.widest, ours), map(tensors.widest, theirs), strict=True)
+        return all(np.allclose(a, b, rtol=1e-2, atol=1e-4, equal_nan=True) for a, b in pairs)
+
+    def _explain(
+        self, request: Request, given: list[Array], slope: Slope, sample: Sample
+    ) -> Finding | None:
+        assert request.derivative is not None
+        culprit = gradients.wrong_rule(self._stage, request, given)
+        if culprit:
+            found = wording.wrong_rule(self._stage, self._run, culprit.op, slope, sample)
+            like_jax = self._like_jax(sample) if culprit.only_out_of_range else False
+            if like_jax is False:
+                return found
+            # JAX's own gather clamps an index, and its gradient drops it, unless told to clip.
+            return None if like_jax and sample.special else wording.out_of_range(found)
+        # A smooth function can be built from ops that each have a kink at this very point.
+        nearby = [request.derivative.check(nudged(given, seed, 1e-3)) for seed in range(2)]
+        if slope.status == "differs" and all(other.status == "differs" for other in nearby):
+            return wording.wrong_rule(self._stage, self._run, NONE, slope, sample)
+        return None if sample.special else wording.unlike_differences(self._run, slope, sample)

@@ -1,0 +1,255 @@
+"""The derivatives that a stage asks for, and the op whose rule makes one of them wrong."""
+
+import math
+import re
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from irlens.analyses.flows import Flows
+from irlens.checks.run.finite_differences import Derivative
+from irlens.enzyme import ad_ops
+from irlens.execute.holding import IGNORE
+from irlens.execute.runnable import Runnable
+from irlens.execute.watching import WatchedRun, execution_order
+from irlens.ir import dense, surgery, symbols, tensors
+from irlens.ir.draft import Draft, Op, Value
+from irlens.ir.tensors import Array
+from irlens.model.errors import EngineError
+from irlens.model.program import Mode
+from irlens.model.table import NONE, Table
+from irlens.pipeline.steps import Step
+from irlens.record.stage import StageRecord
+from irlens.workers import limits
+
+_INSTANCES = 6
+"""How many ops of one kind are tried, each with its own operands."""
+
+
+class Request(NamedTuple):
+    """One derivative: an AD op of the stage, or an `enzyme-wrap` still to come (`op` is NONE)."""
+
+    op: int
+    derivative: Derivative | None
+    """None if it is not about plain values."""
+    function: int
+
+
+class WrongRule(NamedTuple):
+    op: int
+    only_out_of_range: bool
+    """It is right when its indices are valid."""
+
+
+def wraps_ahead(stage: StageRecord) -> list[Step]:
+    """The `enzyme-wrap` steps after this stage that replace its entry function."""
+    entry = symbols.entry(stage.table)
+    name = symbols.symbol(stage.table.ops[entry])
+    later = (step for step in stage.run.steps[stage.index :] if step.name == "enzyme-wrap")
+    return [
+        s
+        for s in later
+        if s.first.option("infn") == name and s.first.option("outfn") in (None, "", name)
+    ]
+
+
+def requests(stage: StageRecord) -> list[Request]:
+    table, found = stage.table, []
+    functions, draft = symbols.functions(table), Draft(table)
+    for index in execution_order(table):
+        if (op := draft.ops[index]).name in ad_ops.MODES:
+            layout, function = ad_ops.layout_of(op), functions.get(ad_ops.callee(op), NONE)
+            derivative = None
+            if layout and function in table.blocks_of:
+                primal = Runnable(stage, partial(existing, function))
+                derivative = Derivative(primal, Runnable(stage, partial(alone, index)), layout)
+            found.append(Request(index, derivative, function))
+    if wraps := wraps_ahead(stage):
+        wrap = wraps[-1].first
+        ins, outs = (
+            ad_ops.activities(wrap.option("argTys")),
+            ad_ops.activities(wrap.option("retTys")),
+        )
+        mode: Mode = "reverse" if "Reverse" in (wrap.option("mode") or "") else "forward"
+        count = sum(kind == "active" for kind in ins)
+        if mode == "forward":
+            count = sum(kind.startswith("dup") + (not kind.endswith("noneed")) for kind in outs)
+        layout = ad_ops.layout(mode, ins, outs, count)
+        pair = Runnable(stage, ahead=wraps[:-1]), Runnable(stage, ahead=wraps)
+        found.append(
+            Request(NONE, Derivative(*pair, layout) if layout else None, symbols.entry(table))
+        )
+    return found
+
+
+def ignores_at_depth(table: Table) -> bool:
+    """Whether a derivative of a derivative holds an `enzyme.ignore_derivatives`."""
+    functions = symbols.functions(table)
+
+    def differentiated(ops: list[int]) -> list[int]:
+        asking = (table.ops[op] for op in ops if table.ops[op].name in ad_ops.MODES)
+        names = {name for op in asking for name in symbols.references(op) if name in functions}
+        return [op for name in names for op in execution_order(table, functions[name])]
+
+    inner = differentiated(differentiated(execution_order(table)))
+    return any(table.ops[op].name == IGNORE for op in inner)
+
+
+def operands(stage: StageRecord, request: Request, arguments: list[Array]) -> list[Array] | None:
+    """What the request is given the first time that it runs, or None if it never does."""
+    if request.op == NONE:
+        return arguments
+    wanted = stage.table.ops[request.op].operands
+    known = [_plain_to_see(stage.table, value, arguments) for value in wanted]
+    if stage.table.ops[request.op].parent == symbols.entry(stage.table) and all(
+        a is not None for a in known
+    ):
+        return [array for array in known if array is not None]
+    seen = WatchedRun(stage, arguments, only=set(wanted)).seen
+    if not all(value in seen and seen[value].arrays for value in wanted):
+        return None
+    return [seen[value].arrays[0] for value in wanted]
+
+
+def _plain_to_see(table: Table, index: int, arguments: list[Array]) -> Array | None:
+    """An argument or a constant needs no run."""
+    value = table.values[index]
+    if value.block != NONE:
+        return arguments[value.position] if value.op == symbols.entry(table) else None
+    literal = symbols.is_constant(table.ops[value.op]) and symbols.attribute(
+        table.ops[value.op], "value"
+    )
+    return dense.array(literal) if literal and literal.startswith("dense<") else None
+
+
+def existing(function: int, draft: Draft) -> Op:
+    return draft.ops[function]
+
+
+def alone(index: int, draft: Draft) -> Op:
+    """A function that does nothing but this one op."""
+    op = draft.ops[index]
+    arguments = [Value(value.type) for value in op.operands]
+    twin = Op(
+        op.name,
+        arguments,
+        [Value(value.type) for value in op.results],
+        op.properties,
+        op.attributes,
+    )
+    return surgery.function("irlens.op", arguments, [twin], twin.results)
+
+
+def wrong_rule(stage: StageRecord, request: Request, given: list[Array]) -> WrongRule | None:
+    """Differentiate each active op on its own, at the operands that it really had."""
+    assert request.derivative is not None
+    table, layout = stage.table, request.derivative.layout
+    point = [given[position] for position in layout.primals]
+    seen = WatchedRun(stage, point, wide=True, entry=request.function).seen
+    varied = layout.given if layout.mode == "forward" else layout.derived
+    flows = Flows(table)
+    active = flows.varied(request.function, varied) & flows.useful(request.function)
+    draft, random = Draft(table), np.random.default_rng(0)
+    indices = {value: index for index, value in enumerate(draft.values)}
+    alike: dict[object, tuple[Derivative, list[int]]] = {}
+
+    def urgency(index: int) -> float:
+        """Rare ops first. One that holds or calls others is wrong if they are, so it comes last."""
+        op = table.ops[index]
+        return math.inf if op.regions or symbols.references(op) else stage.counts[op.name]
+
+    for index in sorted(execution_order(table, request.function), key=urgency):
+        op = draft.ops[index]
+        taken = [indices[value] for value in surgery.captured(op)]
+        flags = tuple(value in active for value in taken)
+        if not any(flags) or not any(indices[value] in active for value in op.results):
+            continue
+        if not all(value in seen and seen[value].arrays for value in taken):
+            continue
+        limits.report(f"Trying the rule of {op.name}")
+        key = (
+            op.name,
+            op.properties,
+            table.types(tuple(taken)),
+            flags,
+            index if op.regions else None,
+        )
+        if key not in alike:
+            alike[key] = (_of_one_op(stage, index, layout.mode, flags), [])
+        derivative, tried = alike[key]
+        tried.append(index)
+        if len(tried) > _INSTANCES:
+            continue
+        request_op = _request(Draft(table), index, layout.mode, flags)[1]
+        primals = iter(seen[value].arrays[0] for value in taken)
+        arrays = [
+            next(primals) if position in derivative.layout.primals else _noise(value, random)
+            for position, value in enumerate(request_op.operands)
+        ]
+        try:
+            slope = derivative.check(arrays)
+        except EngineError:
+            continue  # alone, without the constants around it, an op may have no derivative
+        if slope.status in ("differs", "non-finite"):
+            return WrongRule(index, _only_out_of_range(op.name, derivative, arrays))
+    return None
+
+
+def _only_out_of_range(name: str, derivative: Derivative, arrays: list[Array]) -> bool:
+    if not re.search("gather|scatter|dynamic", name):
+        return False
+    is_index = [tensors.kind(array.dtype) in "iu" for array in arrays]
+    bound = min((size for size in arrays[0].shape if size > 1), default=1)
+    if all(
+        ((a >= 0) & (a < bound)).all() for a, index in zip(arrays, is_index, strict=True) if index
+    ):
+        return False
+    zeroed = [np.zeros_like(a) if index else a for a, index in zip(arrays, is_index, strict=True)]
+    return derivative.check(zeroed).status == "agrees"
+
+
+def _noise(value: Value, random: np.random.Generator) -> Array:
+    tensor = tensors.parse(value.type)
+    assert tensor is not None
+    shape = tuple(size or 0 for size in tensor.shape)
+    values = random.uniform(0.5, 1.5, shape)
+    return np.asarray(
+        values + 1j * random.uniform(0.5, 1.5, shape) if tensor.dtype.kind == "c" else values
+    )
+
+
+def active_values(table: Table, function: int, arguments: list[int]) -> set[int]:
+    """The values that vary with some arguments of a function."""
+    return Flows(table).varied(function, arguments)
+
+
+def isolated(index: int, draft: Draft) -> Op:
+    """A function of what the op takes. The op is moved there, so the draft is spent."""
+    op = draft.ops[index]
+    arguments = {value: Value(value.type) for value in surgery.captured(op)}
+    function = surgery.function("irlens.op", list(arguments.values()), [op], op.results)
+    surgery.replace_uses(function, arguments)
+    return function
+
+
+def _request(draft: Draft, index: int, mode: Mode, active: Sequence[bool]) -> tuple[Op, Op]:
+    function = isolated(index, draft)
+    results = surgery.returned(function)
+    arguments = [Value(value.type) for value in function.body.arguments]
+    wanted = [tensors.is_inexact(value.type) for value in results]
+    return function, ad_ops.request(mode, "irlens.op", arguments, active, results, wanted)
+
+
+def _of_one_op(stage: StageRecord, index: int, mode: Mode, active: Sequence[bool]) -> Derivative:
+    def differentiated(draft: Draft) -> Op:
+        function, request = _request(draft, index, mode, active)
+        draft.module.body.ops.append(function)
+        return surgery.function("irlens.derivative", request.operands, [request], request.results)
+
+    layout = ad_ops.layout_of(_request(Draft(stage.table), index, mode, active)[1])
+    assert layout is not None
+    return Derivative(
+        Runnable(stage, partial(isolated, index)), Runnable(stage, differentiated), layout
+    )

@@ -1,0 +1,231 @@
+"""The words of each finding that running gives."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from irlens.checks import blame
+from irlens.checks.run.batching import Wrong
+from irlens.checks.run.finite_differences import Slope
+from irlens.execute.closeness import Difference
+from irlens.execute.runnable import Execution
+from irlens.execute.samples import Sample
+from irlens.ir import tensors
+from irlens.model.finding import Finding, Severity
+from irlens.model.table import NONE
+from irlens.record import derivatives, sources
+from irlens.record.run import Run
+from irlens.record.stage import StageRecord
+
+_SHOWN_ELEMENTS = 8
+
+
+def number(value: complex) -> str:
+    return "NaN" if value != value else str(value) if isinstance(value, int) else f"{value:.6g}"
+
+
+def describe_inputs(sample: Sample) -> str:
+    """Every argument, in full if it is small."""
+    lines = [f"On {sample.label}:"]
+    for position, array in enumerate(sample.arrays):
+        text = np.array2string(tensors.widest(array), precision=7, separator=", ", threshold=64)
+        lines.append(f"argument {position}, {tensors.type_of(array)}: {text}")
+    return "\n".join(lines)
+
+
+def _on(sample: Sample) -> str:
+    if not sample.arrays:
+        return ""
+    if sum(array.size for array in sample.arrays) > _SHOWN_ELEMENTS:
+        return f", on {sample.label}"
+    lists = (
+        ", ".join(map(number, tensors.widest(array).ravel().tolist())) for array in sample.arrays
+    )
+    return f", on {sample.label} " + " and ".join(f"[{items}]" for items in lists)
+
+
+def _gap(difference: Difference, sample: Sample, other: str = "should be") -> str:
+    at = f" at {list(difference.at)}" if difference.at else ""
+    got, expected = number(difference.got), number(difference.expected)
+    return f"result {difference.result}{at} is {got} but {other} {expected}{_on(sample)}"
+
+
+def _slope(slope: Slope, sample: Sample) -> str:
+    got, expected = number(slope.got), number(slope.expected)
+    return f"{slope.where} is {got} but finite differences give {expected}{_on(sample)}"
+
+
+def _finding(
+    kind: str, severity: Severity, message: str, stage: StageRecord, sample: Sample
+) -> Finding:
+    name = stage.name if stage.step else None
+    detail, inputs = describe_inputs(sample), tuple(sample.arrays)
+    return Finding(
+        kind, severity, message, pass_name=name, stage=stage.index, detail=detail, inputs=inputs
+    )
+
+
+def wrong_stage(
+    good: StageRecord,
+    bad: StageRecord,
+    difference: Difference,
+    parting: tuple[int, int] | None,
+    sample: Sample,
+    gradient: bool,
+) -> Finding:
+    kind, what = ("wrong-gradient", "derivative") if gradient else ("wrong-value", "result")
+    who = (
+        f"Pass {bad.name}"
+        if bad.previous and bad.previous.base is good
+        else f"A pass up to {bad.name}"
+    )
+    message = f"{who} changes the {what}: {_gap(difference, sample)}."
+    if parting is None:
+        return _finding(kind, "error", message, bad, sample)
+    old, new = parting
+    message += f" The stages first part at {blame.subject(good, old)}."
+    found = blame.at(_finding(kind, "error", message, bad, sample), bad, new)
+    source = sources.source(good, old)
+    return replace(
+        found, op=good.table.ops[old].name, source=str(source) if source else found.source
+    )
+
+
+def softened(finding: Finding, why: str) -> Finding:
+    return replace(finding, severity="warning", message=f"{finding.message} {why}")
+
+
+def failed_checks(
+    readable: StageRecord, stage: StageRecord, done: Execution, sample: Sample
+) -> list[Finding]:
+    when = f"after pass {stage.name}" if stage.step else "in the input"
+    return [
+        blame.at(
+            _finding(
+                "wrong-value", "error", f"A check fails {when}: {why}{_on(sample)}.", stage, sample
+            ),
+            stage,
+            check.origin if readable is stage else NONE,
+        )
+        for check, why in done.failed_checks
+    ]
+
+
+def only_where_undefined(stage: StageRecord, difference: Difference, sample: Sample) -> Finding:
+    message = (
+        f"The pipeline changes a NaN or infinity: {_gap(difference, sample, 'at the input is')}."
+    )
+    return replace(_finding("wrong-value", "warning", message, stage, sample), pass_name=None)
+
+
+def xla_at_fault(
+    stage: StageRecord, difference: Difference, sample: Sample, reference_is_off: bool
+) -> Finding:
+    if reference_is_off:
+        message = (
+            f"XLA and the reference interpreter disagree on the input stage, on {sample.label}."
+        )
+        return Finding("not-checked", "note", message, stage=0)
+    message = (
+        f"XLA computes stage {stage.index} wrongly: {_gap(difference, sample)}. "
+        "The reference interpreter gets it right, so no pass is at fault."
+    )
+    return replace(_finding("wrong-value", "error", message, stage, sample), pass_name="xla")
+
+
+def wrong_rule(stage: StageRecord, run: Run, op: int, slope: Slope, sample: Sample) -> Finding:
+    """Placed after AD, on the op's first derivative op, since that is the first wrong stage."""
+    after = run.after_ad or stage
+    if op == NONE:
+        message = (
+            f"The derivative is wrong, though no op's rule is wrong alone: {_slope(slope, sample)}."
+        )
+        return _finding("wrong-gradient", "error", message, after, sample)
+    message = (
+        f"The derivative rule of {blame.subject(stage, op)} is wrong: {_slope(slope, sample)}."
+    )
+    found = blame.at(_finding("wrong-gradient", "error", message, after, sample), stage, op)
+    if after is stage or stage.run is not run:
+        return found
+    primal = op
+    for later in reversed([s for s in after.chain() if stage.index < s.index < after.index]):
+        primal = NONE if primal == NONE else later.links.forward[primal]
+    roles = derivatives.roles(after)
+    made = (
+        [i for i, of in enumerate(roles.primals) if of == primal != NONE and roles.phases[i]]
+        if roles
+        else []
+    )
+    placed = blame.at(replace(found, line=None, excerpt=None), after, made[-1] if made else NONE)
+    return replace(placed, op=found.op, source=found.source)
+
+
+def wrong_batch(stage: StageRecord, call: int, wrong: Wrong, sample: Sample) -> Finding:
+    who = (
+        f"The batching rule of {blame.subject(stage, wrong.op)}" if wrong.op != NONE else "Batching"
+    )
+    gap = _gap(wrong.difference, sample, "a loop over the batch gives")
+    message = f"{who} is wrong: in element {list(wrong.lane)} of the batch, {gap}."
+    found = _finding("wrong-value", "error", message, stage, sample)
+    return replace(
+        blame.at(found, stage, call if wrong.op == NONE else wrong.op), pass_name="enzyme-batch"
+    )
+
+
+def wrong_partitioning(stage: StageRecord, difference: Difference, sample: Sample) -> Finding:
+    gap = _gap(difference, sample, "on one device it is")
+    message = f"Sharding changes the result of stage {stage.index}: {gap}."
+    return replace(_finding("wrong-value", "error", message, stage, sample), pass_name="xla")
+
+
+def unlike_reference(kind: str, difference: Difference, sample: Sample) -> Finding:
+    message = f"It differs from the reference: {_gap(difference, sample)}."
+    return Finding(kind, "error", message, detail=describe_inputs(sample))
+
+
+def out_of_range(finding: Finding) -> Finding:
+    message = finding.message.replace(" is wrong: ", " differs for out-of-range indices only: ", 1)
+    return replace(finding, kind="gradient-convention", severity="warning", message=message)
+
+
+def unlike_differences(run: Run, slope: Slope, sample: Sample) -> Finding:
+    stage = run.after_ad or run.stages[0]
+    if slope.status == "non-finite":
+        message = (
+            f"The derivative is not finite: {_slope(slope, sample)}. No rule is wrong alone: "
+            "an op is outside its domain in a branch that is not taken, "
+            "or has an infinite slope there."
+        )
+        return _finding("wrong-gradient", "warning", message, stage, sample)
+    message = (
+        f"Some op has a kink at this very point, and Enzyme picks a side: {_slope(slope, sample)}."
+    )
+    return _finding("gradient-convention", "warning", message, stage, sample)
+
+
+def other_subgradient(stage: StageRecord, difference: Difference, sample: Sample) -> Finding:
+    gap = _gap(difference, sample, "the input gives")
+    message = f"At a kink, the optimised module takes another subgradient: {gap}."
+    return replace(
+        _finding("gradient-convention", "warning", message, stage, sample), pass_name=None
+    )
+
+
+def unlike_jax(
+    stage: StageRecord, difference: Difference, sample: Sample, borne_out: bool
+) -> Finding:
+    gap = _gap(difference, sample, "JAX gives")
+    if difference.nature == "non-finite" and borne_out:
+        message = (
+            f"Enzyme's derivative overflows where JAX's does not: {gap}. In float64 it is right."
+        )
+        return _finding("wrong-gradient", "error", message, stage, sample)
+    why = (
+        "Enzyme agrees with finite differences where they apply, so this is a kink, "
+        "or a rule that only JAX sees, such as stop_gradient or custom_vjp."
+        if borne_out
+        else "The function has a kink here, where either may be taken."
+    )
+    return _finding(
+        "gradient-convention", "warning", f"Enzyme and JAX differ: {gap}. {why}", stage, sample
+    )

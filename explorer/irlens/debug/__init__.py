@@ -1,1 +1,0 @@
-"""Running stages, and the searches that are built on that."""

@@ -1,0 +1,33 @@
+"""Call a function of `jobs/` in a worker.
+
+Each job module gets workers of its own, because Enzyme, jaxlib and XLA each bring their own LLVM
+and cannot share a process.
+"""
+
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from irlens.engine import enzyme_home
+from irlens.workers import pool
+
+_JOBS = "irlens.engine.jobs"
+
+
+def call(
+    job: str, *arguments: object, seconds: float, on_event: Callable[[Any], None] = lambda _: None
+) -> Any:
+    """`job` is `module.function`."""
+    python = enzyme_home.python() if job.startswith("compiler.") else None
+    return pool.call(
+        f"{_JOBS}.{job}",
+        *arguments,
+        seconds=seconds,
+        on_event=on_event,
+        python=python or sys.executable,
+    )
+
+
+def warm(module: str) -> None:
+    """Have a worker load this module's libraries in the background."""
+    pool.warm(f"{_JOBS}.{module}")

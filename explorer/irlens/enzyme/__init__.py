@@ -1,0 +1,1 @@
+"""All that we know of Enzyme and of its two hosts, Enzyme-JAX and Reactant.jl."""

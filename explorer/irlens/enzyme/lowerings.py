@@ -1,0 +1,40 @@
+"""Which passes turn the ops that XLA does not know into ones that it does."""
+
+import re
+
+from irlens.enzyme import jax_pipelines
+from irlens.pipeline import steps
+
+_RAISE = "arith-raise{stablehlo=true}"
+AFTER_AD = f"{_RAISE},enzyme-batch-to-stablehlo,canonicalize,remove-unnecessary-enzyme-ops"
+_SHAPE_OPS = ("rotate", "wrap", "extend", "multirotate", "multislice", "updatewithoutcorners")
+
+_LOWERINGS = (
+    (r"enzymexla\.(kernel|jit)_call", jax_pipelines.RAISE_KERNELS),
+    (r"enzyme\.batch", "enzyme-batch"),
+    (r"enzyme\.(autodiff|fwddiff)_region", "outline-enzyme-regions"),
+    (r"enzyme\.(autodiff|fwddiff)", f"enzyme{{postpasses={_RAISE}}},{AFTER_AD}"),
+    (r"enzyme\..*|cf\..*", AFTER_AD),
+    (r"enzymexla\.(math|ml)\..*", "lower-enzymexla-math"),
+    (r"enzymexla\.linalg\..*", "lower-enzymexla-linalg{backend=tpu}"),
+    (r"enzymexla\.lapack\..*", "lower-enzymexla-lapack{backend=tpu}"),
+    (r"enzymexla\.blas\..*", "lower-enzymexla-blas{backend=tpu}"),
+    (
+        r"enzymexla\.(rotate|wrap|extend|multi_.*|update_without_corners)",
+        steps.pattern_run(f"lower_{op}" for op in _SHAPE_OPS),
+    ),
+    (r"(arith|math|complex)\..*", _RAISE),
+    (r"tensor\.empty", "tensor-empty-raise"),
+)
+"""The ops that call for a lowering, and its passes. The TPU's lowerings are plain StableHLO."""
+
+BEFORE_LOOPS = "inline," + steps.pattern_run(["while_simplify<1>(1)"])
+"""Enzyme needs a loop's bounds in plain sight before it can differentiate it."""
+NEVER_RUN = ("enzyme.", "enzymexla.", "llvm.", "nvvm.", "gpu.", "affine.", "memref.")
+"""XLA crashes on some of these, where it should refuse them."""
+
+
+def needed(names: set[str]) -> str | None:
+    """The passes for the first kind of op among these that XLA does not take."""
+    found = (passes for ops, passes in _LOWERINGS if any(re.fullmatch(ops, name) for name in names))
+    return next(found, None)

@@ -1,0 +1,124 @@
+"""The inputs for a stage: the user's arrays, checked against its arguments, or generated ones."""
+
+import sys
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from irlens.execute import samples
+from irlens.execute.runnable import parsed
+from irlens.execute.samples import Sample
+from irlens.ir import symbols, tensors
+from irlens.ir.tensors import Array, Tensor
+from irlens.model.errors import EngineError, InputError
+from irlens.model.table import NONE
+from irlens.record.run import Run
+from irlens.record.stage import StageRecord
+
+_NARROWED = {"float64": "float32", "int64": "int32", "uint64": "uint32", "complex128": "complex64"}
+"""What JAX does to an array without `jax_enable_x64`, and so what the user expects here."""
+
+
+class Parameter(NamedTuple):
+    name: str
+    type: str
+    tensor: Tensor
+
+
+def parameters(stage: StageRecord) -> list[Parameter]:
+    table = stage.table
+    if (entry := symbols.entry(table)) == NONE:
+        raise EngineError("The module has no function to run.")
+    found = []
+    for number, value in enumerate(table.blocks[table.blocks_of[entry][0]].arguments):
+        place, type_ = table.argument_places.get(value), table.values[value].type
+        name = f"{number} ({place.label})" if place and place.label else str(number)
+        if (tensor := tensors.parse(type_)) is None:
+            raise EngineError(f"Argument {name} is a {type_}, which no array can stand for.")
+        found.append(Parameter(name, type_, tensor))
+    return found
+
+
+def for_stage(stage: StageRecord, args: Sequence[Any]) -> list[Sample]:
+    """The user's arguments, else the traced ones, and then generated ones."""
+    expected, given = parameters(stage), flatten(tuple(args))
+    tensors_ = [parameter.tensor for parameter in expected]
+    if not args:
+        traced = stage.run.arguments
+        fits = len(traced) <= len(expected) and all(map(_fits, expected, traced))
+        return samples.samples(
+            tensors_,
+            [a if a is None else _array(p, a) for p, a in zip(expected, traced, strict=False)]
+            if fits
+            else [],
+        )
+    # In reverse mode enzyme-wrap adds a seed to the arguments. For a loss it is 1, as in jax.grad.
+    wraps = (s.step.first for s in stage.chain() if s.step and s.name == "enzyme-wrap")
+    if len(expected) == len(given) + 1 and expected[-1].tensor.shape == ():
+        given += [1.0] * any("Reverse" in (wrap.option("mode") or "") for wrap in wraps)
+    return samples.samples(tensors_, checked(expected, given))
+
+
+def for_run(run: Run, args: Sequence[Any]) -> list[Sample]:
+    """For the signature that the entry function ends with, since enzyme-wrap changes it."""
+    run.wait()
+    return for_stage(parsed(run.after_ad or run.stages[0]), args)
+
+
+def _fits(parameter: Parameter, array: Array | None) -> bool:
+    """Enzyme-JAX compiles an inner function, whose arguments need not be the traced ones."""
+    try:
+        return array is None or _array(parameter, array) is not None
+    except InputError:
+        return False
+
+
+def flatten(args: tuple[Any, ...]) -> list[Any]:
+    """Pytrees are flattened as `trace` flattens them. Plain arrays need no JAX."""
+    if all(isinstance(arg, np.ndarray | np.generic | int | float | complex) for arg in args):
+        return list(args)
+    from irlens.inputs.jax import pytrees
+
+    return pytrees.flatten(args).arrays
+
+
+def checked(expected: Sequence[Parameter], given: Sequence[Any]) -> list[Array]:
+    if len(given) != len(expected):
+        types = ", ".join(parameter.type for parameter in expected[:8]) + ", …" * (
+            len(expected) > 8
+        )
+        raise InputError(
+            f"The entry function takes {len(expected)} argument(s) ({types}), not {len(given)}."
+        )
+    return list(map(_array, expected, given))
+
+
+def _array(parameter: Parameter, value: Any) -> Array:
+    shape, _, dtype = parameter.tensor
+    jax = sys.modules.get("jax")
+    if (
+        jax
+        and isinstance(value, jax.Array)
+        and jax.dtypes.issubdtype(value.dtype, jax.dtypes.prng_key)
+    ):
+        value = jax.random.key_data(value)
+    array = np.asarray(value)
+    if array.dtype.name.startswith("void") and array.itemsize == dtype.itemsize:
+        array = array.view(dtype)  # what an .npz file makes of bfloat16 and the like
+    if array.dtype == object:
+        raise InputError(
+            f"Argument {parameter.name} must be an array, not a {type(value).__name__}."
+        )
+    if type(value) in (bool, int, float, complex):
+        order = "bifc"
+        fits = order.index(array.dtype.kind) <= order.index(tensors.kind(dtype).replace("u", "i"))
+    else:
+        fits = array.dtype == dtype or _NARROWED.get(array.dtype.name) == dtype.name
+    sizes_fit = all(want in (None, size) for want, size in zip(shape, array.shape, strict=False))
+    if not fits or array.ndim != len(shape) or not sizes_fit:
+        raise InputError(
+            f"Argument {parameter.name} must be a {parameter.type}, "
+            f"but it is {array.dtype}{list(array.shape)}."
+        )
+    return array.astype(dtype, copy=False)

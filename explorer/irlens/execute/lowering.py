@@ -1,0 +1,74 @@
+"""The least that has to be done to a module before XLA can take it."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from irlens.engine.compiler import Compiler, snapshot_pass
+from irlens.engine.protocol import SnapshotWritten
+from irlens.enzyme import ad_ops, diagnostics, lowerings
+from irlens.model.errors import EngineError
+from irlens.model.snapshot import MARK_PREFIX, Outcome
+from irlens.pipeline import tree
+
+_MOST_ROUNDS = 12
+
+
+class Lowered(NamedTuple):
+    text: str
+    passes: str
+
+
+def lower(
+    text: str, ops: Collection[str], compiler: Compiler, seconds: float, wraps: Sequence[str] = ()
+) -> Lowered:
+    """`ops` are the names of the module's ops; `wraps` are `enzyme-wrap` passes to apply."""
+    names = set(ops)
+    differentiates = bool(wraps) or not names.isdisjoint(ad_ops.MODES)
+    passes = [lowerings.BEFORE_LOOPS] * (differentiates and "stablehlo.while" in names)
+    passes += [f"{wrap},{lowerings.AFTER_AD}" for wrap in wraps] or filter(
+        None, [lowerings.needed(names)]
+    )
+    if compiler.is_missing and not passes:
+        return Lowered(text, "")
+    compiler.require()
+    for _ in range(_MOST_ROUNDS):
+        outcome, names = _run(text, passes, compiler, seconds)
+        if (more := lowerings.needed(names)) is None or more == passes[-1]:
+            break
+        passes.append(more)
+    if stuck := sorted(name for name in names or set(ops) if name.startswith(lowerings.NEVER_RUN)):
+        raise EngineError(f"No lowering that runs on the CPU is known for {stuck[0]}.")
+    return Lowered(outcome.text, ",".join(passes))
+
+
+def without_chlo(text: str, seconds: float) -> str:
+    """The reference interpreter knows StableHLO alone."""
+    if "chlo." not in text:
+        return text
+    Compiler().require()
+    return _run(text, ["func.func(chlo-legalize-to-stablehlo)"], Compiler(), seconds)[0].text
+
+
+def _run(
+    text: str, passes: list[str], compiler: Compiler, seconds: float
+) -> tuple[Outcome, set[str]]:
+    names: set[str] = set()
+    mark = MARK_PREFIX + "lowered"
+    pipeline = tree.parse(",".join([*passes, "drop-unsupported-attributes"]))
+    # Without a lowering the ops keep their locations, which lead from XLA's ops back to ours.
+    outcome = compiler.run(
+        text,
+        (*pipeline, snapshot_pass(mark)) if passes else pipeline,
+        seconds=seconds,
+        snapshots=(mark,) * bool(passes),
+        want_text=True,
+        on_event=lambda event: (
+            names.update(event.snapshot.counts) if isinstance(event, SnapshotWritten) else None
+        ),
+    )
+    if compiler.program and outcome.status in ("bad-pipeline", "bad-module"):
+        return _run(text, passes, Compiler(), seconds)  # a plain mlir-opt has none of these
+    if outcome.status != "ok":
+        said = diagnostics.last_words(outcome.log) or f"{outcome.status} {outcome.cause}"
+        raise EngineError(f"Lowering it for XLA failed: {said.partition(' %')[0][:300]}")
+    return outcome, names

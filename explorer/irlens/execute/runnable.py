@@ -1,0 +1,183 @@
+"""A stage, or a module made from one, in a form that can be run."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from irlens.engine import runtimes
+from irlens.execute import check_ops, holding, lowering, stand_ins
+from irlens.inputs.upgrade import upgrading
+from irlens.ir import dense, surgery, symbols, tensors, unshard, widen
+from irlens.ir.draft import Draft, Op
+from irlens.ir.tensors import Array
+from irlens.model.errors import EngineError
+from irlens.model.table import NONE
+from irlens.pipeline.steps import Step
+from irlens.record.lazy import lazy
+from irlens.record.run import Run
+from irlens.record.stage import StageRecord
+from irlens.workers.pool import Stopped
+
+Edit = Callable[[Draft], Op]
+"""Changes a draft of the stage, and returns the function to run."""
+
+_INTERPRETER_SECONDS = 20
+
+
+class Execution(NamedTuple):
+    results: list[Array]
+    failed_checks: list[tuple[check_ops.Check, str]]
+    notes: tuple[str, ...] = ()
+
+
+def parsed(stage: StageRecord) -> StageRecord:
+    """The stage itself or, for one that was read from a dump, the compiler's reading of it."""
+    if stage.snapshot:
+        return stage
+    if not stage.run.from_dumps:
+        raise EngineError(
+            f"Stage {stage.index} ({stage.name}) is not MLIR that the compiler reads."
+        )
+    program = replace(stage.run.program, text=stage.written.text, pipeline="")
+    run = Run(upgrading.upgraded(program, stage.run.compiler, None), stage.run.compiler).start()
+    return parsed(run.stages[0])
+
+
+def entry_function(draft: Draft) -> Op:
+    if (entry := symbols.entry(draft.table)) == NONE:
+        raise EngineError("The module has no function to run.")
+    return draft.ops[entry]
+
+
+class Runnable:
+    def __init__(
+        self,
+        stage: StageRecord,
+        edit: Edit = entry_function,
+        ahead: Sequence[Step] = (),
+        wide: bool = False,
+        one_device: bool = False,
+    ) -> None:
+        """`ahead` are AD steps still to come in the pipeline, which change the signature."""
+        self.stage, self._edit, self._ahead, self._is_wide = parsed(stage), edit, ahead, wide
+        self.seconds = stage.run.seconds
+        self._draft = draft = Draft(self.stage.table)
+        self.is_sharded = self.stage.is_sharded
+        if self.is_sharded and (one_device or wide or edit is not entry_function):
+            self.is_sharded = not unshard.is_possible(draft)
+        main = edit(draft)
+        if self.stage.is_sharded and not self.is_sharded:
+            draft.module.body.ops += [main] * (main not in draft.module.body.ops)
+            unshard.unshard(draft)
+        surgery.make_main(draft, main)
+        self.arity = len(main.body.arguments)
+        results = surgery.returned(main)
+        results[:] = [v for v in results if tensors.parse(v.type) or v.type.startswith("tuple")]
+        self.checks, self.dropped_checks = check_ops.extract(draft, main)
+        surgery.update_signature(main)
+        self.stand_ins = stand_ins.fill(draft)
+        if wide:
+            widen.widen(draft)
+
+    @lazy
+    def wide(self) -> "Runnable":
+        """The same in float64."""
+        return self if self._is_wide else Runnable(self.stage, self._edit, self._ahead, wide=True)
+
+    @lazy
+    def held(self) -> "Runnable | None":
+        """In float64, as `holding.held` makes it. None if no derivative is ignored."""
+        if not any(op.name == holding.IGNORE for op in self._draft.module.walk()):
+            return None
+        if self._ahead:
+            raise EngineError(f"{holding.IGNORE} cannot be held fixed inside another derivative.")
+        return Runnable(self.stage, lambda draft: holding.held(draft, self._edit(draft)), wide=True)
+
+    @lazy
+    def on_one_device(self) -> "Runnable":
+        """Still sharded if it holds code that is written for each device."""
+        return (
+            Runnable(self.stage, self._edit, self._ahead, one_device=True)
+            if self.is_sharded
+            else self
+        )
+
+    @property
+    def text(self) -> str:
+        def named(op: Op) -> str:
+            """XLA keeps a location's name through all its passes, but not always its line."""
+            at = self.stage.locate(op)
+            return at if op.origin == NONE else f'"{at.replace(chr(34), "")}"({at})'
+
+        return self.stage.whole(self._draft.text(named))
+
+    @lazy
+    def lowered(self) -> lowering.Lowered:
+        wraps = [
+            str(s.first.with_option("infn", "main").with_option("outfn", "")) for s in self._ahead
+        ]
+        names = {op.name for op in self._draft.module.walk()}
+        return lowering.lower(self.text, names, self.stage.run.compiler, self.seconds, wraps)
+
+    def fit(self, arguments: Sequence[Array]) -> list[Array]:
+        inexact = [self._is_wide and tensors.kind(array.dtype) in "fc" for array in arguments]
+        return [tensors.widest(a) if on else a for a, on in zip(arguments, inexact, strict=True)]
+
+    def results(self, *calls: Sequence[Array], seconds: float | None = None) -> list[list[Array]]:
+        """On XLA's CPU, for each list of arguments. The operands of checks come last."""
+        return runtimes.run(
+            self.lowered.text, list(map(self.fit, calls)), "cpu", seconds or self.seconds
+        )
+
+    def interpret(
+        self, arguments: Sequence[Array], seconds: float = _INTERPRETER_SECONDS
+    ) -> list[Array]:
+        literals = [dense.literal(array, tensors.type_of(array)) for array in self.fit(arguments)]
+        return runtimes.interpret(
+            lowering.without_chlo(self.on_one_device.lowered.text, seconds), literals, seconds
+        )
+
+    def execute(
+        self, arguments: Sequence[Array], backend: str | None = None, seconds: float | None = None
+    ) -> Execution:
+        """With no backend named: the CPU, and the interpreter where that fails or fails a check."""
+        seconds = seconds or self.seconds
+        if backend == "interpreter":
+            return self._judged(self.interpret(arguments, seconds))
+        text = self.lowered.text
+        try:
+            first = self._judged(
+                runtimes.run(text, [self.fit(arguments)], backend or "cpu", seconds)[0]
+            )
+        except EngineError as error:
+            ran_away = isinstance(error, Stopped) and error.status != "crashed"
+            second = None if backend or ran_away else self._second_opinion(arguments)
+            if second is None:
+                raise
+            return second._replace(notes=(f"It ran on the reference interpreter. {error}",))
+        second = self._second_opinion(arguments) if first.failed_checks and not backend else None
+        if second is None or second.failed_checks:
+            return first
+        note = f"It ran on the reference interpreter, because on XLA {first.failed_checks[0][1]}."
+        return second._replace(notes=(note,))
+
+    def _second_opinion(self, arguments: Sequence[Array]) -> Execution | None:
+        try:
+            return self._judged(self.interpret(arguments))
+        except EngineError:
+            return None
+
+    def _judged(self, arrays: list[Array]) -> Execution:
+        count = len(arrays) - 2 * len(self.checks)
+        return Execution(arrays[:count], check_ops.failures(self.checks, arrays[count:]))
+
+    def caveats(self) -> list[str]:
+        """What a run of this module does not show."""
+        notes = [f"{self.stand_ins} elided constant(s) got stand-in values."] * bool(self.stand_ins)
+        if "raise-affine-to-stablehlo" in self.lowered.passes:
+            notes.append("Kernels were raised to StableHLO to run, so the raising is not checked.")
+        if self.dropped_checks:
+            notes.append(
+                f"{self.dropped_checks} check op(s) outside the entry block were not evaluated."
+            )
+        return notes

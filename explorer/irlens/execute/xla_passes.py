@@ -1,0 +1,34 @@
+"""Follow the last stage into XLA, pass by pass."""
+
+from dataclasses import replace
+
+from irlens.engine import runtimes
+from irlens.execute.runnable import Runnable
+from irlens.model.errors import InputError
+from irlens.model.program import Written
+from irlens.model.snapshot import Outcome
+from irlens.pipeline.steps import Step
+from irlens.record.run import Run
+
+
+def follow(run: Run, backend: str = "cpu") -> tuple[Run, dict[str, float | None]]:
+    """The HLO stages as a run after the last stage, and XLA's estimates for the result."""
+    run.wait()
+    if run.final is None:
+        raise InputError("There is no final stage to give to XLA, because the run failed.")
+    runnable = Runnable(run.final)
+    compiled = runtimes.xla_passes(runnable.lowered.text, backend, run.seconds)
+    program = replace(run.program, text="", pipeline="", notes=())
+    passes = Run(
+        program, run.compiler, run.seconds, outer=run.final, input_name=compiled.dumps[0][0]
+    )
+    passes.steps = [Step(name, ()) for name, _ in compiled.dumps[1:]]
+    for _, text in compiled.dumps:
+        passes.add(Written(text, None, language="hlo"))
+    passes.finish(Outcome("ok"))
+    estimates = {
+        "flops": compiled.flops,
+        "bytes_accessed": compiled.bytes_accessed,
+        "memory": compiled.memory,
+    }
+    return passes, estimates

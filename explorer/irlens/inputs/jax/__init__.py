@@ -1,0 +1,1 @@
+"""From a JAX function and its arguments to a Program."""

@@ -1,0 +1,1 @@
+"""Stages, diffs and findings as text and pictures."""

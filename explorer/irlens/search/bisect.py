@@ -1,0 +1,286 @@
+"""Narrow a symptom down to a pass, its patterns, and one rewrite."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import NamedTuple
+
+from irlens.checks import blame
+from irlens.ir import symbols
+from irlens.ir.tensors import Array
+from irlens.model.errors import EngineError, InputError
+from irlens.model.finding import Finding
+from irlens.model.snapshot import Snapshot
+from irlens.model.table import NONE
+from irlens.pipeline import steps
+from irlens.pipeline.steps import Step
+from irlens.record import history, rewrites, sources
+from irlens.record.comparison import Comparison
+from irlens.record.run import Run
+from irlens.record.stage import StageRecord
+from irlens.search import halving, regressions, symptoms
+from irlens.search.case import Case, Symptom
+from irlens.search.run_symptoms import Differs, WrongOnXla, WrongRule
+from irlens.workers import limits
+
+
+@dataclass(frozen=True)
+class Verdict:
+    words: str
+    symptom: Symptom | None = None
+    case: Case | None = None
+    """The module before the guilty pass and the least of the pipeline, seen to show it."""
+    stage: StageRecord | None = None
+    """The stage that holds that module."""
+    pass_name: str | None = None
+    patterns: tuple[str, ...] = ()
+    """The guilty ones. The case may hold more, which prepare the ground."""
+    op: str | None = None
+    source: str | None = None
+    rewrite: Comparison | None = None
+
+
+class _Scope(NamedTuple):
+    """A module and a pipeline in which one step is varied."""
+
+    stage: StageRecord
+    case: Case
+    head: list[Step]
+    step: Step
+    tail: list[Step]
+
+    def with_patterns(self, patterns: Sequence[str]) -> Case:
+        step = steps.with_patterns(self.step, patterns)
+        return self.case.with_steps([*self.head, step, *self.tail])
+
+
+def bisect(run: Run, finding: Finding | None, symptom: Symptom | None) -> Verdict:
+    run.wait()
+    run.compiler.require()
+    if symptom is None:
+        return Verdict("No pass is guilty of this: it is not a fault of the pipeline.")
+    if run.from_dumps:
+        raise InputError(
+            "These stages were read from dumps; give a pipeline, so that it can be run."
+        )
+    if isinstance(symptom, regressions.Regression):
+        patterns, words, case = regressions.patterns_behind(run, symptom)
+        op = symptom.op if isinstance(symptom, regressions.MoreOf) else None
+        return Verdict(
+            words, symptom, case, run.stages[0], "patterns" if patterns else None, patterns, op
+        )
+    index = _step_of(run, finding) if finding else _first_step(run, symptom)
+    op, source = (finding.op, finding.source) if finding else (None, None)
+    inputs = (finding and finding.inputs) or ()
+    if index == 0 or isinstance(symptom, WrongOnXla):
+        stage = run.stages[finding.stage or 0] if finding and index else run.stages[0]
+        later = run.steps if finding and finding.kind == "unraised-op" else []
+        words = "XLA is at fault, and no pass." if index else "It is already in the input."
+        name = "xla" if index else None
+        return Verdict(words, symptom, Case.at(stage, later, inputs), stage, name, (), op, source)
+
+    step = run.steps[index - 1]
+    limits.report(f"Running pass {step.name} alone")
+    if isinstance(symptom, symptoms.Hang) and step.name == "patterns":
+        endless = symptoms.Endless()
+        symptom = endless if endless.seen_in(Case.at(run.stages[index - 1], [step])) else symptom
+    # Waiting for a timeout once more would teach nothing, and the rule was already tried alone.
+    rule = isinstance(symptom, WrongRule) and op in run.stages[index - 1].counts
+    scope = _scope(run, index, symptom, inputs, trust=rule or isinstance(symptom, symptoms.Hang))
+    case = scope.case.with_steps([*scope.head, step, *scope.tail])
+    found = Verdict("", symptom, case, scope.stage, step.name, (), op, source)
+    if steps.patterns(step.first) and not isinstance(symptom, symptoms.Hang):
+        return _narrowed(found, scope)
+    if finding and (earlier := _made_by_patterns(run, finding, symptom)):
+        narrowed = _narrowed(found, earlier)
+        words = f"Pass {step.name} fails on an op that an earlier rewrite made. {narrowed.words}"
+        return replace(narrowed, words=words, op=op, source=source)
+    if isinstance(symptom, WrongRule) and op:
+        return replace(found, words=f"The derivative rule of {op} is wrong. No pattern is guilty.")
+    on = f", on {op}" if op else ""
+    return replace(found, words=f"Pass {step.name} is at fault{on}. No pattern is guilty.")
+
+
+def _step_of(run: Run, finding: Finding) -> int:
+    """The index of the stage that the guilty step makes, or fails to; 0 for the input."""
+    if finding.stage is None or not 0 <= finding.stage < len(run.stages):
+        raise InputError("This finding is not about a stage of this trace.")
+    stage = run.stages[finding.stage]
+    if finding.pass_name is None:
+        return 0
+    if finding.kind == "unraised-op" and (op := blame.op_of(stage, finding)) != NONE:
+        return history.maker(stage, op).index
+    if finding.severity == "error" and finding.inputs is None and run.failed_step:
+        return len(run.stages)
+    ahead = range(stage.index + 1, len(run.steps) + 1)
+    named = chain(
+        (
+            s.index
+            for s in stage.chain()
+            if s.name == finding.pass_name and finding.inputs is not None
+        ),
+        (n for n in ahead if run.steps[n - 1].name == finding.pass_name),
+    )
+    return next(named, max(stage.index, 1))
+
+
+def _first_step(run: Run, symptom: Symptom) -> int:
+    whole = Case.at(run.stages[0], run.steps, _given(run))
+    ends = [s.index for s in run.stages if s.base is s] + [len(run.stages)] * bool(run.failed_step)
+
+    def shows(position: int) -> bool:
+        limits.report(f"Trying the pipeline up to stage {ends[position]}")
+        return symptom.seen_in(whole.with_steps(run.steps[: ends[position]])) is not None
+
+    if not symptom.seen_in(whole):
+        raise InputError("The test is false for this trace itself, so there is nothing to find.")
+    return ends[halving.boundary(shows, -1, len(ends) - 1)]
+
+
+def _given(run: Run) -> list[Array]:
+    return [] if any(array is None for array in run.arguments) else run.arguments
+
+
+def _scope(run: Run, index: int, symptom: Symptom, inputs: Sequence[Array], trust: bool) -> _Scope:
+    """The least of the pipeline around a step in which the symptom still shows."""
+    step, head, rest = run.steps[index - 1], run.steps[: index - 1], run.steps[index:]
+    tails = [[], rest]
+    if isinstance(symptom, Differs):
+        tails = [[later for later in rest if later.name == "enzyme-wrap"], rest]
+    elif isinstance(symptom, WrongRule):
+        tails = [rest] if step.name == "enzyme-wrap" else tails
+    elif isinstance(symptom, symptoms.Reported) and symptom.kind == "unraised-op":
+        tails = [rest]
+    starts = [(run.stages[index - 1], head[:0]), (run.stages[0], head), (run.stages[0], head[:0])]
+    for stage, before in starts:
+        case = Case.at(stage, [], inputs or _given(run))
+        for tail in tails:
+            if trust or symptom.roughly().seen_in(case.with_steps([*before, step, *tail])):
+                return _Scope(stage, case, before, step, tail)
+    raise EngineError(f"The fault did not show again when pass {step.name} was run once more.")
+
+
+def _made_by_patterns(run: Run, finding: Finding, symptom: Symptom) -> _Scope | None:
+    """The pattern step that made the op at fault, if all goes well without its patterns."""
+    last = run.stages[-1]
+    if run.failed_step is None or (op := blame.op_of(last, finding)) <= 0:
+        return None
+    maker = history.maker(last, op)
+    if maker.step is None or maker.previous is None or not steps.patterns(maker.step.first):
+        return None
+    tail = [step for step in run.steps[maker.index : len(run.stages)] if step.name != "patterns"]
+    scope = _Scope(maker.previous, Case.at(maker.previous, []), [], maker.step, tail)
+    all_patterns = scope.with_patterns(steps.patterns(maker.step.first))
+    return scope if scope.with_patterns([]).run().final and symptom.seen_in(all_patterns) else None
+
+
+def _narrowed(found: Verdict, scope: _Scope) -> Verdict:
+    symptom, candidates = found.symptom, steps.patterns(scope.step.first)
+    assert symptom is not None
+
+    def search(test: Symptom) -> list[str]:
+        def shows(some: list[str]) -> bool:
+            limits.report(f"Trying {len(some)} of {len(candidates)} patterns")
+            return test.seen_in(scope.with_patterns(some)) is not None
+
+        return halving.needed(candidates, shows)
+
+    patterns = search(symptom.roughly())
+    if symptom.roughly() != symptom and not symptom.seen_in(scope.with_patterns(patterns)):
+        patterns = search(symptom)
+    found = replace(found, case=scope.with_patterns(patterns))
+    names = tuple(dict.fromkeys(map(steps.pattern_name, patterns)))
+    if not patterns:
+        return replace(found, words="No pattern is guilty: the step's own folding does it.")
+    if isinstance(symptom, symptoms.Endless):
+        return _cycle(replace(found, patterns=names), scope, patterns)
+
+    limits.report("Looking for the single rewrite")
+    found = replace(found, patterns=names)
+    if not scope.head:
+        found = _with_rewrite(found, scope, patterns)
+    helpers = [name for name in names if name not in found.patterns]
+    words = f"Pattern {' with '.join(found.patterns)} is at fault"
+    words += f", on {found.op}." if found.op else "."
+    words += f" It needs {', '.join(helpers)} to run first." if helpers else ""
+    return replace(found, words=words)
+
+
+def _cycle(found: Verdict, scope: _Scope, patterns: list[str]) -> Verdict:
+    assert found.case is not None
+    limits.report("Checking that the real pass does not end either")
+    seconds = min(found.case.seconds, 2 + scope.stage.op_count / 300)
+    if not symptoms.Hang("patterns", seconds).seen_in(found.case):
+        words = "The patterns take many rewrites, but no few of them go on for ever."
+        hang = symptoms.Hang("patterns", found.case.seconds)
+        whole = scope.with_patterns(steps.patterns(scope.step.first))
+        return replace(found, words=words, patterns=(), symptom=hang, case=whole)
+    *others, last = found.patterns
+    who = f"Patterns {', '.join(others)} and {last} undo each other"
+    found = replace(found, words=f"{who}." if others else f"Pattern {last} never comes to an end.")
+    for sweep in rewrites.sweeps(scope.stage, patterns):
+        # A cycle shows within a sweep that never ends, or as a sweep that ends where it began.
+        start = sweep.after(0)
+        closed = start and sweep.end and start.fingerprint == sweep.end.fingerprint
+        number = 1 if closed else sweep.script.rewrites
+        before, after = sweep.after(number - 1), sweep.after(number)
+        if before and after and before.fingerprint != after.fingerprint:
+            return replace(found, rewrite=_rewrite(scope.stage, before, after))
+    return found
+
+
+def _rewrite(stage: StageRecord, before: Snapshot, after: Snapshot) -> Comparison:
+    if before is stage.base.snapshot:
+        return Comparison(stage, rewrites.as_run(stage, [after]).stages[0])
+    return Comparison(*rewrites.as_run(stage, [before, after]).stages)
+
+
+def _with_rewrite(found: Verdict, scope: _Scope, patterns: list[str]) -> Verdict:
+    symptom = found.symptom
+    assert symptom is not None
+    base = replace(scope.case, baseline=scope.case.program.text)
+    base = base.with_steps([Step("patterns", rewrites.SCRIPTED), *scope.tail])
+
+    def shows(text: str) -> bool:
+        return symptom.roughly().seen_in(base.with_text(text)) is not None
+
+    sweeps = rewrites.sweeps(scope.stage, patterns)
+    sweep = next((s for s in sweeps if shows(s.text(s.script.rewrites))), None)
+    if sweep is None:
+        return found
+    high = 1
+    while high < sweep.script.rewrites and not shows(sweep.text(high)):
+        high = min(4 * high, sweep.script.rewrites)
+    number = halving.boundary(lambda n: shows(sweep.text(n)), high // 4, high)
+
+    before, after = sweep.after(number - 1), sweep.after(number)
+    if before is None:
+        return found
+    fresh = before is scope.stage.base.snapshot
+    start = scope.stage if fresh else rewrites.as_run(scope.stage, [before]).stages[0]
+    alone = (p for p in patterns if shows(rewrites.Script([p], sweep.script.rewrites).into(start)))
+    if len(patterns) > 1 and (guilty := next(alone, None)):
+        found = replace(found, patterns=(steps.pattern_name(guilty),))
+    if after is None:
+        return found
+    rewrite = _rewrite(scope.stage, before, after)
+    if (op := _rewritten(rewrite, found.op)) == NONE:
+        return replace(found, rewrite=rewrite)
+    source = sources.source(rewrite.old, op)
+    name = found.op if isinstance(symptom, symptoms.Reported) else rewrite.old.table.ops[op].name
+    return replace(found, rewrite=rewrite, op=name, source=str(source) if source else found.source)
+
+
+def _rewritten(rewrite: Comparison, expected: str | None) -> int:
+    """The op at the root of a rewrite. Those that fed it may have gone with it."""
+    ops, match = rewrite.old.table.ops, rewrite.match
+    touched = [
+        op
+        for op, newer in enumerate(match.newer)
+        if (newer == NONE or match.changes[newer] in ("changed", "rewired"))
+        and ops[op].results
+        and not symbols.is_constant(ops[op])
+    ]
+    gone = [op for op in touched if match.newer[op] == NONE]
+    named = [op for op in touched if ops[op].name == expected]
+    return (named or gone or touched or [NONE])[-1]

@@ -1,0 +1,45 @@
+"""All that is found out about one fault. Each search is made once, when it is first wanted."""
+
+from dataclasses import replace
+
+from irlens.model.finding import Finding
+from irlens.record.lazy import lazy
+from irlens.record.run import Run
+from irlens.search import bisect, workarounds
+from irlens.search.case import Symptom
+from irlens.search.reduce import reducer
+from irlens.workers import limits
+
+BUDGET_SECONDS = 300.0
+
+
+class Investigation:
+    def __init__(self, run: Run, finding: Finding | None, symptom: Symptom | None) -> None:
+        self.run, self.finding, self.symptom = run, finding, symptom
+        self._reduced: reducer.Reduced | None = None
+
+    @lazy
+    def verdict(self) -> bisect.Verdict:
+        return bisect.bisect(self.run, self.finding, self.symptom)
+
+    @lazy
+    def fixes(self) -> list[workarounds.Fix]:
+        return workarounds.tested(self.run, self.finding, self.verdict)
+
+    def reduced(self, budget: float = BUDGET_SECONDS) -> reducer.Reduced:
+        """A reduction that was stopped goes on from where it was."""
+        if self._reduced is None:
+            self._reduced = reducer.reduce(self.verdict, budget)
+        elif not self._reduced.finished:
+            self._reduced = reducer.reduce(replace(self.verdict, case=self._reduced.case), budget)
+        return self._reduced
+
+    def run_of(self, reduced: reducer.Reduced) -> Run:
+        case, finished, _ = reduced
+        message = "The reduction was stopped early, so a smaller module may show this too."
+        notes = (Finding("not-checked", "note", message),) * (not finished)
+        title = f"{self.run.program.title.removesuffix(', reduced')}, reduced"
+        with limits.shielded():
+            run = Run(replace(case.program, title=title, notes=notes), case.compiler, case.seconds)
+            run.arguments = list(case.inputs)
+            return run.start()

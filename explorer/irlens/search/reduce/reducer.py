@@ -1,0 +1,211 @@
+"""Try smaller candidates until none keeps the symptom, or time is up."""
+
+import hashlib
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from irlens.checks.run import gradients
+from irlens.execute.watching import WatchedRun
+from irlens.ir import symbols, tensors
+from irlens.ir.draft import Draft
+from irlens.model.errors import Cancelled, EngineError, InputError
+from irlens.model.table import NONE
+from irlens.record import sources
+from irlens.record.stage import StageRecord
+from irlens.search import symptoms
+from irlens.search.bisect import Verdict
+from irlens.search.case import Case, Symptom, source_location
+from irlens.search.reduce import cuts, shrinks
+from irlens.search.reduce.subject import Caller, Subject
+from irlens.search.run_symptoms import WrongBatch, WrongRule
+from irlens.workers import limits, parallel
+
+
+class Reduced(NamedTuple):
+    case: Case
+    finished: bool
+    """False if it was stopped, so that a smaller case may exist."""
+    tests: int
+
+
+def reduce(verdict: Verdict, seconds: float) -> Reduced:
+    if verdict.symptom is None or verdict.case is None:
+        raise InputError("This finding is not a fault of a module, so there is nothing to reduce.")
+    search = _Search(verdict, verdict.symptom.exploring(), verdict.case)
+    stop = threading.Event()
+    timer = threading.Timer(seconds, stop.set)
+    timer.start()
+    try:
+        with limits.cancellable(stop):
+            search.shrink()
+    except (Cancelled, KeyboardInterrupt):
+        return Reduced(search.best, False, search.tests)
+    finally:
+        timer.cancel()
+    return Reduced(search.best, True, search.tests)
+
+
+def _seen(symptom: Symptom, case: Case) -> Case | None:
+    try:
+        return symptom.seen_in(case)
+    except InputError as error:
+        if "does not accept this pipeline" in str(error):
+            return None
+        raise
+
+
+class _Search:
+    def __init__(self, verdict: Verdict, symptom: Symptom, case: Case) -> None:
+        self._verdict, self._symptom = verdict, symptom
+        self.best, self.tests = case, 0
+        self._refuted: set[bytes] = set()
+
+    def shrink(self) -> None:
+        # Only the input is wanted, and the rest of the pipeline may never end.
+        wraps = [step for step in self.best.steps if step.name == "enzyme-wrap"]
+        first = self.best.with_steps(wraps).run().stages[0]
+        if first.snapshot is None or not first.op_count:
+            self._shrink_lines()
+            return
+        self._shrink_module(first)
+        self._round_inputs()
+
+    def _first(self, cases: Iterable[tuple[Case, Subject | None]]) -> Subject | bool | None:
+        """Make the first case that shows it the best. The order, not the timing, decides."""
+        for batch in parallel.batches(self._untried(cases)):
+            self.tests += len(batch)
+            test, asked = partial(_seen, self._symptom), [case for case, _ in batch]
+            for (case, subject), shown in zip(
+                batch, parallel.each(test, asked, self._symptom.local), strict=True
+            ):
+                if shown:
+                    self.best = shown
+                    return subject or True
+                self._refuted.add(_key(case))
+        return None
+
+    def _untried(
+        self, cases: Iterable[tuple[Case, Subject | None]]
+    ) -> Iterator[tuple[Case, Subject | None]]:
+        offered = {_key(self.best)}
+        for case, subject in cases:
+            limits.raise_if_cancelled()
+            if (key := _key(case)) not in self._refuted and key not in offered:
+                offered.add(key)
+                yield case, subject
+
+    def _shrink_module(self, stage: StageRecord) -> None:
+        subject, start = _subject(stage, self.best, self._symptom), self.best
+        suspects = _suspects(stage, self._verdict)
+        symptom = self._symptom
+        survives = isinstance(symptom, symptoms.Reported) and symptom.kind == "unraised-op"
+        clean = survives or symptom.local or symptom.needs_inputs
+        strategies: list[Callable[[Subject], Iterator[Subject]]] = [
+            partial(cuts.other_functions, suspects=suspects),
+            partial(cuts.around_suspects, suspects=suspects),
+            cuts.fewer_results,
+            cuts.fewer_ops,
+            cuts.opened,
+            cuts.fewer_carried,
+            cuts.bypassed,
+            shrinks.fewer_attributes,
+            shrinks.smaller_shapes,
+            shrinks.plainer_constants,
+        ]
+        if not isinstance(symptom, WrongRule | WrongBatch):
+            strategies.append(partial(shrinks.shorter_pipeline, keep_clean_up=bool(clean)))
+
+        def render(draft: Draft) -> str:
+            return stage.whole(draft.text(partial(source_location, stage)))
+
+        def smaller(candidates: Iterator[Subject]) -> Iterator[tuple[Case, Subject]]:
+            size = subject.size()
+            for candidate in candidates:
+                limits.report(f"Down to {size[0]} ops, after {self.tests} tests")
+                if candidate.size() < size:
+                    yield candidate.case(start, render, symptom.needs_inputs), candidate
+
+        before = None
+        while before != (before := subject.size()):
+            for strategy in strategies:
+                while isinstance(better := self._first(smaller(strategy(subject))), Subject):
+                    subject = better
+                    subject.adopt(self.best.inputs)
+
+    def _round_inputs(self) -> None:
+        for digits in (0, 1, 2) if self._symptom.needs_inputs else ():
+            rounded = tuple(
+                np.asarray(np.round(tensors.widest(a), digits) + 0.0).astype(a.dtype)
+                if tensors.kind(a.dtype) in "fc"
+                else a
+                for a in self.best.inputs
+            )
+            exact = self._verdict.symptom
+            if exact and (shown := exact.seen_in(replace(self.best, inputs=rounded))):
+                self.best = shown
+                return
+
+    def _shrink_lines(self) -> None:
+        """For text that the compiler does not parse."""
+
+        def shorter() -> Iterator[tuple[Case, None]]:
+            lines = self.best.program.text.split("\n")
+            for chunk in cuts.chunks(range(len(lines))):
+                limits.report(f"Down to {len(lines)} lines, after {self.tests} tests")
+                kept = (line for number, line in enumerate(lines) if number not in chunk)
+                yield self.best.with_text("\n".join(kept)), None
+
+        while self._first(shorter()):
+            pass
+
+
+def _key(case: Case) -> bytes:
+    parts = [case.program.text.encode(), case.program.pipeline.encode()]
+    return hashlib.sha1(b"\0".join([*parts, *(a.tobytes() for a in case.inputs)])).digest()
+
+
+def _suspects(stage: StageRecord, verdict: Verdict) -> set[int]:
+    named = [n for n, op in enumerate(stage.table.ops) if op.name == verdict.op]
+    ops = named or range(1, len(stage.table.ops))
+    return {op for op in ops if str(sources.source(stage, op)) == verdict.source} or set(named)
+
+
+def _subject(stage: StageRecord, case: Case, symptom: Symptom) -> Subject:
+    table, draft = stage.table, Draft(stage.table)
+    entry = symbols.entry(table)
+    if entry == NONE:
+        holders = (op for op in draft.module.body.ops if op.regions and op.regions[0])
+        function = next(holders, draft.module.body.ops[0])
+        return Subject(draft, function, Caller("fixed"), case.steps, set(), {})
+
+    caller, varied = Caller(), {}
+    wraps = [step for step in case.steps if step.name == "enzyme-wrap"]
+    for request in gradients.requests(stage):
+        if layout := request.derivative and request.derivative.layout:
+            varied[request.function] = layout.given if layout.mode == "forward" else layout.derived
+            caller = Caller("wrap", layout.mode) if request.op == NONE else caller
+    names_functions = any("@" in str(step) or "fn=" in str(step) for step in case.steps)
+    public = [
+        op for op in symbols.functions(table).values() if not symbols.is_private(table.ops[op])
+    ]
+    several = len(wraps) > 1 or (len(public) > 1 and not symptom.needs_inputs)
+    if several or (names_functions and caller.kind != "wrap"):
+        caller = Caller("fixed")
+    active = {v for f, at in varied.items() for v in gradients.active_values(table, f, list(at))}
+
+    data = {}
+    if symptom.needs_inputs:
+        limits.report("Recording the values that show it")
+        try:
+            seen = WatchedRun(stage, case.inputs).seen
+            data = {draft.values[value]: s.arrays[0] for value, s in seen.items() if s.arrays}
+        except EngineError:
+            data = dict(zip(draft.ops[entry].body.arguments, case.inputs, strict=False))
+    return Subject(
+        draft, draft.ops[entry], caller, case.steps, {draft.values[v] for v in active}, data
+    )

@@ -1,0 +1,114 @@
+"""The symptoms of being worse than another trace, and the search for the patterns behind that."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+
+from irlens.engine import runtimes
+from irlens.execute import arguments, timing
+from irlens.execute.runnable import Runnable
+from irlens.model.errors import EngineError, InputError
+from irlens.pipeline import steps
+from irlens.pipeline.steps import Step
+from irlens.record.run import Run
+from irlens.record.stage import StageRecord
+from irlens.search import halving
+from irlens.search.case import Case, Symptom
+from irlens.workers import limits
+
+_TIMING_SECONDS = 0.4
+
+
+@dataclass(frozen=True)
+class Regression(Symptom):
+    other: StageRecord
+    local = True
+
+    @abstractmethod
+    def excess(self, ours: StageRecord) -> float:
+        """Above zero if this final stage is worse than the other."""
+
+    def seen_in(self, case: Case) -> Case | None:
+        final = case.run().final
+        return case if final and self.excess(final) > 0 else None
+
+
+@dataclass(frozen=True)
+class MoreOf(Regression):
+    op: str
+
+    def excess(self, ours: StageRecord) -> float:
+        return ours.counts.get(self.op, 0) - self.other.counts.get(self.op, 0)
+
+
+@dataclass(frozen=True)
+class Slower(Regression):
+    _measured: dict[str, float] = field(default_factory=dict, compare=False)
+
+    def excess(self, ours: StageRecord) -> float:
+        assert ours.snapshot is not None
+        if (key := ours.snapshot.fingerprint) not in self._measured:
+            texts = [Runnable(stage).lowered.text for stage in (ours, self.other)]
+            inputs = arguments.for_stage(ours, ())[0].arrays
+            rounds = runtimes.time(texts, inputs, None, _TIMING_SECONDS, ours.run.seconds)
+            found = timing.ratio(*zip(*rounds, strict=True))
+            self._measured[key] = math.log(found.value) if found.verdict == "slower" else 0.0
+        return self._measured[key]
+
+
+def patterns_behind(run: Run, symptom: Regression) -> tuple[tuple[str, ...], str, Case]:
+    """The guilty patterns, that in words, and a case that shows it.
+
+    A pattern counts in all the pattern steps at once, since a later step redoes its work.
+    """
+    whole = Case.at(run.stages[0], run.steps, [a for a in run.arguments if a is not None])
+    if run.final is None or (gap := symptom.excess(run.final)) <= 0:
+        raise InputError(
+            "This trace is not worse than the other in that way, so there is nothing to find."
+        )
+    theirs = symptom.other.run.steps
+    own, other = _listed(run.steps), _listed(theirs)
+
+    def worse(chosen: list[Step]) -> bool | None:
+        """By half of the gap, so that noise and side effects do not decide."""
+        limits.report(f"Trying {len(_listed(chosen))} patterns")
+        try:
+            final = whole.with_steps(chosen).run().final
+            return symptom.excess(final) >= gap / 2 if final else None
+        except EngineError:
+            return None
+
+    def keeping(wanted: Collection[str]) -> list[Step]:
+        return [_filtered(step, wanted.__contains__) for step in run.steps]
+
+    shared = [p for p in own if p in other] if len(own) > len(set(own) & set(other)) else []
+    extra = [p for p in own if p not in shared]
+    guilty = halving.needed(extra, lambda some: bool(worse(keeping({*shared, *some}))))
+    # A pattern that AD needs is in any set that shows it, and is not to blame.
+    blamed = [p for p in guilty if worse(keeping({*shared, *guilty} - {p})) is False]
+    if names := _names(blamed):
+        words = f"Pattern {' with '.join(names)} makes the difference."
+        return names, words, whole.with_steps(keeping({*shared, *guilty}))
+
+    lacking = [p for p in other if p not in own]
+    if lacking and worse(theirs) is False:
+
+        def cured(some: list[str]) -> bool:
+            return worse([_filtered(step, {*own, *some}.__contains__) for step in theirs]) is False
+
+        if names := _names(halving.needed(lacking, cured)):
+            return names, f"It lacks pattern {' with '.join(names)}, which the other has.", whole
+    return (), "No pattern is guilty: it is worse without them too.", whole
+
+
+def _listed(pipeline: list[Step]) -> list[str]:
+    return list(dict.fromkeys(p for step in pipeline for p in steps.patterns(step.first)))
+
+
+def _filtered(step: Step, keeps: Callable[[str], bool]) -> Step:
+    return steps.with_patterns(step, filter(keeps, steps.patterns(step.first)))
+
+
+def _names(patterns: list[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(map(steps.pattern_name, patterns)))

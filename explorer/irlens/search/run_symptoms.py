@@ -1,0 +1,207 @@
+"""The symptoms that only running shows."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from irlens.checks.run import batching, gradients
+from irlens.enzyme import ad_ops
+from irlens.execute import arguments, samples
+from irlens.execute.closeness import Difference, Reference
+from irlens.execute.runnable import Runnable
+from irlens.ir.tensors import Array
+from irlens.model.errors import EngineError
+from irlens.record.run import Run
+from irlens.record.stage import StageRecord
+from irlens.search.case import Case, Symptom
+
+_MORE_SEEDS = 6
+_SECONDS = 20
+"""A shrunk loop may never end."""
+
+
+def _inputs(case: Case, run: Run, explore: bool) -> Iterator[list[Array]]:
+    if case.inputs or not arguments.parameters(run.after_ad or run.stages[0]):
+        yield list(case.inputs)
+    if explore or not case.inputs:
+        types = [
+            parameter.tensor for parameter in arguments.parameters(run.after_ad or run.stages[0])
+        ]
+        yield from (sample.arrays for sample in samples.samples(types))
+        for seed in range(_MORE_SEEDS if types else 0):
+            random = np.random.default_rng(100 + seed)
+            yield [samples.generate(tensor, "random", random) for tensor in types]
+
+
+def runnable(stage: StageRecord) -> Runnable:
+    return Runnable(stage, ahead=gradients.wraps_ahead(stage))
+
+
+class _Baseline:
+    """Kept from one case to the next, since a bisection asks about one module many times."""
+
+    def __init__(self) -> None:
+        self.module: Runnable | None = None
+        self.references: dict[bytes, Reference] = {}
+
+    def reference(self, inputs: list[Array], seconds: float) -> Reference:
+        assert self.module is not None
+        key = b"".join(array.tobytes() for array in inputs)
+        if key not in self.references:
+            (results,) = self.module.results(inputs, seconds=seconds)
+            self.references[key] = Reference(self.module, inputs, results, seconds)
+        return self.references[key]
+
+
+@lru_cache(maxsize=2)
+def _baseline(_text: str, _wraps: tuple[str, ...], _compiler: object) -> _Baseline:
+    return _Baseline()
+
+
+class Shown(NamedTuple):
+    inputs: list[Array]
+    difference: Difference
+
+
+@dataclass(frozen=True)
+class Differs(Symptom):
+    """The pipeline changes what the module computes."""
+
+    gradient: bool
+    lenient: bool = False
+    """A changed rounding counts too."""
+    explore: bool = False
+    rough: bool = False
+    needs_inputs = True
+
+    def exploring(self) -> Symptom:
+        return replace(self, explore=True)
+
+    def roughly(self) -> Symptom:
+        return replace(self, rough=True)
+
+    def seen_in(self, case: Case) -> Case | None:
+        shown = self.shown(case)
+        return replace(case, inputs=tuple(shown.inputs)) if shown else None
+
+    def shown(self, case: Case) -> Shown | None:
+        run = case.run()
+        first, final = run.stages[0], run.final
+        if final is None or (final.base is first and case.baseline is None):
+            return None
+        asks = run.after_ad is not None or not ad_ops.MODES.keys().isdisjoint(first.counts)
+        if asks != self.gradient and self.explore:
+            return None
+        wraps = [step for step in run.steps if step.name == "enzyme-wrap"]
+        baseline = _baseline(
+            case.baseline or case.program.text, tuple(map(str, wraps)), case.compiler
+        )
+        seconds = min(case.seconds, _SECONDS + first.op_count / 50)
+        try:
+            if baseline.module is None:
+                good = (
+                    case.with_text(case.baseline).with_steps(wraps).run() if case.baseline else run
+                )
+                baseline.module = runnable(good.stages[0])
+            bad = runnable(final)
+            for inputs in _inputs(case, run, self.explore):
+                with np.errstate(all="ignore"):
+                    if found := self._compare(baseline.reference(inputs, seconds), bad, seconds):
+                        return Shown(inputs, found)
+        except EngineError:
+            return None
+        return None
+
+    def _compare(self, reference: Reference, bad: Runnable, seconds: float) -> Difference | None:
+        (results,) = bad.results(reference.arguments, seconds=seconds)
+        found = reference.compare(bad, results, confirm=not self.rough)
+        if found is None or (found.nature == "rounding" and not self.lenient):
+            return None
+        if self.gradient and found.nature == "differs" and reference.at_a_kink(results):
+            return None
+        return found
+
+
+@dataclass(frozen=True)
+class WrongRule(Symptom):
+    """A derivative differs from finite differences, and this op's rule is the reason."""
+
+    op: str | None
+    explore: bool = False
+    needs_inputs = True
+
+    def exploring(self) -> Symptom:
+        return replace(self, explore=True)
+
+    def seen_in(self, case: Case) -> Case | None:
+        run = case.run()
+        first = run.stages[0]
+        if run.final is None or run.after_ad is None or self.op not in (None, *first.counts):
+            return None
+        try:
+            for inputs in _inputs(case, run, self.explore):
+                with np.errstate(all="ignore"):
+                    if any(self._wrong(first, r, inputs) for r in gradients.requests(first)):
+                        return replace(case, inputs=tuple(inputs))
+        except EngineError:
+            return None
+        return None
+
+    def _wrong(self, stage: StageRecord, request: gradients.Request, inputs: list[Array]) -> bool:
+        given = request.derivative and gradients.operands(stage, request, inputs)
+        if not request.derivative or not given:
+            return False
+        seconds = min(stage.run.seconds, _SECONDS + stage.op_count / 50)
+        if request.derivative.check(given, seconds).status not in ("differs", "non-finite"):
+            return False
+        culprit = gradients.wrong_rule(stage, request, given)
+        return (culprit and stage.table.ops[culprit.op].name) == self.op
+
+
+@dataclass(frozen=True)
+class WrongBatch(Symptom):
+    """A batched call differs from a loop over the batch, because of this op."""
+
+    op: str | None
+    needs_inputs = True
+
+    def seen_in(self, case: Case) -> Case | None:
+        first = case.with_steps([]).run().stages[0]
+        try:
+            for batch in batching.batches(first) if first.snapshot else ():
+                for inputs in _inputs(case, first.run, explore=True):
+                    wrong = batch.check(inputs, _SECONDS)
+                    if (
+                        wrong
+                        and first.table.ops[batch.op if wrong.op < 0 else wrong.op].name == self.op
+                    ):
+                        return replace(case, inputs=tuple(inputs))
+        except EngineError:
+            return None
+        return None
+
+
+@dataclass(frozen=True)
+class WrongOnXla(Symptom):
+    """XLA and the reference interpreter disagree on the pipeline's result."""
+
+    needs_inputs = True
+
+    def seen_in(self, case: Case) -> Case | None:
+        return case if self.shown(case) else None
+
+    def shown(self, case: Case) -> Shown | None:
+        final, inputs = case.run().final, list(case.inputs)
+        if final is None:
+            return None
+        try:
+            module = runnable(final)
+            (got,), expected = module.results(inputs, seconds=_SECONDS), module.interpret(inputs)
+            with np.errstate(all="ignore"):
+                found = Reference(module, inputs, got, _SECONDS).against(got, expected)
+        except EngineError:
+            return None
+        return Shown(inputs, found) if found else None

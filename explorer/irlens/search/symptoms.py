@@ -1,0 +1,148 @@
+"""What is wrong, as a test that any module and pipeline can be put to."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from irlens.checks.compile import compile_time
+from irlens.enzyme import diagnostics
+from irlens.enzyme.diagnostics import gist
+from irlens.model.errors import InputError
+from irlens.model.finding import Finding
+from irlens.pipeline import steps
+from irlens.record import rewrites
+from irlens.record.run import Run
+from irlens.search.case import Case, Symptom
+from irlens.search.run_symptoms import Differs, WrongBatch, WrongOnXla, WrongRule
+from irlens.workers import folders, subprocesses
+
+_COMPILING = (
+    "missing-derivative",
+    "unraised-op",
+    "unbatchable-op",
+    "invalid-ir",
+    "pass-failure",
+    "crash",
+)
+
+
+def of(finding: Finding, run: Run) -> Symptom | None:
+    """None for a finding that is no fault of a module and its pipeline."""
+    if finding.kind in _COMPILING:
+        return Reported.like(finding)
+    if finding.kind == "timeout":
+        return Hang(finding.pass_name, run.seconds)
+    if finding.kind not in ("wrong-value", "wrong-gradient") or finding.inputs is None:
+        return None
+    if finding.pass_name == "xla":
+        return WrongOnXla()
+    if finding.message.startswith(("Batching is wrong", "The batching rule")):
+        return WrongBatch(finding.op)
+    if finding.pass_name in steps.AD_PASSES:
+        return WrongRule(finding.op)
+    if finding.pass_name is None:
+        return None
+    return Differs(gradient=finding.kind == "wrong-gradient", lenient=finding.severity != "error")
+
+
+@dataclass(frozen=True)
+class Reported(Symptom):
+    """Compiling gives this very finding: the same kind, pass, op and words."""
+
+    kind: str
+    severity: str
+    pass_name: str | None
+    op: str | None
+    target: str | None
+    signal: str | None
+    words: str
+
+    @staticmethod
+    def like(finding: Finding) -> "Reported":
+        target = re.search(r"custom_call @([^\s(]+)", finding.excerpt or "")
+        signal = re.search(r"crashed \((.*?)\)", finding.message)
+        return Reported(
+            finding.kind,
+            finding.severity,
+            finding.pass_name,
+            finding.op,
+            target[1] if target else None,
+            signal[1] if signal else None,
+            gist(diagnostics.last_words(finding.detail or "")),
+        )
+
+    def seen_in(self, case: Case) -> Case | None:
+        run = case.run()
+        assert run.outcome is not None
+        if not run.began and self.pass_name is not None:
+            return None
+        return case if self in map(Reported.like, compile_time.findings(run)) else None
+
+
+@dataclass(frozen=True)
+class Hang(Symptom):
+    pass_name: str | None
+    seconds: float
+
+    def seen_in(self, case: Case) -> Case | None:
+        run = replace(case, seconds=self.seconds).run()
+        assert run.outcome is not None
+        step = run.failed_step
+        stopped = run.outcome.status in ("timeout", "memory")
+        return case if stopped and (step and step.name) == self.pass_name else None
+
+
+@dataclass(frozen=True)
+class Endless(Symptom):
+    """The one pattern step does not converge. Counting rewrites is quicker than a clock."""
+
+    def seen_in(self, case: Case) -> Case | None:
+        first = case.with_steps([]).run().stages[0]
+        if first.snapshot is None or [step.name for step in case.steps] != ["patterns"]:
+            return None
+        patterns = steps.patterns(case.steps[0].first)
+        script = rewrites.Script(patterns, first.op_count + 200, 12, must_converge=True)
+        seconds = min(case.seconds, 10 + first.op_count / 100)
+        outcome = case.compiler.run(script.into(first), rewrites.SCRIPTED, seconds=max(seconds, 5))
+        stopped = outcome.status in ("timeout", "memory")
+        return case if stopped or "greedy pattern application failed" in outcome.log else None
+
+
+@dataclass(frozen=True)
+class Predicate(Symptom):
+    test: Callable[[Run], object]
+    local = True
+
+    def seen_in(self, case: Case) -> Case | None:
+        run = case.run()
+        return case if run.began and self.test(run) else None
+
+
+@dataclass(frozen=True)
+class Command(Symptom):
+    """A shell command that exits with 0 on an interesting case, as for other reducers."""
+
+    command: str
+    local = True
+
+    def seen_in(self, case: Case) -> Case | None:
+        run = case.run()
+        if not run.began:
+            return None
+        with folders.scratch() as folder:
+            files = [Path(folder, "input.mlir"), Path(folder, "output.mlir")]
+            for file, stage in zip(files, (run.stages[0], run.final), strict=True):
+                file.write_text(stage.text if stage else "", encoding="utf-8")
+            line = (
+                self.command if re.search(r"\$[{]?[12@]", self.command) else self.command + ' "$1"'
+            )
+            command = ["sh", "-c", line, "sh", *map(str, files)]
+            variables = {"IRLENS_PIPELINE": case.program.pipeline}
+            status, _ = subprocesses.run(command, case.seconds, variables=variables)
+        if status in (126, 127):
+            raise InputError(
+                f"The shell could not run {self.command!r}. A string here is a test command, "
+                "and not a place to write to; for that, call save on the result."
+            )
+        return case if status == 0 else None

@@ -1,0 +1,165 @@
+"""Workarounds for a fault. One is offered only after it was run and seen to work."""
+
+import contextlib
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+from irlens.checks.compile import compile_time
+from irlens.checks.run import verify
+from irlens.enzyme import jax_pipelines, lowerings, reactant_pipelines
+from irlens.model.errors import EngineError, InputError
+from irlens.model.finding import Finding, inert
+from irlens.model.program import Host, Program
+from irlens.pipeline import steps, tree
+from irlens.record.run import Run
+from irlens.search.bisect import Verdict
+from irlens.workers import limits
+
+_ENZYME_JAX = """\
+from enzyme_ad.jax import JaXPipeline, enzyme_jax_ir{imports}
+
+passes = {passes}
+f = enzyme_jax_ir(pipeline_options=JaXPipeline(passes))(f)"""
+_DEFAULT = "full_optimization_pass_pipeline"
+_FIRST_LOWERING = "lower-enzymexla-linalg"
+
+
+@dataclass(frozen=True, repr=False)
+class Fix:
+    title: str
+    """What to do, and what was seen when it was tried."""
+    pipeline: str
+    python: str
+    """For JAX and Enzyme-JAX."""
+    julia: str | None
+    """For Reactant, if one of its options does the same."""
+    host: Host | None = None
+
+    @property
+    def for_host(self) -> tuple[str, str]:
+        """The language and the text for whoever printed the module."""
+        is_julia = self.host == "reactant" and self.julia is not None
+        return ("julia", self.julia or "") if is_julia else ("python", self.python)
+
+    def __repr__(self) -> str:
+        return inert(f"<Fix: {self.title}>")
+
+
+class _Idea(NamedTuple):
+    what: str
+    program: Program
+    python: str
+    julia_options: str | None = None
+    arguments: list[Any] | None = None
+    """If the function was traced anew."""
+
+
+def tested(run: Run, finding: Finding | None, verdict: Verdict) -> list[Fix]:
+    found = []
+    for idea in _ideas(run, finding, verdict):
+        limits.report(f"Trying a workaround: {idea.what}")
+        if outcome := _works(idea, run, finding, verdict):
+            passes = idea.program.pipeline
+            julia = idea.julia_options and f"@compile {idea.julia_options} f(args...)"
+            title = f"{idea.what[0].upper()}{idea.what[1:]}. {outcome}"
+            if run.program.host == "reactant":
+                title += " Reactant's passes were run with the installed Enzyme; Julia was not."
+            found.append(Fix(title, passes, idea.python, julia, run.program.host))
+    return found
+
+
+def _ideas(run: Run, finding: Finding | None, verdict: Verdict) -> Iterator[_Idea]:
+    program = replace(
+        run.program, text=run.stages[0].whole(run.program.text), notes=(), failed_before=None
+    )
+    is_default = (
+        run.compiler.program is None and run.compiler.recipes().optimise in program.pipeline
+    )
+
+    is_reactants = run.program.host == "reactant"
+
+    def idea(
+        what: str,
+        chosen: list[steps.Step],
+        from_default: str | None = None,
+        julia_options: str | None = None,
+    ) -> _Idea:
+        passes = tree.unparse(steps.join(chosen))
+        if is_default and from_default:
+            python = _ENZYME_JAX.format(imports=f", {_DEFAULT}", passes=from_default)
+        else:
+            python = _ENZYME_JAX.format(imports="", passes=repr(passes))
+        return _Idea(what, replace(program, pipeline=passes), python, julia_options)
+
+    for name in verdict.patterns:
+        fewer = [
+            steps.with_patterns(
+                s, (p for p in steps.patterns(s.first) if steps.pattern_name(p) != name)
+            )
+            for s in run.steps
+        ]
+        yield idea(
+            f"leave out the pattern {name}",
+            fewer,
+            f"{_DEFAULT}(excluded_passes=[{name!r}])",
+            f"compile_options=Reactant.CompileOptions(; excluded_passes=[{_in_julia(name)}])",
+        )
+    if finding and finding.kind == "unraised-op":
+        if passes := lowerings.needed({finding.op or ""}):
+            # Reactant runs the passes of `raise=` just before it lowers library calls.
+            names = [step.name for step in run.steps]
+            at = (
+                names.index(_FIRST_LOWERING)
+                if is_reactants and _FIRST_LOWERING in names
+                else len(names)
+            )
+            more = [*run.steps[:at], *steps.split(tree.parse(passes)), *run.steps[at:]]
+            option = f"raise={_in_julia('canonicalize,' + passes)}"
+            yield idea(f"append {passes}", more, f"{_DEFAULT}() + {',' + passes!r}", option)
+        return
+    if verdict.patterns or verdict.pass_name in (None, "xla"):
+        return
+    if verdict.pass_name not in (*steps.AD_PASSES, "enzyme-batch"):
+        others = [step for step in run.steps if step.name != verdict.pass_name]
+        yield idea(f"leave out the pass {verdict.pass_name}", others)
+    elif run.failed_step and run.with_x64:
+        with contextlib.suppress(TypeError, ValueError):  # the function may not trace that way
+            wide, arguments = run.with_x64()
+            yield _Idea(
+                "enable x64", wide, 'jax.config.update("jax_enable_x64", True)', None, arguments
+            )
+    if run.failed_step and verdict.pass_name == "enzyme" and (is_default or is_reactants):
+        if is_reactants:
+            later = reactant_pipelines.build(
+                "after_enzyme", reactant_pipelines.Options(), run.compiler.reactant_patterns
+            )
+        else:
+            later = jax_pipelines.build("after_enzyme", run.compiler.recipes)
+        what = "optimise only after AD (after_enzyme)"
+        yield idea(what, steps.split(later), julia_options="optimize=:after_enzyme")
+
+
+def _in_julia(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False).replace("$", "\\$")
+
+
+def _works(idea: _Idea, original: Run, finding: Finding | None, verdict: Verdict) -> str | None:
+    """The whole program has to compile without an error, and none may show when it is run."""
+    try:
+        run = Run(idea.program, original.compiler, original.seconds)
+        run.arguments = idea.arguments or list((finding and finding.inputs) or original.arguments)
+        if any(f.severity == "error" for f in compile_time.findings(run.start())) or not run.final:
+            return None
+        case = verdict.case and replace(verdict.case, program=idea.program)
+        if finding is None and case and verdict.symptom and verdict.symptom.seen_in(case):
+            return None
+        shown = verify.verify(run).findings
+    except (EngineError, InputError):
+        return None
+    if any(f.severity == "error" or (finding and f.kind == finding.kind) for f in shown):
+        return None
+    if any(f.kind == "not-checked" for f in shown):
+        return "Then it compiles; not all of its values could be checked."
+    return "Then it compiles, and verify finds no error."

@@ -1,1 +1,0 @@
-"""Tables that are measured: which ops Enzyme covers, and which pipelines are fast."""

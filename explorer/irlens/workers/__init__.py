@@ -1,0 +1,1 @@
+"""Processes, their limits, and work in the background. It knows no compiler."""

@@ -1,0 +1,42 @@
+"""Run a program that is no worker, under the same limit of time and the same Cancel."""
+
+import contextlib
+import os
+import signal
+import subprocess
+import tempfile
+import time
+from collections.abc import Mapping, Sequence
+
+from irlens.workers import limits
+
+
+def run(
+    command: Sequence[str],
+    seconds: float,
+    folder: str | None = None,
+    variables: Mapping[str, str] | None = None,
+) -> tuple[int | None, str]:
+    """Its exit status, or None if it ran too long, and the end of what it wrote."""
+    with tempfile.TemporaryFile() as log:
+        process = subprocess.Popen(
+            command,
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            cwd=folder,
+            env={**os.environ, **(variables or {})},
+            start_new_session=True,
+        )
+        deadline, status = time.monotonic() + seconds, None
+        try:
+            while status is None and time.monotonic() < deadline:
+                limits.raise_if_cancelled()
+                with contextlib.suppress(subprocess.TimeoutExpired):
+                    status = process.wait(0.05)
+        finally:
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+        log.seek(max(0, log.seek(0, os.SEEK_END) - (1 << 16)))
+        return status, log.read().decode(errors="replace")
