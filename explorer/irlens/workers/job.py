@@ -1,0 +1,83 @@
+"""Work in a background thread, which reports its progress, can be cancelled, and has an ending."""
+
+import threading
+import traceback
+from collections.abc import Callable
+from contextlib import nullcontext
+from contextvars import Context
+from typing import Literal, Self
+
+from irlens.model.errors import Cancelled, EngineError, InputError
+from irlens.workers import limits
+
+State = Literal["waiting", "running", "done", "cancelled", "failed", "bug"]
+"""A job has `failed` if it raised an error of model/errors.py. Any other exception is a `bug`."""
+
+
+def explain(error: BaseException) -> str:
+    """What to tell the user of an exception: its message or, for a bug of ours, its traceback."""
+    if isinstance(error, InputError | EngineError):
+        return str(error)
+    return "This is a bug in irlens.\n" + "".join(traceback.format_exception(error)).rstrip()
+
+
+class Job:
+    """The work tells its progress with `limits.report`, which also raises once it is cancelled."""
+
+    def __init__(self, work: Callable[[], object], activity: str = "Starting") -> None:
+        self.state: State = "waiting"
+        self.activity = activity
+        self.error: BaseException | None = None
+        """What it raised, if it ended as `failed` or `bug`."""
+        self._work = work
+        self._stop, self._ended = threading.Event(), threading.Event()
+        self._listeners: list[Callable[[], None]] = []
+
+    @property
+    def has_ended(self) -> bool:
+        return self._ended.is_set()
+
+    @property
+    def problem(self) -> str | None:
+        """The error in words."""
+        return None if self.error is None else explain(self.error)
+
+    def start(
+        self, turns: threading.Semaphore | None = None, context: Context | None = None
+    ) -> Self:
+        """It waits for one of `turns`. With the caller's `context` it shares their cluster."""
+        run = (Context() if context is None else context).run
+        threading.Thread(target=run, args=(self._run, turns), name="irlens", daemon=True).start()
+        return self
+
+    def cancel(self) -> None:
+        self._stop.set()
+
+    def wait(self, seconds: float | None = None) -> bool:
+        """Whether it has ended, in whatever way."""
+        return self._ended.wait(seconds)
+
+    def watch(self, listener: Callable[[], None]) -> None:
+        """Call `listener`, from the job's thread, at each report and after the end."""
+        self._listeners.append(listener)
+
+    def announce(self, activity: str | None = None) -> None:
+        self.activity = activity or self.activity
+        for listener in list(self._listeners):
+            listener()
+
+    def _run(self, turns: threading.Semaphore | None) -> None:
+        try:
+            with turns or nullcontext(), limits.cancellable(self._stop, self.announce):
+                self.state = "running"
+                self._work()
+            self.state = "done"
+        except Cancelled:
+            self.state = "cancelled"
+        except (InputError, EngineError) as error:
+            self.error, self.state = error, "failed"
+        except BaseException as error:  # noqa: BLE001 (whoever watches the job shows it)
+            self.error, self.state = error, "bug"
+        self._ended.set()
+        self.announce()
+        self._listeners.clear()
