@@ -59,7 +59,7 @@ def program(choice: Choice, pipeline: str | None, compiler: Compiler, trust: boo
         allows_unregistered=choice.allows_unregistered,
         host=host,
         pipeline_choice=why,
-        failed_before=failed_before,
+        failed_before=choice.reported or failed_before,
     )
 
 

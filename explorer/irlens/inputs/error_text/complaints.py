@@ -27,6 +27,7 @@ _XLA_REFUSAL = re.compile(
     r"|No registered implementation for .{0,20}custom call|No FFI handler registered"
 )
 _VERIFIER = re.compile(r"'(\w++\.[\w.]++)' op ")
+_VERIFIER_WITHOUT_OP = re.compile(r"type of return operand \d|operand #\d+ does not dominate")
 HINT = re.compile(
     r"error: |' op |ailed|derivative|could not|AutoDiff|[A-Z]{5}: |XLA HLO|export to XLA"
 )
@@ -97,7 +98,8 @@ def _is_head(lines: list[str], number: int) -> bool:
 def _is_mlirs(complaint: Complaint) -> bool:
     head = complaint.text.partition("\n")[0]
     located = "loc(" in head.partition("error: ")[0] or re.search(r"\.mlir:\d+:\d+: ", head)
-    return bool(complaint.op or complaint.by_xla or located or NO_DERIVATIVE.search(head))
+    worded = NO_DERIVATIVE.search(head) or _VERIFIER_WITHOUT_OP.search(head)
+    return bool(complaint.op or complaint.by_xla or located or worded)
 
 
 def _complaint(block: list[str], line: int) -> Complaint:

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
+from irlens.inputs.text import modules
 from irlens.inputs.error_text import complaints, crashes, stacks
 from irlens.inputs.error_text.complaints import Complaint
 from irlens.inputs.error_text.crashes import Crash
@@ -13,9 +14,11 @@ from irlens.model.table import Frame
 Host = Literal["julia", "python"]
 
 _MARGIN = re.compile(
-    r"(?:\s*+(?:[>│┌└]|E(?=\s\s)|From worker \d+:|\d{4}-\d\d-\d\dT[\d:.]++Z))*+\s*+"
+    r"(?:\s*+(?:[>│┌└]|#++ |E(?=\s\s)|From worker \d+:|\d{4}-\d\d-\d\dT[\d:.]++Z))*+\s*+"
 )
 _LIT_TEST = re.compile(r"//\s*+(?:RUN:|expected-(?:error|warning|remark|note)\b)")
+_LIT_COMMENT = re.compile(r"//\s*+(?:RUN:|CHECK|expected-).*")
+_MOST_QUOTED = 200
 _DEFINITION = re.compile(
     r'"(?:builtin\.module|\w++\.func)"\(|\b\w++\.func (?:\w++ ){0,3}@'
     r"|(?:^|: |\"|builtin\.)module (?:@|attributes \{|\{)|^HloModule "
@@ -56,7 +59,7 @@ class ErrorReport:
 
 def read(text: str, file: str) -> ErrorReport | None:
     """None if the text reports no error, or if it holds a module that can be opened instead."""
-    if not (complaints.HINT.search(text) or crashes.HINT.search(text)) or _LIT_TEST.search(text):
+    if not _may_report(text) or _LIT_TEST.search(text):
         return None
     lines = [_bare(line) for line in text.split("\n")]
     if _defines_code(lines):
@@ -77,6 +80,37 @@ def read(text: str, file: str) -> ErrorReport | None:
         dumps[0] if dumps else None,
         key[1] if key else None,
     )
+
+
+def beside_modules(text: str) -> str | None:
+    """A sentence that quotes the first error or crash which the text has outside its IR."""
+    if not _may_report(text):
+        return None
+    lines = text.split("\n")
+    for extract in modules.extracts(text):
+        for number, code in extract.lines.items():
+            lines[number] = lines[number].removesuffix(code)
+    lines = [_bare(_LIT_COMMENT.sub("", line)) for line in lines]
+    crash = crashes.find(lines)
+    if said := complaints.find(lines, crashed=crash is not None):
+        first = said[0]
+        words = first.message or first.text.partition("\n")[0]
+        about = f" about {first.op}" if first.op and first.op not in words else ""
+        return f"Line {first.line} reports an error{about}: {_quoted(words)}."
+    if crash:
+        words = crash.words or crash.signal or lines[crash.line - 1]
+        return f"Line {crash.line} reports a crash: {_quoted(words)}."
+    return None
+
+
+def _may_report(text: str) -> bool:
+    return bool(complaints.HINT.search(text) or crashes.HINT.search(text))
+
+
+def _quoted(words: str) -> str:
+    if len(words) > _MOST_QUOTED:
+        words = words[:_MOST_QUOTED] + "…"
+    return f"`{words}`"
 
 
 def _bare(line: str) -> str:

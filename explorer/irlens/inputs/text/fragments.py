@@ -21,6 +21,7 @@ _DEFINITION = re.compile(
 )
 """A module, a function, or another op that names a symbol and has no operands."""
 _OTHER_TYPE = re.compile(r"use of value '(.+?)' expects different type .*?: '(.+)' vs '(.+)'")
+_NO_SYMBOL = re.compile(r"unknown mesh: @(\S+)|'([^'\n]+)' does not reference a valid")
 
 
 @dataclass
@@ -37,6 +38,8 @@ class Wrapped:
     rows: range
     """Where the ops are, counted from 1."""
     arguments: list[str]
+    missing_symbol: str | None
+    """A mesh or a function that the ops name, and that was not copied with them."""
 
     @property
     def message(self) -> str:
@@ -44,7 +47,10 @@ class Wrapped:
         where = f"line {first}" if first == last else f"lines {first} to {last}"
         names = ", ".join(self.arguments[:8]) + (", ..." if len(self.arguments) > 8 else "")
         takes = f"the undefined {names}" if names else "no arguments"
-        return f"No function is around {where}, so one was added that takes {takes}."
+        message = f"No function is around {where}, so one was added that takes {takes}."
+        if self.missing_symbol:
+            message += f" The definition of @{self.missing_symbol} is missing: paste it below them."
+        return message
 
 
 def wrap(text: str, compiler: Compiler, skipped: int = 0) -> Wrapped | None:
@@ -68,7 +74,8 @@ def wrap(text: str, compiler: Compiler, skipped: int = 0) -> Wrapped | None:
     while True:
         wrapped = _written(lines, ops, name, arguments, results)
         # A guess from the text is wrong for some ops. The parser then says what it should be.
-        wrong = _OTHER_TYPE.search(compiler.run(wrapped, ()).log)
+        log = compiler.run(wrapped, ()).log
+        wrong = _OTHER_TYPE.search(log)
         if not wrong or wrong[1] in corrected or len(corrected) == _MOST_CORRECTIONS:
             break
         corrected.add(wrong[1])
@@ -78,11 +85,13 @@ def wrap(text: str, compiler: Compiler, skipped: int = 0) -> Wrapped | None:
             if result.partition("#")[0] == wrong[1] and results[result] == wrong[2]:
                 results[result] = wrong[3]
     rows = range(skipped + ops[0].first + 1, skipped + ops[-1].last + 2)
-    return Wrapped(wrapped, rows, list(arguments))
+    missing = _NO_SYMBOL.search(log)
+    symbol = (missing[1] or missing[2]) if missing else None
+    return Wrapped(wrapped, rows, list(arguments), symbol)
 
 
 def _loose_ops(lines: list[str]) -> list[_Op]:
-    """The outermost ops, up to the first definition or closing brace."""
+    """The outermost ops, up to the first definition. They may run past the end of a region."""
     ops: list[_Op] = []
     parts: list[list[str]] = []
     depth = 0
@@ -90,7 +99,9 @@ def _loose_ops(lines: list[str]) -> list[_Op]:
         start = line.strip()
         if not start or start.startswith("//") or (start[0] in "#!" and not ops):
             continue
-        if depth <= 0 and (_DEFINITION.match(line) or _CLOSER.match(line) or start[0] in "#!"):
+        if depth <= 0 and ops and _CLOSER.match(line):
+            continue
+        if depth <= 0 and (_DEFINITION.match(line) or start[0] in "#!"):
             break
         if depth <= 0 and (sketch.OP.match(start) or _RESULTS.match(start)):
             ops.append(_Op(number, number, ""))
@@ -120,7 +131,7 @@ def _signature(ops: list[_Op]) -> tuple[dict[str, str], dict[str, str]]:
         for position, value in enumerate(_results(head[1]) if head else []):
             types[value] = gives[min(position, len(gives) - 1)]
         if _TERMINATOR.match(op.code):
-            returned += _USE.findall(rest)
+            returned = _USE.findall(rest)
         for line in op.code.split("\n"):
             defined.update(_BOUND.findall(line))
             if inner := _RESULTS.match(line):
@@ -155,12 +166,13 @@ def _types(code: str) -> tuple[list[str], list[str]]:
 
 
 def _drop_outer_ends(lines: list[str], ops: list[_Op]) -> None:
-    """Blank the terminator and the closing braces of whatever the ops were copied out of."""
-    if _TERMINATOR.match(ops[-1].code):
-        for number in range(ops[-1].first, ops[-1].last + 1):
-            lines[number] = ""
+    """Blank the terminators and the closing braces of whatever the ops were copied out of."""
+    for op in ops:
+        if _TERMINATOR.match(op.code):
+            for number in range(op.first, op.last + 1):
+                lines[number] = ""
     depth = 0
-    for number in range(ops[-1].last + 1, len(lines)):
+    for number in range(ops[0].first, len(lines)):
         if depth == 0 and _CLOSER.match(lines[number]):
             lines[number] = ""
         depth += brackets.depth_change(lines[number])

@@ -8,6 +8,7 @@ from pathlib import Path
 from irlens.engine import tools
 from irlens.engine.compiler import Compiler
 from irlens.inputs import files
+from irlens.inputs.error_text import error_report
 from irlens.inputs.files import File
 from irlens.inputs.text import brackets, fragments, headers, hlo, modules, strings
 from irlens.inputs.text.modules import Extract, Placed
@@ -47,6 +48,8 @@ class Choice:
     arguments: tuple[Array, ...] = ()
     notes: tuple[Finding, ...] = ()
     """What had to be changed or guessed to read it."""
+    reported: str | None = None
+    """A sentence that quotes the error which was pasted with it."""
 
     @property
     def line(self) -> int:
@@ -115,6 +118,7 @@ class _Reader:
     def __init__(self, file: str, text: str, compiler: Compiler) -> None:
         self._file, self._lines, self._compiler = file, text.split("\n"), compiler
         self._lenient = "allow-unregistered-dialect" in text
+        self._reported = error_report.beside_modules(text)
 
     def take_hlo(self) -> list[tuple[int, Choice]]:
         found = []
@@ -127,7 +131,7 @@ class _Reader:
                 found.append((rows.start, Choice(Placed(text, rows.start), self._file)))
                 continue
             note = _note(f"The HLO text at line {rows.start + 1} was converted to StableHLO.")
-            found.append((rows.start, Choice(converted, self._file, notes=(note,))))
+            found.append((rows.start, Choice(converted, self._file, notes=(note,), reported=self._reported)))
         return found
 
     def lit_test(self) -> list[Choice]:
@@ -184,7 +188,7 @@ class _Reader:
         folded = " ".join(map(brackets.without_comment, choice.text.split("\n")))
         if not self._parses(folded):
             return choice
-        return replace(choice, text=Placed(folded, number), file=self._file)
+        return replace(choice, text=Placed(folded, number), file=self._file, reported=self._reported)
 
     def _choice(
         self,
@@ -203,13 +207,21 @@ class _Reader:
         if wrapped and (wrapped.arguments or not in_test):
             part = Placed(wrapped.text, part.skipped - spare)
             notes += (_note(wrapped.message),)
-        return Choice(part, self._file, pipeline, self._lenient, arguments, notes)
+        if self._reported and _stops_midway(part.body):
+            message = f"{self._reported} It takes the whole module to look for the cause."
+            notes += (Finding("not-checked", "warning", message),)
+        return Choice(part, self._file, pipeline, self._lenient, arguments, notes, self._reported)
 
     def _arguments(self, rows: range) -> tuple[Array, ...]:
         return headers.arguments(((n, self._lines[n]) for n in rows), self._file)
 
     def _parses(self, text: str) -> bool:
         return not brackets.too_deep_at(text) and self._compiler.run(text, ()).status == "ok"
+
+
+def _stops_midway(text: str) -> bool:
+    last = text.rstrip().rpartition("\n")[2]
+    return brackets.depth_change(text) > 0 or brackets.stops_in_op(last)
 
 
 def _note(message: str) -> Finding:
