@@ -49,7 +49,9 @@ def test_an_error_that_does_not_show_again_is_quoted(log, quoted):
     "text",
     [
         f"// CHECK: {ADJOINT}\n{MODULE}",
-        MODULE.replace("    %0", "    // expected-error @+1 {{'stablehlo.sine' op is odd}}\n    %0"),
+        MODULE.replace(
+            "    %0", "    // expected-error @+1 {{'stablehlo.sine' op is odd}}\n    %0"
+        ),
         MODULE.replace("module", 'module attributes {a.b = "Assertion `n\' failed in mlir"}'),
         f"error: my plot is empty\n\n{MODULE}",
     ],
@@ -78,3 +80,21 @@ def test_loose_ops_say_which_definition_they_lack():
     )
     assert "definition of @grid is missing" in messages(ops, "note")[0]
     assert messages(ops + 'sdy.mesh @grid = <["a"=2]>\n', "error") == []
+
+
+def test_the_tail_of_a_function_may_be_cut_off_too():
+    (error,) = messages(TAIL[: TAIL.index("return %2")] + "return %2, %", "error")
+    assert "cut off at line 5" in error
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "%1 = arith.mulf %0, %0 : f64\n\nfailed to raise func: func.func private @k\n",
+        "func.func @main(%0: f64) -> f64 {\n  %1 = arith.mulf %0, %0 : f64\n  return %1 : f64\n}\n",
+    ],
+)
+def test_a_reported_error_does_not_send_other_dialects_to_xla(code):
+    text = f"{code}\nLLVM ERROR: out of tape\n"
+    assert messages(text, "error") == []
+    assert "out of tape" in messages(text, "warning")[0]

@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from irlens.inputs.text import modules
 from irlens.inputs.error_text import complaints, crashes, stacks
 from irlens.inputs.error_text.complaints import Complaint
 from irlens.inputs.error_text.crashes import Crash
+from irlens.inputs.text import modules
 from irlens.model.program import Mode
 from irlens.model.table import Frame
 

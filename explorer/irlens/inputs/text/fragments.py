@@ -60,7 +60,11 @@ def wrap(text: str, compiler: Compiler, skipped: int = 0) -> Wrapped | None:
     """
     lines = text.split("\n")
     ops = _loose_ops(lines)
-    if not ops or brackets.stops_in_op(ops[-1].code):
+    if ops and brackets.stops_in_op(ops[-1].code):
+        if not any(map(_CLOSER.match, lines[ops[0].first : ops[-1].first])):
+            return None
+        ops.pop()  # or the parser would stop at the region's end, and not at the cut
+    if not ops:
         return None
     arguments, results = _signature(ops)
     has_functions = any(".func" in line for line in lines[ops[-1].last + 1 :])
@@ -74,7 +78,7 @@ def wrap(text: str, compiler: Compiler, skipped: int = 0) -> Wrapped | None:
     while True:
         wrapped = _written(lines, ops, name, arguments, results)
         # A guess from the text is wrong for some ops. The parser then says what it should be.
-        log = compiler.run(wrapped, ()).log
+        log = compiler.run(syntax.without_locations(wrapped), ()).log
         wrong = _OTHER_TYPE.search(log)
         if not wrong or wrong[1] in corrected or len(corrected) == _MOST_CORRECTIONS:
             break

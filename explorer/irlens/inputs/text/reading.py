@@ -131,7 +131,9 @@ class _Reader:
                 found.append((rows.start, Choice(Placed(text, rows.start), self._file)))
                 continue
             note = _note(f"The HLO text at line {rows.start + 1} was converted to StableHLO.")
-            found.append((rows.start, Choice(converted, self._file, notes=(note,), reported=self._reported)))
+            found.append(
+                (rows.start, Choice(converted, self._file, notes=(note,), reported=self._reported))
+            )
         return found
 
     def lit_test(self) -> list[Choice]:
@@ -188,7 +190,9 @@ class _Reader:
         folded = " ".join(map(brackets.without_comment, choice.text.split("\n")))
         if not self._parses(folded):
             return choice
-        return replace(choice, text=Placed(folded, number), file=self._file, reported=self._reported)
+        return replace(
+            choice, text=Placed(folded, number), file=self._file, reported=self._reported
+        )
 
     def _choice(
         self,
@@ -207,10 +211,11 @@ class _Reader:
         if wrapped and (wrapped.arguments or not in_test):
             part = Placed(wrapped.text, part.skipped - spare)
             notes += (_note(wrapped.message),)
-        if self._reported and _stops_midway(part.body):
-            message = f"{self._reported} It takes the whole module to look for the cause."
-            notes += (Finding("not-checked", "warning", message),)
-        return Choice(part, self._file, pipeline, self._lenient, arguments, notes, self._reported)
+        reported = self._reported
+        if reported and (caveat := _why_not_retried(part.body, is_fragment=wrapped is not None)):
+            notes += (Finding("not-checked", "warning", f"{reported} {caveat}"),)
+            reported = None
+        return Choice(part, self._file, pipeline, self._lenient, arguments, notes, reported)
 
     def _arguments(self, rows: range) -> tuple[Array, ...]:
         return headers.arguments(((n, self._lines[n]) for n in rows), self._file)
@@ -219,9 +224,15 @@ class _Reader:
         return not brackets.too_deep_at(text) and self._compiler.run(text, ()).status == "ok"
 
 
-def _stops_midway(text: str) -> bool:
-    last = text.rstrip().rpartition("\n")[2]
-    return brackets.depth_change(text) > 0 or brackets.stops_in_op(last)
+def _why_not_retried(text: str, is_fragment: bool) -> str | None:
+    """To look for a reported error is to ask XLA too, which would refuse these in any case."""
+    last = text.rstrip().rpartition("\n")[2].lstrip()
+    stops_in_op = last.startswith("%") and brackets.stops_in_op(last)
+    if is_fragment or stops_in_op or brackets.depth_change(text) > 0:
+        return "It takes the whole module to look for the cause."
+    if "hlo." not in text:
+        return "Unless an error here says the same, it did not show with the installed Enzyme."
+    return None
 
 
 def _note(message: str) -> Finding:
