@@ -157,7 +157,7 @@ def test_a_sharded_matmul_gradient(tmp_path):
     assert found == [
         (kind, 16 * 4 * 4, "stablehlo.dot_general") for kind in ("all-gather", "all-reduce")
     ]
-    w, x = trace._run.arguments
+    w, x = trace._run.program.arguments
     np.testing.assert_allclose(trace.final.run()[0], x.T @ (1 - np.tanh(x @ w) ** 2), atol=1e-4)
     assert trace.verify() == []
 

@@ -67,7 +67,7 @@ def test_known_answers(table):
 )
 def test_jax_bears_the_verdict_out(table, op, function):
     trace = table.probe(f"chlo.{op}")
-    x, seed = trace._run.arguments
+    x, seed = trace._run.program.arguments
     agrees = np.allclose(trace.final.run()[0], jax.vjp(function, x)[1](seed)[0], rtol=1e-3)
     assert table[f"chlo.{op}"].reverse.verdict == ("ok" if agrees else "wrong")
 

@@ -11,7 +11,6 @@ from irlens.benchmark import exports, text
 from irlens.benchmark.measuring import Result
 from irlens.execute import timing
 from irlens.model.errors import EngineError
-from irlens.model.snapshot import Outcome
 from irlens.pipeline.steps import Step
 from irlens.record.run import Run
 from irlens.search.case import Case
@@ -103,12 +102,14 @@ class BenchView(TableView):
         left, right = (self._bench._find(name)[1].variant for name in names)
         cases = [Case.at(final, []) for final in finals]
         program = replace(cases[0].program, title=f"{left} → {right}", mode=None)
-        run = Run(program, cases[0].compiler, cases[0].seconds, input_name=left)
-        run.steps, run.arguments = [Step(right, ())], finals[0].run.arguments
+        snapshots, literals = [], {}
         for case in cases:
             if (taken := case.compiler.capture(case.program.text)[1]) is None:
                 raise EngineError("The compiler cannot read its own result back.")
-            run.literals.update(taken.literals)
-            run.add(replace(taken.snapshot, seconds=0.0))
-        run.finish(Outcome("ok"))
+            literals.update(taken.literals)
+            snapshots.append(replace(taken.snapshot, seconds=0.0))
+        program = replace(program, literals=literals, arguments=finals[0].run.program.arguments)
+        run = Run.finished(
+            program, cases[0].compiler, [Step(right, ())], snapshots, input_name=left
+        )
         return Trace(run, [])

@@ -12,7 +12,7 @@ from irlens.api.stage import Stage
 from irlens.api.trace import Trace
 from irlens.inputs import pipelines, programs
 from irlens.model.errors import EngineError, InputError
-from irlens.model.program import Program
+from irlens.model.program import Program, TracedFunction
 from irlens.record.comparison import Comparison
 from irlens.record.starting import start
 
@@ -42,19 +42,17 @@ def trace(
     call = function.call(f, args, ad, argnums, cotangent)
     resolved = pipelines.resolve("all" if pipeline is None else pipeline, compiler)
 
-    def lower() -> tuple[Program, list[Any]]:
+    def lower() -> Program:
         program = function.program(call, resolved, timeout)
         if pipeline is not None:
             why = programs.describe_given(pipeline)
             program = replace(program, pipeline=resolved.text, pipeline_choice=why)
-        return program, call.arrays()
+        wraps = "enzyme-wrap" in program.pipeline  # then the module is Enzyme-JAX's inner one
+        by_jax = call.lowering_by_jax() if ad and not wraps else None
+        traced = TracedFunction(by_jax, function.with_x64(lower))
+        return replace(program, arguments=tuple(call.arrays()), traced=traced)
 
-    program, arguments = lower()
-    run = start(program, compiler, timeout)
-    run.arguments, run.with_x64 = arguments, function.with_x64(lower)
-    if ad and all(step.name != "enzyme-wrap" for step in run.steps):
-        run.by_jax = call.lowering_by_jax()
-    return Trace(run)
+    return Trace(start(lower(), compiler, timeout))
 
 
 def load(

@@ -44,12 +44,16 @@ def _paste_as_run(
     report: ErrorReport, first: Finding, compiler: Compiler, timeout: float | None
 ) -> Run:
     program = Program(report.text, "", PurePath(report.file).name, report.file)
-    run = Run(program, compiler, timeout, input_name="message")
     unnamed = "xla" if first.kind == "not-compilable" else "unknown"
-    run.steps = [Step(first.pass_name or unnamed, ())]
-    run.add(Written(report.text, report.file))
-    run.finish(Outcome("crashed" if report.crash else "failed", first.detail or ""))
-    return run
+    return Run.finished(
+        program,
+        compiler,
+        [Step(first.pass_name or unnamed, ())],
+        [Written(report.text, report.file)],
+        Outcome("crashed" if report.crash else "failed", first.detail or ""),
+        seconds=timeout,
+        input_name="message",
+    )
 
 
 def _in_paste(finding: Finding, fault: Fault, report: ErrorReport) -> Finding:

@@ -117,12 +117,11 @@ class Input:
         program = replace(
             program,
             title=program.title + which,
+            arguments=choice.arguments,
             literals=self._literals,
             failed_before=program.failed_before or failed_before,
         )
-        run = start(program, self._compiler, self._timeout)
-        run.arguments = list(choice.arguments)
-        return Trace(run)
+        return Trace(start(program, self._compiler, self._timeout))
 
     def _compile_again(self, recorded: Trace, pipeline: str) -> Trace:
         """The first module of a trace that was only read, through another pipeline."""
@@ -139,10 +138,9 @@ class Input:
             file=old.program.file,
             mode=old.program.mode,
             sources=old.program.sources,
+            arguments=old.program.arguments,
         )
-        run = start(program, self._compiler, self._timeout)
-        run.arguments = old.arguments
-        return Trace(run)
+        return Trace(start(program, self._compiler, self._timeout))
 
     def _read_dumps(self, dumps: Dumps, which: str) -> Trace:
         first, *later = dumps.stages
@@ -159,12 +157,16 @@ class Input:
             pipeline_choice="read from dumps, with no pass run",
             literals=self._literals,
         )
-        run = Run(program, self._compiler, self._timeout, input_name=first.name)
         names = [*(dump.name for dump in later), *filter(None, [dumps.failed_pass])]
-        run.steps = [Step(name, ()) for name in names]
-        for dump in dumps.stages:
-            run.add(dump.module)
-        run.finish(dumps.outcome)
+        run = Run.finished(
+            program,
+            self._compiler,
+            [Step(name, ()) for name in names],
+            [dump.module for dump in dumps.stages],
+            dumps.outcome,
+            seconds=self._timeout,
+            input_name=first.name,
+        )
         return Trace(run)
 
 

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -22,7 +22,7 @@ from irlens.execute.runnable import Runnable
 from irlens.execute.samples import Sample
 from irlens.model.errors import EngineError
 from irlens.model.finding import Finding
-from irlens.model.program import Program
+from irlens.model.program import Program, TracedFunction
 from irlens.pipeline import tree
 from irlens.record.run import Run
 from irlens.workers import limits, parallel
@@ -80,9 +80,10 @@ class _Built(NamedTuple):
 
 
 def start(group: VariantGroup, program: Program, settings: Settings) -> Run:
-    run = Run(program, settings.compiler, settings.timeout)
-    run.arguments, run.by_jax = group.arguments, group.by_jax
-    return run.start()
+    program = replace(
+        program, arguments=tuple(group.arguments), traced=TracedFunction(group.by_jax)
+    )
+    return Run(program, settings.compiler, settings.timeout).start()
 
 
 def _build(program: Program, compiler: Compiler, timeout: float | None) -> _Built:
@@ -218,10 +219,6 @@ class _Judge:
     def _judged(self, variant: str, results: list[np.ndarray]) -> Finding | None:
         reference, difference = self._reference, None
         if reference:
-            if [r.shape for r in results] != [r.shape for r in reference.results]:
-                return Finding(
-                    "wrong-value", "error", "Its results have other shapes than the reference's."
-                )
             with np.errstate(all="ignore"):
                 difference = reference.against(results, reference.results)
             if difference is None and not self._suspect:

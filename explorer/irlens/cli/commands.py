@@ -65,7 +65,7 @@ def run(options: Namespace) -> int:
 
     stage = _stage(open_trace(options.input, options), options.stage)
     results, notes = running.run(stage._record, read_arrays(options.args), options.backend)
-    if not options.args and not stage._record.run.arguments:
+    if not options.args and not stage._record.run.program.arguments:
         notes.append("No --args were given, so any arguments are seeded random values.")
     for note in notes:
         print(inert(note), file=sys.stderr)

@@ -1,5 +1,6 @@
 """Fill one op's row, by compiling and running its probe."""
 
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from irlens.enzyme import ad_ops, diagnostics
 from irlens.inputs import pipelines
 from irlens.inputs.upgrade import upgrading
 from irlens.ir import symbols, tensors
-from irlens.model.errors import EngineError
+from irlens.model.errors import EngineError, Refused
 from irlens.model.program import Program
 from irlens.record.run import Run
 
@@ -38,8 +39,10 @@ class Cell(NamedTuple):
 def exists(op: str, compiler: Compiler) -> bool:
     """An op without operands or results passes only where the compiler does not know it."""
     outcome = compiler.run(f'"{op}"() : () -> ()', ())
-    said = diagnostics.last_words(outcome.log)
-    return compiler.program is None if outcome.status == "ok" else "unregistered" not in said
+    outcome.raise_unless_definite()
+    if outcome.status == "ok":
+        return compiler.program is None
+    return all(error.kind != "unknown-op" for error in diagnostics.errors(outcome.log))
 
 
 def row(op: str, compiler: Compiler) -> dict[Column, Cell]:
@@ -48,17 +51,24 @@ def row(op: str, compiler: Compiler) -> dict[Column, Cell]:
     if op not in PROBES:
         return dict.fromkeys(COLUMNS, Cell("n/a", "Unprobed: irlens has no probe for this op."))
     with np.errstate(all="ignore"):
-        return {column: _cell(op, column, compiler) for column in COLUMNS}
+        return {column: _cell_or_doubt(op, column, compiler) for column in COLUMNS}
+
+
+def _cell_or_doubt(op: str, column: Column, compiler: Compiler) -> Cell:
+    try:
+        return _cell(op, column, compiler)
+    except EngineError as error:
+        return Cell("n/a", f"It could not be told. {error}", lasting=False)
 
 
 def start(op: str, column: Column, compiler: Compiler) -> Run:
     probe = PROBES[op]
     passes = pipelines.resolve(_PIPELINES[column], compiler).text
     program = Program(probe.module(column), passes, f"{op}, {column}", "<probe>")
+    program = replace(program, arguments=tuple(probe.inputs(column, 0)))
     run = Run(program, compiler, SECONDS).start()
     if run.stages[0].snapshot is None:
         run = Run(upgrading.upgraded(program, compiler, SECONDS), compiler, SECONDS).start()
-    run.arguments = probe.inputs(column, 0)
     return run
 
 
@@ -79,7 +89,7 @@ def _cell(op: str, column: Column, compiler: Compiler) -> Cell:
     if run.final is None:
         first = findings[0]
         verdict: Verdict = "missing" if first.kind == "missing-derivative" else "fails"
-        lasting = first.kind != "timeout" and "from outside" not in first.message
+        lasting = first.kind != "timeout" and first.cause != "killed"
         return Cell(verdict, first.message, lasting=lasting)
     if probe.random:
         return Cell("n/a", "It compiles, but random results cannot be checked.")
@@ -92,13 +102,13 @@ def _derived(probe: Probe, column: Column, run: Run) -> Cell:
     try:
         point = probe.inputs(column, 0)
         derivative.primal.wide.results([point[n] for n in derivative.layout.primals])
-    except EngineError as error:
+    except Refused as error:
         return Cell("n/a", f"It compiles, but the op itself does not run here. {error}")
     agreed = False
     for seed in range(_SEEDS):
         try:
             slope = derivative.check(probe.inputs(column, seed), SECONDS)
-        except EngineError as error:
+        except Refused as error:
             return Cell("fails", f"The derivative compiles, but does not run. {error}")
         if slope.status in ("differs", "non-finite"):
             got, expected = wording.number(slope.got), wording.number(slope.expected)
@@ -123,7 +133,7 @@ def _batched(op: str, probe: Probe, run: Run) -> Cell:
     (batch,) = batching.batches(run.stages[0])
     try:
         batch.single.results([np.asarray(array[0]) for array in probe.inputs("batch", 0)])
-    except EngineError as error:
+    except Refused as error:
         unchecked = f"but the op itself does not run here, so no values were checked. {error}"
         if loops:
             return Cell("loop", f"It falls back to a loop over the batch, {unchecked}")
@@ -137,7 +147,7 @@ def _batched(op: str, probe: Probe, run: Run) -> Cell:
                 return Cell(
                     "wrong", f"By {how}, it gives {got} where a loop gives {expected}.", rule
                 )
-    except EngineError as error:
+    except Refused as error:
         return Cell("fails", f"It is batched by {how}, but then does not run. {error}", rule)
     if loops:
         return Cell("loop", "It falls back to a loop over the batch.")

@@ -13,12 +13,12 @@ from irlens.engine.protocol import Logged, Names, Request, SnapshotWritten, Text
 from irlens.enzyme import diagnostics, reactant_pipelines
 from irlens.enzyme.jax_pipelines import Recipes
 from irlens.ir import generic
-from irlens.model.errors import EngineError, InputError
+from irlens.model.errors import EngineError, InputError, Stopped
 from irlens.model.snapshot import MARK_PREFIX, Outcome, Snapshot, Status
 from irlens.model.table import NONE, Listing
 from irlens.pipeline import shardy
 from irlens.pipeline.tree import Pass, Pipeline, parse_for_module, passes, unparse
-from irlens.workers import folders, limits, pool
+from irlens.workers import folders, limits
 
 _SNAPSHOT = "snapshot-op-locations"
 _HANDOVER = MARK_PREFIX + "handover"
@@ -141,8 +141,11 @@ class Compiler:
 
         name = MARK_PREFIX + "lines"
         pipeline = (Pass(_SNAPSHOT, f"filename={_PRETTY}"), snapshot_pass(name))
-        self.run(text, pipeline, snapshots=(name,), text_files=(_PRETTY,), on_event=receive)
+        outcome = self.run(
+            text, pipeline, snapshots=(name,), text_files=(_PRETTY,), on_event=receive
+        )
         if not located:
+            outcome.raise_unless_definite()
             return None
         relocated = located[0].text
         lines = {alias: int(line) - 1 for alias, line in _PRETTY_LINE.findall(relocated)}
@@ -184,7 +187,7 @@ def _run(
         with folders.scratch() as folder:
             whole = replace(request, pipeline=unparse(pipeline), folder=folder)
             calls.call(job, whole, seconds=seconds, on_event=receive)
-    except pool.Stopped as stopped:
+    except Stopped as stopped:
         return Outcome(stopped.status, "".join(log) + stopped.log, stopped.cause)
     (outcome,) = outcomes
     if request.program and outcome.status == "failed":

@@ -6,7 +6,8 @@ from functools import lru_cache
 from irlens.engine import calls
 from irlens.engine.protocol import Compiled, Loaded, WatchedValues
 from irlens.ir.tensors import Array
-from irlens.workers import folders, pool
+from irlens.model.errors import Crashed
+from irlens.workers import folders
 
 
 def run(text: str, inputs: list[list[Array]], backend: str, seconds: float) -> list[list[Array]]:
@@ -38,9 +39,7 @@ def parse_sharding(text: str) -> list[str] | str:
     """The sharding of each leaf in XLA's plainest spelling, or why XLA refuses the text."""
     try:
         parsed: list[str] | str = calls.call("shardings.parse", text, seconds=60)
-    except pool.Stopped as error:
-        if error.status != "crashed":
-            raise
+    except Crashed as error:
         said = re.search(r"Check failed: (.*)", error.log)
         return f"XLA's parser aborts on it ({said[1].strip() if said else error.cause})"
     return parsed

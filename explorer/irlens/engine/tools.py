@@ -1,7 +1,7 @@
 """The helpers beside the compiler: MLIR's parser and bytecode reader, and Graphviz."""
 
 from irlens.engine import calls
-from irlens.model.errors import EngineError, InputError
+from irlens.model.errors import InputError, Refused
 from irlens.model.table import Table
 from irlens.workers import limits
 
@@ -27,7 +27,7 @@ def lay_out(dot: str) -> str:
 def read_bytecode(data: bytes, name: str) -> str:
     try:
         text: str = calls.call("bytecode.to_text", data, seconds=120)
-    except EngineError as error:
+    except Refused as error:
         raise InputError(
             f"{name} is MLIR bytecode that jaxlib cannot read, so it is damaged or holds Enzyme's "
             f"own ops; print it as text with the tool that wrote it. ({error})"

@@ -1,7 +1,8 @@
-"""Read the diagnostics in what a compiler wrote to standard error."""
+"""Read and classify what the compilers say. No other code looks into their words."""
 
 import re
 from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
 from irlens.ir.syntax import STRING, unquote
 from irlens.model.table import INPUT_FILE, Frame
@@ -15,10 +16,86 @@ _HEAD = re.compile(
 _POSITION = re.compile(rf"({STRING}):(\d+):(\d+)")
 _PARTICULARS = re.compile(r" %.*|\w+<.*>|[@^][\w.$\"]+|\b0x\w+|(?<![A-Za-z])\d+|(?<=types)\d+")
 
-NO_RULE = re.compile(r"could not (?:compute|emit) (?:the )?(?:adjoint|tangent|shadow)")
-"""Enzyme says "adjoint" in forward mode too."""
-FAILED_CALLEE = re.compile(r"failed to create \S+-mode \w+ for callee")
-"""What Enzyme adds at the call, after an error in the function that it differentiates."""
+Kind = Literal[
+    "no-rule",
+    "failed-callee",
+    "not-converged",
+    "unknown-op",
+    "unknown-dialect",
+    "verifier",
+    "other",
+]
+"""`failed-callee` is what Enzyme adds at a call, after an error in the function that is called."""
+
+# The engine reports a verifier's error like a pass's own, so only the wording tells them apart.
+_GIVING_UP = (
+    r"(?i:trying to schedule|unsupported|not (?:yet )?(?:supported|implemented)|cannot|could not"
+    r"|unable to|failed to (?!verify|infer|satisfy))"
+)
+_KINDS: dict[Kind, re.Pattern[str]] = {
+    # Enzyme says "adjoint" in forward mode too.
+    "no-rule": re.compile(r"could not (?:compute|emit) (?:the )?(?:adjoint|tangent|shadow)"),
+    "failed-callee": re.compile(r"failed to create \S+-mode \w+ for callee"),
+    "not-converged": re.compile("greedy pattern application failed"),
+    "unknown-op": re.compile("unregistered"),
+    "unknown-dialect": re.compile(r"Dialect `.*' not found|is unknown"),
+    "verifier": re.compile(
+        rf"^(?!.*{_GIVING_UP})(?:'[\w.]+' op |.*?(?:does not dominate|no terminator|empty block"
+        r"|type of return operand|redefinition of symbol|null operand|branch has \d+ operands"
+        r"|type mismatch for bb argument))"
+    ),
+}
+NO_DERIVATIVE = re.compile(
+    rf"{_KINDS['no-rule'].pattern}|{_KINDS['failed-callee'].pattern}"
+    r"|[Uu]n(?:implemented|known) derivative|does not implement AutoDiff"
+)
+"""The words that mean a missing derivative even where it is not known which pass said them."""
+_RULE_FALLS_SHORT = re.compile(
+    r"^(?!.*trying to schedule)(?:TODO|.*?(?:unsupported|unimplemented|only support"
+    r"|not (?:yet |currently )?(?:support|implement)|unknown derivative))",
+    re.IGNORECASE,
+)
+
+PipelineFault = Literal["pass", "option", "value", "pattern", "anchor"]
+_PIPELINE_FAULTS: dict[PipelineFault, re.Pattern[str]] = {
+    "pass": re.compile("()does not refer to a registered pass"),
+    "option": re.compile(r"no such option (\S+)"),
+    "value": re.compile(r"for the --?([\w-]+) option:"),
+    "pattern": re.compile(r"couldn't find a pattern operation corresponding to (\S+)"),
+    "anchor": re.compile(
+        r"()(?:(?:trying|unable) to schedule pass|Can't add pass .* restricted to)"
+    ),
+}
+
+_XLA_ON_AN_OP = re.compile(
+    r"'([\w.]+)' op (?:can't be translated|unsupported)|legalize operation '([\w.]+)'"
+)
+_XLA_ON_THIS_PROCESS = re.compile(
+    r"[Nn]o (?:registered implementation|FFI handler)|custom[ _]call target|Unable to parse"
+)
+
+
+def kind_of(message: str) -> Kind:
+    return next((kind for kind, words in _KINDS.items() if words.search(message)), "other")
+
+
+def pipeline_faults(log: str) -> dict[PipelineFault, str]:
+    """What the compiler holds against a pipeline's text, each with the name that it quotes."""
+    searches = ((fault, words.search(log)) for fault, words in _PIPELINE_FAULTS.items())
+    return {fault: found[1] for fault, found in searches if found}
+
+
+class XlaComplaint(NamedTuple):
+    op: str | None
+    """The kind of op that it names."""
+    is_about_the_module: bool
+    """False if it lacks a handler or a dialect, which the user's own process may have."""
+
+
+def xla_complaint(said: str) -> XlaComplaint:
+    found = _XLA_ON_AN_OP.search(said)
+    op = (found[1] or found[2]).replace("mhlo.", "stablehlo.") if found else None
+    return XlaComplaint(op, not _XLA_ON_THIS_PROCESS.search(said))
 
 
 @dataclass(frozen=True)
@@ -29,6 +106,21 @@ class Diagnostic:
     column: int
     text: str
     """All of it, as the compiler wrote it."""
+
+    @property
+    def kind(self) -> Kind:
+        return kind_of(self.message)
+
+    @property
+    def lacks_derivative(self) -> bool:
+        """Of an AD pass: whether it has no rule for an op, or one that misses this case."""
+        has_no_rule = self.kind in ("no-rule", "failed-callee")
+        return has_no_rule or bool(_RULE_FALLS_SHORT.search(self.message))
+
+    @property
+    def brief(self) -> str:
+        """The message without the op that it quotes."""
+        return self.message.partition(" %")[0]
 
 
 def errors(log: str) -> list[Diagnostic]:

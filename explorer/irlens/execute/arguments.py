@@ -11,7 +11,7 @@ from irlens.execute.runnable import parsed
 from irlens.execute.samples import Sample
 from irlens.ir import symbols, tensors
 from irlens.ir.tensors import Array, Tensor
-from irlens.model.errors import EngineError, InputError
+from irlens.model.errors import InputError, Refused
 from irlens.model.table import NONE
 from irlens.record.run import Run
 from irlens.record.stage import StageRecord
@@ -29,13 +29,13 @@ class Parameter(NamedTuple):
 def parameters(stage: StageRecord) -> list[Parameter]:
     table = stage.table
     if (entry := symbols.entry(table)) == NONE:
-        raise EngineError("The module has no function to run.")
+        raise Refused("The module has no function to run.")
     found = []
     for number, value in enumerate(table.blocks[table.blocks_of[entry][0]].arguments):
         place, type_ = table.argument_places.get(value), table.values[value].type
         name = f"{number} ({place.label})" if place and place.label else str(number)
         if (tensor := tensors.parse(type_)) is None:
-            raise EngineError(f"Argument {name} is a {type_}, which no array can stand for.")
+            raise Refused(f"Argument {name} is a {type_}, which no array can stand for.")
         found.append(Parameter(name, type_, tensor))
     return found
 
@@ -45,7 +45,7 @@ def for_stage(stage: StageRecord, args: Sequence[Any]) -> list[Sample]:
     expected, given = parameters(stage), flatten(tuple(args))
     tensors_ = [parameter.tensor for parameter in expected]
     if not args:
-        traced = stage.run.arguments
+        traced = stage.run.program.arguments
         fits = len(traced) <= len(expected) and all(map(_fits, expected, traced))
         return samples.samples(
             tensors_,

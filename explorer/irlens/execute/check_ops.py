@@ -9,7 +9,7 @@ from irlens.enzyme import ad_ops
 from irlens.ir import surgery, syntax, tensors
 from irlens.ir.draft import Block, Draft, Op, Value
 from irlens.ir.tensors import Array
-from irlens.model.errors import EngineError
+from irlens.model.errors import Refused
 
 _TOLERANCES = {"check.expect_almost_eq": 1e-3, "check.eq": 1e-4}
 """Those of StableHLO's interpreter for custom calls. The `check` dialect's ops bring their own."""
@@ -81,7 +81,7 @@ def _verdict(op: Op) -> list[Op]:
         return []
     tensor = tensors.parse(op.operands[0].type) if len(op.operands) == 2 else None
     if _name(op) != "check.eq" or tensor is None or None in tensor.shape:
-        raise EngineError(f"The result of this {_name(op)} cannot be computed.")
+        raise Refused(f"The result of this {_name(op)} cannot be computed.")
     shape = tuple(size or 0 for size in tensor.shape)
     ops: list[Op] = []
 

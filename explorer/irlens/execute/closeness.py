@@ -1,6 +1,7 @@
 """Whether two modules compute the same, given their element types and their conditioning."""
 
 from collections.abc import Sequence
+from itertools import zip_longest
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from irlens.execute.runnable import Runnable
 from irlens.ir import tensors
 from irlens.ir.tensors import Array
-from irlens.model.errors import EngineError
+from irlens.model.errors import Refused
 from irlens.record.lazy import lazy
 
 _ROUNDINGS = 8
@@ -17,7 +18,7 @@ _MARGIN = 8
 """How much more than the measured noise a difference must be."""
 _NUDGES = 3
 
-Nature = Literal["differs", "non-finite", "rounding"]
+Nature = Literal["differs", "non-finite", "rounding", "shape"]
 
 
 class Difference(NamedTuple):
@@ -28,6 +29,8 @@ class Difference(NamedTuple):
     at: tuple[int, ...]
     got: complex
     expected: complex
+    shapes: tuple[str, str] = ("", "")
+    """For `shape`: the result's type, or "missing", and the type that was expected."""
 
 
 def nudged(arrays: Sequence[Array], seed: int, size: float | None = None) -> list[Array]:
@@ -88,7 +91,7 @@ class Reference:
         """No results if it cannot run: a type or a foreign call may not exist in float64."""
         try:
             return [r[: len(self.results)] for r in module.results(*calls, seconds=self._seconds)]
-        except EngineError:
+        except Refused:
             return []
 
     @lazy
@@ -122,8 +125,8 @@ class Reference:
         self, module: Runnable, results: list[Array], confirm: bool = True
     ) -> Difference | None:
         """Elements that are not finite in the reference are passed over; see `undefined`."""
-        if [r.shape for r in results] != [r.shape for r in self.results]:
-            raise EngineError("Its results have other shapes than those of the input stage.")
+        if misfit := _other_shape(results, self.results):
+            return misfit
         tight = [
             _ROUNDINGS * tensors.epsilon(r.dtype) * np.abs(tensors.widest(r)) for r in self.results
         ]
@@ -142,8 +145,8 @@ class Reference:
 
     def against(self, results: list[Array], expected: list[Array]) -> Difference | None:
         """Compare two other results, allowing each of them the reference's noise."""
-        if [r.shape for r in results] != [r.shape for r in expected]:
-            return None
+        if misfit := _other_shape(results, expected):
+            return misfit
         tight = [
             _ROUNDINGS * tensors.epsilon(r.dtype) * np.abs(tensors.widest(r)) for r in expected
         ]
@@ -165,6 +168,16 @@ class Reference:
         """Whether moving the input off its zeros and ties moves the reference as far as this."""
         others = self._run(self.module, *(nudged(self.arguments, seed, 1e-5) for seed in range(12)))
         return _beyond(results, self.results, self._allowing(others)) is None
+
+
+def _other_shape(results: list[Array], expected: list[Array]) -> Difference | None:
+    for number, (got, want) in enumerate(zip_longest(results, expected)):
+        if got is None or want is None or got.shape != want.shape:
+            ours, theirs = (
+                "missing" if a is None else f"a {tensors.type_of(a)}" for a in (got, want)
+            )
+            return Difference("shape", number, (), 0, 0, (ours, theirs))
+    return None
 
 
 def _beyond(

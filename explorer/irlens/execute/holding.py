@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from irlens.ir import surgery, syntax
 from irlens.ir.draft import Block, Draft, Op, Value
-from irlens.model.errors import EngineError
+from irlens.model.errors import Refused
 
 IGNORE = "enzyme.ignore_derivatives"
 
@@ -36,7 +36,7 @@ class _Doubler:
 
     def function(self, function: Op, name: str) -> Op:
         if function.name != "func.func" or len(function.regions[0]) != 1:
-            raise EngineError(f"{IGNORE} cannot be held fixed in a function of several blocks.")
+            raise Refused(f"{IGNORE} cannot be held fixed in a function of several blocks.")
         *ops, end = (body := self._block(function.body)).ops
         return surgery.function(name, body.arguments, ops, end.operands)
 
@@ -55,7 +55,7 @@ class _Doubler:
             return [self._call(op)]
         if op.name in _BRANCHES or op.name == "stablehlo.while":
             return [self._control_flow(op)]
-        raise EngineError(f"{IGNORE} cannot be held fixed inside {op.name}.")
+        raise Refused(f"{IGNORE} cannot be held fixed inside {op.name}.")
 
     def _twice(self, op: Op) -> list[Op]:
         if not any(value in self._moved for value in surgery.captured(op)):

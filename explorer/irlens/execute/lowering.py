@@ -6,7 +6,7 @@ from typing import NamedTuple
 from irlens.engine.compiler import Compiler, snapshot_pass
 from irlens.engine.protocol import SnapshotWritten
 from irlens.enzyme import ad_ops, diagnostics, lowerings
-from irlens.model.errors import EngineError
+from irlens.model.errors import Refused
 from irlens.model.snapshot import MARK_PREFIX, Outcome
 from irlens.pipeline import tree
 
@@ -37,7 +37,7 @@ def lower(
             break
         passes.append(more)
     if stuck := sorted(name for name in names or set(ops) if name.startswith(lowerings.NEVER_RUN)):
-        raise EngineError(f"No lowering that runs on the CPU is known for {stuck[0]}.")
+        raise Refused(f"No lowering that runs on the CPU is known for {stuck[0]}.")
     return Lowered(outcome.text, ",".join(passes))
 
 
@@ -68,7 +68,8 @@ def _run(
     )
     if compiler.program and outcome.status in ("bad-pipeline", "bad-module"):
         return _run(text, passes, Compiler(), seconds)  # a plain mlir-opt has none of these
+    outcome.raise_unless_definite()
     if outcome.status != "ok":
         said = diagnostics.last_words(outcome.log) or f"{outcome.status} {outcome.cause}"
-        raise EngineError(f"Lowering it for XLA failed: {said.partition(' %')[0][:300]}")
+        raise Refused(f"Lowering it for XLA failed: {said.partition(' %')[0][:300]}")
     return outcome, names

@@ -10,13 +10,12 @@ from irlens.inputs.upgrade import upgrading
 from irlens.ir import dense, surgery, symbols, tensors, unshard, widen
 from irlens.ir.draft import Draft, Op
 from irlens.ir.tensors import Array
-from irlens.model.errors import EngineError
+from irlens.model.errors import EngineError, Refused
 from irlens.model.table import NONE
 from irlens.pipeline.steps import Step
 from irlens.record.lazy import lazy
 from irlens.record.run import Run
 from irlens.record.stage import StageRecord
-from irlens.workers.pool import Stopped
 
 Edit = Callable[[Draft], Op]
 """Changes a draft of the stage, and returns the function to run."""
@@ -35,9 +34,7 @@ def parsed(stage: StageRecord) -> StageRecord:
     if stage.snapshot:
         return stage
     if not stage.run.from_dumps:
-        raise EngineError(
-            f"Stage {stage.index} ({stage.name}) is not MLIR that the compiler reads."
-        )
+        raise Refused(f"Stage {stage.index} ({stage.name}) is not MLIR that the compiler reads.")
     program = replace(stage.run.program, text=stage.written.text, pipeline="")
     run = Run(upgrading.upgraded(program, stage.run.compiler, None), stage.run.compiler).start()
     return parsed(run.stages[0])
@@ -45,7 +42,7 @@ def parsed(stage: StageRecord) -> StageRecord:
 
 def entry_function(draft: Draft) -> Op:
     if (entry := symbols.entry(draft.table)) == NONE:
-        raise EngineError("The module has no function to run.")
+        raise Refused("The module has no function to run.")
     return draft.ops[entry]
 
 
@@ -61,7 +58,7 @@ class Runnable:
         """`ahead` are AD steps still to come in the pipeline, which change the signature."""
         self.stage, self._edit, self._ahead, self._is_wide = parsed(stage), edit, ahead, wide
         self.seconds = stage.run.seconds
-        self._draft = draft = Draft(self.stage.table)
+        self._draft = draft = self.stage.draft()
         self.is_sharded = self.stage.is_sharded
         if self.is_sharded and (one_device or wide or edit is not entry_function):
             self.is_sharded = not unshard.is_possible(draft)
@@ -90,7 +87,7 @@ class Runnable:
         if not any(op.name == holding.IGNORE for op in self._draft.module.walk()):
             return None
         if self._ahead:
-            raise EngineError(f"{holding.IGNORE} cannot be held fixed inside another derivative.")
+            raise Refused(f"{holding.IGNORE} cannot be held fixed inside another derivative.")
         return Runnable(self.stage, lambda draft: holding.held(draft, self._edit(draft)), wide=True)
 
     @lazy
@@ -149,9 +146,8 @@ class Runnable:
             first = self._judged(
                 runtimes.run(text, [self.fit(arguments)], backend or "cpu", seconds)[0]
             )
-        except EngineError as error:
-            ran_away = isinstance(error, Stopped) and error.status != "crashed"
-            second = None if backend or ran_away else self._second_opinion(arguments)
+        except Refused as error:
+            second = None if backend else self._second_opinion(arguments)
             if second is None:
                 raise
             return second._replace(notes=(f"It ran on the reference interpreter. {error}",))
@@ -164,7 +160,7 @@ class Runnable:
     def _second_opinion(self, arguments: Sequence[Array]) -> Execution | None:
         try:
             return self._judged(self.interpret(arguments))
-        except EngineError:
+        except EngineError:  # the first opinion then stands, with its own error or failed check
             return None
 
     def _judged(self, arrays: list[Array]) -> Execution:

@@ -8,7 +8,7 @@ import numpy as np
 
 from irlens.ir import tensors
 from irlens.ir.tensors import Array, Tensor
-from irlens.model.errors import EngineError
+from irlens.model.errors import Refused
 
 KINDS = ("random", "positive", "negative", "zeros", "ties", "out-of-range")
 _LABELS = {
@@ -35,9 +35,7 @@ def samples(parameters: Sequence[Tensor], own: Sequence[Array | None] = ()) -> l
     if size > _MOST_BYTES:
         if own and all(array is not None for array in given):
             return [Sample("the given arguments", list(own))]  # type: ignore[arg-type]
-        raise EngineError(
-            f"Its arguments take {size >> 20:,} MB, too much to generate; give your own."
-        )
+        raise Refused(f"Its arguments take {size >> 20:,} MB, too much to generate; give your own.")
     letters = {tensors.kind(tensor.dtype) for tensor in parameters}
     found = []
     for seed, kind in enumerate(KINDS if parameters else KINDS[:1]):

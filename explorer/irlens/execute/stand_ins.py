@@ -9,7 +9,7 @@ import numpy as np
 from irlens.execute import samples
 from irlens.ir import dense, tensors
 from irlens.ir.draft import Draft
-from irlens.model.errors import EngineError
+from irlens.model.errors import Refused
 
 _RESOURCE = re.compile(r"dense_resource<(?!irlens_)([^>]+)> : (tensor<(?:[^<>]|<[^<>]*>)*>)")
 _MOST_BYTES = 256 << 20
@@ -24,7 +24,7 @@ def fill(draft: Draft) -> int:
     size = sum(_bytes(type_) for key, type_ in resources if key not in blobs)
     if size > _MOST_BYTES:
         shown = f"{size / 1e9:,.0f} GB" if size >= 1e10 else f"{math.ceil(size / 2**20):,} MB"
-        raise EngineError(
+        raise Refused(
             f"Stand-ins for its elided constants would take {shown}, and the limit is "
             f"{_MOST_BYTES >> 20} MB."
         )

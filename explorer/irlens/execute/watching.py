@@ -12,7 +12,7 @@ from irlens.execute.runnable import Runnable, entry_function
 from irlens.ir import surgery, symbols, syntax, tensors
 from irlens.ir.draft import Block, Draft, Op, Value
 from irlens.ir.tensors import Array
-from irlens.model.errors import EngineError
+from irlens.model.errors import Refused
 from irlens.model.table import NONE, Table
 from irlens.record import derivatives
 from irlens.record.stage import StageRecord
@@ -40,7 +40,7 @@ class WatchedRun:
     ) -> None:
         """`only` names the values to watch. `entry` is a function to run in place of the usual."""
         if stage.snapshot is None:
-            raise EngineError("Values need a stage that the compiler has parsed.")
+            raise Refused("Values need a stage that the compiler has parsed.")
         self.stage, self._only, self._entry = stage, only, entry
         self._groups: list[list[int]] = []
         runnable = Runnable(stage, self._instrument, wide=wide)
@@ -144,7 +144,7 @@ def _successors(old: StageRecord, new: StageRecord) -> list[int]:
     ops = list(range(len(old.table.ops)))
     chain = list(new.chain())
     if old.base not in chain:
-        raise EngineError(f"Stage {new.index} does not come from stage {old.index}.")
+        raise Refused(f"Stage {new.index} does not come from stage {old.index}.")
     for stage in reversed(chain[: chain.index(old.base)]):
         forward = derivatives.links(stage).forward
         ops = [NONE if op == NONE else forward[op] for op in ops]

@@ -6,7 +6,6 @@ from irlens.engine import runtimes
 from irlens.execute.runnable import Runnable
 from irlens.model.errors import InputError
 from irlens.model.program import Written
-from irlens.model.snapshot import Outcome
 from irlens.pipeline.steps import Step
 from irlens.record.run import Run
 
@@ -19,13 +18,16 @@ def follow(run: Run, backend: str = "cpu") -> tuple[Run, dict[str, float | None]
     runnable = Runnable(run.final)
     compiled = runtimes.xla_passes(runnable.lowered.text, backend, run.seconds)
     program = replace(run.program, text="", pipeline="", notes=())
-    passes = Run(
-        program, run.compiler, run.seconds, outer=run.final, input_name=compiled.dumps[0][0]
+    names = [name for name, _ in compiled.dumps]
+    passes = Run.finished(
+        program,
+        run.compiler,
+        [Step(name, ()) for name in names[1:]],
+        [Written(text, None, language="hlo") for _, text in compiled.dumps],
+        seconds=run.seconds,
+        outer=run.final,
+        input_name=names[0],
     )
-    passes.steps = [Step(name, ()) for name, _ in compiled.dumps[1:]]
-    for _, text in compiled.dumps:
-        passes.add(Written(text, None, language="hlo"))
-    passes.finish(Outcome("ok"))
     estimates = {
         "flops": compiled.flops,
         "bytes_accessed": compiled.bytes_accessed,

@@ -1,6 +1,6 @@
 """From a pipeline's name or text to a pipeline that the compiler at hand will run."""
 
-import re
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -9,16 +9,12 @@ from rapidfuzz.distance import DamerauLevenshtein
 
 from irlens.engine import enzyme_home
 from irlens.engine.compiler import Compiler
-from irlens.enzyme import jax_pipelines, reactant_pipelines
+from irlens.enzyme import diagnostics, jax_pipelines, reactant_pipelines
 from irlens.model.errors import InputError
 from irlens.model.finding import Finding
 from irlens.pipeline import shardy, steps, tree
 from irlens.pipeline.tree import Nest, Pass, Pipeline
 
-_UNKNOWN_PASS = "does not refer to a registered pass"
-_UNKNOWN_OPTION = re.compile(r"no such option (\S+)|for the --?([\w-]+) option:")
-_UNKNOWN_PATTERN = re.compile(r"couldn't find a pattern operation corresponding to (\S+)")
-_WRONG_ANCHOR = re.compile(r"(?:trying|unable) to schedule pass|Can't add pass .* restricted to")
 NAMES = (*jax_pipelines.NAMES, *reactant_pipelines.NAMES)
 _ANCHORS = ("func.func", "gpu.module", "llvm.func")
 
@@ -111,18 +107,18 @@ class _Fitter:
 
     def _without_unknown(self, whole: Pass) -> Pass:
         """The compiler names one unknown option or pattern at a time."""
-        complaint = _complaint(self._compiler, whole) if whole.options else ""
-        if option := _UNKNOWN_OPTION.search(complaint):
-            key = option[1] or option[2]
-            what = f"option {key!r}" if option[1] else f"value {whole.option(key)!r} for {key}"
+        faults = _faults(self._compiler, whole) if whole.options else {}
+        if key := faults.get("option") or faults.get("value"):
+            is_unknown = "option" in faults
+            what = f"option {key!r}" if is_unknown else f"value {whole.option(key)!r} for {key}"
             if not self._lenient:
                 raise InputError(f"Pass {whole.name} has no {what}.")
             self._leave_out(f"{what} of pass {whole.name}", None, whole.name)
             return whole.with_option(key, None)
-        if missing := _UNKNOWN_PATTERN.search(complaint):
-            nearest = _nearest(missing[1], self._compiler.names().patterns)
-            self._leave_out(f"pattern {missing[1]}", next(iter(nearest), None), "patterns")
-            kept = [p for p in steps.patterns(whole) if steps.pattern_name(p) != missing[1]]
+        if missing := faults.get("pattern"):
+            nearest = _nearest(missing, self._compiler.names().patterns)
+            self._leave_out(f"pattern {missing}", next(iter(nearest), None), "patterns")
+            kept = [p for p in steps.patterns(whole) if steps.pattern_name(p) != missing]
             return whole.with_option("patterns", ";".join(kept))
         return whole
 
@@ -152,7 +148,7 @@ class _Fitter:
 
 def _exists(name: str, compiler: Compiler) -> bool:
     # Under an anchor that the module lacks, the pass is looked up but never run.
-    return _UNKNOWN_PASS not in _complaint(compiler, Nest("func.func", (Pass(name),)))
+    return "pass" not in _faults(compiler, Nest("func.func", (Pass(name),)))
 
 
 def _nearest(name: str, names: list[str]) -> list[str]:
@@ -162,13 +158,15 @@ def _nearest(name: str, names: list[str]) -> list[str]:
 
 def _anchored(element: Pass | Nest, compiler: Compiler) -> Pass | Nest:
     """Nest a function pass, as an opt tool does for a flag."""
-    if isinstance(element, Nest) or not _WRONG_ANCHOR.search(_complaint(compiler, element)):
+    if isinstance(element, Nest) or "anchor" not in _faults(compiler, element):
         return element
     nests = (Nest(anchor, (element,)) for anchor in _ANCHORS)
-    return next((n for n in nests if not _WRONG_ANCHOR.search(_complaint(compiler, n))), element)
+    return next((n for n in nests if "anchor" not in _faults(compiler, n)), element)
 
 
 @lru_cache(maxsize=1024)
-def _complaint(compiler: Compiler, element: Pass | Nest) -> str:
+def _faults(compiler: Compiler, element: Pass | Nest) -> Mapping[diagnostics.PipelineFault, str]:
     """What the compiler says to one pass on an empty module. It has no list of its passes."""
-    return compiler.run("module {}", (element,), seconds=30).log
+    outcome = compiler.run("module {}", (element,), seconds=30)
+    outcome.raise_unless_definite()
+    return diagnostics.pipeline_faults(outcome.log)

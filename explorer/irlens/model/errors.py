@@ -1,12 +1,58 @@
-"""The exceptions that irlens raises. A compiler's own failures are Findings instead."""
+"""The exceptions that irlens raises. A compiler's own failures are Findings instead.
+
+Every question that is put to a worker has three answers: a result, `Refused` (a definite no), and
+any other `EngineError` (could not tell). Code that takes an error for a no catches `Refused` alone.
+"""
+
+from typing import Literal
 
 
 class InputError(ValueError):
     """The call or its input cannot be used; the message names the cause in one sentence."""
 
 
+class PipelineRefused(InputError):
+    """The compiler does not accept the text of the pipeline."""
+
+
 class EngineError(RuntimeError):
     """A worker could not do what was asked of it, such as running a stage."""
+
+
+class Refused(EngineError):
+    """The module cannot be read, lowered or run, and would not be on another try."""
+
+
+class XlaRefused(Refused):
+    def __init__(self, said: str) -> None:
+        super().__init__(said)
+        self.said = said
+
+    def __str__(self) -> str:
+        return f"XLA cannot run it: {self.said[:400]}"
+
+
+class Stopped(EngineError):
+    """The worker did not live to finish its job: it was killed, or passed a limit."""
+
+    def __init__(self, status: Literal["crashed", "timeout", "memory"], cause: str, log: str):
+        super().__init__(status, cause, log)
+        self.status, self.cause, self.log = status, cause, log
+
+    def __str__(self) -> str:
+        what = "died ({})" if self.status == "crashed" else "was stopped at its limit of {}"
+        return f"The worker {what.format(self.cause)}. {self.log.strip()[-600:]}".strip()
+
+
+class Crashed(Stopped, Refused):
+    """The native code in the worker died of this very module."""
+
+
+class Bug(EngineError):
+    """An exception in a worker that nobody foresaw. Its traceback is attached as a note."""
+
+    def __str__(self) -> str:
+        return f"This is a bug in irlens: {super().__str__()}"
 
 
 class Cancelled(Exception):

@@ -8,6 +8,10 @@ from typing import Any, Literal
 Severity = Literal["error", "warning", "note"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
 
+Cause = Literal["killed", "batching", "no-module"]
+"""What code has to tell apart within one kind of finding, and must not read from its message."""
+
+_NOT_IN_JSON = ("inputs", "cause", "signal")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _PLACE = re.compile(r"\([^()]*:\d+\)|\d+")
 _MOST_APART = 2
@@ -38,8 +42,12 @@ class Finding:
     inputs: tuple[Any, ...] | None = field(default=None, compare=False)
     """The arrays that show a wrong value or gradient."""
 
+    cause: Cause | None = field(default=None, compare=False)
+    signal: str | None = field(default=None, compare=False)
+    """That ended a compiler which crashed."""
+
     def as_json(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "inputs"}
+        return {name: value for name, value in vars(self).items() if name not in _NOT_IN_JSON}
 
     def __str__(self) -> str:
         lines = [f"{self.severity}[{self.kind}]: {self.message}"]

@@ -1,8 +1,8 @@
 """What is to be compiled, and what is known about where it came from."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from irlens.model.finding import Finding
 
@@ -14,6 +14,16 @@ class SourceFile(NamedTuple):
     label: str
     """A short name for people: `model.py`, or `In[3]` for a notebook cell."""
     lines: Mapping[int, str]
+
+
+@dataclass(frozen=True)
+class TracedFunction:
+    """What can be asked only of a program that came from a JAX function in this process."""
+
+    by_jax: Callable[[], str] | None = None
+    """Lowers the entry function with JAX doing the AD."""
+    with_x64: Callable[[], "Program"] | None = None
+    """Traces the function anew with `jax_enable_x64`."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +47,9 @@ class Program:
     """Which pipeline this is and why, in a few words."""
     failed_before: str | None = None
     """Why we believe that compiling it failed for the user, as a sentence."""
+    arguments: tuple[Any, ...] = field(default=(), compare=False, repr=False)
+    """Arrays for the entry function, with None where only a shape was given."""
+    traced: TracedFunction | None = field(default=None, compare=False, repr=False)
     literals: Mapping[str, bytes] = field(default_factory=dict, compare=False, repr=False)
     """The long constants for which the text has stand-ins."""
 

@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
+from irlens.model.errors import Stopped
+
 MARK_PREFIX = "irlens:"
 """Starts the file name of every snapshot, which tells marks from source locations."""
 
@@ -37,6 +39,9 @@ class Snapshot:
         return zlib.decompress(self.packed).decode()
 
 
+FROM_OUTSIDE = ("SIGKILL", "SIGTERM")
+"""A process that dies of these was killed, and says nothing about its input."""
+
 Status = Literal[
     "ok", "bad-module", "bad-pipeline", "failed", "crashed", "timeout", "memory", "cancelled"
 ]
@@ -53,3 +58,14 @@ class Outcome:
     """The resulting module, if that was asked for."""
     entry: str = ""
     """What `@main` is called in that text."""
+
+    @property
+    def was_killed(self) -> bool:
+        return self.status == "crashed" and self.cause in FROM_OUTSIDE
+
+    def raise_unless_definite(self) -> None:
+        """For a caller that takes a failure as an answer about the module."""
+        if self.was_killed:
+            raise Stopped("crashed", self.cause, self.log)
+        if self.status == "timeout" or self.status == "memory":
+            raise Stopped(self.status, self.cause, self.log)

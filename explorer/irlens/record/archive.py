@@ -26,7 +26,7 @@ from irlens.pipeline import tree
 from irlens.pipeline.steps import Step
 from irlens.record import derivatives, sources
 from irlens.record.run import Run
-from irlens.record.stage import StageRecord
+from irlens.record.stage import StageRecord, listing_of
 
 FORMAT = "irlens-trace"
 VERSION = 1
@@ -51,7 +51,8 @@ def save(run: Run, findings: list[Finding], path: Path) -> None:
         "format": FORMAT,
         "version": VERSION,
         "findings": [finding.as_json() for finding in findings],
-        "input_lines": sources.input_lines(run.stages[0]),
+        "input_lines": run.stages[0].remember(sources.input_lines),
+        "causes": [(finding.cause, finding.signal) for finding in findings],
         "arguments": _describe_arguments(run, members),
         "run": _describe(run, "run", members),
         "inner": {
@@ -85,9 +86,11 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 
 
 def _describe_arguments(run: Run, members: dict[str, str | bytes]) -> list[str | None]:
-    given = {number: array for number, array in enumerate(run.arguments) if array is not None}
+    given = {
+        number: array for number, array in enumerate(run.program.arguments) if array is not None
+    }
     members |= {f"arguments/{number}": array.tobytes() for number, array in given.items()}
-    return [None if array is None else tensors.type_of(array) for array in run.arguments]
+    return [None if array is None else tensors.type_of(array) for array in run.program.arguments]
 
 
 def _argument(type_: str, data: bytes) -> tensors.Array:
@@ -146,19 +149,22 @@ def open_saved(file: files.File, compiler: Compiler, trust: bool) -> tuple[Run, 
                 f"{file.name} is a saved trace of version {manifest['version']}, and this irlens "
                 f"reads up to version {VERSION}; upgrade irlens to open it."
             )
-        reader = _Reader(file.name, members, compiler, trust)
-        run = reader.run(manifest["run"], "run", None)
-        run.arguments = [
+        arguments = tuple(
             type_ and _argument(type_, members[f"arguments/{number}"])
             for number, type_ in enumerate(manifest["arguments"])
-        ]
-        run.input_lines = [int(line) for line in manifest["input_lines"]]
+        )
+        reader = _Reader(file.name, members, compiler, trust, arguments)
+        run = reader.run(manifest["run"], "run", None)
+        run.stages[0].know(sources.input_lines, [int(line) for line in manifest["input_lines"]])
         run.literals |= {
             n.partition("/")[2]: d for n, d in members.items() if n.startswith("literals/")
         }
         for index, inner in manifest["inner"].items():
             run.inner[int(index)] = reader.run(inner, f"inner/{index}", run.stages[int(index) - 1])
-        return run, [_finding(fields, run) for fields in manifest["findings"]]
+        findings = [_finding(fields, run) for fields in manifest["findings"]]
+        for number, (cause, signal) in enumerate(manifest.get("causes", ())):
+            findings[number] = replace(findings[number], cause=cause, signal=signal)
+        return run, findings
     except InputError:
         raise
     except (*files.DAMAGE, LookupError, TypeError, AttributeError) as error:
@@ -179,8 +185,14 @@ def _finding(fields: Json, run: Run) -> Finding:
 
 class _Reader:
     def __init__(
-        self, name: str, members: dict[str, bytes], compiler: Compiler, trust: bool
+        self,
+        name: str,
+        members: dict[str, bytes],
+        compiler: Compiler,
+        trust: bool,
+        arguments: tuple[Any, ...],
     ) -> None:
+        self._arguments = arguments
         self._name, self._members, self._compiler, self._trust = name, members, compiler, trust
 
     def _module(self, member: str) -> str:
@@ -208,34 +220,50 @@ class _Reader:
             saved["mode"],
             known,
             host=saved.get("host"),
+            arguments=self._arguments,
             pipeline_choice=saved.get("pipeline_choice", ""),
         )
-        run = Run(program, self._compiler, outer=outer, input_name=saved["input_name"])
-        run.steps = [Step(step["name"], tree.parse(step["passes"])) for step in saved["steps"]]
-        run.raw_derivatives = {i: self._module(f"{folder}/{i}.raw.mlir") for i in saved["raw"]}
-        for index, stage in enumerate(saved["stages"]):
-            self._add_stage(run, stage, f"{folder}/{index}")
-        if not run.stages:
+        done = [Step(step["name"], tree.parse(step["passes"])) for step in saved["steps"]]
+        stems = [f"{folder}/{index}" for index in range(len(saved["stages"]))]
+        stages: list[Snapshot | Written] = []
+        for stage, stem in zip(saved["stages"], stems, strict=True):
+            stages.append(self._stage(stage, stem, stages[-1] if stages else None))
+        if not stages:
             raise ValueError("it has no stages")
-        run.finish(Outcome(**saved["outcome"]))
+        outcome = Outcome(**saved["outcome"])
+        run = Run.finished(
+            program,
+            self._compiler,
+            done,
+            stages,
+            outcome,
+            outer=outer,
+            input_name=saved["input_name"],
+        )
+        run.raw_derivatives |= {i: self._module(f"{folder}/{i}.raw.mlir") for i in saved["raw"]}
+        for record, stem in zip(run.stages, stems, strict=True):
+            if record.snapshot and record.snapshot.packed:
+                record.know(listing_of, self._listing(stem, record.op_count))
         return run
 
-    def _add_stage(self, run: Run, saved: Json, stem: str) -> None:
+    def _stage(
+        self, saved: Json, stem: str, before: Snapshot | Written | None
+    ) -> Snapshot | Written:
         if saved["form"] == "written":
-            run.add(Written(self._module(f"{stem}.mlir"), saved["file"], int(saved["skipped"])))
-            return
-        facts: Json = {"first_row": int(saved["first_row"]), "seconds": float(saved["seconds"])}
+            return Written(self._module(f"{stem}.mlir"), saved["file"], int(saved["skipped"]))
+        first_row, seconds = int(saved["first_row"]), float(saved["seconds"])
         if saved["form"] == "unchanged":
-            run.add(replace(run.stages[-1].snapshot, packed=b"", **facts))  # type: ignore[type-var,arg-type]
-            return
+            if not isinstance(before, Snapshot):
+                raise ValueError(f"{stem} repeats a stage that is not there")
+            return replace(before, packed=b"", first_row=first_row, seconds=seconds)
         text = self._module(f"{stem}.generic.mlir")
         module = generic.parts(text)
-        counts = generic.op_counts(module.body)
+        packed, counts = zlib.compress(text.encode(), 1), generic.op_counts(module.body)
+        return Snapshot(packed, generic.fingerprint(module), counts, first_row, seconds)
+
+    def _listing(self, stem: str, op_count: int) -> Listing:
         lines = tuple(self._members[f"{stem}.mlir"].decode().split("\n"))
         starts = tuple(map(int, json.loads(self._members[f"{stem}.starts.json"])))
-        if len(starts) != counts.total() + 1 or not all(0 <= at < len(lines) for at in starts):
+        if len(starts) != op_count + 1 or not all(0 <= at < len(lines) for at in starts):
             raise ValueError(f"{stem}.starts.json does not fit its stage")
-        run.add(
-            Snapshot(zlib.compress(text.encode(), 1), generic.fingerprint(module), counts, **facts)
-        )
-        vars(run.stages[-1])["listing"] = Listing(lines, starts)
+        return Listing(lines, starts)

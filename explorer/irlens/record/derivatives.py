@@ -11,9 +11,8 @@ from irlens.engine.protocol import TextWritten
 from irlens.enzyme import ad_sweeps
 from irlens.enzyme.ad_sweeps import Phase
 from irlens.ir import sketch, symbols
-from irlens.ir.draft import Draft
 from irlens.matching.lineage import Links
-from irlens.model.errors import EngineError
+from irlens.model.errors import Refused
 from irlens.model.program import Mode
 from irlens.model.table import NONE, Table
 from irlens.pipeline.tree import Nest, Pipeline
@@ -79,7 +78,7 @@ def _start_inner(run: Run, index: int) -> Run:
 def _unraised(run: Run, index: int) -> str:
     before, mark, texts = run.stages[index - 1], run.raw_mark(index), []
     run.compiler.run(
-        before.whole(Draft(before.table).text(before.locate)),
+        before.whole(before.draft().text(before.locate)),
         (run.steps[index - 1].first.with_option("postpasses", str(snapshot_pass(mark))),),
         seconds=run.seconds,
         text_files=(mark,),
@@ -91,7 +90,7 @@ def _unraised(run: Run, index: int) -> str:
 def _run_on(run: Run, index: int, functions: str, passes: Pipeline) -> Run:
     """The module's other functions become declarations, because inner passes never see them."""
     before = run.stages[index - 1]
-    draft = Draft(before.table)
+    draft = before.draft()
     for function in draft.module.body.ops:
         if function.name == "func.func":
             function.regions = [[]]
@@ -170,7 +169,7 @@ def _phases_through_marks(stage: StageRecord) -> dict[int, Phase]:
     text = f'"builtin.module"() ({{\n{functions}\n}}) : () -> ()\n'
     try:
         raw = tools.read_table(text)
-    except EngineError:
+    except Refused:
         raw = sketch.sketch(text)[0]
     raw_phases = _phases_in(raw, stage)
     by_row = {raw.rows[op]: phase for op, phase in raw_phases.items()}

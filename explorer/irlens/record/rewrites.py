@@ -12,9 +12,8 @@ from typing import NamedTuple
 
 from irlens.engine.compiler import Compiler
 from irlens.ir import symbols, syntax
-from irlens.ir.draft import Draft
 from irlens.model.errors import EngineError
-from irlens.model.snapshot import Outcome, Snapshot
+from irlens.model.snapshot import Snapshot
 from irlens.pipeline import steps, tree
 from irlens.pipeline.steps import Step
 from irlens.record.run import Run
@@ -58,7 +57,7 @@ class Script(NamedTuple):
 
     def into(self, stage: StageRecord) -> str:
         """The stage's text with this script in it."""
-        draft = Draft(stage.table)
+        draft = stage.draft()
         draft.module.attributes = syntax.dictionary(
             {**syntax.entries(draft.module.attributes), "transform.with_named_sequence": ""}
         )
@@ -99,7 +98,9 @@ class Sweep(NamedTuple):
         run = self.start.run
         if rewrites == 0:
             return self.start.base.snapshot
-        _, taken = run.compiler.capture(self.text(rewrites), SCRIPTED, run.seconds)
+        outcome, taken = run.compiler.capture(self.text(rewrites), SCRIPTED, run.seconds)
+        if outcome.was_killed:
+            outcome.raise_unless_definite()
         run.literals.update(taken.literals if taken else {})
         return taken.snapshot if taken else None
 
@@ -166,14 +167,16 @@ def as_run(before: StageRecord, modules: Sequence[Snapshot]) -> Run:
     earlier = [before.snapshot, *modules]
     names = [_name(a, b) for a, b in zip(earlier, modules, strict=False)]
     program = replace(before.run.program, text="", pipeline="", notes=())
-    run = Run(program, before.run.compiler, before.run.seconds, outer=before)
-    run.input_name, run.replayed = next(iter(names), ""), True
-    run.arguments = before.run.arguments
-    run.steps = [Step(name, ()) for name in names[1:]]
-    for module in modules:
-        run.add(replace(module, seconds=0.0))
-    run.finish(Outcome("ok"))
-    return run
+    return Run.finished(
+        program,
+        before.run.compiler,
+        [Step(name, ()) for name in names[1:]],
+        [replace(module, seconds=0.0) for module in modules],
+        seconds=before.run.seconds,
+        outer=before,
+        input_name=next(iter(names), ""),
+        replayed=True,
+    )
 
 
 def _name(before: Snapshot, after: Snapshot) -> str:

@@ -1,14 +1,13 @@
 """One run of a Program through its pipeline, with a snapshot after every step."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from typing import Any
 
 from irlens.engine.compiler import Compiler
 from irlens.engine.protocol import SnapshotWritten, TextWritten
 from irlens.ir import literals
-from irlens.model.errors import Cancelled, EngineError, InputError
+from irlens.model.errors import Cancelled, PipelineRefused
 from irlens.model.program import Program, Written
 from irlens.model.snapshot import MARK_PREFIX, Outcome, Snapshot
 from irlens.model.table import INPUT_FILE
@@ -30,8 +29,12 @@ class Run:
         *,
         outer: StageRecord | None = None,
         input_name: str = "input",
+        replayed: bool = False,
     ) -> None:
-        """`outer` is the stage that the program was derived from, for a run inside a step."""
+        """`outer` is the stage that the program was derived from, for a run inside a step.
+
+        If `replayed`, each stage was made from `outer` anew, and has locations that point there.
+        """
         self.compiler, self.outer, self.input_name = compiler, outer, input_name
         self.seconds = seconds or limits.default_seconds(program.text)
         self.literals: dict[str, bytes] = outer.run.literals if outer else dict(program.literals)
@@ -44,22 +47,34 @@ class Run:
         """By stage index: the functions that an AD step made, before any clean-up."""
         self.inner: dict[int, Run] = {}
         """By stage index: the runs inside steps, once they have been asked for."""
-        self.input_lines: list[int] | None = None
-        """Each input op's line in the user's file, once that has been asked for."""
-        self.arguments: list[Any] = []
-        """The traced arrays, with None where only a shape was given."""
-        self.by_jax: Callable[[], str] | None = None
-        """Lowers the entry function with JAX doing the AD."""
-        self.with_x64: Callable[[], tuple[Program, list[Any]]] | None = None
-        """Traces the function anew with `jax_enable_x64`, and gives its arguments too."""
-        self.replayed = False
-        """Whether each stage was made from `outer` anew, and so has locations that point there."""
+        self.replayed = replayed
         self._prefix: str = f"{outer.run._prefix}i" if outer else f"{MARK_PREFIX}s"
         self._marks: dict[str, StageRecord] = {}
-        self._error: EngineError | InputError | None = None
+        self._error: Exception | None = None
         self._stop = threading.Event()
         self._progress = threading.Condition()
         self._listeners: list[Callable[[], None]] = []
+
+    @staticmethod
+    def finished(
+        program: Program,
+        compiler: Compiler,
+        done: Sequence[Step],
+        modules: Iterable[Snapshot | Written],
+        outcome: Outcome | None = None,
+        *,
+        seconds: float | None = None,
+        outer: StageRecord | None = None,
+        input_name: str = "input",
+        replayed: bool = False,
+    ) -> "Run":
+        """A run whose stages were made elsewhere: the input, then one for each step that ended."""
+        run = Run(program, compiler, seconds, outer=outer, input_name=input_name, replayed=replayed)
+        run.steps = list(done)
+        for module in modules:
+            run._add(module)
+        run._finish(outcome or Outcome("ok"))
+        return run
 
     def start(self) -> "Run":
         """Begin, and return once the input stage exists."""
@@ -146,25 +161,25 @@ class Run:
                 ).make(self._receive)
             if outcome.status == "bad-pipeline":
                 said = " ".join(outcome.log.split())[:300]
-                raise InputError(f"The compiler does not accept this pipeline: {said}")
+                raise PipelineRefused(f"The compiler does not accept this pipeline: {said}")
         except Cancelled:
             pass
-        except (EngineError, InputError) as error:
+        except Exception as error:  # noqa: BLE001 (whoever waits for the run gets it)
             self._error = error
         finally:
             if not self.stages:
-                self.add(Written(self.program.text, INPUT_FILE))
-            self.finish(outcome)
+                self._add(Written(self.program.text, INPUT_FILE))
+            self._finish(outcome)
 
     def _receive(self, event: SnapshotWritten | TextWritten) -> None:
         if isinstance(event, SnapshotWritten):
             self.literals.update(event.literals)
-            self.add(event.snapshot)
+            self._add(event.snapshot)
         else:
             index = int(event.name.split(".")[-2])
             self.raw_derivatives[index] = self.raw_derivatives.get(index, "") + event.text
 
-    def add(self, module: Snapshot | Written) -> None:
+    def _add(self, module: Snapshot | Written) -> None:
         index = len(self.stages)
         step = self.steps[index - 1] if index else None
         stage = StageRecord(self, index, step, module, self.stages[-1] if index else self.outer)
@@ -172,7 +187,7 @@ class Run:
         self.stages.append(stage)
         self._announce()
 
-    def finish(self, outcome: Outcome) -> None:
+    def _finish(self, outcome: Outcome) -> None:
         self.outcome = outcome
         self._announce()
         self._listeners.clear()

@@ -1,6 +1,5 @@
 """The line of the user's code that each op came from."""
 
-import contextlib
 from collections.abc import Iterable
 from functools import cache, reduce
 from itertools import groupby, takewhile
@@ -10,7 +9,7 @@ from typing import NamedTuple
 from irlens.engine import tools
 from irlens.ir import symbols, syntax
 from irlens.model import frames
-from irlens.model.errors import EngineError
+from irlens.model.errors import Refused
 from irlens.model.frames import Owner
 from irlens.model.table import INPUT_FILE, NONE, Frame, Mark, Place, Table
 from irlens.record.run import Run
@@ -100,7 +99,7 @@ def _leads(stage: StageRecord) -> list[_Lead | None]:
     if stage.previous is None:
         _add_callers(table, leads)
         if has_file and not all(map(_beats_input_line, leads[1:])):
-            for op, line in enumerate(input_lines(stage)[: len(leads)]):
+            for op, line in enumerate(stage.remember(input_lines)[: len(leads)]):
                 if line and not _beats_input_line(lead := leads[op]):
                     leads[op] = _Lead(
                         Owner.INPUT, Frame(INPUT_FILE, line), lead.stack if lead else ()
@@ -156,13 +155,13 @@ def _add_callers(table: Table, leads: list[_Lead | None]) -> None:
 
 def input_lines(first: StageRecord) -> list[int]:
     """Each op's line in the input, or 0. Its own location hides that, so parse without those."""
-    run = first.run
-    if run.input_lines is None:
-        lines: list[int] = []
-        located = first.snapshot and run.program.file and "loc(" in run.program.text
-        taken = located and run.compiler.capture(syntax.without_locations(run.program.text))[1]
-        with contextlib.suppress(EngineError):
-            places = tools.read_table(taken.snapshot.text).places if taken else ()
-            lines = [place.frames[0].line if place.frames else 0 for place in places]
-        run.input_lines = lines
-    return run.input_lines
+    program = first.run.program
+    if not (first.snapshot and program.file and "loc(" in program.text):
+        return []
+    outcome, written = first.run.compiler.capture(syntax.without_locations(program.text))
+    outcome.raise_unless_definite()
+    try:
+        places = tools.read_table(written.snapshot.text).places if written else ()
+    except Refused:
+        return []
+    return [place.frames[0].line if place.frames else 0 for place in places]

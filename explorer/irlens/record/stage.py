@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from irlens.engine import tools
 from irlens.ir import devices, hlo, literals, names, sketch, syntax
+from irlens.ir.draft import Draft
 from irlens.ir.draft import Op as DraftOp
 from irlens.matching import lineage
 from irlens.matching.match import Match, Parents, match
-from irlens.model.errors import EngineError
+from irlens.model.errors import Refused
 from irlens.model.program import Written
 from irlens.model.snapshot import Snapshot
 from irlens.model.table import NONE, Listing, Mark, Table
@@ -71,7 +72,7 @@ class StageRecord:
     def generic(self) -> str:
         """The snapshot's text, with stand-ins for long constants."""
         if self.base.snapshot is None:
-            raise EngineError(f"The compiler cannot parse stage {self.index} ({self.name}).")
+            raise Refused(f"The compiler cannot parse stage {self.index} ({self.name}).")
         return self.base.snapshot.text
 
     @property
@@ -89,26 +90,24 @@ class StageRecord:
             return self.base.table
         if self.snapshot is None:
             return self._sketch[0]
-        try:
-            return tools.read_table(self.generic)
-        except EngineError:  # syntax newer than jaxlib's, or nested past its stack
-            return self._sketch[0]
+        return self._parsed_table or self._sketch[0]
 
     @lazy
+    def _parsed_table(self) -> Table | None:
+        try:
+            return tools.read_table(self.generic)
+        except Refused:  # syntax newer than jaxlib's, or nested past its stack
+            return None
+
+    def draft(self) -> Draft:
+        """A copy of the module to edit. A sketch is too rough to be printed again."""
+        if self.base._parsed_table is None:
+            raise Refused(f"jaxlib's parser cannot read stage {self.index} ({self.name}).")
+        return Draft(self.table)
+
+    @property
     def listing(self) -> Listing:
-        if self.base is not self:
-            return self.base.listing
-        if self.snapshot is None:
-            return self._sketch[1]
-        work: list[Any] = [partial(self.run.compiler.listing, self.generic), lambda: self.table]
-        printed = parallel.each(operator.call, work, local=True)[0]
-        if printed is None or len(printed.starts) != len(self.table.ops):
-            rows = tuple(row - 1 for row in self.table.rows)
-            return Listing(tuple(self.generic.rstrip().split("\n")), rows)
-        starts = list(printed.starts)
-        for index in (index for index, start in enumerate(starts) if start == NONE):
-            starts[index] = starts[self.table.ops[index].parent]
-        return Listing(printed.lines, tuple(starts))
+        return self.remember(listing_of)
 
     @lazy
     def _sketch(self) -> tuple[Table, Listing]:
@@ -191,10 +190,16 @@ class StageRecord:
     def remember(self, compute: Callable[["StageRecord"], Fact]) -> Fact:
         """`compute(stage)`, worked out once for all the stages that hold this module."""
         base = self.base
+        if compute in base._facts:
+            return cast(Fact, base._facts[compute])
         with base._locks.setdefault(compute, threading.RLock()):
             if compute not in base._facts:
                 base._facts[compute] = compute(base)
         return cast(Fact, base._facts[compute])
+
+    def know(self, compute: Callable[["StageRecord"], Fact], fact: Fact) -> None:
+        """Give `remember` its answer, as a saved trace can."""
+        self.base._facts[compute] = fact
 
     def inherit(self, compute: Callable[["StageRecord"], Fact]) -> Fact:
         """`compute(stage)`, cached, for a fact that builds on the same fact of earlier stages.
@@ -204,3 +209,19 @@ class StageRecord:
         for stage in reversed([*takewhile(lambda s: compute not in s._facts, self.chain())]):
             stage.remember(compute)
         return self.remember(compute)
+
+
+def listing_of(stage: StageRecord) -> Listing:
+    """In custom form if the compiler can read its own output back, else in generic form."""
+    if stage.snapshot is None:
+        return stage._sketch[1]
+    work: list[Any] = [partial(stage.run.compiler.listing, stage.generic), lambda: stage.table]
+    printed, table = parallel.each(operator.call, work, local=True)
+    if printed is None or len(printed.starts) != len(table.ops):
+        rows = tuple(row - 1 for row in table.rows)
+        return Listing(tuple(stage.generic.rstrip().split("\n")), rows)
+    starts = list(printed.starts)
+    for index, start in enumerate(starts):
+        if start == NONE:
+            starts[index] = starts[table.ops[index].parent]
+    return Listing(printed.lines, tuple(starts))

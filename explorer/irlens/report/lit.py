@@ -19,9 +19,9 @@ def test(run: Run, finding: Finding | None, remarks: Iterable[str] = ()) -> str:
     flags = " --allow-unregistered-dialect" * run.program.allows_unregistered
     lines = [f"// RUN: enzymexlamlir-opt %s{flags} --pass-pipeline={pipeline} | FileCheck %s"]
     lines += [f"// {_as_comment(remark)}" for remark in remarks]
-    arguments = [array for array in run.arguments if array is not None]
+    arguments = [array for array in run.program.arguments if array is not None]
     if (
-        len(arguments) == len(run.arguments)
+        len(arguments) == len(run.program.arguments)
         and sum(a.nbytes for a in arguments) <= MOST_ARGUMENT_BYTES
     ):
         lines += [f"// {headers.ARGUMENT} {dense.readable(array)}" for array in arguments]

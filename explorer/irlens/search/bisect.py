@@ -138,7 +138,8 @@ def _first_step(run: Run, symptom: Symptom) -> int:
 
 
 def _given(run: Run) -> list[Array]:
-    return [] if any(array is None for array in run.arguments) else run.arguments
+    given = run.program.arguments
+    return [] if any(array is None for array in given) else list(given)
 
 
 def _scope(run: Run, index: int, symptom: Symptom, inputs: Sequence[Array], trust: bool) -> _Scope:

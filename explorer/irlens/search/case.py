@@ -8,7 +8,7 @@ from typing import ClassVar
 from irlens.engine.compiler import Compiler
 from irlens.execute.runnable import parsed
 from irlens.ir import syntax
-from irlens.ir.draft import Draft, Op
+from irlens.ir.draft import Op
 from irlens.ir.tensors import Array
 from irlens.model.program import Program
 from irlens.model.table import NONE
@@ -33,10 +33,18 @@ class Case:
         run = stage.run
         if stage.snapshot or run.from_dumps:
             stage = parsed(stage)
-            text = stage.whole(Draft(stage.table).text(lambda op: source_location(stage, op)))
+            text = stage.whole(stage.draft().text(lambda op: source_location(stage, op)))
         else:
             text = stage.whole(run.program.text)
-        program = replace(run.program, text=text, notes=(), literals={}, failed_before=None)
+        program = replace(
+            run.program,
+            text=text,
+            notes=(),
+            literals={},
+            failed_before=None,
+            arguments=(),
+            traced=None,
+        )
         return Case(program, run.compiler, run.seconds, tuple(inputs)).with_steps(later)
 
     @property
@@ -51,9 +59,11 @@ class Case:
         return replace(self, program=replace(self.program, text=text))
 
     def run(self) -> Run:
-        run = Run(self.program, self.compiler, self.seconds)
-        run.arguments = list(self.inputs)
+        """Raises EngineError if the compiler was killed, which says nothing about the case."""
+        run = Run(replace(self.program, arguments=self.inputs), self.compiler, self.seconds)
         run.start().wait()
+        if run.outcome and run.outcome.was_killed:
+            run.outcome.raise_unless_definite()
         return run
 
 
@@ -70,7 +80,10 @@ class Symptom(ABC):
 
     @abstractmethod
     def seen_in(self, case: Case) -> Case | None:
-        """The case, with the inputs that show it, if it has this symptom and not just any."""
+        """The case, with the inputs that show it, if it has this symptom and not just any.
+
+        None is a definite no. If that could not be told, it raises EngineError.
+        """
 
     def exploring(self) -> "Symptom":
         """The same, free to find other inputs when a case's own no longer show it."""

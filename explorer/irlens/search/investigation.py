@@ -35,11 +35,16 @@ class Investigation:
         return self._reduced
 
     def run_of(self, reduced: reducer.Reduced) -> Run:
-        case, finished, _ = reduced
-        message = "The reduction was stopped early, so a smaller module may show this too."
-        notes = (Finding("not-checked", "note", message),) * (not finished)
+        case, doubts = reduced.case, []
+        if not reduced.finished:
+            doubts.append("The reduction was stopped early")
+        if reduced.untold:
+            doubts.append(f"Of the candidates, {reduced.untold} could not be tested")
+        notes = tuple(
+            Finding("not-checked", "note", f"{doubt}, so a smaller module may show this too.")
+            for doubt in doubts
+        )
         title = f"{self.run.program.title.removesuffix(', reduced')}, reduced"
         with limits.shielded():
-            run = Run(replace(case.program, title=title, notes=notes), case.compiler, case.seconds)
-            run.arguments = list(case.inputs)
-            return run.start()
+            program = replace(case.program, title=title, notes=notes, arguments=case.inputs)
+            return Run(program, case.compiler, case.seconds).start()

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from irlens.engine import runtimes
 from irlens.execute import arguments, timing
 from irlens.execute.runnable import Runnable
-from irlens.model.errors import EngineError, InputError
+from irlens.model.errors import InputError, Refused
 from irlens.pipeline import steps
 from irlens.pipeline.steps import Step
 from irlens.record.run import Run
@@ -62,7 +62,7 @@ def patterns_behind(run: Run, symptom: Regression) -> tuple[tuple[str, ...], str
 
     A pattern counts in all the pattern steps at once, since a later step redoes its work.
     """
-    whole = Case.at(run.stages[0], run.steps, [a for a in run.arguments if a is not None])
+    whole = Case.at(run.stages[0], run.steps, [a for a in run.program.arguments if a is not None])
     if run.final is None or (gap := symptom.excess(run.final)) <= 0:
         raise InputError(
             "This trace is not worse than the other in that way, so there is nothing to find."
@@ -76,7 +76,7 @@ def patterns_behind(run: Run, symptom: Regression) -> tuple[tuple[str, ...], str
         try:
             final = whole.with_steps(chosen).run().final
             return symptom.excess(final) >= gap / 2 if final else None
-        except EngineError:
+        except Refused:
             return None
 
     def keeping(wanted: Collection[str]) -> list[Step]:

@@ -13,7 +13,7 @@ from irlens.execute import arguments, samples
 from irlens.execute.closeness import Difference, Reference
 from irlens.execute.runnable import Runnable
 from irlens.ir.tensors import Array
-from irlens.model.errors import EngineError
+from irlens.model.errors import Refused
 from irlens.record.run import Run
 from irlens.record.stage import StageRecord
 from irlens.search.case import Case, Symptom
@@ -111,7 +111,7 @@ class Differs(Symptom):
                 with np.errstate(all="ignore"):
                     if found := self._compare(baseline.reference(inputs, seconds), bad, seconds):
                         return Shown(inputs, found)
-        except EngineError:
+        except Refused:
             return None
         return None
 
@@ -146,7 +146,7 @@ class WrongRule(Symptom):
                 with np.errstate(all="ignore"):
                     if any(self._wrong(first, r, inputs) for r in gradients.requests(first)):
                         return replace(case, inputs=tuple(inputs))
-        except EngineError:
+        except Refused:
             return None
         return None
 
@@ -179,7 +179,7 @@ class WrongBatch(Symptom):
                         and first.table.ops[batch.op if wrong.op < 0 else wrong.op].name == self.op
                     ):
                         return replace(case, inputs=tuple(inputs))
-        except EngineError:
+        except Refused:
             return None
         return None
 
@@ -202,6 +202,6 @@ class WrongOnXla(Symptom):
             (got,), expected = module.results(inputs, seconds=_SECONDS), module.interpret(inputs)
             with np.errstate(all="ignore"):
                 found = Reference(module, inputs, got, _SECONDS).against(got, expected)
-        except EngineError:
+        except Refused:
             return None
         return Shown(inputs, found) if found else None

@@ -37,7 +37,7 @@ def of(finding: Finding, run: Run) -> Symptom | None:
         return None
     if finding.pass_name == "xla":
         return WrongOnXla()
-    if finding.message.startswith(("Batching is wrong", "The batching rule")):
+    if finding.cause == "batching":
         return WrongBatch(finding.op)
     if finding.pass_name in steps.AD_PASSES:
         return WrongRule(finding.op)
@@ -61,14 +61,13 @@ class Reported(Symptom):
     @staticmethod
     def like(finding: Finding) -> "Reported":
         target = re.search(r"custom_call @([^\s(]+)", finding.excerpt or "")
-        signal = re.search(r"crashed \((.*?)\)", finding.message)
         return Reported(
             finding.kind,
             finding.severity,
             finding.pass_name,
             finding.op,
             target[1] if target else None,
-            signal[1] if signal else None,
+            finding.signal,
             gist(diagnostics.last_words(finding.detail or "")),
         )
 
@@ -77,7 +76,10 @@ class Reported(Symptom):
         assert run.outcome is not None
         if not run.began and self.pass_name is not None:
             return None
-        return case if self in map(Reported.like, compile_time.findings(run)) else None
+        seen = list(map(Reported.like, compile_time.findings(run)))
+        if self.signal is None:  # a trace that an earlier release saved does not say
+            seen = [replace(other, signal=None) for other in seen]
+        return case if self in seen else None
 
 
 @dataclass(frozen=True)
@@ -105,8 +107,10 @@ class Endless(Symptom):
         script = rewrites.Script(patterns, first.op_count + 200, 12, must_converge=True)
         seconds = min(case.seconds, 10 + first.op_count / 100)
         outcome = case.compiler.run(script.into(first), rewrites.SCRIPTED, seconds=max(seconds, 5))
-        stopped = outcome.status in ("timeout", "memory")
-        return case if stopped or "greedy pattern application failed" in outcome.log else None
+        if outcome.was_killed:
+            outcome.raise_unless_definite()
+        gave_up = any(error.kind == "not-converged" for error in diagnostics.errors(outcome.log))
+        return case if gave_up or outcome.status in ("timeout", "memory") else None
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,12 @@ import contextlib
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from irlens.checks.compile import compile_time
 from irlens.checks.run import verify
 from irlens.enzyme import jax_pipelines, lowerings, reactant_pipelines
-from irlens.model.errors import EngineError, InputError
+from irlens.model.errors import PipelineRefused, Refused
 from irlens.model.finding import Finding, inert
 from irlens.model.program import Host, Program
 from irlens.pipeline import steps, tree
@@ -52,8 +52,6 @@ class _Idea(NamedTuple):
     program: Program
     python: str
     julia_options: str | None = None
-    arguments: list[Any] | None = None
-    """If the function was traced anew."""
 
 
 def tested(run: Run, finding: Finding | None, verdict: Verdict) -> list[Fix]:
@@ -74,6 +72,8 @@ def _ideas(run: Run, finding: Finding | None, verdict: Verdict) -> Iterator[_Ide
     program = replace(
         run.program, text=run.stages[0].whole(run.program.text), notes=(), failed_before=None
     )
+    if finding and finding.inputs:
+        program = replace(program, arguments=finding.inputs)
     is_default = (
         run.compiler.program is None and run.compiler.recipes().optimise in program.pipeline
     )
@@ -124,12 +124,10 @@ def _ideas(run: Run, finding: Finding | None, verdict: Verdict) -> Iterator[_Ide
     if verdict.pass_name not in (*steps.AD_PASSES, "enzyme-batch"):
         others = [step for step in run.steps if step.name != verdict.pass_name]
         yield idea(f"leave out the pass {verdict.pass_name}", others)
-    elif run.failed_step and run.with_x64:
+    elif run.failed_step and program.traced and program.traced.with_x64:
         with contextlib.suppress(TypeError, ValueError):  # the function may not trace that way
-            wide, arguments = run.with_x64()
-            yield _Idea(
-                "enable x64", wide, 'jax.config.update("jax_enable_x64", True)', None, arguments
-            )
+            wide = program.traced.with_x64()
+            yield _Idea("enable x64", wide, 'jax.config.update("jax_enable_x64", True)')
     if run.failed_step and verdict.pass_name == "enzyme" and (is_default or is_reactants):
         if is_reactants:
             later = reactant_pipelines.build(
@@ -149,14 +147,13 @@ def _works(idea: _Idea, original: Run, finding: Finding | None, verdict: Verdict
     """The whole program has to compile without an error, and none may show when it is run."""
     try:
         run = Run(idea.program, original.compiler, original.seconds)
-        run.arguments = idea.arguments or list((finding and finding.inputs) or original.arguments)
         if any(f.severity == "error" for f in compile_time.findings(run.start())) or not run.final:
             return None
         case = verdict.case and replace(verdict.case, program=idea.program)
         if finding is None and case and verdict.symptom and verdict.symptom.seen_in(case):
             return None
         shown = verify.verify(run).findings
-    except (EngineError, InputError):
+    except (Refused, PipelineRefused):
         return None
     if any(f.severity == "error" or (finding and f.kind == finding.kind) for f in shown):
         return None

@@ -15,11 +15,12 @@ import time
 from collections.abc import Callable
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import psutil
 
-from irlens.model.errors import EngineError
+from irlens.model.errors import Crashed, EngineError, Stopped
+from irlens.model.snapshot import FROM_OUTSIDE
 from irlens.workers import limits
 from irlens.workers.exits import exit_cause
 
@@ -27,15 +28,6 @@ _POLL_SECONDS = 0.05
 _LOADING_SECONDS = 120
 """For a new worker to import its libraries, which does not count towards a job's limit."""
 _BOOT = "import sys; sys.path.append(sys.argv[3]); from irlens.workers.serve import main; main()"
-
-
-class Stopped(EngineError):
-    """The worker did not live to finish its job."""
-
-    def __init__(self, status: Literal["crashed", "timeout", "memory"], cause: str, log: str):
-        self.status, self.cause, self.log = status, cause, log
-        what = f"died ({cause})" if status == "crashed" else f"was stopped at its limit of {cause}"
-        super().__init__(f"The worker {what}. {log.strip()[-600:]}".strip())
 
 
 def _unpickled(data: bytes) -> Any:
@@ -112,7 +104,9 @@ class _Worker:
             with contextlib.suppress(subprocess.TimeoutExpired):
                 self.process.wait(1)
             self._kill()
-            raise Stopped("crashed", exit_cause(self.process.wait()), self._output()) from None
+            cause = exit_cause(self.process.wait())
+            error = Stopped if cause in FROM_OUTSIDE else Crashed
+            raise error("crashed", cause, self._output()) from None
 
     def _resident(self) -> int:
         with contextlib.suppress(psutil.Error):

@@ -11,7 +11,7 @@ from collections.abc import Generator
 from importlib import import_module
 from multiprocessing.connection import Connection
 
-from irlens.model.errors import EngineError, InputError
+from irlens.model.errors import Bug, EngineError, InputError
 
 
 def main() -> None:
@@ -41,7 +41,8 @@ def _run(job: str, arguments: tuple[object, ...], connection: Connection) -> tup
     except (EngineError, InputError) as error:
         return "error", error
     except Exception as error:  # noqa: BLE001 (the parent raises it, with this traceback)
-        failure = EngineError(f"{type(error).__name__}: {error}")
+        kind = EngineError if isinstance(error, OSError | MemoryError) else Bug
+        failure = kind(f"{type(error).__name__}: {error}")
         failure.add_note(traceback.format_exc())
         return "broken", failure
     return "result", result

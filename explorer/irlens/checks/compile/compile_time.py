@@ -24,12 +24,6 @@ def findings(run: Run) -> list[Finding]:
     run.wait()
     assert run.outcome is not None
     found = _from_outcome(run.stages[-1], run.failed_step, run.outcome)
-    if (
-        run.failed_step
-        and run.failed_step.name == unbatchable_op.PASS
-        and run.outcome.status == "failed"
-    ):
-        found = unbatchable_op.from_failures(found)
     found += [*malformed_sharding.findings(run.stages[0]), *unbatchable_op.notes(run)]
     if run.final:
         found += [*unraised_op.findings(run.final), *_emptied(run.final)]
@@ -86,14 +80,19 @@ def _from_outcome(last: StageRecord, step: Step | None, outcome: Outcome) -> lis
         ]
 
     errors = diagnostics.errors(outcome.log)
-    missing = [error for error in errors if step.is_ad and missing_derivative.explains(error)]
+    if step.name == unbatchable_op.PASS and outcome.status == "failed":
+        errors, unbatchable = unbatchable_op.failures(last, errors)
+        if unbatchable:
+            others = (pass_failure.finding(last, step, error, outcome.log) for error in errors)
+            return [*unbatchable, *others]
+    missing = [error for error in errors if step.is_ad and error.lacks_derivative]
     found = missing_derivative.findings(last, step, missing) if missing else []
     if outcome.status == "crashed":
         return [*found, crash.finding(last, step, outcome)]
     for error in errors:
         if error in missing:
             continue
-        if invalid_ir.explains(error):
+        if error.kind == "verifier":
             found.append(invalid_ir.after_pass(last, step, error))
         else:
             found.append(pass_failure.finding(last, step, error, outcome.log))

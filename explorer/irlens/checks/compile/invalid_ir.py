@@ -1,6 +1,5 @@
 """invalid-ir: the text does not parse or verify, at the input or after a pass."""
 
-import re
 from dataclasses import replace
 
 from irlens.checks import blame
@@ -8,30 +7,15 @@ from irlens.enzyme import diagnostics
 from irlens.enzyme.diagnostics import Diagnostic
 from irlens.inputs.text import brackets, hlo
 from irlens.ir import literals, syntax
-from irlens.model.errors import EngineError
+from irlens.model.errors import Refused
 from irlens.model.finding import Finding
 from irlens.model.table import INPUT_FILE, NONE, Frame
 from irlens.pipeline.steps import Step
 from irlens.record import sources
 from irlens.record.stage import StageRecord
 
-# The engine reports a verifier's error like a pass's own, so only the wording tells them apart.
-_VERIFIER = re.compile(
-    r"^'[\w.]+' op |does not dominate|no terminator|empty block|type of return operand"
-    r"|redefinition of symbol|null operand|branch has \d+ operands|type mismatch for bb argument"
-)
-_PASS_GIVING_UP = re.compile(
-    r"trying to schedule|unsupported|not (?:yet )?(?:supported|implemented)|cannot|could not"
-    r"|unable to|failed to (?!verify|infer|satisfy)",
-    re.IGNORECASE,
-)
 _HLO_ERROR = re.compile(r"was parsing (\d+):\d+: error: (.*)")
 _ELLIPSIS = re.compile(r"[\[(<]?(?:\.\.\.|…|⋮)")
-
-
-def explains(diagnostic: Diagnostic) -> bool:
-    message = diagnostic.message
-    return bool(_VERIFIER.search(message)) and not _PASS_GIVING_UP.search(message)
 
 
 def after_pass(stage: StageRecord, step: Step, error: Diagnostic) -> Finding:
@@ -101,7 +85,7 @@ def _in_hlo(stage: StageRecord, text: str) -> Finding:
     log = ""
     try:
         hlo.to_stablehlo(text, INPUT_FILE)
-    except EngineError as error:
+    except Refused as error:
         log = str(error)
     if brackets.depth_change(text) > 0 or not text.rstrip().endswith("}"):
         return _cut_off(stage, text.rstrip().count("\n") + 1, log)

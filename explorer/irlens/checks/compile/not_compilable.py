@@ -5,21 +5,13 @@ from dataclasses import replace
 
 from irlens.checks import blame
 from irlens.engine import runtimes
+from irlens.enzyme import diagnostics
 from irlens.ir import surgery, symbols
-from irlens.ir.draft import Draft
-from irlens.model.errors import EngineError
+from irlens.model.errors import EngineError, XlaRefused
 from irlens.model.finding import Finding
 from irlens.model.table import NONE, Table
 from irlens.record import history, sources
 from irlens.record.stage import StageRecord
-
-_REFUSED_OP = re.compile(
-    r"'([\w.]+)' op (?:can't be translated|unsupported)|legalize operation '([\w.]+)'"
-)
-_NOT_THE_MODULE = re.compile(
-    r"[Nn]o (?:registered implementation|FFI handler)|custom[ _]call target|It needs \d+ devices"
-)
-"""The user's own process has handlers and devices that ours lacks."""
 
 
 def is_worth_asking(final: StageRecord) -> bool:
@@ -44,21 +36,26 @@ def findings(final: StageRecord) -> list[Finding]:
         return []
     text = final.written.text
     if final.snapshot:
-        draft = Draft(final.table)
+        draft = final.draft()
         surgery.make_main(draft, draft.ops[entry])
         text = draft.text()
     try:
         runtimes.run(final.whole(text), [], "cpu", final.run.seconds)
+    except XlaRefused as error:
+        if (complaint := diagnostics.xla_complaint(error.said)).is_about_the_module:
+            return [_finding(final, _refused_op(final.table, complaint.op), error.said)]
+        return [_could_not_tell(final, error)]
     except EngineError as error:
-        return [_finding(final, str(error).removeprefix("XLA cannot run it: "))]
+        return [_could_not_tell(final, error)]
     return []
 
 
-def _finding(final: StageRecord, said: str) -> Finding:
-    if _NOT_THE_MODULE.search(said) or "Unable to parse" in said or said.startswith("The worker"):
-        message = f"Whether XLA takes the final module could not be told{blame.quoted(said)}"
-        return Finding("not-checked", "note", message, stage=final.index)
-    op = _refused_op(final.table, said)
+def _could_not_tell(final: StageRecord, error: EngineError) -> Finding:
+    message = f"Whether XLA takes the final module could not be told. {error}"
+    return Finding("not-checked", "note", message, stage=final.index)
+
+
+def _finding(final: StageRecord, op: int, said: str) -> Finding:
     if op == NONE:
         message = f"XLA refuses the final module{blame.quoted(said)}"
         return Finding(
@@ -101,10 +98,8 @@ def _made_from(stage: StageRecord, op: int) -> int:
     return next((stage.links.back[loop] for loop in loops), NONE)
 
 
-def _refused_op(table: Table, said: str) -> int:
+def _refused_op(table: Table, name: str | None) -> int:
     """XLA names a kind of op. Of those, one with a dynamic size is the likeliest."""
-    found = _REFUSED_OP.search(said)
-    name = (found[1] or found[2]).replace("mhlo.", "stablehlo.") if found else None
     ops = [index for index, op in enumerate(table.ops) if name in (None, op.name)]
     dynamic = [
         op for op in ops if any("?" in type_ for type_ in table.types(table.ops[op].results))

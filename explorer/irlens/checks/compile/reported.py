@@ -6,11 +6,10 @@ from pathlib import PureWindowsPath
 from typing import NamedTuple
 
 from irlens.checks import blame
-from irlens.checks.compile import invalid_ir, missing_derivative
 from irlens.engine.compiler import Compiler
-from irlens.enzyme.diagnostics import FAILED_CALLEE, NO_RULE, Diagnostic
+from irlens.enzyme.diagnostics import NO_DERIVATIVE, Diagnostic, kind_of
 from irlens.inputs.error_text import suspects
-from irlens.inputs.error_text.complaints import NO_DERIVATIVE, Complaint
+from irlens.inputs.error_text.complaints import Complaint
 from irlens.inputs.error_text.crashes import Crash
 from irlens.inputs.error_text.error_report import ErrorReport
 from irlens.model.finding import Finding
@@ -47,7 +46,7 @@ class Fault(NamedTuple):
 
 def says_no_module(finding: Finding) -> bool:
     """The note is what marks such a trace, also in a saved one."""
-    return finding.kind == "not-checked" and finding.message.startswith(_NO_MODULE)
+    return finding.cause == "no-module"
 
 
 def how_to_get_the_module(report: ErrorReport) -> Finding:
@@ -61,14 +60,14 @@ def how_to_get_the_module(report: ErrorReport) -> Finding:
             f"The log says that it was written to {report.dump}: run `irlens check` on that "
             f"file. If it is gone, {way}"
         )
-    return Finding("not-checked", "note", f"{_NO_MODULE} {advice}")
+    return Finding("not-checked", "note", f"{_NO_MODULE} {advice}", cause="no-module")
 
 
 def faults(report: ErrorReport, compiler: Compiler) -> list[Fault]:
     """One for each cause, in the order of the paste."""
     said = _distinct(report.complaints)
-    in_ad = any(FAILED_CALLEE.search(complaint.message) for complaint in said)
-    causes = [complaint for complaint in said if not FAILED_CALLEE.search(complaint.message)]
+    in_ad = any(kind_of(complaint.message) == "failed-callee" for complaint in said)
+    causes = [complaint for complaint in said if kind_of(complaint.message) != "failed-callee"]
     found = [Fault(_finding(report, c, in_ad), c.line, c) for c in causes or said]
     if report.crash is None:
         return found
@@ -102,7 +101,7 @@ def _finding(report: ErrorReport, complaint: Complaint, in_ad: bool) -> Finding:
     pass_name = None
     if kind == "missing-derivative":
         pass_name, message = "enzyme", f"No derivative for {subject}: pass enzyme "
-        no_rule = NO_RULE.search(complaint.message)
+        no_rule = kind_of(complaint.message) == "no-rule"
         message += "had no rule for it." if no_rule else f"said{said}"
     elif kind == "not-compilable":
         message = f"XLA refused {subject if on else 'the module'}{said}"
@@ -125,9 +124,9 @@ def _kind(complaint: Complaint, in_ad: bool) -> str:
     if NO_DERIVATIVE.search(complaint.message):
         return "missing-derivative"
     about_ad = in_ad or re.search(r"(?i)autodiff|derivative|adjoint", complaint.message)
-    if about_ad and missing_derivative.explains(diagnostic):
+    if about_ad and diagnostic.lacks_derivative:
         return "missing-derivative"
-    return "invalid-ir" if invalid_ir.explains(diagnostic) else "pass-failure"
+    return "invalid-ir" if diagnostic.kind == "verifier" else "pass-failure"
 
 
 def _crash(

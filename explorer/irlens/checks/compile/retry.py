@@ -16,7 +16,7 @@ from irlens.inputs.error_text import lone_op
 from irlens.inputs.error_text.complaints import Complaint
 from irlens.inputs.error_text.error_report import ErrorReport
 from irlens.inputs.text import modules
-from irlens.model.errors import EngineError, InputError
+from irlens.model.errors import EngineError, InputError, XlaRefused
 from irlens.model.finding import Finding
 from irlens.model.frames import user_frame
 from irlens.model.program import Mode, Program
@@ -112,9 +112,9 @@ def _refused(finding: Finding, run: Run) -> Finding | None:
         return None
     try:
         runtimes.xla_passes(run.final.text, "cpu", run.seconds)
-    except EngineError as error:
+    except XlaRefused as error:
         names = [op.name for op in run.final.table.ops]
-        if not str(error).startswith("XLA cannot run it") or finding.op not in names:
+        if finding.op not in names:
             raise
         op = names.index(finding.op)
         sentence = f"The installed XLA still fails on {_AROUND}, on the CPU."

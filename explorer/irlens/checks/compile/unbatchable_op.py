@@ -1,12 +1,10 @@
 """unbatchable-op: an op that `enzyme-batch` fails on, or can only run in a loop."""
 
-from collections.abc import Iterable
-from dataclasses import replace
-
 from irlens.checks import blame
+from irlens.enzyme.diagnostics import Diagnostic
 from irlens.ir import symbols
 from irlens.model.finding import Finding
-from irlens.model.table import Table
+from irlens.model.table import NONE, Table
 from irlens.record.run import Run
 from irlens.record.stage import StageRecord
 
@@ -14,16 +12,24 @@ PASS = "enzyme-batch"
 _WHILE = "stablehlo.while"
 
 
-def from_failures(failures: Iterable[Finding]) -> list[Finding]:
-    """The verifier may say several things about one op that was batched by the default rule."""
-    found: dict[tuple[str | None, int | None], Finding] = {}
-    for failure in failures:
-        said = failure.message.partition(": ")[2]
-        where = f" ({failure.source.rpartition('/')[2]})" if failure.source else ""
-        message = f"Pass {PASS} cannot batch {failure.op}{where}: {said}"
-        renamed = replace(failure, kind="unbatchable-op", message=message)
-        found.setdefault((failure.op, failure.line), renamed if failure.op else failure)
-    return list(found.values())
+def failures(
+    stage: StageRecord, errors: list[Diagnostic]
+) -> tuple[list[Diagnostic], list[Finding]]:
+    """The errors that name no op, and a finding for each op that the others name.
+
+    The verifier may say several things about one op that was batched by the default rule.
+    """
+    by_op: dict[int, list[Diagnostic]] = {}
+    for error in errors:
+        by_op.setdefault(blame.culprit(stage, error), []).append(error)
+    others, found = by_op.pop(NONE, []), []
+    for op, (first, *_) in by_op.items():
+        message = (
+            f"Pass {PASS} cannot batch {blame.subject(stage, op)}{blame.quoted(first.message)}"
+        )
+        finding = Finding("unbatchable-op", "error", message, pass_name=PASS, detail=first.text)
+        found.append(blame.at(finding, stage, op))
+    return others, found
 
 
 def notes(run: Run) -> list[Finding]:

@@ -14,7 +14,7 @@ from irlens.execute.watching import WatchedRun, execution_order
 from irlens.ir import surgery, symbols
 from irlens.ir.draft import Draft, Op, Value
 from irlens.ir.tensors import Array
-from irlens.model.errors import EngineError
+from irlens.model.errors import Refused
 from irlens.model.table import NONE
 from irlens.record.stage import StageRecord
 from irlens.workers import limits
@@ -41,7 +41,7 @@ class Batch(NamedTuple):
         """`arguments` are the entry function's."""
         given = gradients.operands(self.stage, gradients.Request(self.op, None, NONE), arguments)
         if given is None:
-            raise EngineError("The batched call never ran.")
+            raise Refused("The batched call never ran.")
         found = compare(self.single, self.batched, given, self.shape, seconds)
         return found and Wrong(*found, self._culprit(given, seconds))
 
@@ -51,7 +51,7 @@ class Batch(NamedTuple):
             WatchedRun(stage, [np.asarray(a[lane]) for a in given], entry=self.function).seen
             for lane in lanes
         ]
-        draft = Draft(stage.table)
+        draft = stage.draft()
         indices = {value: index for index, value in enumerate(draft.values)}
         for index in execution_order(stage.table, self.function):
             taken = [indices[value] for value in surgery.captured(draft.ops[index])]
@@ -66,7 +66,7 @@ class Batch(NamedTuple):
             try:
                 if compare(single, batched, stacked, (len(lanes),), seconds):
                     return index
-            except EngineError:
+            except Refused:
                 continue
         return NONE
 
@@ -74,7 +74,7 @@ class Batch(NamedTuple):
 def batches(stage: StageRecord) -> Iterator[Batch]:
     if "enzyme.batch" not in stage.counts:
         return
-    table, draft = stage.table, Draft(stage.table)
+    table, draft = stage.table, stage.draft()
     for index in (i for i in execution_order(table) if table.ops[i].name == "enzyme.batch"):
         function = symbols.functions(table)[ad_ops.callee(draft.ops[index])]
         single = Runnable(stage, partial(gradients.existing, function))

@@ -92,10 +92,11 @@ class GradientCheck:
             self._note(why)
 
     def _like_jax(self, sample: Sample) -> bool | None:
-        if self._run.by_jax is None:
+        traced = self._run.program.traced
+        if traced is None or traced.by_jax is None:
             return None
         (ours,) = Runnable(self._stage).results(sample.arrays)
-        (theirs,) = runtimes.run(self._run.by_jax(), [sample.arrays], "cpu", self._run.seconds)
+        (theirs,) = runtimes.run(traced.by_jax(), [sample.arrays], "cpu", self._run.seconds)
         pairs = zip(map(tensors.widest, ours), map(tensors.widest, theirs), strict=True)
         return all(np.allclose(a, b, rtol=1e-2, atol=1e-4, equal_nan=True) for a, b in pairs)
 
@@ -105,12 +106,12 @@ class GradientCheck:
         assert request.derivative is not None
         culprit = gradients.wrong_rule(self._stage, request, given)
         if culprit:
-            found = wording.wrong_rule(self._stage, self._run, culprit.op, slope, sample)
-            like_jax = self._like_jax(sample) if culprit.only_out_of_range else False
-            if like_jax is False:
-                return found
             # JAX's own gather clamps an index, and its gradient drops it, unless told to clip.
-            return None if like_jax and sample.special else wording.out_of_range(found)
+            like_jax = self._like_jax(sample) if culprit.only_out_of_range else False
+            if like_jax and sample.special:
+                return None
+            excused = like_jax is not False
+            return wording.wrong_rule(self._stage, self._run, culprit.op, slope, sample, excused)
         # A smooth function can be built from ops that each have a kink at this very point.
         nearby = [request.derivative.check(nudged(given, seed, 1e-3)) for seed in range(2)]
         if slope.status == "differs" and all(other.status == "differs" for other in nearby):

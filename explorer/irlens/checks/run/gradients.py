@@ -17,7 +17,7 @@ from irlens.execute.watching import WatchedRun, execution_order
 from irlens.ir import dense, surgery, symbols, tensors
 from irlens.ir.draft import Draft, Op, Value
 from irlens.ir.tensors import Array
-from irlens.model.errors import EngineError
+from irlens.model.errors import Refused
 from irlens.model.program import Mode
 from irlens.model.table import NONE, Table
 from irlens.pipeline.steps import Step
@@ -190,7 +190,7 @@ def wrong_rule(stage: StageRecord, request: Request, given: list[Array]) -> Wron
         ]
         try:
             slope = derivative.check(arrays)
-        except EngineError:
+        except Refused:
             continue  # alone, without the constants around it, an op may have no derivative
         if slope.status in ("differs", "non-finite"):
             return WrongRule(index, _only_out_of_range(op.name, derivative, arrays))
@@ -248,7 +248,7 @@ def _of_one_op(stage: StageRecord, index: int, mode: Mode, active: Sequence[bool
         draft.module.body.ops.append(function)
         return surgery.function("irlens.derivative", request.operands, [request], request.results)
 
-    layout = ad_ops.layout_of(_request(Draft(stage.table), index, mode, active)[1])
+    layout = ad_ops.layout_of(_request(stage.draft(), index, mode, active)[1])
     assert layout is not None
     return Derivative(
         Runnable(stage, partial(isolated, index)), Runnable(stage, differentiated), layout

@@ -16,7 +16,7 @@ from irlens.execute.runnable import Execution, Runnable, parsed
 from irlens.execute.samples import Sample
 from irlens.execute.watching import WatchedRun
 from irlens.ir import tensors
-from irlens.model.errors import EngineError
+from irlens.model.errors import EngineError, Refused
 from irlens.model.finding import Finding, errors_first
 from irlens.model.table import NONE
 from irlens.record.run import Run
@@ -163,7 +163,7 @@ class _Verifier:
         single, seconds = self._runnable(stage).on_one_device, self._seconds(sample)
         try:
             if single.is_sharded:
-                raise EngineError("It holds code that is written for each device.")
+                raise Refused("It holds code that is written for each device.")
             expected = single.execute(sample.arrays, seconds=seconds).results
         except EngineError as error:
             self._note(f"The sharded module was not compared with a run on one device. {error}")
@@ -271,6 +271,11 @@ class _Verifier:
             return Finding("not-checked", "note", message, stage=bad.index)
 
         limits.report(f"Looking for the op that pass {bad.name} changed")
+        if difference.nature == "shape":
+            if bad.name == "enzyme-wrap":
+                self._note(f"Stage {bad.index} was not compared: AD changed its signature.", bad)
+                return None
+            return wording.wrong_stage(good, bad, difference, None, sample, gradient)
         if blamed := self._second_opinion(bad, reference, sample, difference):
             return blamed
         parting, has_nan = self._parting(good, bad, sample)
@@ -327,12 +332,18 @@ class _Verifier:
         return parting, before.first_non_finite(nan_only=True) != NONE
 
     def _against_jax(self, reference: Reference, sample: Sample, gradient: GradientCheck) -> None:
-        if self._run.by_jax is None or self._run.after_ad is None or self._run.final is None:
+        traced = self._run.program.traced
+        if (
+            traced is None
+            or traced.by_jax is None
+            or self._run.after_ad is None
+            or self._run.final is None
+        ):
             return
         limits.report("Comparing with JAX's own derivative")
         ours = self._execute(self._run.final.base, sample)
         try:
-            (theirs,) = runtimes.run(self._run.by_jax(), [sample.arrays], "cpu", self._run.seconds)
+            (theirs,) = runtimes.run(traced.by_jax(), [sample.arrays], "cpu", self._run.seconds)
         except EngineError as error:
             self._note(f"JAX's own derivative was not compared. {error}")
             return

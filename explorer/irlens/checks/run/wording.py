@@ -45,6 +45,8 @@ def _on(sample: Sample) -> str:
 
 
 def _gap(difference: Difference, sample: Sample, other: str = "should be") -> str:
+    if difference.nature == "shape":
+        return f"result {difference.result} is {f' but {other} '.join(difference.shapes)}"
     at = f" at {list(difference.at)}" if difference.at else ""
     got, expected = number(difference.got), number(difference.expected)
     return f"result {difference.result}{at} is {got} but {other} {expected}{_on(sample)}"
@@ -133,7 +135,14 @@ def xla_at_fault(
     return replace(_finding("wrong-value", "error", message, stage, sample), pass_name="xla")
 
 
-def wrong_rule(stage: StageRecord, run: Run, op: int, slope: Slope, sample: Sample) -> Finding:
+def wrong_rule(
+    stage: StageRecord,
+    run: Run,
+    op: int,
+    slope: Slope,
+    sample: Sample,
+    only_out_of_range: bool = False,
+) -> Finding:
     """Placed after AD, on the op's first derivative op, since that is the first wrong stage."""
     after = run.after_ad or stage
     if op == NONE:
@@ -141,10 +150,14 @@ def wrong_rule(stage: StageRecord, run: Run, op: int, slope: Slope, sample: Samp
             f"The derivative is wrong, though no op's rule is wrong alone: {_slope(slope, sample)}."
         )
         return _finding("wrong-gradient", "error", message, after, sample)
-    message = (
-        f"The derivative rule of {blame.subject(stage, op)} is wrong: {_slope(slope, sample)}."
-    )
-    found = blame.at(_finding("wrong-gradient", "error", message, after, sample), stage, op)
+    rule = f"The derivative rule of {blame.subject(stage, op)}"
+    if only_out_of_range:
+        message = f"{rule} differs for out-of-range indices only: {_slope(slope, sample)}."
+        found = _finding("gradient-convention", "warning", message, after, sample)
+    else:
+        message = f"{rule} is wrong: {_slope(slope, sample)}."
+        found = _finding("wrong-gradient", "error", message, after, sample)
+    found = blame.at(found, stage, op)
     if after is stage or stage.run is not run:
         return found
     primal = op
@@ -168,7 +181,9 @@ def wrong_batch(stage: StageRecord, call: int, wrong: Wrong, sample: Sample) -> 
     message = f"{who} is wrong: in element {list(wrong.lane)} of the batch, {gap}."
     found = _finding("wrong-value", "error", message, stage, sample)
     return replace(
-        blame.at(found, stage, call if wrong.op == NONE else wrong.op), pass_name="enzyme-batch"
+        blame.at(found, stage, call if wrong.op == NONE else wrong.op),
+        pass_name="enzyme-batch",
+        cause="batching",
     )
 
 
@@ -181,11 +196,6 @@ def wrong_partitioning(stage: StageRecord, difference: Difference, sample: Sampl
 def unlike_reference(kind: str, difference: Difference, sample: Sample) -> Finding:
     message = f"It differs from the reference: {_gap(difference, sample)}."
     return Finding(kind, "error", message, detail=describe_inputs(sample))
-
-
-def out_of_range(finding: Finding) -> Finding:
-    message = finding.message.replace(" is wrong: ", " differs for out-of-range indices only: ", 1)
-    return replace(finding, kind="gradient-convention", severity="warning", message=message)
 
 
 def unlike_differences(run: Run, slope: Slope, sample: Sample) -> Finding:

@@ -4,7 +4,7 @@ from jax._src.interpreters import mlir
 from jaxlib.mlir import ir
 from jaxlib.mlir.dialects import stablehlo
 
-from irlens.model.errors import EngineError
+from irlens.model.errors import Refused
 
 
 def to_text(data: bytes) -> str:
@@ -16,5 +16,5 @@ def to_text(data: bytes) -> str:
             else:
                 module = ir.Module.parse(data)
         except (ir.MLIRError, ValueError) as error:
-            raise EngineError(" ".join(str(error).split())[:300]) from None
+            raise Refused(" ".join(str(error).split())[:300]) from None
         return str(module.operation.get_asm(enable_debug_info=True))

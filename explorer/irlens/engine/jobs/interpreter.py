@@ -10,7 +10,7 @@ from jaxlib.mlir.dialects import stablehlo
 
 from irlens.ir import dense
 from irlens.ir.tensors import Array
-from irlens.model.errors import EngineError
+from irlens.model.errors import Refused
 
 
 def run(text: str, arguments: list[str]) -> list[Array]:
@@ -25,7 +25,7 @@ def run(text: str, arguments: list[str]) -> list[Array]:
                 _complex(next(parts), next(parts)) if two else next(parts) for two in is_complex
             ]
         except (ir.MLIRError, ValueError) as error:
-            raise EngineError(f"The interpreter cannot run it: {str(error)[:400]}") from None
+            raise Refused(f"The interpreter cannot run it: {str(error)[:400]}") from None
 
 
 def _wrap_main(module: ir.Module, arguments: list[str]) -> list[bool]:

@@ -8,7 +8,7 @@ from typing import Any
 from jaxlib.mlir import ir
 
 from irlens.ir import generic, names
-from irlens.model.errors import EngineError
+from irlens.model.errors import Refused
 from irlens.model.snapshot import MARK_PREFIX
 from irlens.model.table import NONE, Block, Frame, Mark, Op, Place, Table, Value
 
@@ -35,7 +35,7 @@ def read_table(text: str) -> Table:
     try:
         module = ir.Module.parse(text, context)
     except ir.MLIRError as error:
-        raise EngineError(f"jaxlib cannot read this snapshot: {error}") from None
+        raise Refused(f"jaxlib cannot read this snapshot: {error}") from None
     sys.setrecursionlimit(20_000)
     gc.disable()  # the walk makes many tuples and no garbage
     try:
@@ -60,7 +60,7 @@ class _Walk:
     def table(self, module: Any) -> Table:
         self._visit(module, NONE, NONE)
         if len(self._ops) != len(self._texts):
-            raise EngineError("The snapshot is not laid out one op to a line.")
+            raise Refused("The snapshot is not laid out one op to a line.")
         ids = self._ids
         texts: dict[str, str] = {}  # equal texts as one object, which is also pickled once
         ops = tuple(

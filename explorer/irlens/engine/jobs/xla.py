@@ -22,7 +22,7 @@ from irlens.engine.protocol import Compiled, ValueSummary, WatchedValues
 from irlens.ir import tensors
 from irlens.ir.devices import device_count
 from irlens.ir.tensors import Array
-from irlens.model.errors import EngineError, InputError
+from irlens.model.errors import InputError, Refused, XlaRefused
 
 # The notebook's process may hold the accelerator too.
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
@@ -105,7 +105,7 @@ def explained() -> Iterator[None]:
     try:
         yield
     except (ir.MLIRError, jax.errors.JaxRuntimeError) as error:
-        raise EngineError(f"XLA cannot run it: {' '.join(str(error).split())[:400]}") from None
+        raise XlaRefused(" ".join(str(error).split())[:4000]) from None
 
 
 def backend_named(name: str | None) -> Any:
@@ -122,7 +122,7 @@ def backend_named(name: str | None) -> Any:
 def _client(backend: str, devices: int) -> Any:
     client = backend_named(backend)
     if devices > len(client.devices()) and (backend != "cpu" or devices > _MOST_DEVICES):
-        raise EngineError(f"It needs {devices} devices, which backend {backend} does not have.")
+        raise Refused(f"It needs {devices} devices, which backend {backend} does not have.")
     return (
         client
         if devices <= len(client.devices())

@@ -4,15 +4,11 @@ import re
 from dataclasses import dataclass
 from itertools import pairwise
 
-from irlens.enzyme.diagnostics import FAILED_CALLEE, NO_RULE
+from irlens.enzyme.diagnostics import NO_DERIVATIVE
 from irlens.inputs.error_text import stacks
 from irlens.ir import syntax
 from irlens.model.table import Frame
 
-NO_DERIVATIVE = re.compile(
-    rf"{NO_RULE.pattern}|{FAILED_CALLEE.pattern}|[Uu]n(?:implemented|known) derivative"
-    r"|does not implement AutoDiff"
-)
 _PASSES_FAILED = re.compile(
     r'"failed to run pass manager on module"|CompilationError: MLIR pass pipeline'
     r"|(?:.*: )?Pipeline failed:$|Compilation failed, MLIR module written|Verification failed:$"

@@ -17,7 +17,7 @@ from irlens.enzyme import ad_call
 from irlens.inputs import programs
 from irlens.inputs.jax import enzyme_jax, pytrees, source_lines
 from irlens.inputs.pipelines import Resolved
-from irlens.model.errors import EngineError, InputError
+from irlens.model.errors import InputError, Refused
 from irlens.model.finding import Finding
 from irlens.model.program import Mode, Program
 from irlens.pipeline import steps, tree
@@ -93,7 +93,7 @@ class Call:
                         _lower(self.by_jax, self, [*shapes, *seeds]).as_text(debug_info=True)
                     )
             except (TypeError, ValueError, NotImplementedError) as error:
-                raise EngineError(f"JAX has none: {str(error).splitlines()[0]}") from error
+                raise Refused(f"JAX has none: {str(error).splitlines()[0]}") from error
 
         return lower
 

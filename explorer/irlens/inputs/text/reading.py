@@ -15,7 +15,7 @@ from irlens.inputs.text.modules import Extract, Placed
 from irlens.inputs.text.tidy import tidy
 from irlens.ir import literals, sketch
 from irlens.ir.tensors import Array
-from irlens.model.errors import EngineError, InputError
+from irlens.model.errors import InputError, Refused
 from irlens.model.finding import Finding
 
 Source = str | bytes | os.PathLike[str] | File
@@ -127,7 +127,7 @@ class _Reader:
             self._lines[rows.start : rows.stop] = [""] * len(rows)
             try:
                 converted = hlo.to_stablehlo(text, self._file, rows.start)
-            except EngineError:  # It is shown as it is, and the invalid-ir finding says why.
+            except Refused:  # It is shown as it is, and the invalid-ir finding says why.
                 found.append((rows.start, Choice(Placed(text, rows.start), self._file)))
                 continue
             note = _note(f"The HLO text at line {rows.start + 1} was converted to StableHLO.")

@@ -41,7 +41,7 @@ def upgraded(program: Program, compiler: Compiler, seconds: float | None) -> Pro
         if attempt.message is None or (better := upgrader.advance(attempt)) is None:
             break
         attempt = better
-    if compiler.program and re.search(r"Dialect `.*' not found|is unknown", attempt.message or ""):
+    if compiler.program and diagnostics.kind_of(attempt.message or "") == "unknown-dialect":
         return _in_generic_form(program, seconds)
     return replace(program, text=attempt.text, notes=program.notes + attempt.notes)
 
@@ -68,6 +68,8 @@ class _Upgrader:
 
     def parse(self, text: str) -> _Attempt:
         outcome = self._compiler.run(text, (), seconds=self._seconds)
+        if outcome.was_killed:
+            outcome.raise_unless_definite()
         errors = diagnostics.errors(outcome.log)
         if outcome.status == "ok" or not errors:
             return _Attempt(text, None if outcome.status == "ok" else "", 0, 0)

@@ -13,7 +13,7 @@ from irlens.checks.run import gradients
 from irlens.execute.watching import WatchedRun
 from irlens.ir import symbols, tensors
 from irlens.ir.draft import Draft
-from irlens.model.errors import Cancelled, EngineError, InputError
+from irlens.model.errors import Bug, Cancelled, EngineError, InputError, PipelineRefused, Refused
 from irlens.model.table import NONE
 from irlens.record import sources
 from irlens.record.stage import StageRecord
@@ -31,6 +31,8 @@ class Reduced(NamedTuple):
     finished: bool
     """False if it was stopped, so that a smaller case may exist."""
     tests: int
+    untold: int = 0
+    """How many of the tests had no answer, because a worker was killed or passed a limit."""
 
 
 def reduce(verdict: Verdict, seconds: float) -> Reduced:
@@ -44,25 +46,28 @@ def reduce(verdict: Verdict, seconds: float) -> Reduced:
         with limits.cancellable(stop):
             search.shrink()
     except (Cancelled, KeyboardInterrupt):
-        return Reduced(search.best, False, search.tests)
+        return Reduced(search.best, False, search.tests, search.untold)
     finally:
         timer.cancel()
-    return Reduced(search.best, True, search.tests)
+    return Reduced(search.best, True, search.tests, search.untold)
 
 
-def _seen(symptom: Symptom, case: Case) -> Case | None:
+def _seen(symptom: Symptom, case: Case) -> Case | EngineError | None:
+    """A shrunk loop may never end, so one candidate that cannot be told must not end the search."""
     try:
         return symptom.seen_in(case)
-    except InputError as error:
-        if "does not accept this pipeline" in str(error):
-            return None
+    except (PipelineRefused, Refused):
+        return None
+    except Bug:
         raise
+    except EngineError as error:
+        return error
 
 
 class _Search:
     def __init__(self, verdict: Verdict, symptom: Symptom, case: Case) -> None:
         self._verdict, self._symptom = verdict, symptom
-        self.best, self.tests = case, 0
+        self.best, self.tests, self.untold = case, 0, 0
         self._refuted: set[bytes] = set()
 
     def shrink(self) -> None:
@@ -83,7 +88,9 @@ class _Search:
             for (case, subject), shown in zip(
                 batch, parallel.each(test, asked, self._symptom.local), strict=True
             ):
-                if shown:
+                if isinstance(shown, EngineError):
+                    self.untold += 1
+                elif shown:
                     self.best = shown
                     return subject or True
                 self._refuted.add(_key(case))
@@ -176,7 +183,7 @@ def _suspects(stage: StageRecord, verdict: Verdict) -> set[int]:
 
 
 def _subject(stage: StageRecord, case: Case, symptom: Symptom) -> Subject:
-    table, draft = stage.table, Draft(stage.table)
+    table, draft = stage.table, stage.draft()
     entry = symbols.entry(table)
     if entry == NONE:
         holders = (op for op in draft.module.body.ops if op.regions and op.regions[0])
@@ -204,7 +211,7 @@ def _subject(stage: StageRecord, case: Case, symptom: Symptom) -> Subject:
         try:
             seen = WatchedRun(stage, case.inputs).seen
             data = {draft.values[value]: s.arrays[0] for value, s in seen.items() if s.arrays}
-        except EngineError:
+        except Refused:
             data = dict(zip(draft.ops[entry].body.arguments, case.inputs, strict=False))
     return Subject(
         draft, draft.ops[entry], caller, case.steps, {draft.values[v] for v in active}, data
