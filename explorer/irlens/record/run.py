@@ -16,6 +16,7 @@ from irlens.pipeline.steps import Step
 from irlens.record.recording import Recording, raw_mark
 from irlens.record.stage import StageRecord
 from irlens.workers import limits, pool
+from irlens.workers.job import Job
 
 
 class Run:
@@ -50,10 +51,8 @@ class Run:
         self.replayed = replayed
         self._prefix: str = f"{outer.run._prefix}i" if outer else f"{MARK_PREFIX}s"
         self._marks: dict[str, StageRecord] = {}
-        self._error: Exception | None = None
-        self._stop = threading.Event()
-        self._progress = threading.Condition()
-        self._listeners: list[Callable[[], None]] = []
+        self._job = Job(self._record)
+        self._began = threading.Event()
 
     @staticmethod
     def finished(
@@ -73,24 +72,29 @@ class Run:
         run.steps = list(done)
         for module in modules:
             run._add(module)
-        run._finish(outcome or Outcome("ok"))
+        run.outcome = outcome or Outcome("ok")
         return run
 
     def start(self) -> "Run":
         """Begin, and return once the input stage exists."""
-        threading.Thread(target=self._record, name="irlens run", daemon=True).start()
-        self._wait_until(lambda: bool(self.stages) or self.outcome is not None)
+        self._job.start()
+        self._wait_for(self._began.wait)
+        if self.stages[0].snapshot is None:
+            self.wait()
         return self
 
     def wait(self, seconds: float | None = None) -> bool:
-        return self._wait_until(lambda: self.outcome is not None, seconds)
+        """Whether it has ended. An error that is no fault of the compiler's is raised here."""
+        if self._job.state == "waiting" and self.outcome:  # it was made elsewhere
+            return True
+        return self._wait_for(self._job.wait, seconds)
 
     def cancel(self) -> None:
-        self._stop.set()
+        self._job.cancel()
 
     def watch(self, listener: Callable[[], None]) -> None:
         """Call `listener`, from another thread, after each new stage and at the end."""
-        self._listeners.append(listener)
+        self._job.watch(listener)
 
     def mark(self, index: int) -> str:
         return f"{self._prefix}.{index}"
@@ -135,41 +139,34 @@ class Run:
     def _differentiated(self) -> list[StageRecord]:
         return [stage for stage in self.stages if stage.step and stage.step.is_ad and stage.changed]
 
-    def _wait_until(self, ready: Callable[[], bool], seconds: float | None = None) -> bool:
+    def _wait_for(self, wait: Callable[[float], bool], seconds: float | None = None) -> bool:
         try:
-            with self._progress:
-                while not (done := self._progress.wait_for(ready, seconds or 0.1)) and not seconds:
-                    limits.raise_if_cancelled()
+            while not (done := wait(seconds or 0.1)) and not seconds:
+                limits.raise_if_cancelled()
         except (KeyboardInterrupt, Cancelled) as interruption:
             self.cancel()
-            with self._progress:
-                self._progress.wait_for(lambda: self.outcome is not None, 5)
+            self._job.wait(5)
             if isinstance(interruption, KeyboardInterrupt):
                 pool.stop_idle()
             raise
-        if self._error:
-            raise self._error
+        if self._job.error:
+            raise self._job.error
         return done
 
     def _record(self) -> None:
         outcome = Outcome("cancelled")
         try:
-            with limits.cancellable(self._stop):
-                text, known = self.program.text, dict(self.literals)
-                outcome = Recording(
-                    self.compiler, text, known, self.steps, self.mark, self.seconds
-                ).make(self._receive)
+            text, known = self.program.text, dict(self.literals)
+            recording = Recording(self.compiler, text, known, self.steps, self.mark, self.seconds)
+            outcome = recording.make(self._receive)
             if outcome.status == "bad-pipeline":
                 said = " ".join(outcome.log.split())[:300]
                 raise PipelineRefused(f"The compiler does not accept this pipeline: {said}")
-        except Cancelled:
-            pass
-        except Exception as error:  # noqa: BLE001 (whoever waits for the run gets it)
-            self._error = error
         finally:
             if not self.stages:
                 self._add(Written(self.program.text, INPUT_FILE))
-            self._finish(outcome)
+            self.outcome = outcome
+            self._began.set()
 
     def _receive(self, event: SnapshotWritten | TextWritten) -> None:
         if isinstance(event, SnapshotWritten):
@@ -185,15 +182,6 @@ class Run:
         stage = StageRecord(self, index, step, module, self.stages[-1] if index else self.outer)
         self._marks[stage.mark] = stage
         self.stages.append(stage)
-        self._announce()
-
-    def _finish(self, outcome: Outcome) -> None:
-        self.outcome = outcome
-        self._announce()
-        self._listeners.clear()
-
-    def _announce(self) -> None:
-        with self._progress:
-            self._progress.notify_all()
-        for listener in list(self._listeners):
-            listener()
+        if stage.snapshot:
+            self._began.set()
+        self._job.announce()

@@ -1,5 +1,6 @@
 """invalid-ir: the text does not parse or verify, at the input or after a pass."""
 
+import re
 from dataclasses import replace
 
 from irlens.checks import blame
