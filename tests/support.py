@@ -1,5 +1,7 @@
 """Small modules, and the references that tests compare irlens with."""
 
+import contextlib
+import io
 import json
 import os
 import re
@@ -11,6 +13,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from irlens.cli.main import main
 from irlens.engine import enzyme_home
 
 ROOT = Path(__file__).parents[1]
@@ -84,7 +87,23 @@ def batch(result, callee, operand="%xs", size=3):
     return f"func.func @main({operand}: {many}) -> {many} {{\n  {result} = {call}\n  return {result} : {many}\n}}\n"
 
 
-def command(*arguments, **options):
+def command(*arguments, stdin=None):
+    """Call the command line in this process, whose workers are already running."""
+    arguments, stdout, stderr = list(map(str, arguments)), io.StringIO(), io.StringIO()
+    with (
+        pytest.MonkeyPatch.context() as patch,
+        contextlib.redirect_stdout(stdout),
+        contextlib.redirect_stderr(stderr),
+    ):
+        patch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO((stdin or "").encode())))
+        try:
+            status = main(arguments)
+        except SystemExit as exit_:
+            status = exit_.code
+    return subprocess.CompletedProcess(arguments, status, stdout.getvalue(), stderr.getvalue())
+
+
+def command_in_new_process(*arguments, **options):
     return python("-m", "irlens", *arguments, **options)
 
 
@@ -96,6 +115,12 @@ def python(*arguments, stdin=None, cwd=None):
         text=True,
         cwd=cwd,
     )
+
+
+def slow_except(quick, cases):
+    """Parameters of a test, of which the quick tier takes only some."""
+    assert set(quick) <= set(cases)
+    return [case if case in quick else pytest.param(case, marks=pytest.mark.slow) for case in cases]
 
 
 def alive(processes):

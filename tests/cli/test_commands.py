@@ -49,6 +49,14 @@ def test_check():
     )
 
 
+def test_a_real_process_reads_standard_input_and_exits_with_the_status():
+    done = support.command_in_new_process("check", "-", "--json", stdin=TAN.read_text())
+    assert (done.returncode, done.stderr) == (1, "")
+    assert json.loads(done.stdout)["findings"][0]["source"] == "<stdin>:4"
+    refused = support.command_in_new_process("check", "absent.mlir")
+    assert (refused.returncode, refused.stderr.count("\n")) == (2, 1)
+
+
 def test_check_goes_on_past_a_file_that_it_cannot_read():
     done = command("check", "absent.mlir", TAN)
     assert done.returncode == 2
@@ -57,7 +65,9 @@ def test_check_goes_on_past_a_file_that_it_cannot_read():
 
 
 def test_colour_on_a_terminal_only():
-    assert "\x1b" not in command("check", TAN).stdout
+    piped = command("check", TAN).stdout
+    assert "missing-derivative" in piped
+    assert "\x1b" not in piped
     reader, writer = pty.openpty()
     environment = {k: v for k, v in os.environ.items() if k != "NO_COLOR"}
     subprocess.run([sys.executable, "-m", "irlens", "check", TAN], stdout=writer, env=environment)

@@ -80,7 +80,7 @@ def test_search_filter_and_export(table):
     assert len(own) < 8
     assert "- [ ] `stablehlo.tan`: missing" in own.markdown()
     assert "- [x] `stablehlo.tan`: ok (default rule)" in own.markdown()
-    printed = json.loads(support.command("ops", "--json").stdout)["ops"]
+    printed = json.loads(support.command_in_new_process("ops", "--json").stdout)["ops"]
     assert [[row[c] for c in ("reverse", "forward", "batch")] for row in printed] == list(
         map(verdicts, table)
     )
@@ -100,7 +100,8 @@ def test_two_engines(table):
     assert re.search(r"missing → n/a", repr(differing))
 
 
-def test_a_probe_that_hangs_fills_its_cell(monkeypatch):
+def test_a_probe_that_hangs_fills_its_cell(monkeypatch, tmp_path):
+    monkeypatch.setenv("IRLENS_CACHE", str(tmp_path))
     sine = probe("stablehlo.sine", "2x3xf32 -> 2x3xf32")
     body = (
         sine.body.replace("%r0", "%s")
