@@ -1,18 +1,16 @@
 """No worker outlives its job or its parent."""
 
+import contextlib
 import json
-import os
 import signal
 import subprocess
 import sys
-import tempfile
 import time
 
 import psutil
 import pytest
 
 import faults
-import irlens
 import support
 
 RUNAWAY = f"""
@@ -28,17 +26,47 @@ except KeyboardInterrupt:
 """
 
 
+OUTLIVES_ITS_WORKER = f"""
+import irlens
+trace = irlens.load({support.CYCLE!r}, {support.CYCLE_PIPELINE!r})
+print("started", flush=True)
+(found,) = trace.findings
+print(f"{{found.kind}}: {{found.message}}")
+print(irlens.load({support.CYCLE!r}, "cse").final.name)
+"""
+
+
+@contextlib.contextmanager
+def start(script):
+    """In a process of its own, whose workers no other test has used."""
+    with subprocess.Popen(
+        [sys.executable, "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as process:
+        try:
+            assert process.stdout.readline() == "started\n"
+            yield process
+        finally:
+            process.kill()
+
+
+def busy_worker(process):
+    """The worker whose compiler has been at the endless pass for a while, and that compiler."""
+    deadline = time.monotonic() + 50
+    while time.monotonic() < deadline:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            for worker in psutil.Process(process.pid).children():
+                for compiler in worker.children():
+                    if compiler.cpu_times().user > 0.3:
+                        return worker, compiler
+        time.sleep(0.05)
+    pytest.fail("No compiler became busy.")
+
+
 @pytest.fixture
 def runaway():
-    with subprocess.Popen(
-        [sys.executable, "-c", RUNAWAY], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
-    ) as process:
-        assert process.stdout.readline() == "started\n"
-        time.sleep(0.5)
-        workers = psutil.Process(process.pid).children(recursive=True)
-        assert len(workers) >= 2
-        yield process, workers
-        process.kill()
+    with start(RUNAWAY) as process:
+        busy_worker(process)
+        yield process, psutil.Process(process.pid).children(recursive=True)
 
 
 def assert_gone(workers):
@@ -63,19 +91,14 @@ def test_workers_die_with_a_parent_that_is_killed(runaway):
 
 
 def test_a_worker_killed_from_outside_is_reported_and_the_next_call_works():
-    trace = irlens.load(support.CYCLE, support.CYCLE_PIPELINE)
-    (worker,) = (
-        p
-        for p in psutil.Process().children()
-        if "irlens.engine" in " ".join(p.cmdline()) and p.children()
-    )
-    os.kill(worker.pid, signal.SIGKILL)
-    compiler = worker.children() if worker.is_running() else []
-    (found,) = trace.findings
-    assert found.kind == "crash"
-    assert "killed from outside" in found.message
-    assert_gone(compiler)
-    assert irlens.load(support.CYCLE, "cse").final is not None
+    with start(OUTLIVES_ITS_WORKER) as process:
+        worker, compiler = busy_worker(process)
+        worker.kill()
+        found, final = process.communicate()[0].splitlines()
+    assert found.startswith("crash: ")
+    assert "killed from outside" in found
+    assert final == "cse"
+    assert_gone([compiler])
 
 
 def test_reading_a_file_loads_no_native_compiler_in_the_callers_process():
@@ -93,7 +116,9 @@ with contextlib.suppress(SystemExit):
     irlens.cli.main.main(["--help"])
 print([m for m in sys.modules if m.split(".")[0] in ("jax", "jaxlib", "enzyme_ad", "numpy")])
 """
-    assert support.python("-c", script).stdout.endswith("\n[]\n")
+    printed = support.python("-c", script).stdout
+    assert printed.startswith("usage: irlens")
+    assert printed.endswith("\n[]\n")
 
 
 LEAKS = """
@@ -157,9 +182,27 @@ def test_a_disk_that_takes_no_more_gives_a_clear_error_and_loses_nothing(tmp_pat
     assert sorted(path.name for path in tmp_path.iterdir()) == ["report", "save", "save_html"]
 
 
-def test_no_room_for_temporary_files(tmp_path, monkeypatch):
-    with monkeypatch.context() as patch:
-        patch.setattr(tempfile, "tempdir", str(tmp_path / "gone"))
-        with pytest.raises(irlens.EngineError, match="temporary folder"):
-            irlens.load(support.TAN).findings  # noqa: B018
-    assert irlens.load(support.TAN).findings[0].kind == "missing-derivative"
+NO_ROOM = """
+import sys, tempfile, irlens
+if sys.argv[3] == "warm":
+    irlens.load(sys.argv[1]).findings
+tempfile.tempdir = sys.argv[2]
+try:
+    print(irlens.load(sys.argv[1]).findings)
+except irlens.EngineError as error:
+    print("EngineError:", error)
+tempfile.tempdir = None
+print(irlens.load(sys.argv[1]).findings[0].kind)
+"""
+
+
+@pytest.mark.parametrize(
+    ("workers", "cause"), [("cold", "Could not start a worker"), ("warm", "temporary folder")]
+)
+def test_no_room_for_temporary_files(workers, cause, tmp_path):
+    done = support.python("-c", NO_ROOM, support.TAN, tmp_path / "gone", workers)
+    error, afterwards = done.stdout.splitlines()
+    assert error.startswith("EngineError:")
+    assert cause in error
+    assert str(tmp_path / "gone") in error
+    assert afterwards == "missing-derivative"
