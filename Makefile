@@ -4,17 +4,27 @@ UV := .tools/uv/bin/uv
 BIN := $(CURDIR)/.venv/bin
 NODE_BIN := .tools/node/node_modules/.bin
 STATIC := widgets/irlens_widgets/static
+# Work stealing keeps neighbouring tests, which share traces, in one process until the other is idle.
+PYTEST := UV=$(CURDIR)/$(UV) $(BIN)/pytest -n 2 --dist worksteal
 export PATH := $(BIN):$(PATH)
 
-.PHONY: lab test lint format constraints clean
+.PHONY: lab test test-slow test-all test-programs lint format constraints clean
 
 lab: .venv/.lab
 	$(BIN)/irlens lab $(LAB_OPTIONS)
 
-test: lint
+test: lint test-programs
+	$(PYTEST) -m "not slow" $(PYTEST_OPTIONS)
+
+test-slow: test-programs
+	$(PYTEST) -m slow $(PYTEST_OPTIONS)
+
+test-all: lint test-programs
+	$(PYTEST) $(PYTEST_OPTIONS)
+
+test-programs: .venv/.dev
 	tools/get-test-programs.sh
 	$(BIN)/python -m compileall -q explorer widgets
-	UV=$(CURDIR)/$(UV) $(BIN)/pytest -n 2 --dist loadfile $(PYTEST_OPTIONS)
 
 lint: .tools/node/.ready
 	$(BIN)/ruff check .

@@ -1,13 +1,12 @@
 """Each error that verify reports on an ordinary program must be borne out by JAX in float64."""
 
-import os
-
 import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
 
 import irlens
+import support
 from programs import PROGRAMS, arguments
 
 
@@ -38,7 +37,7 @@ def test_there_are_enough():
 
 
 @pytest.mark.parametrize("ad", [None, "reverse"])
-@pytest.mark.parametrize("name", list(PROGRAMS)[:: 1 if os.environ.get("ALL_PROGRAMS") else 6])
+@pytest.mark.parametrize("name", support.slow_except(list(PROGRAMS)[::20], PROGRAMS))
 def test_every_error_is_real(name, ad):
     function = as_loss(PROGRAMS[name]) if ad else PROGRAMS[name]
     trace = irlens.trace(function, *arguments(), ad=ad)
