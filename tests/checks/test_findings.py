@@ -133,7 +133,8 @@ def test_unraised_agrees_with_the_serialiser_of_stablehlo(line):
     done = subprocess.run(
         [sys.executable, "-c", script], input=function(line).encode(), capture_output=True
     )
-    assert bool(irlens.load(function(line), "none").findings) == bool(done.returncode)
+    kinds = [finding.kind for finding in irlens.load(function(line), "none").findings]
+    assert kinds == (["unraised-op"] if done.returncode else [])
 
 
 def test_an_op_with_an_unknown_location_is_found_at_its_line_in_the_file():

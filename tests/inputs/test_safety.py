@@ -70,7 +70,13 @@ def test_a_script_is_refused_and_runs_with_trust(name, tmp_path):
 def test_a_location_does_not_make_us_read_a_file(tmp_path):
     (tmp_path / "secret").write_text("the secret\n")
     trace = irlens.load(function(f'%a = math.sin %x : {T} loc("{tmp_path}/secret":1:1)'), "none")
-    assert "the secret" not in str(trace.widget()._preloaded)
+    trace.save(tmp_path / "saved")
+    with zipfile.ZipFile(tmp_path / "saved") as archive:
+        saved = str([archive.read(name) for name in archive.namelist()])
+    assert trace[0].ops[1].source == f"{tmp_path}/secret:1"
+    for shown in (str(trace.widget()._preloaded), saved):
+        assert "secret" in shown
+        assert "the secret" not in shown
 
 
 def test_names_cannot_steer_the_terminal():

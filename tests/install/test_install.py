@@ -15,6 +15,8 @@ import support
 from browser import lab
 
 UV = os.environ.get("UV") or shutil.which("uv") or support.ROOT / ".tools" / "uv" / "bin" / "uv"
+pytestmark = pytest.mark.slow
+
 PINNED = ("--constraint", support.ROOT / "constraints.txt")
 
 MAIN_JOB = """
@@ -27,7 +29,7 @@ trace = irlens.trace(loss, w, x, ad="reverse")
 np.testing.assert_allclose(trace.final.run()[0], jax.grad(loss)(w, x), atol=1e-5)
 assert trace.findings == trace.verify() == [] and "<svg" in trace.final.graph().svg
 wrong = irlens.trace(lambda x, y: jnp.abs(x * y), -x, x)
-print(wrong.bisect().pattern, wrong.report("report").reproduced, jax.__version__)
+print(wrong.bisect().pattern, wrong.report("report").reproduced)
 """
 
 
@@ -35,6 +37,11 @@ def run(*command, cwd=None):
     done = subprocess.run(list(map(str, command)), capture_output=True, text=True, cwd=cwd)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
+
+
+@pytest.fixture(autouse=True)
+def without_the_checkout(monkeypatch):
+    monkeypatch.delenv("PYTHONPATH", raising=False)
 
 
 @pytest.fixture(scope="module")
@@ -64,6 +71,10 @@ def installed(folder, python, *requirements):
     return folder / "venv" / "bin" / "python"
 
 
+def runs_the_main_job(python, folder):
+    assert run(python, "-c", MAIN_JOB, cwd=folder).split() == ["abs_positive_simplify", "True"]
+
+
 def opens_the_tour(folder, python, browser):
     with lab.server(folder, python) as server:
         notebook = lab.Notebook(browser, server, "01-tour.ipynb")
@@ -82,6 +93,7 @@ def test_the_guides_open_and_the_main_job_runs(origin, repository, tmp_path, bro
         (requirement,) = tmp_path.glob("*.whl")
     python = installed(tmp_path, sys.executable, requirement, *PINNED)
     assert str(tmp_path) in run(python, "-c", "import irlens; print(irlens.__file__)", cwd=tmp_path)
+    runs_the_main_job(python, tmp_path)
     opens_the_tour(tmp_path, python, browser)
     shutil.rmtree(tmp_path / "venv")
 
@@ -116,9 +128,6 @@ def test_python_313_with_its_newest_jax(repository, tmp_path, monkeypatch):
         [*command, "check", "--json", support.TAN], capture_output=True, text=True
     )
     assert json.loads(checked.stdout)["findings"][0]["kind"] == "missing-derivative"
-    assert run(python, "-c", MAIN_JOB, cwd=tmp_path).split()[:2] == [
-        "abs_positive_simplify",
-        "True",
-    ]
+    runs_the_main_job(python, tmp_path)
     shutil.rmtree(tmp_path / "venv")
     shutil.rmtree(tmp_path / "engine")

@@ -106,6 +106,7 @@ def test_markdown_keeps_text_as_text_and_fits():
     )
     assert len(text) < issue.MOST_CHARACTERS
     outside = re.sub(r"(?ms)^````\w*\n.*?^````$", "", text)
+    assert "@someone" in text
     assert "@someone" not in outside
 
 

@@ -48,7 +48,7 @@ def test_buried_in_twelve_layers(middle, ad, pattern, ops, monkeypatch):
     )
     blame = trace.bisect(finding)
     assert (blame.pattern, blame.op) == (pattern, finding.op)
-    assert [*at_pattern, len(runs)][0] <= 30
+    assert 0 < [*at_pattern, len(runs)][0] <= 30
 
     small = trace.reduce(finding)
     assert support.first_error(small).kind == finding.kind
