@@ -13,8 +13,10 @@ from irlens_widgets.wire import Json, pooled
 def of(stage: StageRecord) -> Json:
     table, shardings = stage.table, sharding.of_stage(stage)[0]
     functions = drawing.functions(table)
-    named = ((index, symbols.references(op)) for index, op in enumerate(table.ops))
-    callees = {index: functions[n] for index, names in named for n in names if n in functions}
+    scopes = symbols.SymbolTable(table)
+    callees = {
+        op: f for op in range(len(table.ops)) for f in scopes.callees(op) if f in table.blocks_of
+    }
     launches = ((op, kernels.launch(table, op, stage.value_names)) for op in callees)
     return {
         "parameters": {

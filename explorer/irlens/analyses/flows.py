@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from irlens.execute.holding import IGNORE
 from irlens.ir import symbols, tensors
-from irlens.model.table import NONE, Table
+from irlens.model.table import Table
 
 _Node = int | tuple[int]
 """A value, or an op (in a tuple) through which all that it takes reaches all that it gives."""
@@ -35,7 +35,7 @@ class Flows:
 
     def _inexact(self, nodes: set[_Node]) -> set[int]:
         values = (node for node in nodes if isinstance(node, int))
-        return {value for value in values if tensors.is_inexact(self._table.values[value].type)}
+        return {value for value in values if self._table.values[value].type.is_inexact}
 
 
 def _can_carry(table: Table, node: _Node) -> bool:
@@ -45,11 +45,11 @@ def _can_carry(table: Table, node: _Node) -> bool:
 
 
 def _flows(table: Table) -> Iterator[tuple[_Node, _Node]]:
-    functions = symbols.functions(table)
+    scopes = symbols.SymbolTable(table)
     for index, op in enumerate(table.ops):
         if op.name == IGNORE or not op.results:
             continue
-        holders = [index, *(functions.get(name, NONE) for name in symbols.references(op))]
+        holders = [index, *scopes.callees(index)]
         blocks = [table.blocks[b] for holder in holders for b in table.blocks_of.get(holder, ())]
         ends = [end for holder in holders for end in _returned(table, holder)]
         entries = [block.arguments for block in blocks]

@@ -1,11 +1,10 @@
 """How a kernel is launched."""
 
-import re
 from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from irlens.ir import symbols, syntax
+from irlens.ir import attributes
 from irlens.model.table import NONE, Table
 
 Size = int | str
@@ -27,19 +26,18 @@ def launch(table: Table, index: int, names: Sequence[str]) -> Launch | None:
 
     def size(value: int) -> Size:
         defined = table.values[value]
-        literal = defined.block == NONE and symbols.attribute(table.ops[defined.op], "value")
-        number = literal and re.match(r"(?:dense<)?(-?\d+)>? :", literal)
-        return int(number[1]) if number else names[value] or "?"
+        literal = attributes.get(table.ops[defined.op], "value") if defined.block == NONE else None
+        number = literal.integer if literal else None
+        return (names[value] or "?") if number is None else number
 
     # Each cluster size is an optional operand after the seventh, and older builds have none.
-    segments = re.findall(
-        r"\d+", (symbols.attribute(op, "operandSegmentSizes") or "").partition(":")[2]
-    )
-    present = [int(count) for count in segments[7:10]] if len(segments) > 10 else [0, 0, 0]
+    counts = attributes.get(op, "operandSegmentSizes")
+    segments = counts.integers if counts else ()
+    present = segments[7:10] if len(segments) > 10 else (0, 0, 0)
     ends = accumulate(present)
     cluster = tuple(
         size(op.operands[6 + end]) if on else 1 for on, end in zip(present, ends, strict=True)
     )
     sizes = tuple(map(size, op.operands[:7]))
-    kernel = syntax.unquote((symbols.attribute(op, "fn") or "").rpartition("::")[2])
+    kernel = next((path[-1] for path in attributes.references(op)), "")
     return Launch(kernel, sizes[:3], sizes[3:6], sizes[6], cluster)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from irlens.engine import runtimes
-from irlens.ir import symbols, syntax, tensors
+from irlens.ir import attributes, symbols, syntax, tensors
 from irlens.model.table import NONE, Op, Table
 from irlens.record.stage import StageRecord
 
@@ -85,7 +85,7 @@ def meshes(table: Table) -> dict[int, dict[str, _Mesh]]:
     """By the module that defines them, since modules side by side may use one name."""
     found: dict[int, dict[str, _Mesh]] = {}
     for op in (op for op in table.ops if op.name == "sdy.mesh"):
-        mesh = _mesh(symbols.attribute(op, "mesh") or "")
+        mesh = _mesh(attributes.get(op, "mesh") or "")
         found.setdefault(op.parent, {})[symbols.symbol(op) or ""] = mesh
     return found
 
@@ -130,16 +130,15 @@ def annotations(table: Table) -> Iterator[tuple[int, tuple[int, ...], str]]:
     for index, op in enumerate(table.ops):
         if "sharding" not in op.properties and "sharding" not in op.attributes:
             continue
-        entries = syntax.entries(op.attributes) | syntax.entries(op.properties)
+        entries = attributes.all_of(op)
         blocks = table.blocks_of.get(index, [])
         arguments = table.blocks[blocks[0]].arguments if blocks else ()
         for key, values in (("arg_attrs", arguments), ("res_attrs", ())):
-            for position, item in enumerate(syntax.split(entries.get(key, "[]")[1:-1])):
-                own = syntax.entries(item[1:-1])
+            for position, item in enumerate(entries[key].items if key in entries else ()):
+                own = item.entries
                 if text := own.get("sdy.sharding") or own.get("mhlo.sharding"):
                     yield index, tuple(values[position : position + 1]), text
-        for results, text in _of_results(op, entries):
-            yield index, results, text
+        yield from ((index, *annotation) for annotation in _of_results(op, entries))
 
 
 def _of_results(op: Op, entries: Mapping[str, str]) -> list[tuple[tuple[int, ...], str]]:

@@ -10,12 +10,13 @@ from irlens.checks.run import batching, gradients, wording
 from irlens.coverage import other_probes, stablehlo_probes
 from irlens.coverage.probe import BATCH, COLUMNS, Column, Probe
 from irlens.engine.compiler import Compiler
-from irlens.enzyme import ad_ops, diagnostics
+from irlens.enzyme import diagnostics
 from irlens.inputs import pipelines
 from irlens.inputs.upgrade import upgrading
-from irlens.ir import symbols, tensors
+from irlens.ir import symbols
 from irlens.model.errors import EngineError, Refused
 from irlens.model.program import Program
+from irlens.model.types import Type
 from irlens.record.run import Run
 
 Verdict = Literal["ok", "wrong", "missing", "fails", "loop", "n/a"]
@@ -74,7 +75,9 @@ def start(op: str, column: Column, compiler: Compiler) -> Run:
 
 def applies(op: str, column: Column) -> bool:
     probe = PROBES.get(op)
-    inexact = probe is not None and all(any(map(tensors.is_inexact, side)) for side in probe[:2])
+    inexact = probe is not None and all(
+        any(Type(type_).is_inexact for type_ in side) for side in probe[:2]
+    )
     return inexact or (probe is not None and column == "batch")
 
 
@@ -162,7 +165,7 @@ def _only_prepended(op: str, run: Run) -> bool:
         at for name, at in symbols.functions(new).items() if name.startswith("batched_f")
     )
     original = next(o for o in old.ops if o.name == op)
-    wanted = [ad_ops.batched(t, BATCH) for t in old.types(original.operands + original.results)]
+    wanted = [t.batched(BATCH) for t in old.types(original.operands + original.results)]
     return any(
         (o.name, o.properties) == (op, original.properties)
         and [*new.types(o.operands + o.results)] == wanted

@@ -10,6 +10,7 @@ from irlens.enzyme import ad_ops
 from irlens.ir import tensors
 from irlens.ir.draft import Op, Value, type_list
 from irlens.ir.tensors import Array
+from irlens.model.types import Type
 
 Column = Literal["reverse", "forward", "batch"]
 COLUMNS: tuple[Column, ...] = ("reverse", "forward", "batch")
@@ -44,7 +45,7 @@ class Probe(NamedTuple):
         return f"{head} {{\n{body}\n  return {names} : {types}\n}}\n"
 
     def request(self, column: Column) -> Op:
-        arguments, results = ([Value(type_) for type_ in side] for side in self[:2])
+        arguments, results = ([Value(Type(type_)) for type_ in side] for side in self[:2])
         if column == "batch":
             return ad_ops.batch("f", arguments, results, BATCH)
         active, wanted = (list(map(tensors.is_inexact, side)) for side in self[:2])

@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from irlens.ir import syntax
 from irlens.ir.draft import Op, Value
 from irlens.ir.surgery import reference
 from irlens.model.program import Mode
@@ -57,13 +56,13 @@ def layout(
 
 
 def layout_of(op: Op) -> Layout | None:
-    width = int((op.get("width") or "1").partition(":")[0])
+    width = int(lanes.number) if (lanes := op.get("width")) else 1
     ins, outs = activities(op.get("activity")), activities(op.get("ret_activity"))
     return layout(MODES[op.name], ins, outs, len(op.results), width)
 
 
 def callee(op: Op) -> str:
-    return syntax.unquote(op.get("fn") or "")
+    return name.string if (name := op.get("fn")) else ""
 
 
 def request(
@@ -79,9 +78,9 @@ def request(
     kind = "active" if mode == "reverse" else "dup"
     ins = [kind if on else "const" for on in active]
     outs = [f"{kind if on else 'const'}noneed" for on in wanted]
-    lanes = (width,) * (width > 1)
-    inputs = [Value(batched(v.type, lanes)) for v, on in zip(arguments, active, strict=True) if on]
-    outputs = [Value(batched(v.type, lanes)) for v, on in zip(results, wanted, strict=True) if on]
+    lanes = (width,) if width > 1 else ()
+    inputs = [Value(v.type.batched(lanes)) for v, on in zip(arguments, active, strict=True) if on]
+    outputs = [Value(v.type.batched(lanes)) for v, on in zip(results, wanted, strict=True) if on]
     if mode == "reverse":
         operands, derivatives = [*arguments, *outputs], inputs
     else:
@@ -92,33 +91,29 @@ def request(
         )
         operands, derivatives = [value for pair in pairs for value in pair], outputs
     made = Op("enzyme.autodiff" if mode == "reverse" else "enzyme.fwddiff", operands, derivatives)
-    activity, ret_activity = (
-        "[" + ", ".join(f"#enzyme.activity<enzyme_{kind}>" for kind in kinds) + "]"
-        for kinds in (ins, outs)
-    )
-    made.set(fn=reference(name), activity=activity, ret_activity=ret_activity)
+    describe(made, name, ins, outs)
     made.set(width=f"{width} : i64" if lanes else None)
     return made
 
 
-def batched(type_: str, shape: Sequence[int]) -> str:
-    sizes = "".join(f"{size}x" for size in shape)
-    if type_.startswith("tensor<") or not sizes:
-        return type_.replace("tensor<", f"tensor<{sizes}", 1)
-    return f"tensor<{sizes}{type_}>"
+def describe(call: Op, function: str, ins: Sequence[str], outs: Sequence[str]) -> None:
+    """Give an AD op its function, and the activity of each argument and result."""
+    activity, ret_activity = (
+        "[" + ", ".join(f"#enzyme.activity<enzyme_{kind}>" for kind in kinds) + "]"
+        for kinds in (ins, outs)
+    )
+    call.set(fn=reference(function), activity=activity, ret_activity=ret_activity)
 
 
 def batch_shape(op: Op) -> tuple[int, ...]:
-    return tuple(map(int, re.findall(r"\d+", (op.get("batch_shape") or "").partition(":")[2])))
+    return shape.integers if (shape := op.get("batch_shape")) else ()
 
 
 def batch(
     name: str, arguments: Sequence[Value], results: Sequence[Value], shape: Sequence[int]
 ) -> Op:
     """An op that maps a function over leading dimensions. Its operands are new values."""
-    operands, made = (
-        [Value(batched(v.type, shape)) for v in side] for side in (arguments, results)
-    )
+    operands, made = ([Value(v.type.batched(shape)) for v in side] for side in (arguments, results))
     sizes = ", ".join(map(str, shape))
     return Op(
         "enzyme.batch", operands, made, f"batch_shape = array<i64: {sizes}>, fn = {reference(name)}"

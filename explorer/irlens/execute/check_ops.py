@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from irlens.enzyme import ad_ops
-from irlens.ir import surgery, syntax, tensors
+from irlens.ir import attributes, surgery, tensors
+from irlens.ir.attributes import Attribute
 from irlens.ir.draft import Block, Draft, Op, Value
 from irlens.ir.tensors import Array
 from irlens.model.errors import Refused
+from irlens.model.types import Type
 
 _TOLERANCES = {"check.expect_almost_eq": 1e-3, "check.eq": 1e-4}
 """Those of StableHLO's interpreter for custom calls. The `check` dialect's ops bring their own."""
@@ -18,7 +19,7 @@ _TOLERANCES = {"check.expect_almost_eq": 1e-3, "check.eq": 1e-4}
 class Check(NamedTuple):
     origin: int
     name: str
-    options: dict[str, str]
+    options: dict[str, Attribute]
 
     def failure(self, actual: Array, expected: Array) -> str | None:
         got, want = tensors.widest(actual), tensors.widest(expected)
@@ -50,7 +51,7 @@ class Check(NamedTuple):
         return near
 
     def _number(self, key: str, default: float) -> float:
-        return float(self.options[key].partition(":")[0]) if key in self.options else default
+        return self.options[key].number if key in self.options else default
 
 
 def _rank(values: Array, dtype: np.dtype[np.generic]) -> Array:
@@ -68,7 +69,7 @@ def extract(draft: Draft, entry: Op) -> tuple[list[Check], int]:
             position = block.ops.index(op)
             block.ops[position : position + 1] = _verdict(op)
             if block is entry.body and len(op.operands) == 2:
-                checks.append(Check(op.origin, _name(op), syntax.entries(op.attributes)))
+                checks.append(Check(op.origin, _name(op), attributes.all_of(op)))
                 surgery.returned(entry).extend(op.operands)
             else:
                 dropped += 1
@@ -86,7 +87,7 @@ def _verdict(op: Op) -> list[Op]:
     ops: list[Op] = []
 
     def add(name: str, element: str, *operands: Value, properties: str = "") -> Value:
-        result = Value(ad_ops.batched(f"tensor<{element}>", shape))
+        result = Value(Type.tensor(shape, element))
         ops.append(Op(f"stablehlo.{name}", list(operands), [result], properties))
         return result
 
@@ -114,7 +115,7 @@ def _verdict(op: Op) -> list[Op]:
 
 
 def _all(flags: Value, rank: int, result: Value) -> list[Op]:
-    true, a, b, both = (Value("tensor<i1>") for _ in range(4))
+    true, a, b, both = (Value(Type.tensor((), "i1")) for _ in range(4))
     body = Block([a, b], [Op("stablehlo.and", [a, b], [both]), Op("stablehlo.return", [both])])
     dimensions = f"array<i64: {', '.join(map(str, range(rank)))}>" if rank else "array<i64>"
     reduce = Op("stablehlo.reduce", [flags, true], [result], regions=[[body]])
@@ -128,9 +129,6 @@ def failures(checks: Sequence[Check], operands: Sequence[Array]) -> list[tuple[C
 
 
 def _name(op: Op) -> str:
-    target = (
-        op.name == "stablehlo.custom_call"
-        and '"check.' in op.properties
-        and op.get("call_target_name")
-    )
-    return syntax.unquote(target) if target else ""
+    """Of the check that an op is, or ''."""
+    target = op.get("call_target_name") if op.name == "stablehlo.custom_call" else None
+    return target.string if target and target.string.startswith("check.") else ""

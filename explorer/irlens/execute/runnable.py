@@ -67,6 +67,7 @@ class Runnable:
             draft.module.body.ops += [main] * (main not in draft.module.body.ops)
             unshard.unshard(draft)
         surgery.make_main(draft, main)
+        surgery.prune(draft, [main], ("func.func", "builtin.module"))
         self.arity = len(main.body.arguments)
         results = surgery.returned(main)
         results[:] = [v for v in results if tensors.parse(v.type) or v.type.startswith("tuple")]

@@ -53,6 +53,9 @@ class WatchedRun:
     def _instrument(self, draft: Draft) -> Op:
         """Watch a copy of each function. AD gets the original, having no rule for a callback."""
         copy = Draft(draft.table)
+        entry = entry_function(copy) if self._entry == NONE else copy.ops[self._entry]
+        if (home := draft.table.ops[entry.origin].parent) > 0:
+            draft.module, copy.module = draft.ops[home], copy.ops[home]
         functions = {
             name: op
             for name, op in surgery.symbols(copy).items()
@@ -73,7 +76,7 @@ class WatchedRun:
                     self._groups.append([indices[value] for value in group])
             function.set(sym_name=syntax.quote(name + _COPY))
             draft.module.body.ops.append(function)
-        return entry_function(copy) if self._entry == NONE else copy.ops[self._entry]
+        return entry
 
     def _wants(self, value: int, type_: str) -> bool:
         tensor = tensors.parse(type_)
@@ -122,7 +125,7 @@ class WatchedRun:
 
 def execution_order(table: Table, function: int = NONE) -> list[int]:
     """Each op once, after the ops inside it and those of the functions that it calls."""
-    functions, order = symbols.functions(table), []
+    scopes, order = symbols.SymbolTable(table), []
     entered: set[int] = set()
 
     def visit(holder: int) -> None:
@@ -130,8 +133,8 @@ def execution_order(table: Table, function: int = NONE) -> list[int]:
             return
         entered.add(holder)
         for child in table.children(holder):
-            for name in symbols.references(table.ops[child]):
-                visit(functions.get(name, NONE))
+            for callee in scopes.callees(child):
+                visit(callee)
             if table.ops[child].regions:
                 visit(child)
             order.append(child)

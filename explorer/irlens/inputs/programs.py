@@ -16,6 +16,7 @@ _PRIVATE_MAIN = re.compile(
     r'(?<=func\.func )private (?=@main\()|(?<=sym_name = "main"), sym_visibility = "private"'
 )
 
+_USE_OF_MAIN = re.compile(r"(?:call |= |diff |batch )@main(?![\w$.])")
 
 ENZYME_JAX_DEFAULT = "pipeline all, Enzyme-JAX's default"
 
@@ -41,12 +42,12 @@ def program(choice: Choice, pipeline: str | None, compiler: Compiler, trust: boo
         resolved = pipelines.resolve(name, compiler, is_sharded=is_sharded)
 
     module, notes = choice.text, choice.notes + resolved.notes
-    if resolved.text and not uses_header and module.count("@main") <= 1:
+    if resolved.text and not uses_header and not _USE_OF_MAIN.search(module):
         module, count = _PRIVATE_MAIN.subn("", module)
         message = (
             "@main was read as public: Enzyme-JAX prints it private, and passes would delete it."
         )
-        notes += (Finding("syntax-upgrade", "note", message),) * count
+        notes += (Finding("syntax-upgrade", "note", message),) * min(count, 1)
     failed_before = reactant_dumps.sign_of_failure(choice.file) if pipeline is None else None
     if pipeline is None and reactant_dumps.is_input_of_xla(choice.file):
         resolved, why = Resolved(""), "no passes, because Reactant gave this module to XLA"

@@ -3,13 +3,17 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
-from irlens.ir import syntax
+from irlens.ir import attributes, syntax
+from irlens.ir.attributes import Attribute
 from irlens.model.table import NONE, Table
+from irlens.model.types import Type
 
 
 @dataclass(eq=False)
 class Value:
-    type: str
+    type: Type
+    label: str = ""
+    """A block argument's name, which becomes its location."""
 
 
 @dataclass(eq=False)
@@ -47,8 +51,8 @@ class Op:
         """Every op inside this one."""
         return (op for block in self.blocks() for op in block.ops)
 
-    def get(self, name: str) -> str | None:
-        return syntax.entries(self.properties).get(name)
+    def get(self, name: str) -> Attribute | None:
+        return attributes.get(self, name)
 
     def set(self, **values: str | None) -> None:
         """Change properties; None removes one."""
@@ -90,6 +94,13 @@ class Draft:
         return "\n".join([*printer.lines, self.table.resources])
 
 
+def text_of(op: Op, locate: Callable[[Op], str]) -> str:
+    """One op that is in no module yet."""
+    printer = _Printer(locate)
+    printer.op(op)
+    return "\n".join(printer.lines)
+
+
 def type_list(values: Iterable[Value]) -> str:
     return "(" + ", ".join(value.type for value in values) + ")"
 
@@ -107,6 +118,10 @@ class _Printer:
     def _names(self, things: Iterable[Value | Block]) -> str:
         return ", ".join(map(self._name, things))
 
+    def _argument(self, value: Value) -> str:
+        location = f" loc({syntax.quote(value.label)})" if value.label else ""
+        return f"{self._name(value)}: {value.type}{location}"
+
     def op(self, op: Op) -> None:
         line = f"{self._names(op.results)} = " if op.results else ""
         line += f'"{op.name}"({self._names(op.operands)})'
@@ -117,7 +132,7 @@ class _Printer:
         for number, region in enumerate(op.regions):
             self.lines.append(line + (", {" if number else " ({"))
             for block in region:
-                arguments = ", ".join(f"{self._name(v)}: {v.type}" for v in block.arguments)
+                arguments = ", ".join(map(self._argument, block.arguments))
                 self.lines.append(f"{self._name(block)}({arguments}):")
                 for inner in block.ops:
                     self.op(inner)

@@ -25,8 +25,6 @@ class OpText(NamedTuple):
     row: int
     properties: str
     attributes: str
-    location: str
-    """The alias of its location, such as `#loc4`."""
 
 
 class Parts(NamedTuple):
@@ -65,41 +63,40 @@ def scan(text: str) -> list[OpText]:
             rest = line[head.end() :]
             if rest.endswith("({"):
                 open_ops.append(len(ops))
-                ops.append(OpText(row, rest[2:-5], "", ""))
+                ops.append(OpText(row, rest[2:-5], ""))
             else:
                 ops.append(OpText(row, *_tail(rest)))
         elif open_ops and (rest := line.lstrip()).startswith("})"):
             index = open_ops.pop()
-            _, attributes, location = _tail(rest[3:])
-            ops[index] = ops[index]._replace(attributes=attributes, location=location)
+            _, attributes = _tail(rest[3:])
+            ops[index] = ops[index]._replace(attributes=attributes)
     return ops
 
 
 def locations(text: str) -> list[str]:
-    """Only the alias of each op's location, which is much quicker to find than all of `scan`."""
+    """The alias of each op's location, such as `#loc4`."""
     found: list[str] = []
     open_ops: list[int] = []
     for line in text.split("\n"):
         start = line.lstrip()[:2]
         if start[:1] in ("%", '"'):
-            open_ops += [len(found)] * line.endswith("({")
+            if line.endswith("({"):
+                open_ops.append(len(found))
             found.append(line[line.rfind(" loc(#") + 5 : -1])
         elif start == "})" and open_ops:
             found[open_ops.pop()] = line[line.rfind(" loc(#") + 5 : -1]
     return found
 
 
-def _tail(text: str) -> tuple[str, str, str]:
+def _tail(text: str) -> tuple[str, str]:
     """Split `<{properties}> {attributes} : type loc(alias)`."""
-    located = text.rfind(" loc(#")
-    location = text[located + 5 : -1] if located >= 0 else ""
     text = text[: max(text.rfind(" : ("), 0)]
     if not text.startswith("<{"):
-        return "", text[1:-1], location
+        return "", text[1:-1]
     if text.endswith("}>"):
-        return text[2:-2], "", location
+        return text[2:-2], ""
     end = closing(text, 0) or len(text)
-    return text[2 : end - 2], text[end + 2 : -1], location
+    return text[2 : end - 2], text[end + 2 : -1]
 
 
 def op_counts(body: str) -> Counter[str]:

@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 import graphviz
 
-from irlens.ir import overview, symbols, syntax
-from irlens.ir.names import short_type
+from irlens.ir import attributes, overview, symbols
 from irlens.model.finding import inert
 from irlens.model.table import NONE, Listing, Table
 
@@ -214,7 +213,7 @@ class _Painter:
             else:
                 label = _text(
                     [
-                        " " + short_type(self.table.values[value].type),
+                        " " + self.table.values[value].type.short,
                         self.edge_notes.get(value, ""),
                     ]
                 )
@@ -267,12 +266,16 @@ class _Painter:
     def _op_lines(self, index: int) -> list[str]:
         op = self.table.ops[index]
         title = symbols.describe(op).removeprefix("stablehlo.")
-        title += "".join(f" @{name}" for name in symbols.references(op) if name in self.functions)
+        title += "".join(
+            f" @{name}"
+            for name in (path[-1] for path in attributes.references(op))
+            if name in self.functions
+        )
         body = list(self.table.children(index))
         if len(body) == 2 and _Node(body[0]) not in self.flow.nodes:
             title += " " + self.table.ops[body[0]].name.rpartition(".")[2]
-        if direction := symbols.attribute(op, "comparison_direction"):
-            title += " " + re.sub(r".*\W(\w+)>", r"\1", direction)
+        if direction := attributes.get(op, "comparison_direction"):
+            title += " " + direction.case
         if op.results and (name := self.names[op.results[0]].partition("#")[0]):
             title = f"{name} {title}"
         folded = [
@@ -284,7 +287,7 @@ class _Painter:
 
     def _constant(self, index: int) -> str:
         op = self.table.ops[index]
-        value = syntax.entries(op.properties).get("value", "")
+        value = attributes.get(op, "value") or ""
         if not (scalar := _SCALAR.match(value)):
             return self.names[op.results[0]]
         try:

@@ -5,6 +5,7 @@ import re
 from irlens.ir import syntax
 from irlens.model.snapshot import MARK_PREFIX
 from irlens.model.table import NONE, Block, Listing, Mark, Op, Place, Table, Value
+from irlens.model.types import Type
 
 _NAME = r"%[\w.\-]+"
 _COMPUTATION = re.compile(rf"(?:ENTRY )?({_NAME}) .*\{{$")
@@ -32,7 +33,7 @@ def read(text: str) -> tuple[Table, Listing]:
             rest = line[found.end() :]
             operands = tuple(known[name] for name in re.findall(_NAME, rest) if name in known)
             known[found[1]] = len(values)
-            values.append(Value(found[2], len(ops), NONE, 0))
+            values.append(Value(Type(found[2]), len(ops), NONE, 0))
             home = (blocks[-1].op, len(blocks) - 1)
             ops.append(
                 Op(

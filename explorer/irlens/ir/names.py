@@ -1,4 +1,4 @@
-"""The names that a listing gives to values, and short forms of types."""
+"""The names that a listing gives to values."""
 
 import re
 
@@ -40,11 +40,6 @@ def value_names(table: Table, listing: Listing) -> list[str]:
         for value, name in zip((v for block in blocks for v in block), defined, strict=False):
             names[value] = name
     return names
-
-
-def short_type(type_: str) -> str:
-    """`tensor<4x4xf32>` as `4x4xf32`."""
-    return type_[7:-1] if type_.startswith("tensor<") else type_
 
 
 def readable(label: str) -> str:

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from irlens.ir import syntax
 from irlens.ir.syntax import SYMBOL, VALUE
 from irlens.model.table import INPUT_FILE, NONE, Block, Frame, Listing, Op, Place, Table, Value
+from irlens.model.types import Type
 
 RESULTS = rf"{VALUE}(?::\d+)?(?:\s*,\s*{VALUE}(?::\d+)?)*"
 _DOTTED = r"[A-Za-z_]\w*+(?:\.[\w$]++)++"
@@ -171,7 +172,7 @@ class _Reader:
                 block.op,
                 block.region,
                 tuple(
-                    define(block, (name, 0), Value(type_, block.op, index, position))
+                    define(block, (name, 0), Value(Type(type_), block.op, index, position))
                     for position, (name, type_) in enumerate(block.arguments)
                 ),
             )
@@ -179,7 +180,7 @@ class _Reader:
         ]
         results = [
             tuple(
-                define(self.blocks[op.block], name, Value(type_, index, NONE, position))
+                define(self.blocks[op.block], name, Value(Type(type_), index, NONE, position))
                 for position, (name, type_) in enumerate(zip(op.results, _types(op), strict=False))
             )
             for index, op in enumerate(self.ops)

@@ -1,17 +1,13 @@
 """Edits of a draft's functions, shared by running, checking and reducing."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
-from irlens.ir import syntax
+from irlens.ir import attributes, syntax
 from irlens.ir.draft import Block, Draft, Op, Value, type_list
+from irlens.ir.symbols import is_module, symbol
 
-_REFERENCE = re.compile(rf"{syntax.STRING}|({syntax.SYMBOL})")
-
-
-def name_of(op: Op) -> str | None:
-    name = op.get("sym_name") if "sym_name" in op.properties else None
-    return syntax.unquote(name) if name else None
+_REFERENCE = re.compile(rf"{syntax.STRING}|::{syntax.SYMBOL}|({syntax.SYMBOL})")
 
 
 def reference(name: str) -> str:
@@ -19,14 +15,20 @@ def reference(name: str) -> str:
 
 
 def references(op: Op) -> set[str]:
-    """The symbols that an op, or any op inside it, mentions."""
-    texts = (f"{inner.properties} {inner.attributes}" for inner in (op, *op.walk()))
-    found = (_REFERENCE.findall(text) for text in texts if "@" in text)
-    return {syntax.unquote(name) for names in found for name in names if name}
+    """The symbols of its module that an op, or any op inside it, mentions."""
+    return {path[0] for inner in _in_scope(op) for path in attributes.references(inner)}
+
+
+def _in_scope(op: Op) -> Iterator[Op]:
+    """The op and those inside it, less those of a nested module, which has symbols of its own."""
+    yield op
+    if not is_module(op):
+        for inner in (inner for region in op.regions for block in region for inner in block.ops):
+            yield from _in_scope(inner)
 
 
 def symbols(draft: Draft) -> dict[str, Op]:
-    return {name: op for op in draft.module.body.ops if (name := name_of(op)) is not None}
+    return {name: op for op in draft.module.body.ops if (name := symbol(op)) is not None}
 
 
 def redirect(op: Op, renamed: Mapping[str, str]) -> None:
@@ -40,10 +42,10 @@ def redirect(op: Op, renamed: Mapping[str, str]) -> None:
         op.properties = _REFERENCE.sub(follow, op.properties)
 
 
-def prune(draft: Draft, roots: Iterable[Op]) -> None:
-    """Remove the functions that none of `roots` can reach."""
+def prune(draft: Draft, roots: Iterable[Op], kinds: Sequence[str] = ("func.func",)) -> None:
+    """Remove the ops of these kinds that none of `roots` can reach."""
     defined, waiting = symbols(draft), list(roots)
-    waiting += (op for op in draft.module.body.ops if op.name != "func.func")
+    waiting += (op for op in draft.module.body.ops if op.name not in kinds)
     kept = set(waiting)
     while waiting:
         reached = {defined[name] for name in references(waiting.pop()) if name in defined} - kept
@@ -55,16 +57,20 @@ def prune(draft: Draft, roots: Iterable[Op]) -> None:
 def make_main(draft: Draft, function: Op) -> None:
     """Leave only what `function` needs, with it as the one public function, `@main`."""
     if function not in draft.module.body.ops:
-        draft.module.body.ops.append(function)
+        homes = (op for op in draft.module.walk() if is_module(op) and function in op.body.ops)
+        if home := next(homes, None):
+            draft.module = home
+        else:
+            draft.module.body.ops.append(function)
     prune(draft, [function])
-    rename(draft, {"main": "main.before", name_of(function) or "": "main"})
+    rename(draft, {"main": "main.before", symbol(function) or "": "main"})
     for op in symbols(draft).values():
         if op.name == "func.func":
             op.set(sym_visibility=None if op is function else '"private"')
 
 
 def rename(draft: Draft, renamed: Mapping[str, str]) -> None:
-    for op in draft.module.walk():
+    for op in (inner for top in draft.module.body.ops for inner in _in_scope(top)):
         redirect(op, renamed)
     for name, op in symbols(draft).items():
         op.set(sym_name=syntax.quote(renamed.get(name, name)))

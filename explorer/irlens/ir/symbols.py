@@ -1,50 +1,71 @@
-"""Functions, calls and named attributes in an op table."""
+"""Functions and calls. A symbol is looked up in the module around the op that names it."""
 
-import re
-
-from irlens.ir import syntax
-from irlens.model.table import NONE, Op, Table
-
-_SYMBOL_NAME = re.compile(rf"\bsym_name = ({syntax.STRING})")
-_REFERENCE = re.compile(rf"{syntax.STRING}|({syntax.SYMBOL})")
+from irlens.ir import attributes
+from irlens.ir.attributes import AnyOp
+from irlens.model.table import NONE, Table
 
 
-def attribute(op: Op, name: str) -> str | None:
-    """The text of a property or attribute."""
-    for text in (op.properties, op.attributes):
-        if name in text and (value := syntax.entries(text).get(name)) is not None:
-            return value
-    return None
-
-
-def symbol(op: Op) -> str | None:
+def symbol(op: AnyOp) -> str | None:
     """The name that an op defines."""
-    found = _SYMBOL_NAME.search(op.properties) or _SYMBOL_NAME.search(op.attributes)
-    return syntax.unquote(found[1]) if found else None
+    name = attributes.get(op, "sym_name")
+    return None if name is None else name.string
 
 
-def references(op: Op) -> list[str]:
-    """The symbols that an op mentions."""
-    if "@" not in op.properties and "@" not in op.attributes:
-        return []
-    names = _REFERENCE.findall(f"{op.properties} {op.attributes}")
-    return [syntax.unquote(name) for name in names if name]
-
-
-def is_function(op: Op) -> bool:
+def is_function(op: AnyOp) -> bool:
     return op.name.endswith(".func")
 
 
-def is_constant(op: Op) -> bool:
-    return op.name.endswith(".constant") and not op.operands
+def is_module(op: AnyOp) -> bool:
+    return op.name.endswith(".module")
+
+
+def is_constant(op: AnyOp) -> bool:
+    return op.name.endswith(".constant")
+
+
+def is_private(op: AnyOp) -> bool:
+    visibility = attributes.get(op, "sym_visibility")
+    return visibility is not None and visibility.string == "private"
+
+
+def describe(op: AnyOp) -> str:
+    """An op's name for a sentence. A custom call means nothing without its target."""
+    target = attributes.get(op, "call_target_name")
+    return f"{op.name} @{target.string}" if target else op.name
+
+
+class SymbolTable:
+    def __init__(self, table: Table) -> None:
+        self._table = table
+        self._defined: dict[tuple[int, str], int] = {}
+        for index in table.holders:
+            op = table.ops[index]
+            if index and (is_function(op) or is_module(op)):
+                self._defined.setdefault((op.parent, symbol(op) or ""), index)
+
+    def callees(self, op: int) -> list[int]:
+        """The functions that an op names."""
+        table, found = self._table, []
+        for path in attributes.references(table.ops[op]):
+            target = next((at for at in table.ancestors(op) if is_module(table.ops[at])), 0)
+            for name in path:
+                target = self._defined.get((target, name), NONE)
+            if target != NONE and is_function(table.ops[target]):
+                found.append(target)
+        return found
 
 
 def functions(table: Table) -> dict[str, int]:
+    """By name. One in a nested module whose name is taken further out is called `module::name`."""
     found: dict[str, int] = {}
-    for index in table.holders:
-        if is_function(table.ops[index]):
-            found.setdefault(symbol(table.ops[index]) or "", index)
-    return found
+    defined = (index for index in table.holders if is_function(table.ops[index]))
+    for index in sorted(defined, key=lambda at: len([*table.ancestors(at)])):
+        op = table.ops[index]
+        name = symbol(op) or ""
+        if name in found and op.parent > 0:
+            name = f"{symbol(table.ops[op.parent]) or 'module'}::{name}"
+        found.setdefault(name, index)
+    return dict(sorted(found.items(), key=lambda item: item[1]))
 
 
 def function_of(table: Table, op: int) -> int:
@@ -53,21 +74,12 @@ def function_of(table: Table, op: int) -> int:
 
 
 def entry(table: Table) -> int:
-    """The function that running the module means: `main`, else the first public one."""
-    defined = {
-        name: op
-        for name, op in functions(table).items()
-        if op in table.blocks_of and table.ops[op].name == "func.func"
-    }
-    public = (op for op in defined.values() if not is_private(table.ops[op]))
-    return defined.get("main") or next(public, next(iter(defined.values()), NONE))
+    """The function that running the module means: `main`, else the first public one.
 
-
-def is_private(op: Op) -> bool:
-    return attribute(op, "sym_visibility") == '"private"'
-
-
-def describe(op: Op) -> str:
-    """An op's name for a sentence. A custom call means nothing without its target."""
-    target = attribute(op, "call_target_name")
-    return f"{op.name} @{syntax.unquote(target)}" if target else op.name
+    A nested module's function counts only if the outer module has none.
+    """
+    with_body = [op for op in table.blocks_of if table.ops[op].name == "func.func"]
+    defined = sorted([op for op in with_body if table.ops[op].parent == 0] or with_body)
+    main = [op for op in defined if symbol(table.ops[op]) == "main"]
+    public = [op for op in defined if not is_private(table.ops[op])]
+    return next(iter(main or public or defined), NONE)

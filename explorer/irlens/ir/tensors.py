@@ -1,4 +1,4 @@
-"""Tensor types, and the numpy types that hold their elements."""
+"""The numpy types that hold the elements of tensors."""
 
 import re
 from typing import Any, NamedTuple
@@ -7,9 +7,10 @@ import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
+from irlens.model.types import Type
+
 Array = NDArray[Any]
 
-_TENSOR = re.compile(r"tensor<((?:(?:\d+|\?)x)*)(complex<\w+>|\w+)(?:,.*)?>")
 _NAMED = {
     "i1": "bool",
     "f16": "float16",
@@ -30,11 +31,10 @@ class Tensor(NamedTuple):
 
 def parse(type_: str) -> Tensor | None:
     """None for tokens, tuples, memrefs and elements that numpy cannot hold."""
-    found = _TENSOR.fullmatch(type_)
-    if not found or (dtype := _dtype(found[2])) is None:
+    shape, element = Type(type_).shape, Type(type_).element
+    if shape is None or (dtype := _dtype(element)) is None:
         return None
-    sizes = found[1].split("x")[:-1]
-    return Tensor(tuple(None if size == "?" else int(size) for size in sizes), found[2], dtype)
+    return Tensor(shape, element, dtype)
 
 
 def _dtype(element: str) -> np.dtype[Any] | None:
@@ -56,11 +56,6 @@ def kind(dtype: np.dtype[Any]) -> str:
     return next((v for prefix, v in letters.items() if dtype.name.startswith(prefix)), dtype.kind)
 
 
-def is_inexact(type_: str) -> bool:
-    tensor = parse(type_)
-    return tensor is not None and kind(tensor.dtype) in "fc"
-
-
 def widest(array: Array) -> Array:
     """In a type that numpy can compute with: float64 or complex128 if it is inexact."""
     letter = kind(array.dtype)
@@ -78,10 +73,10 @@ def bits(dtype: np.dtype[Any]) -> int:
     return int(found[0]) if found else 8
 
 
-def type_of(array: Array) -> str:
+def type_of(array: Array) -> Type:
     name = array.dtype.name
     element = {numpy: mlir for mlir, numpy in _NAMED.items()}.get(name)
     if element is None:
         small = name.startswith("float")
         element = "f" + name[5:].replace("_", "").upper() if small else name.replace("int", "i")
-    return f"tensor<{''.join(f'{size}x' for size in array.shape)}{element}>"
+    return Type.tensor(array.shape, element)

@@ -24,7 +24,7 @@ def unshard(draft: Draft) -> None:
     for op in (draft.module, *draft.module.walk()):
         op.attributes = _without(op.attributes)
         for key in ("arg_attrs", "res_attrs") if "sharding" in op.properties else ():
-            items = syntax.split((op.get(key) or "[]")[1:-1])
+            items = listed.items if (listed := op.get(key)) else []
             kept = ", ".join(f"{{{_without(item[1:-1])}}}" for item in items)
             op.set(**{key: f"[{kept}]" if items else None})
         if op.name == "sdy.constant":

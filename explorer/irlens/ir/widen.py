@@ -3,6 +3,7 @@
 import re
 
 from irlens.ir.draft import Draft, Op, Value
+from irlens.model.types import Type
 
 _NARROW = re.compile(r"(?<=[x<])(?:bf16|f16|f32|tf32|f[468]E\w+)(?=[>,])")
 _KEEP_TYPES = re.compile(
@@ -11,8 +12,8 @@ _KEEP_TYPES = re.compile(
 """Ops whose meaning, attributes or foreign code depend on the type. They get conversions."""
 
 
-def wide(type_: str) -> str:
-    return _NARROW.sub("f64", type_)
+def wide(type_: str) -> Type:
+    return Type(_NARROW.sub("f64", type_))
 
 
 def widen(draft: Draft) -> None:
@@ -32,7 +33,7 @@ def widen(draft: Draft) -> None:
         block.ops = ops
 
 
-def _converted(op: Op, narrow: dict[Value, str]) -> list[Op]:
+def _converted(op: Op, narrow: dict[Value, Type]) -> list[Op]:
     before, after = [], []
     for position, value in enumerate(op.operands):
         if narrow.get(value, value.type) != value.type:

@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
+from irlens.model.types import Type
+
 NONE = -1
 """Stands where an index into a table has nothing to point at."""
 
@@ -31,7 +33,7 @@ class Op(NamedTuple):
 
 
 class Value(NamedTuple):
-    type: str
+    type: Type
     op: int
     """The op that defines it or, for a block argument, the op that holds the block."""
     block: int
@@ -127,7 +129,7 @@ class Table:
             yield child
             child = self.ends[child]
 
-    def types(self, values: tuple[int, ...]) -> tuple[str, ...]:
+    def types(self, values: tuple[int, ...]) -> tuple[Type, ...]:
         return tuple(self.values[value].type for value in values)
 
 

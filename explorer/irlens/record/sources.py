@@ -142,12 +142,13 @@ def _add_callers(table: Table, leads: list[_Lead | None]) -> None:
 
     With several calls, the inliner tells the copies apart later.
     """
-    calls: dict[str, list[int]] = {}
-    for index, op in enumerate(table.ops):
-        for name in symbols.references(op):
-            calls.setdefault(name, []).append(index)
-    for name, function in symbols.functions(table).items():
-        if len(sites := calls.get(name, [])) == 1 and table.ops[sites[0]].name == "func.call":
+    scopes = symbols.SymbolTable(table)
+    calls: dict[int, list[int]] = {}
+    for index in range(len(table.ops)):
+        for callee in scopes.callees(index):
+            calls.setdefault(callee, []).append(index)
+    for function, sites in calls.items():
+        if len(sites) == 1 and table.ops[sites[0]].name == "func.call":
             for inner in range(function + 1, table.ends[function]):
                 if leads[inner] is None and table.places[inner].label:
                     leads[inner] = leads[sites[0]]

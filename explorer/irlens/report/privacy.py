@@ -4,9 +4,12 @@ import re
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Any
 
+from irlens.ir.syntax import STRING
 from irlens.record.run import Run
 
 _ABSOLUTE = re.compile(r"(?<![\w:/.)\]>~-])~?(?:/[\w.@+~-]+)+/(?=[\w.@+~-])")
+_SYMBOL = re.compile(rf"((?:@|\b(?:sym_name|call_target_name) = ){STRING})")
+"""A symbol that looks like a path is still a name: cut short, it could become another's."""
 
 
 class Scrubber:
@@ -27,7 +30,10 @@ class Scrubber:
     def text(self, text: str) -> str:
         if self.keeps_paths or ("/" not in text and "\\" not in text):
             return text
-        return _ABSOLUTE.sub("", self._known.sub("", text))
+        # Splitting on a group puts the symbols at the odd positions.
+        parts = _SYMBOL.split(text)
+        parts[::2] = (_ABSOLUTE.sub("", self._known.sub("", part)) for part in parts[::2])
+        return "".join(parts)
 
     def json(self, value: Any) -> Any:
         if isinstance(value, dict):

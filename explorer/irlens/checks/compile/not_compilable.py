@@ -28,7 +28,7 @@ def _made_dynamic(final: StageRecord, text: str) -> bool:
     if (entry := symbols.entry(table)) == NONE:
         return False
     arguments = table.blocks[table.blocks_of[entry][0]].arguments
-    return not any("?" in type_ for type_ in table.types(arguments))
+    return not any(type_.is_dynamic for type_ in table.types(arguments))
 
 
 def findings(final: StageRecord) -> list[Finding]:
@@ -102,6 +102,6 @@ def _refused_op(table: Table, name: str | None) -> int:
     """XLA names a kind of op. Of those, one with a dynamic size is the likeliest."""
     ops = [index for index, op in enumerate(table.ops) if name in (None, op.name)]
     dynamic = [
-        op for op in ops if any("?" in type_ for type_ in table.types(table.ops[op].results))
+        op for op in ops if any(type_.is_dynamic for type_ in table.types(table.ops[op].results))
     ]
     return next(iter(dynamic or (ops if name else ())), NONE)

@@ -69,16 +69,16 @@ def looped(stage: StageRecord) -> list[int]:
 
 
 def _batched_ops(table: Table) -> list[int]:
-    functions = symbols.functions(table)
+    scopes = symbols.SymbolTable(table)
     found: list[int] = []
-    waiting = [op for op in table.ops if op.name == "enzyme.batch"]
-    seen: set[str] = set()
+    waiting = [index for index, op in enumerate(table.ops) if op.name == "enzyme.batch"]
+    seen: set[int] = set()
     while waiting:
-        for name in set(symbols.references(waiting.pop())) & functions.keys() - seen:
-            seen.add(name)
-            inside = range(functions[name] + 1, table.ends[functions[name]])
+        for function in set(scopes.callees(waiting.pop())) - seen:
+            seen.add(function)
+            inside = range(function + 1, table.ends[function])
             found += inside
-            waiting += (table.ops[op] for op in inside)
+            waiting += inside
     return found
 
 

@@ -85,7 +85,7 @@ def _is_bound_for_xla(final: StageRecord) -> bool:
     if any(step.name == "arith-raise" or step.name.endswith("-to-stablehlo") for step in run.steps):
         return True
     # Enzyme-JAX's pipelines end in this step, but they are also what any module gets by default.
-    has_tensors = any(value.type.startswith("tensor<") for value in final.table.values)
+    has_tensors = any(value.type.shape is not None for value in final.table.values)
     return has_tensors and _has_step(run, "tensor-empty-raise")
 
 

@@ -76,7 +76,7 @@ def batches(stage: StageRecord) -> Iterator[Batch]:
         return
     table, draft = stage.table, stage.draft()
     for index in (i for i in execution_order(table) if table.ops[i].name == "enzyme.batch"):
-        function = symbols.functions(table)[ad_ops.callee(draft.ops[index])]
+        (function,) = symbols.SymbolTable(table).callees(index)
         single = Runnable(stage, partial(gradients.existing, function))
         batched = Runnable(stage, partial(gradients.alone, index))
         yield Batch(stage, index, function, ad_ops.batch_shape(draft.ops[index]), single, batched)

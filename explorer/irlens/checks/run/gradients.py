@@ -14,7 +14,7 @@ from irlens.enzyme import ad_ops
 from irlens.execute.holding import IGNORE
 from irlens.execute.runnable import Runnable
 from irlens.execute.watching import WatchedRun, execution_order
-from irlens.ir import dense, surgery, symbols, tensors
+from irlens.ir import attributes, dense, surgery, symbols, tensors
 from irlens.ir.draft import Draft, Op, Value
 from irlens.ir.tensors import Array
 from irlens.model.errors import Refused
@@ -57,10 +57,10 @@ def wraps_ahead(stage: StageRecord) -> list[Step]:
 
 def requests(stage: StageRecord) -> list[Request]:
     table, found = stage.table, []
-    functions, draft = symbols.functions(table), Draft(table)
+    scopes, draft = symbols.SymbolTable(table), stage.draft()
     for index in execution_order(table):
         if (op := draft.ops[index]).name in ad_ops.MODES:
-            layout, function = ad_ops.layout_of(op), functions.get(ad_ops.callee(op), NONE)
+            layout, function = ad_ops.layout_of(op), next(iter(scopes.callees(index)), NONE)
             derivative = None
             if layout and function in table.blocks_of:
                 primal = Runnable(stage, partial(existing, function))
@@ -86,12 +86,12 @@ def requests(stage: StageRecord) -> list[Request]:
 
 def ignores_at_depth(table: Table) -> bool:
     """Whether a derivative of a derivative holds an `enzyme.ignore_derivatives`."""
-    functions = symbols.functions(table)
+    scopes = symbols.SymbolTable(table)
 
     def differentiated(ops: list[int]) -> list[int]:
-        asking = (table.ops[op] for op in ops if table.ops[op].name in ad_ops.MODES)
-        names = {name for op in asking for name in symbols.references(op) if name in functions}
-        return [op for name in names for op in execution_order(table, functions[name])]
+        asking = (op for op in ops if table.ops[op].name in ad_ops.MODES)
+        callees = {function for op in asking for function in scopes.callees(op)}
+        return [op for function in callees for op in execution_order(table, function)]
 
     inner = differentiated(differentiated(execution_order(table)))
     return any(table.ops[op].name == IGNORE for op in inner)
@@ -118,7 +118,7 @@ def _plain_to_see(table: Table, index: int, arguments: list[Array]) -> Array | N
     value = table.values[index]
     if value.block != NONE:
         return arguments[value.position] if value.op == symbols.entry(table) else None
-    literal = symbols.is_constant(table.ops[value.op]) and symbols.attribute(
+    literal = symbols.is_constant(table.ops[value.op]) and attributes.get(
         table.ops[value.op], "value"
     )
     return dense.array(literal) if literal and literal.startswith("dense<") else None
@@ -158,7 +158,7 @@ def wrong_rule(stage: StageRecord, request: Request, given: list[Array]) -> Wron
     def urgency(index: int) -> float:
         """Rare ops first. One that holds or calls others is wrong if they are, so it comes last."""
         op = table.ops[index]
-        return math.inf if op.regions or symbols.references(op) else stage.counts[op.name]
+        return math.inf if op.regions or attributes.references(op) else stage.counts[op.name]
 
     for index in sorted(execution_order(table, request.function), key=urgency):
         op = draft.ops[index]
@@ -238,7 +238,7 @@ def _request(draft: Draft, index: int, mode: Mode, active: Sequence[bool]) -> tu
     function = isolated(index, draft)
     results = surgery.returned(function)
     arguments = [Value(value.type) for value in function.body.arguments]
-    wanted = [tensors.is_inexact(value.type) for value in results]
+    wanted = [value.type.is_inexact for value in results]
     return function, ad_ops.request(mode, "irlens.op", arguments, active, results, wanted)
 
 

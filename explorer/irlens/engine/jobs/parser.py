@@ -11,6 +11,7 @@ from irlens.ir import generic, names
 from irlens.model.errors import Refused
 from irlens.model.snapshot import MARK_PREFIX
 from irlens.model.table import NONE, Block, Frame, Mark, Op, Place, Table, Value
+from irlens.model.types import Type
 
 _MOST = 16
 """Aliases let a short text describe a huge location, so each of a Place's lists is cut here."""
@@ -53,7 +54,7 @@ class _Walk:
         self._blocks: list[Block] = []
         self._ids: dict[Any, int] = {}
         self._block_ids: dict[Any, int] = {}
-        self._type_names: dict[Any, str] = {}
+        self._type_names: dict[Any, Type] = {}
         self._places: dict[Any, Place] = {}
         self._argument_places: dict[int, Place] = {}
 
@@ -105,7 +106,7 @@ class _Walk:
         first = len(self._values)
         for position, value in enumerate(values):
             if (name := self._type_names.get(type_ := value.type)) is None:
-                name = self._type_names[type_] = str(type_)
+                name = self._type_names[type_] = Type(type_)
             self._ids[value] = len(self._values)
             self._values.append(Value(name, op, block, position))
         return tuple(range(first, len(self._values)))

@@ -4,10 +4,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from irlens.ir import syntax, tensors
+from irlens.ir import syntax
 from irlens.ir.syntax import STRING, VALUE
 from irlens.model.program import Mode
 from irlens.model.table import Frame
+from irlens.model.types import Type
 
 LONGEST = 200_000
 """In characters, of an op with its regions."""
@@ -122,7 +123,7 @@ def _with_inputs(text: str, free: dict[str, str], results: list[str]) -> LoneOp:
 
 
 def _is_active(type_: str) -> bool:
-    return tensors.is_inexact(type_ if type_.startswith("tensor<") else f"tensor<{type_}>")
+    return Type(type_).batched([1]).is_inexact
 
 
 def _location(stack: Sequence[Frame]) -> str:

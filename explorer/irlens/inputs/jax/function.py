@@ -20,6 +20,7 @@ from irlens.inputs.pipelines import Resolved
 from irlens.model.errors import InputError, Refused
 from irlens.model.finding import Finding
 from irlens.model.program import Mode, Program
+from irlens.model.types import Type
 from irlens.pipeline import steps, tree
 
 Result = TypeVar("Result")
@@ -269,9 +270,9 @@ def _module_text(traced: Call, lowered: Any) -> str:
             name += "_"
         ir.SymbolTable.set_symbol_name(main, name)
         ir.SymbolTable.set_visibility(main, "private")
-        arguments = [str(argument.type) for argument in block.arguments]
+        arguments = [Type(argument.type) for argument in block.arguments]
         results = [
-            str(value.type) for value in block.operations[len(block.operations) - 1].operands
+            Type(value.type) for value in block.operations[len(block.operations) - 1].operands
         ]
         given: Any = main.attributes["arg_attrs"] if "arg_attrs" in main.attributes else ()  # noqa: SIM401
         shardings = [

@@ -52,7 +52,7 @@ def _resized(subject: Subject, sizes: dict[int, int]) -> Subject:
 
     @cache
     def resized(value: Value) -> Value:
-        new = Value(retype(value.type))
+        new = Value(value.type.resized(lambda size: sizes.get(size, size)))
         active.update([new] * (value in subject.active))
         data.update({new: cut(subject.data[value])} if value in subject.data else {})
         return new

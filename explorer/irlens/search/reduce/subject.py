@@ -11,7 +11,7 @@ import numpy as np
 
 from irlens.enzyme import ad_ops
 from irlens.execute import samples
-from irlens.ir import surgery, syntax, tensors
+from irlens.ir import surgery, symbols, syntax, tensors
 from irlens.ir.draft import Draft, Op, Value
 from irlens.ir.tensors import Array
 from irlens.model.program import Mode
@@ -78,7 +78,7 @@ class Subject:
         main, steps = function, self.steps
         active = [value in self.active for value in arguments]
         results = surgery.returned(function) if self.is_free else []
-        wanted = [tensors.is_inexact(value.type) for value in results]
+        wanted = [value.type.is_inexact for value in results]
         request = None
         if kind == "batch":
             request = ad_ops.batch("f", arguments, results, shape)
@@ -89,7 +89,7 @@ class Subject:
                 _rewrapped(step, request) if step.name == "enzyme-wrap" else step for step in steps
             ]
         elif request:
-            renamed = {"f": "f.before", surgery.name_of(function) or "": "f"}
+            renamed = {"f": "f.before", symbols.symbol(function) or "": "f"}
             surgery.rename(made.draft, renamed)
             main = surgery.function("irlens.main", request.operands, [request], request.results)
         if kind != "fixed":
