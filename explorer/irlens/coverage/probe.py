@@ -48,7 +48,7 @@ class Probe(NamedTuple):
         arguments, results = ([Value(Type(type_)) for type_ in side] for side in self[:2])
         if column == "batch":
             return ad_ops.batch("f", arguments, results, BATCH)
-        active, wanted = (list(map(tensors.is_inexact, side)) for side in self[:2])
+        active, wanted = ([v.type.is_inexact for v in side] for side in (arguments, results))
         return ad_ops.request(column, "f", arguments, active, results, wanted)
 
     def module(self, column: Column) -> str:
