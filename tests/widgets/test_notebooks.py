@@ -1,4 +1,6 @@
-"""Every guide runs from top to bottom."""
+"""Every guide runs from top to bottom, and shows what its text says it will."""
+
+import re
 
 import nbclient
 import nbformat
@@ -11,16 +13,100 @@ from support import T, function
 
 GUIDES = sorted(path.name for path in (support.ROOT / "notebooks").glob("*.ipynb"))
 
+KEY_OUTPUTS = {
+    "01-tour.ipynb": [
+        r"(?m)^loss, reverse mode: \d+ steps",
+        r"stablehlo.select [^']*',\s+'stablehlo.maximum'",
+        r"module @jit_relu",
+        r"error\[missing-derivative\].*stablehlo.tan \(In\[7\]:3\)",
+    ],
+    "02-missing-derivative.ipynb": [
+        r"error\[missing-derivative\].*stablehlo.tan \(In\[1\]:8\)",
+        r"error\[missing-derivative\].*lapack_spotrf.*\(In\[1\]:10\)",
+        r"array\(\[0\.0533\d*, +0\.2625\d* *, +0\.7585",
+        r"error\[crash\].*stablehlo.while \(In\[4\]:5\)",
+    ],
+    "03-unraised-ops.ipynb": [
+        r"error\[unraised-op\]: arith.constant .*came with the input",
+        r"(?m)^\+.*stablehlo.constant dense<0>",
+        r"\[\('arith.addf', 'enzyme'\)\]",
+    ],
+    "04-pasted-ir.ipynb": [
+        r"\('missing-derivative', 'stablehlo.reduce_precision', '<cell>:9'\)",
+        r"\('syntax-upgrade', 'enzyme.autodiff'",
+        r"(?m)^error\[missing-derivative\].*\n.*<cell>:9\n.*\n=====",
+    ],
+    "05-wrong-gradient.ipynb": [
+        r"error\[wrong-gradient\].*NaN but should be 0",
+        r"\[ *nan, 0.25\].*\[0\. *, 0.25\]",
+        r"<Op stablehlo.sqrt",
+        r"error\[wrong-gradient\].*rule of chlo.atanh",
+        r"[1-9]\d* FLOPs",
+        r"HloModule jit_loss",
+    ],
+    "06-bug-report.ipynb": [
+        r"Pattern abs_positive_simplify is at fault",
+        r"excluded_passes=\['abs_positive_simplify'\]",
+        r"%0 = stablehlo.multiply .*\n *%1 = stablehlo.abs .*\n *return",
+        r"Its script reproduced the fault",
+        r"(?m)^'abs_positive_simplify'$",
+    ],
+    "07-op-coverage.ipynb": [
+        r"verdict='wrong'",
+        r"- \[ \] `chlo.atanh`: wrong",
+        r"stablehlo.tan +missing +missing",
+        r"note\[unbatchable-op\]: stablehlo.if",
+        r"(?m)^\[\]$",
+    ],
+    "08-kernels.ipynb": [
+        r"grid=\(1, 1, 1\), block=\(32, 1, 1\)",
+        r"60\., 62\.\]",
+        r"affine.parallel",
+        r"error\[unraised-op\]: math.sinh \(kernel-unraised-sinh.mlir:5\)",
+    ],
+    "09-sharding.ipynb": [
+        r"all-gather of f32\[16,4\], 256 bytes, for .*dot_general",
+        r"(?m)^\[\]$",
+    ],
+    "10-pipelines.ipynb": [
+        r"(?m)^-.*stablehlo.pad",
+        r"lacks pattern pad_dot_general",
+        *(rf"(?m)^{variant} +\d+\.\d\d" for variant in ("XLA", "DefaultAll", "PostRev")),
+    ],
+    "11-julia-error.ipynb": [
+        r"stablehlo.tan \(model.jl:7\).*installed Enzyme still fails",
+        r"post_all_pm.mlir: .*\nerror\[missing-derivative\].*\(model.jl:7\)",
+        r"error\[wrong-value\]: Pass patterns",
+        r'excluded_passes=\["pad_pad"\]',
+    ],
+}
 
-@pytest.mark.parametrize("name", GUIDES)
+# A trace at the end of a cell is shown before its run ends, so a last cell waits for each.
+FINISH = """
+print("=====")
+for shown in list(Out.values()):
+    if isinstance(shown, irlens.Trace):
+        print(repr(shown))
+"""
+
+
+def text_of(output):
+    return output.get("text") or output.get("data", {}).get("text/plain", "")
+
+
+@pytest.mark.parametrize("name", support.slow_except(["04-pasted-ir.ipynb"], GUIDES))
 def test_guide(name, tmp_path):
     lab.copy_guides(tmp_path)
     notebook = nbformat.read(tmp_path / name, 4)
     assert not any(cell.get("outputs") for cell in notebook.cells)
+    notebook.cells.append(nbformat.v4.new_code_cell(FINISH))
     nbclient.execute(notebook, cwd=str(tmp_path), timeout=600, store_widget_state=False)
+
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     assert any("application/vnd.jupyter.widget-view+json" in o.get("data", {}) for o in outputs)
-    assert not [o for o in outputs if o.output_type == "error" or "Traceback" in o.get("text", "")]
+    shown = "\n".join(map(text_of, outputs))
+    assert "Traceback" not in shown
+    assert [key for key in KEY_OUTPUTS[name] if not re.search(key, shown)] == [], shown
 
 
 def test_static_html_keeps_text_as_text():
