@@ -142,6 +142,7 @@ def test_an_mhlo_sharding_runs_on_its_devices():
     assert "num_partitions=4" in trace.xla()[-1].text
 
 
+@pytest.mark.slow
 def test_a_sharded_matmul_gradient(tmp_path):
     done = support.python("-c", EIGHT + GRADIENT, tmp_path / "trace")
     assert done.returncode == 0, done.stderr

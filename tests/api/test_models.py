@@ -19,7 +19,9 @@ def assert_close(got, want):
         np.testing.assert_allclose(array, expected, rtol=2e-4, atol=2e-5)
 
 
-@pytest.mark.parametrize("model", [models.mlp, models.cnn, models.transformer])
+@pytest.mark.parametrize(
+    "model", support.slow_except([models.mlp], [models.mlp, models.cnn, models.transformer])
+)
 def test_the_final_stage_is_the_gradient_and_the_bare_result(model):
     loss, args = model()
     trace = irlens.trace(loss, *args, ad="reverse")

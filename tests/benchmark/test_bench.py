@@ -181,6 +181,7 @@ def test_exports_and_comparing_with_earlier(tmp_path):
     assert command(*common, "--previous", module).returncode == 2
 
 
+@pytest.mark.slow
 def test_each_model_of_the_suite_has_a_timed_enzyme_gradient():
     done = command("bench", "--suite", "all", "--variant", "PreRev", "--seconds", 0, "--json")
     names = [row["name"] for row in json.loads(done.stdout)]

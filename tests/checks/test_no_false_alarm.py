@@ -36,8 +36,18 @@ def test_there_are_enough():
     assert len(PROGRAMS) >= 100
 
 
+def test_a_false_alarm_would_not_be_confirmed():
+    def function(x, y, i):
+        return x + y
+
+    trace = irlens.trace(function, *arguments())
+    alarm = irlens.Finding("wrong-value", "error", "Made up.", inputs=tuple(arguments()))
+    assert not is_confirmed(trace, alarm, function)
+    assert is_confirmed(trace, alarm, lambda x, y, i: x - y)
+
+
 @pytest.mark.parametrize("ad", [None, "reverse"])
-@pytest.mark.parametrize("name", support.slow_except(list(PROGRAMS)[::20], PROGRAMS))
+@pytest.mark.parametrize("name", support.slow_except(list(PROGRAMS)[::30], PROGRAMS))
 def test_every_error_is_real(name, ad):
     function = as_loss(PROGRAMS[name]) if ad else PROGRAMS[name]
     trace = irlens.trace(function, *arguments(), ad=ad)

@@ -110,7 +110,7 @@ def test_conventions_are_warnings(f, x):
     assert kinds(findings) == [("gradient-convention", "warning")]
 
 
-@pytest.mark.parametrize("model", [models.mlp, models.cnn])
+@pytest.mark.parametrize("model", support.slow_except([models.mlp], [models.mlp, models.cnn]))
 def test_a_sound_model_has_no_finding(model):
     loss, args = model()
     assert irlens.trace(loss, *args, ad="reverse").verify() == []

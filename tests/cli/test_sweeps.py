@@ -41,6 +41,7 @@ def test_findings_of_one_cause_are_grouped(folder):
     assert "9 errors in 17 files" in done.stdout
 
 
+@pytest.mark.slow
 def test_a_cluster_agrees_though_a_worker_is_killed(folder, cluster):
     here = json.loads(command("check", folder, "--json").stdout)
     assert list(map(len, here["groups"])) == [8, 1]

@@ -27,6 +27,7 @@ def verdicts(row):
     return [cell.verdict for cell in row[1:]]
 
 
+@pytest.mark.slow
 def test_every_op_has_a_row_and_nearly_all_a_probe(table):
     classes = [*vars(stablehlo).values(), *vars(chlo).values()]
     names = {item.OPERATION_NAME for item in classes if hasattr(item, "OPERATION_NAME")}
@@ -41,7 +42,9 @@ def test_every_op_has_a_row_and_nearly_all_a_probe(table):
     assert refused == {"stablehlo.uniform_quantize", "stablehlo.uniform_dequantize"}
 
 
-def test_known_answers(table):
+def test_known_answers():
+    names = ["tan", "dot_general", "custom_call", "case", "and", "tuple", "add", "transpose"]
+    table = irlens.ops(["chlo.atanh", *(f"stablehlo.{name}" for name in names)])
     assert verdicts(table["stablehlo.tan"]) == ["missing", "missing", "ok"]
     assert verdicts(table["chlo.atanh"]) == ["wrong", "wrong", "ok"]
     assert verdicts(table["stablehlo.dot_general"]) == ["ok", "ok", "ok"]
@@ -65,13 +68,15 @@ def test_known_answers(table):
         ("lgamma", jax.lax.lgamma),
     ],
 )
-def test_jax_bears_the_verdict_out(table, op, function):
+def test_jax_bears_the_verdict_out(op, function):
+    table = irlens.ops([f"chlo.{op}"])
     trace = table.probe(f"chlo.{op}")
     x, seed = trace._run.program.arguments
     agrees = np.allclose(trace.final.run()[0], jax.vjp(function, x)[1](seed)[0], rtol=1e-3)
     assert table[f"chlo.{op}"].reverse.verdict == ("ok" if agrees else "wrong")
 
 
+@pytest.mark.slow
 def test_search_filter_and_export(table):
     assert "chlo.atanh" in table.search("chlo wrong")
     assert "chlo.atan" not in table.search("chlo wrong")
@@ -88,14 +93,15 @@ def test_search_filter_and_export(table):
         irlens.ops(["tan"])
 
 
+@pytest.mark.slow
 def test_the_cache_spares_the_compiler(table, monkeypatch):
     monkeypatch.setattr(Compiler, "run", None)
     assert list(irlens.ops()) == list(table)
 
 
-def test_two_engines(table):
-    other = irlens.ops(["stablehlo.tan", "stablehlo.infeed"], engine=support.mlir_opt())
-    differing = table.only(["stablehlo.tan", "stablehlo.infeed"]).compare(other)
+def test_two_engines():
+    names = ["stablehlo.tan", "stablehlo.infeed"]
+    differing = irlens.ops(names).compare(irlens.ops(names, engine=support.mlir_opt()))
     assert [row.op for row in differing] == ["stablehlo.tan"]
     assert re.search(r"missing → n/a", repr(differing))
 

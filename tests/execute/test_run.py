@@ -64,10 +64,13 @@ def test_every_stage_of_a_gradient_runs_and_says_how():
     ],
 )
 def test_the_least_lowering(line, lowering, expected):
-    with pytest.warns(UserWarning, match=lowering):
+    with pytest.warns(UserWarning, match=lowering) as warned:
         assert_array_equal(
             irlens.load(function(line, arguments="x"), "none").final.run(X), [expected]
         )
+    said = str(warned.pop(UserWarning).message)
+    known = ("enzyme{", "lower-enzymexla-math", "lower_rotate", "arith-raise")
+    assert [name for name in known if name in said] == [lowering]
 
 
 def test_resources_keep_their_values_and_elided_ones_get_stand_ins():
@@ -100,6 +103,7 @@ def test_check_ops(check, holds):
             stage.run(X, two_ulps_up)
 
 
+@pytest.mark.slow
 def test_a_program_that_never_ends_or_is_too_large_is_stopped(monkeypatch):
     def forever(x):
         return jax.lax.while_loop(lambda v: v[0] > -1, jnp.cos, x)

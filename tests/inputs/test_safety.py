@@ -93,6 +93,7 @@ def test_a_file_past_the_limit_is_refused_unread(tmp_path):
         irlens.load(tmp_path / "huge")
 
 
+@pytest.mark.slow
 def test_bombs(tmp_path):
     with pytest.raises(irlens.InputError, match="limit of 500 MB"):
         irlens.load(gzip.compress(bytes(10**7)) * 1000)

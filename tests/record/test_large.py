@@ -34,6 +34,7 @@ def test_literals_are_set_aside_wherever_the_text_is_cut():
 
 
 @pytest.mark.parametrize("folds", [False, True])
+@pytest.mark.slow
 def test_large_constants_end_as_in_the_bare_pipeline(folds, tmp_path):
     weights = np.random.default_rng(0).normal(size=(1100, 1000)).astype("f")
 

@@ -22,7 +22,7 @@ def everything_in(folder):
     return "".join(texts.values()) + gzip.decompress(base64.b64decode(packed)).decode()
 
 
-@pytest.mark.parametrize("name", faults.SMALL)
+@pytest.mark.parametrize("name", support.slow_except(["tan", "abs"], faults.SMALL))
 def test_script_and_lit_test_show_the_fault(name, tmp_path):
     trace, finding = faults.small(name)
     report = trace.report(tmp_path / "report")

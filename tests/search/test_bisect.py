@@ -36,6 +36,7 @@ def test_the_rewrite_and_its_source_line():
         (lambda x, a, b: jnp.tan(x), "reverse", None, 1),
     ],
 )
+@pytest.mark.slow
 def test_buried_in_twelve_layers(middle, ad, pattern, ops, monkeypatch):
     trace = faults.buried(middle, ad)
     finding = support.first_error(trace)

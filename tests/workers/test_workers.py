@@ -141,6 +141,7 @@ for number in range(220):
 """
 
 
+@pytest.mark.slow
 def test_two_hundred_traces_leak_nothing(tmp_path, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     texts = [
