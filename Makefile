@@ -3,7 +3,7 @@ PYTHON := $(shell command -v python3)
 UV := .tools/uv/bin/uv
 BIN := $(CURDIR)/.venv/bin
 NODE_BIN := .tools/node/node_modules/.bin
-STATIC := widgets/irlens_widgets/static
+STATIC := "{explorer,widgets}/**/*.{js,css}"
 # Work stealing keeps neighbouring tests, which share traces, in one process until the other is idle.
 PYTEST := UV=$(CURDIR)/$(UV) $(BIN)/pytest -n 2 --dist worksteal
 export PATH := $(BIN):$(PATH)

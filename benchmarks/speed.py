@@ -42,9 +42,9 @@ print(time.perf_counter() - start)
 
 VIEW = """
 import json, sys, threading, time, psutil, irlens
-from irlens_widgets.answers import Answers
+from irlens.api.session.session import Session
 def view(file, pipeline, *questions):
-    answers = Answers(irlens.load(file, pipeline))
+    answers = Session(irlens.load(file, pipeline))
     answers.settle()
     for name, *arguments in questions:
         json.dumps(answers.ask(name, *arguments))

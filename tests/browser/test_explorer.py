@@ -20,7 +20,7 @@ def test_the_tour(open_notebook):
     notebook.command("notebook:run-all-cells")
 
     explorer = notebook.explorer(1)
-    expect(notebook.output(1).locator(".irlens-still")).to_be_hidden()
+    expect(notebook.output(1).locator(".irlens-static")).to_be_hidden()
     expect(explorer.locator(CURRENT_PASS)).to_contain_text("enzyme")
     expect(explorer.locator("[data-view=diff] .irl-added").last).to_be_visible()
 
@@ -171,8 +171,8 @@ def test_without_a_kernel_the_cell_shows_a_summary(open_notebook, server):
     assert (server.folder / name).stat().st_size < 20_000
 
     reopened = open_notebook(name)
-    expect(reopened.output(0).locator(".irlens-still")).to_contain_text(
+    expect(reopened.output(0).locator(".irlens-static")).to_contain_text(
         "No derivative for stablehlo.tan"
     )
-    expect(reopened.output(0).locator(".irlens-still")).to_be_visible()
+    expect(reopened.output(0).locator(".irlens-static")).to_be_visible()
     reopened.errors.clear()  # ipywidgets logs that the widget's model is gone

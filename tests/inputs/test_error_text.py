@@ -6,11 +6,11 @@ import pytest
 
 import irlens
 from irlens.api import error_trace
+from irlens.api.session.session import Session
 from irlens.cli.main import main
 from irlens.engine.compiler import Compiler
 from irlens.inputs.error_text import crashes, error_report, lone_op
 from irlens.pipeline.tree import Pass
-from irlens_widgets.answers import Answers
 from support import TAN
 
 V = "tensor<5xf64>"
@@ -210,7 +210,7 @@ def test_it_is_saved_shown_and_never_verified(paste, tmp_path):
     again = irlens.load(tmp_path / "saved.irlens")
     assert repr(again) == repr(trace)
     assert "was not run" in again.verify()[0].message
-    answers = Answers(again)
+    answers = Session(again)
     answers.settle()
     assert [row["message"] for row in answers.summary()["findings"]][:2] == [
         finding.message for finding in trace.findings[:2]

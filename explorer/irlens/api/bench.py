@@ -18,14 +18,15 @@ from irlens.benchmark import variants as named_variants
 from irlens.benchmark.measuring import Measurement, Result, Settings
 from irlens.engine import runtimes
 from irlens.model.errors import Cancelled, EngineError, InputError
-from irlens.model.finding import Finding
+from irlens.model.finding import Finding, Severity
 from irlens.record import archive
 from irlens.workers import limits
+from irlens.workers.job import Job
 
 if TYPE_CHECKING:
-    from irlens_widgets.bench_table import BenchView
+    from irlens.api.showing import BenchView
 
-_one_at_a_time = threading.Lock()
+_one_at_a_time = threading.Semaphore()
 """Two comparisons at once would time each other."""
 
 
@@ -69,25 +70,23 @@ class Bench:
     """The work goes on in the background; whatever needs its end waits for it."""
 
     def __init__(self, groups: Sequence[entries.VariantGroup], settings: Settings) -> None:
-        self._settings, self._activity = settings, "Waiting for another comparison"
-        self._measurements = [Measurement(group, settings, self._announce) for group in groups]
-        self._listeners: list[Callable[[], None]] = []
+        self._settings = settings
+        self._job = Job(self._work, "Waiting for another comparison")
+        self._measurements = [Measurement(group, settings, self._job.announce) for group in groups]
         self._traces: dict[str, Trace] = {}
-        self._stop, self._done = threading.Event(), threading.Event()
-        self._error: Exception | None = None
-        threading.Thread(target=copy_context().run, args=(self._work,), daemon=True).start()
+        self._job.start(_one_at_a_time, copy_context())
 
     @property
     def rows(self) -> list[Result]:
         try:
             with waiting.progress():
-                while not self._done.wait(0.1):
-                    limits.report(self._activity)
+                while not self._job.wait(0.1):
+                    limits.report(self._job.activity)
         except KeyboardInterrupt:
-            self._stop.set()
+            self._job.cancel()
             raise
-        if self._error:
-            raise self._error
+        if self._job.error:
+            raise self._job.error
         return self._so_far()
 
     def __iter__(self) -> Iterator[Result]:
@@ -125,7 +124,7 @@ class Bench:
             stream.write(content.encode())
 
     def widget(self) -> "BenchView":
-        from irlens_widgets.bench_table import BenchView
+        from irlens.api.showing import BenchView
 
         return BenchView(self)
 
@@ -133,9 +132,7 @@ class Bench:
         return text.table(self.rows)
 
     def _ipython_display_(self) -> None:
-        from irlens_widgets.tables import show
-
-        show(self.widget(), lambda: text.table(self._so_far()), self._done)
+        self.widget().show(lambda: text.table(self._so_far()), self._job)
 
     def _so_far(self) -> list[Result]:
         return [result for one in self._measurements for result in one.results.values()]
@@ -152,23 +149,13 @@ class Bench:
             raise InputError(f"{name!r} does not name one row; there are {known}.")
         return found[0]
 
-    def _announce(self, activity: str | None = None) -> None:
-        self._activity = activity or self._activity
-        for listener in list(self._listeners):
-            listener()
-
     def _work(self) -> None:
         try:
-            with _one_at_a_time, limits.cancellable(self._stop, self._announce):
-                for one in self._measurements:
-                    self._run(one)
+            for one in self._measurements:
+                self._run(one)
         except Cancelled:
             self._unfinished(self._so_far(), "note", "It was cancelled before this was timed.")
-        except Exception as error:  # noqa: BLE001 (whoever asks for the rows gets it)
-            self._error = error
-        self._done.set()
-        self._announce()
-        self._listeners.clear()
+            raise
 
     def _run(self, one: Measurement) -> None:
         try:
@@ -176,7 +163,7 @@ class Bench:
         except EngineError as error:
             self._unfinished(list(one.results.values()), "error", f"It was not timed. {error}")
 
-    def _unfinished(self, results: list[Result], severity: Any, why: str) -> None:
+    def _unfinished(self, results: list[Result], severity: Severity, why: str) -> None:
         for result in results:
             if result.seconds is None and result.finding is None:
                 result.finding = Finding("not-checked", severity, why)

@@ -4,6 +4,7 @@ from irlens.api import waiting
 from irlens.api.diff import Diff
 from irlens.model.finding import inert
 from irlens.record import sources
+from irlens.render import html
 from irlens.search.investigation import Investigation
 from irlens.search.workarounds import Fix
 
@@ -29,15 +30,13 @@ class Blame:
         return self.rewrite._lines() if self.rewrite else []
 
     def __repr__(self) -> str:
-        where = [f"  --> {self.source}"] * bool(self.source)
+        where = [f"  --> {self.source}"] if self.source else []
         return inert(
             "\n".join([self._investigation.verdict.words, *where, *map("".join, self._lines())])
         )
 
     def _repr_html_(self) -> str:
-        from irlens_widgets.still import code_html
-
         where = (
             f" ({sources.labelled(self._investigation.run, self.source)})" if self.source else ""
         )
-        return code_html(self._investigation.verdict.words + where, self._lines())
+        return html.code(self._investigation.verdict.words + where, self._lines())

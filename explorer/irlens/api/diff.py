@@ -2,6 +2,7 @@
 
 from irlens.model.finding import inert
 from irlens.record.comparison import Comparison
+from irlens.render import html
 
 
 class Diff:
@@ -30,6 +31,4 @@ class Diff:
     __repr__ = __str__
 
     def _repr_html_(self) -> str:
-        from irlens_widgets.still import code_html
-
-        return code_html(self._title(), self._lines())
+        return html.code(self._title(), self._lines())

@@ -17,7 +17,7 @@ from irlens.record.comparison import Comparison
 from irlens.record.starting import start
 
 if TYPE_CHECKING:
-    from irlens_widgets.paste import PasteForm
+    from irlens.api.showing import PasteForm
 
 
 def trace(
@@ -80,7 +80,7 @@ def load(
 
 def paste(*, timeout: float | None = None, engine: Engine = None) -> "PasteForm":
     """A form to paste or upload IR into. Its `trace` is what it opened last."""
-    from irlens_widgets.paste import PasteForm
+    from irlens.api.showing import PasteForm
 
     return PasteForm(engine, timeout)
 

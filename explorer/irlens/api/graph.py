@@ -1,8 +1,8 @@
 """A stage's dataflow as a picture."""
 
 from irlens.engine import tools
-from irlens.ir.graph import Drawing
 from irlens.record.lazy import lazy
+from irlens.render.graph import Drawing
 
 
 class Graph:

@@ -14,7 +14,7 @@ from irlens.coverage.table import Coverage
 from irlens.model.errors import InputError
 
 if TYPE_CHECKING:
-    from irlens_widgets.op_table import OpTableView
+    from irlens.api.showing import OpTableView
 
 Only = Trace | Stage | Iterable[str]
 
@@ -113,7 +113,7 @@ class OpTable:
         return "\n".join(parts)
 
     def widget(self) -> "OpTableView":
-        from irlens_widgets.op_table import OpTableView
+        from irlens.api.showing import OpTableView
 
         return OpTableView(self)
 
@@ -127,11 +127,12 @@ class OpTable:
 
     def _words(self, op: str, number: int) -> str:
         cell, theirs = cast(Cell, self[op][number]), self._theirs(op, number)
-        words = cell.verdict + f" ({cell.rule} rule)" * bool(cell.rule)
-        words += " (unprobed)" * cell.reason.startswith("Unprobed")
+        words = f"{cell.verdict} ({cell.rule} rule)" if cell.rule else str(cell.verdict)
+        if cell == measure.UNPROBED:
+            words += " (unprobed)"
         return words if theirs in (None, cell.verdict) else f"{words} → {theirs}"
 
-    def _json(self) -> list[dict[str, Any]]:
+    def as_json(self) -> list[dict[str, Any]]:
         rows: list[dict[str, Any]] = []
         for row in self:
             cells: dict[str, Cell] = dict(zip(COLUMNS, row[1:], strict=True))
@@ -153,6 +154,4 @@ class OpTable:
         return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
 
     def _ipython_display_(self) -> None:
-        from irlens_widgets.tables import show
-
-        show(self.widget(), self.__repr__)
+        self.widget().show(self.__repr__)

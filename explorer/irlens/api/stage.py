@@ -2,22 +2,22 @@
 
 import warnings
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from irlens.api.graph import Graph
 from irlens.api.op import Op
-from irlens.ir import graph, literals
+from irlens.api.values import Values
+from irlens.execute import arguments, running, watching
+from irlens.ir import literals
+from irlens.ir.tensors import Array
 from irlens.model.errors import InputError
 from irlens.model.finding import Finding, inert
 from irlens.model.table import NONE
 from irlens.record import derivatives, rewrites
 from irlens.record.lazy import lazy
 from irlens.record.stage import StageRecord
-from irlens.render import drawing
-
-if TYPE_CHECKING:
-    from irlens.api.values import Values
-    from irlens.ir.tensors import Array
+from irlens.render import drawing, graph, html, overlays
+from irlens.render.overlays.overlay import Subject
 
 
 class Stage:
@@ -65,29 +65,27 @@ class Stage:
         if function is not None and function not in known:
             raise InputError(f"This stage has no function {function!r}, only {', '.join(known)}.")
         root = NONE if function is None else known[function]
-        return Graph(drawing.draw(self._record, self._findings(), root, centre, limit))
+        subject = Subject(self._record, self._findings(), self._watched)
+        marked = overlays.apply(overlays.usual(), subject)
+        return Graph(drawing.draw(self._record, marked, root, centre, limit))
 
-    def run(self, *args: Any, backend: str | None = None) -> list["Array"]:
+    def run(self, *args: Any, backend: str | None = None) -> list[Array]:
         """Run the entry function, and return one array for each of its results.
 
         With no arguments it gets the traced ones, else seeded random ones. `backend` is a JAX
         backend or "interpreter". A lowering or a stand-in value that it took is a warning.
         """
-        from irlens.execute import running
-
         results, notes = running.run(self._record, args, backend)
         for note in notes:
             warnings.warn(note, stacklevel=2)
         return results
 
-    def values(self, *args: Any) -> "Values":
+    def values(self, *args: Any) -> Values:
         """Run the entry function like `run`, and keep the result of every op."""
-        from irlens.api.values import Values
-        from irlens.execute import arguments, watching
+        return Values(self._watched(*args))
 
-        return Values(
-            watching.WatchedRun(self._record, arguments.for_stage(self._record, args)[0].arrays)
-        )
+    def _watched(self, *args: Any) -> watching.WatchedRun:
+        return watching.WatchedRun(self._record, arguments.for_stage(self._record, args)[0].arrays)
 
     def _title(self) -> str:
         return f"Stage {self.index} ({self.name}), {self._record.op_count} ops"
@@ -106,6 +104,4 @@ class Stage:
         printer.text(repr(self) if len(printer.stack) > 1 else str(self))
 
     def _repr_html_(self) -> str:
-        from irlens_widgets.still import code_html
-
-        return code_html(self._title(), [("", line) for line in self._lines()])
+        return html.code(self._title(), [("", line) for line in self._lines()])

@@ -18,15 +18,16 @@ from irlens.record.comparison import Comparison
 from irlens.record.lazy import lazy
 from irlens.record.run import Run
 from irlens.record.stage import StageRecord
+from irlens.render.words import plural
 
 if TYPE_CHECKING:
     from irlens.api.blame import Blame
+    from irlens.api.showing import Explorer
     from irlens.checks.run.verify import Verification
     from irlens.report.bundle import Report
     from irlens.report.privacy import Scrubber
     from irlens.search.case import Symptom
     from irlens.search.investigation import Investigation
-    from irlens_widgets.explorer import Explorer
 
 Fault = Union[Finding, "Symptom", Callable[["Trace"], object], str, None]
 
@@ -189,7 +190,7 @@ class Trace:
 
     def widget(self) -> "Explorer":
         """A new explorer. Its `stage` and `op` traits can be linked to other widgets."""
-        from irlens_widgets.explorer import Explorer
+        from irlens.api.showing import Explorer
 
         return Explorer(self)
 
@@ -220,9 +221,7 @@ class Trace:
         return inert("\n".join([self._headline(), *map(str, fold_notes(self.findings))]))
 
     def _ipython_display_(self) -> None:
-        from irlens_widgets.explorer import show
-
-        show(self)
+        self.widget().show()
 
     @lazy
     def _findings(self) -> list[Finding]:
@@ -248,7 +247,7 @@ class Trace:
 
         if fault is None and (fault := self._first_error()) is None:
             kinds = ", ".join(dict.fromkeys(finding.kind for finding in self._known()))
-            only = f", only {kinds}" * bool(kinds)
+            only = f", only {kinds}" if kinds else ""
             raise InputError(
                 f"Neither compiling nor running shows an error{only}; name a finding or a test."
             )
@@ -285,7 +284,7 @@ class Trace:
         return bundle.build(self._run, investigation, self._page, keep_paths, self._known())
 
     def _page(self, scrub: "Scrubber") -> str:
-        from irlens_widgets.page import page_html
+        from irlens.api.showing import page_html
 
         return page_html(self, scrub)
 
@@ -295,8 +294,8 @@ class Trace:
             return f"{program.title}: an error message, with no module"
         changed = sum(stage.changed for stage in self.stages)
         mode = f", {program.mode} mode" if program.mode else ""
-        ran = f"{steps}" if self._run.final else f"{len(self) - 1} of {steps}"
-        return f"{program.title}{mode}: {ran} step{'s' * (steps != 1)}, {changed} changed"
+        ran = "" if self._run.final else f"{len(self) - 1} of "
+        return f"{program.title}{mode}: {ran}{plural(steps, 'step')}, {changed} changed"
 
     def _stage(self, record: StageRecord) -> Stage:
         return self._stages.setdefault(record.index, Stage(record, lambda: self.findings))

@@ -16,9 +16,11 @@ from irlens.enzyme.diagnostics import gist
 from irlens.inputs import contents, files
 from irlens.inputs.files import Budget, File
 from irlens.ir.tensors import Array
-from irlens.model.errors import EngineError, InputError
+from irlens.model.errors import EngineError, InputError, Stopped
 from irlens.model.finding import SEVERITIES, Finding, errors_first, fold_notes, inert
+from irlens.model.snapshot import FROM_OUTSIDE
 from irlens.render import terminal
+from irlens.render.words import plural
 from irlens.search.symptoms import Reported
 from irlens.workers import limits, parallel
 
@@ -38,6 +40,8 @@ class _Checked(NamedTuple):
     errors: list[str]
     listing: str = ""
     """The compilations of a folder of dumps."""
+    was_killed: bool = False
+    """Whether something outside ended a compiler."""
 
 
 def check(options: Namespace) -> int:
@@ -63,13 +67,15 @@ def check(options: Namespace) -> int:
     else:
         for checked in (done[number] for number in sorted(done) if done[number].listing):
             print(inert(checked.listing))
-        (_print_groups if any(job.in_folder for job in jobs) else _print_files)(found)
-        parts = [f"{counts[s]} {s}{'s' * (counts[s] > 1)}" for s in SEVERITIES if counts[s]]
-        parts += [f"{len(unread)} not read"] * bool(unread)
-        among = f" in {len(jobs)} files" * (len(jobs) > 1)
-        caveat = (
-            _on_values(found) * (not unread) if options.verify or options.args else _NOT_VERIFIED
-        )
+        print_findings = _print_groups if any(job.in_folder for job in jobs) else _print_files
+        print_findings(found)
+        parts = [plural(counts[severity], severity) for severity in SEVERITIES if counts[severity]]
+        if unread:
+            parts.append(f"{len(unread)} not read")
+        among = f" in {len(jobs)} files" if len(jobs) > 1 else ""
+        caveat = _NOT_VERIFIED
+        if options.verify or options.args:
+            caveat = "" if unread else _on_values(found)
         print(f"{', '.join(parts) or 'No findings'}{among}.{caveat}")
     return 2 if unread else int(counts["error"] > 0)
 
@@ -97,9 +103,11 @@ def _check(numbered: tuple[int, _Job], options: Namespace, arrays: list[Array]) 
     """A compiler that was killed from outside says nothing about the file, so it is tried again."""
     job = numbered[1]
     checked = _check_once(job, options, arrays)
-    said = [*checked.errors, *(finding.message for finding in checked.findings)]
-    killed = any("killed from outside" in words or "SIGKILL" in words for words in said)
-    return _check_once(job, options, arrays) if killed else checked
+    return _check_once(job, options, arrays) if checked.was_killed else checked
+
+
+def _was_killed(error: Exception) -> bool:
+    return isinstance(error, Stopped) and error.cause in FROM_OUTSIDE
 
 
 def _check_once(job: _Job, options: Namespace, arrays: list[Array]) -> _Checked:
@@ -109,23 +117,26 @@ def _check_once(job: _Job, options: Namespace, arrays: list[Array]) -> _Checked:
     try:
         opened = Input(job.source, options.timeout, options.trust, options.engine)
     except (InputError, EngineError) as error:
-        return _Checked([], [str(error)])
+        return _Checked([], [str(error)], was_killed=_was_killed(error))
     findings: list[Finding] = []
     errors: list[str] = []
-    for module in range(len(opened)) if options.module is None else [options.module]:
+    killed = False
+    modules = range(len(opened)) if options.module is None else [options.module]
+    for module in modules:
         try:
             trace = opened.open(module, options.pipeline)
             findings += trace.findings
             if options.verify or options.args:
                 findings += trace.verify(*arrays)
         except (InputError, EngineError) as error:
-            errors.append(
-                str(error)
-                if job.name in str(error) or not job.in_folder
-                else f"{job.name}: {error}"
-            )
+            killed = killed or _was_killed(error)
+            needs_name = job.in_folder and job.name not in str(error)
+            errors.append(f"{job.name}: {error}" if needs_name else str(error))
+    killed = killed or any(finding.cause == "killed" for finding in findings)
     listing = f"{opened.summary}:{opened.listing}\n" if opened.listing else ""
-    return _Checked(errors_first(dict.fromkeys(findings)), list(dict.fromkeys(errors)), listing)
+    return _Checked(
+        errors_first(dict.fromkeys(findings)), list(dict.fromkeys(errors)), listing, killed
+    )
 
 
 def _groups(found: list[tuple[str, Finding]]) -> list[list[int]]:
@@ -152,7 +163,7 @@ def _print_files(found: list[tuple[str, Finding]]) -> None:
 def _print_groups(found: list[tuple[str, Finding]]) -> None:
     for group in _groups(found):
         names = list(dict.fromkeys(found[position][0] for position in group))
-        more = f" and {len(names) - _FILES_SHOWN} more" * (len(names) > _FILES_SHOWN)
+        more = f" and {len(names) - _FILES_SHOWN} more" if len(names) > _FILES_SHOWN else ""
         heading = f"{len(group)} like this in {', '.join(names[:_FILES_SHOWN])}{more}"
         print(terminal.paint(heading if len(group) > 1 else names[0], "bold"))
         print(terminal.finding(found[group[0]][1]), end="\n\n")

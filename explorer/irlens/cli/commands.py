@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from irlens.api.session.session import Session
 from irlens.api.stage import Stage
 from irlens.api.trace import Trace
 from irlens.cli.inputs import open_trace, read_arrays
@@ -18,18 +19,22 @@ from irlens.render import terminal
 
 def stages(options: Namespace) -> int:
     trace = open_trace(options.input, options)
-    rows = [
-        {"index": s.index, "name": s.name, "ops": s._record.op_count, "changed": s.changed}
-        for s in trace
-    ]
+    session = Session(trace)
+    counts = [session.run.stages[stage.index].op_count for stage in trace]
     if options.json:
+        rows = [
+            {"index": s.index, "name": s.name, "ops": counts[s.index], "changed": s.changed}
+            for s in trace
+        ]
         print(json.dumps({"stages": rows}, indent=2))
     else:
         width = max(len(stage.name) for stage in trace)
-        counts = [stage._record.op_count for stage in trace]
         for stage, count, before in zip(trace, counts, [counts[0], *counts], strict=False):
-            change = f"{count - before:+}" if count != before else "changed" * stage.changed
-            line = f"{stage.index:>3}  {stage.name:<{width}}  {count:>6} ops  {change}".rstrip()
+            line = f"{stage.index:>3}  {stage.name:<{width}}  {count:>6} ops"
+            if count != before:
+                line += f"  {count - before:+}"
+            elif stage.changed:
+                line += "  changed"
             print(terminal.paint(line, None if stage.changed or not stage.index else "faint"))
     if trace.final is None:
         print(inert(f"The run ended here. {trace.findings[0].message}"), file=sys.stderr)
@@ -37,7 +42,14 @@ def stages(options: Namespace) -> int:
 
 
 def show(options: Namespace) -> int:
-    print(terminal.code(_stage(open_trace(options.input, options), options.stage).text))
+    session = Session(open_trace(options.input, options))
+    stage = _stage(session.trace, options.stage)
+    if options.overlay:
+        session.settle()
+        record = session.run.stages[stage.index]
+        print(terminal.overlaid(record.listing, session.marked(record, options.overlay)))
+    else:
+        print(terminal.code(stage.text))
     return 0
 
 
@@ -63,9 +75,10 @@ def graph(options: Namespace) -> int:
 def run(options: Namespace) -> int:
     from irlens.execute import running
 
-    stage = _stage(open_trace(options.input, options), options.stage)
-    results, notes = running.run(stage._record, read_arrays(options.args), options.backend)
-    if not options.args and not stage._record.run.program.arguments:
+    session = Session(open_trace(options.input, options))
+    stage = session.run.stages[_stage(session.trace, options.stage).index]
+    results, notes = running.run(stage, read_arrays(options.args), options.backend)
+    if not options.args and not stage.run.program.arguments:
         notes.append("No --args were given, so any arguments are seeded random values.")
     for note in notes:
         print(inert(note), file=sys.stderr)
@@ -79,6 +92,6 @@ def run(options: Namespace) -> int:
 
 
 def _stage(trace: Trace, key: str) -> Stage:
-    if key == "final" and trace._run.compiler.is_missing:
+    if key == "final" and Session(trace).run.compiler.is_missing:
         return trace[-1]
     return trace[int(key) if re.fullmatch(r"-?\d+", key) else key]

@@ -7,6 +7,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from irlens.api import waiting
+from irlens.api.session.session import Session
 from irlens.api.trace import Fault, Trace
 from irlens.cli.inputs import open_trace, read_arrays
 from irlens.model.errors import InputError
@@ -27,17 +28,14 @@ def bisect(options: Namespace) -> int:
         names = {key: getattr(blame, key, None) for key in ("pass_name", "pattern", "op")}
         print(json.dumps(names, indent=2))
     if blame is None:
-        notes = trace._verified.findings if trace._verified else []
-        unchecked = (f"{note.kind}: {note.message}" for note in notes)
+        unchecked = (f"{note.kind}: {note.message}" for note in Session(trace).verification())
         print(inert(" ".join([_NO_ERROR, *unchecked])), file=sys.stderr)
     elif not options.json:
-        print(
-            *[f"{terminal.finding(fault)}\n"] if isinstance(fault, Finding) else [],
-            terminal.diff(repr(blame)),
-            sep="\n",
-        )
-    if blame and not fixes and not options.json:
-        print("\nNo workaround that was tried worked.")
+        if isinstance(fault, Finding):
+            print(terminal.finding(fault), end="\n\n")
+        print(terminal.diff(repr(blame)))
+        if not fixes:
+            print("\nNo workaround that was tried worked.")
     for fix in fixes:
         _, text = fix.for_host
         text = text if len(text) < 2000 else "irlens report gives its text."
@@ -50,7 +48,7 @@ def reduce(options: Namespace) -> int:
         raise InputError(f"{options.output} exists; choose another name, or pass --overwrite.")
     with waiting.progress():
         trace, fault = _fault(options)
-        small = trace.reduce(fault, options.budget)._run
+        small = Session(trace.reduce(fault, options.budget)).run
     small.cancel()  # only its input is wanted
     text = lit.test(small, fault if isinstance(fault, Finding) else None)
     if options.output:
@@ -58,7 +56,7 @@ def reduce(options: Namespace) -> int:
             stream.write(text.encode())
     else:
         print(terminal.code(text))
-    sizes = f"From {trace[0]._record.op_count} ops to {small.stages[0].op_count}."
+    sizes = f"From {Session(trace).run.stages[0].op_count} ops to {small.stages[0].op_count}."
     print(sizes, *(note.message for note in small.program.notes), file=sys.stderr)
     return 0
 
@@ -76,7 +74,8 @@ def report(options: Namespace) -> int:
 
 def _fault(options: Namespace) -> tuple[Trace, Fault]:
     trace = open_trace(options.input, options)
-    trace._run.compiler.require()
+    session = Session(trace)
+    session.run.compiler.require()
     if options.args and not options.test:
         trace.verify(*read_arrays(options.args))
-    return trace, options.test or trace._first_error()
+    return trace, options.test or session.first_error()

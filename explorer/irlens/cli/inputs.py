@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from irlens.api.opening import Input
+from irlens.api.session.session import Session
 from irlens.api.trace import Trace
 from irlens.inputs.files import DAMAGE, Budget, File
 from irlens.ir import tensors
@@ -27,8 +28,10 @@ def open_trace(name: str, options: Namespace) -> Trace:
         which = f"This is module {opened.default}; --module goes up to {len(opened) - 1}."
         print(inert(which + opened.listing), file=sys.stderr)
     trace = opened.open(options.module, options.pipeline)
-    for note in trace._run.program.notes if trace._run.compiler.is_missing else ():
-        print(note.message, file=sys.stderr)
+    run = Session(trace).run
+    if run.compiler.is_missing:
+        for note in run.program.notes:
+            print(note.message, file=sys.stderr)
     return trace
 
 

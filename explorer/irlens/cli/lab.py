@@ -39,7 +39,7 @@ def lab(options: Namespace) -> int:
         f"--LabApp.app_settings_dir={shipped('share') / 'jupyter'}",
         f"--ServerApp.root_dir={folder}",
         f"--LabApp.default_url=/lab/tree/{_TOUR}",
-        *["--allow-root"] * (os.geteuid() == 0),
+        *(["--allow-root"] if os.geteuid() == 0 else []),
         *options.rest,
     ]
     # The kernel is started as `python`, which has to be the one that has irlens.

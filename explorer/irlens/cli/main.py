@@ -14,6 +14,7 @@ from irlens.model.finding import inert
 
 _STAGE = "an index, a pass name, input, before-ad, after-ad or final"
 _TEST = "your own symptom: exits with 0 for a module $1 and its result $2 that have it"
+_OVERLAY = "mark the ops, as with changed or sweep; may be repeated"
 _HOMES = {
     "lab": "lab",
     "engine": "engine",
@@ -58,6 +59,7 @@ def _parser() -> argparse.ArgumentParser:
 
     show = command("show", "print one stage")
     show.add_argument("--stage", default="final", help=f"{_STAGE} (the default)")
+    show.add_argument("--overlay", action="append", metavar="NAME", help=_OVERLAY)
 
     diff = command("diff", "compare two stages, op by op")
     diff.add_argument("a", metavar="A", help=_STAGE)

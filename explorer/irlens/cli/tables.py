@@ -7,6 +7,7 @@ from pathlib import Path
 
 from irlens.api import op_table
 from irlens.api.bench import Bench, settings_for
+from irlens.api.session.session import Session
 from irlens.benchmark import entries, exports, text
 from irlens.cli.inputs import open_trace, read_arrays
 from irlens.model.errors import InputError
@@ -20,7 +21,7 @@ def ops(options: Namespace) -> int:
         table = table.compare(op_table.ops(only, engine=options.against, refresh=options.refresh))
     table = table.search(options.search)
     if options.json:
-        print(json.dumps({"ops": table._json()}, indent=2))
+        print(json.dumps({"ops": table.as_json()}, indent=2))
     else:
         print(table.markdown() if options.markdown else table)
     return 0
@@ -38,12 +39,13 @@ def bench(options: Namespace) -> int:
         groups = entries.of_suite(options.suite, options.size == "full", specs, settings.compiler)
     else:
         options.pipeline = "none"
-        run, args = open_trace(options.input, options)._run, read_arrays(options.args)
+        run, args = Session(open_trace(options.input, options)).run, read_arrays(options.args)
         groups = [entries.of_module(run, specs, settings.compiler, args)]
     table = Bench(groups, settings)
     print(exports.as_text(table, ".json").rstrip() if options.json else table)
-    for row in (row for row in table if options.json and row.finding):
-        print(inert(f"{row.name}: {row.finding}"), file=sys.stderr)
+    for row in table:
+        if options.json and row.finding:
+            print(inert(f"{row.name}: {row.finding}"), file=sys.stderr)
     for path in options.output or ():
         table.save(path)
     return 0 if earlier is None else _compare(exports.changes(table, earlier), options)

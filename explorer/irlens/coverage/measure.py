@@ -37,6 +37,9 @@ class Cell(NamedTuple):
     """False if the machine may have been the cause, so that it is not cached."""
 
 
+UNPROBED = Cell("n/a", "Unprobed: irlens has no probe for this op.")
+
+
 def exists(op: str, compiler: Compiler) -> bool:
     """An op without operands or results passes only where the compiler does not know it."""
     outcome = compiler.run(f'"{op}"() : () -> ()', ())
@@ -50,7 +53,7 @@ def row(op: str, compiler: Compiler) -> dict[Column, Cell]:
     if not exists(op, compiler):
         return dict.fromkeys(COLUMNS, Cell("n/a", "This build does not have the op."))
     if op not in PROBES:
-        return dict.fromkeys(COLUMNS, Cell("n/a", "Unprobed: irlens has no probe for this op."))
+        return dict.fromkeys(COLUMNS, UNPROBED)
     with np.errstate(all="ignore"):
         return {column: _cell_or_doubt(op, column, compiler) for column in COLUMNS}
 

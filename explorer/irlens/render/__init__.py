@@ -1,1 +1,1 @@
-"""Stages, diffs and findings as text and pictures."""
+"""Stages, diffs and findings as text, HTML and pictures, and the overlays on them."""

@@ -1,14 +1,12 @@
-"""The graph of a stage, coloured by what its step did and by the findings on it."""
-
-from collections.abc import Iterable, Mapping
+"""The graph of a stage: which function to draw, around which op, and with which overlays."""
 
 from irlens.analyses import sharding
-from irlens.checks import blame
-from irlens.ir import graph, symbols
-from irlens.model.finding import Finding
+from irlens.ir import symbols
 from irlens.model.table import NONE, Table
-from irlens.record import derivatives, sources
+from irlens.record import sources
 from irlens.record.stage import StageRecord
+from irlens.render import graph
+from irlens.render.overlays.overlay import Marked
 
 
 def functions(table: Table) -> dict[str, int]:
@@ -18,11 +16,10 @@ def functions(table: Table) -> dict[str, int]:
 
 def draw(
     stage: StageRecord,
-    findings: Iterable[Finding] = (),
+    marked: Marked = (),
     function: int = NONE,
     around: int = NONE,
     limit: int = graph.NODE_LIMIT,
-    notes: Mapping[int, str] | None = None,
     collapse: bool = False,
 ) -> graph.Drawing:
     """By default the function that holds `around`, else the first finding, else the most ops.
@@ -30,10 +27,7 @@ def draw(
     With `collapse`, a large function with no op to centre on is drawn as groups.
     """
     table = stage.table
-    faults: dict[int, str] = {}
-    for finding in findings:
-        if finding.severity != "note" and (op := blame.op_of(stage, finding)) != NONE:
-            faults.setdefault(op, finding.severity)
+    faults = [op for overlay, marks in marked if overlay.depends_on == "findings" for op in marks]
     if around <= 0:
         around = next(iter(faults), NONE)
 
@@ -49,23 +43,6 @@ def draw(
         return graph.draw_collapsed(
             table, root, lambda op: getattr(sources.source(stage, op), "label", "")
         )
-    roles = derivatives.roles(stage)
-
-    def tags(op: int) -> list[str]:
-        change = stage.links.changes[op] if stage.changed else "same"
-        found = [faults.get(op), change if change != "same" else None, roles and roles.phases[op]]
-        return [tag for tag in found if isinstance(tag, str) and tag]
-
-    return graph.draw(
-        table,
-        stage.listing,
-        stage.value_names,
-        root,
-        around=around,
-        limit=limit,
-        tags=tags,
-        notes=notes,
-        edge_notes={
-            value: f" {found.text}" for value, found in sharding.of_stage(stage)[0].items()
-        },
-    )
+    flow = graph.Flow(table, stage.listing, root, keep={around, *faults})
+    notes = {value: f" {found.text}" for value, found in sharding.of_stage(stage)[0].items()}
+    return graph.draw(flow, flow.nearest(around, limit), stage.value_names, marked, notes)

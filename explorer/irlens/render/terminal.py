@@ -8,12 +8,23 @@ from pygments import highlight
 from pygments.console import ansiformat
 from pygments.formatters import TerminalFormatter
 
+from irlens.ir import literals
 from irlens.ir.lexer import MlirLexer
 from irlens.model.finding import Finding, inert
 from irlens.model.snapshot import without_marks
+from irlens.model.table import Listing
+from irlens.render.overlays.overlay import Marked
 
 _SEVERITY = {"error": "*red*", "warning": "*yellow*", "note": "*cyan*"}
 _SIGN = {"+": "green", "-": "red", "<": "magenta", ">": "magenta", "@": "cyan"}
+_ANSI = {
+    "grey": "faint",
+    "amber": "yellow",
+    "orange": "yellow",
+    "teal": "cyan",
+    "violet": "magenta",
+}
+"""The terminal's names for those of an overlay's colours that it lacks."""
 _DETAIL_LINES = 6
 
 
@@ -27,7 +38,30 @@ def paint(text: str, style: str | None) -> str:
 
 def code(text: str) -> str:
     text = inert(text).rstrip("\n")
-    return highlight(text, MlirLexer(), TerminalFormatter()).rstrip("\n") if has_colour() else text
+    return (
+        highlight(text, MlirLexer(stripnl=False), TerminalFormatter()).rstrip("\n")
+        if has_colour()
+        else text
+    )
+
+
+def overlaid(listing: Listing, marked: Marked) -> str:
+    """A legend, then the lines, with each overlay's signs in the margin and its text at the end."""
+    rows = code("\n".join(map(literals.abridge, listing.lines))).split("\n")
+    legends: list[str] = []
+    for overlay, marks in reversed(marked):
+        by_line = {listing.starts[op]: mark for op, mark in marks.items() if listing.printed(op)}
+        entries = dict.fromkeys(f"{mark.sign} {mark.label}".strip() for mark in by_line.values())
+        legends.insert(0, paint(f"// {overlay.name}: {', '.join(entries) or 'no marks'}", "faint"))
+        width = max((len(mark.sign) + 1 for mark in by_line.values() if mark.sign), default=0)
+        for number, row in enumerate(rows):
+            if mark := by_line.get(number):
+                style = _ANSI.get(mark.colour, mark.colour)
+                text = paint(f"  // {mark.text}", style) if mark.text else ""
+                rows[number] = paint(mark.sign.ljust(width), style) + row + text
+            else:
+                rows[number] = " " * width + row
+    return "\n".join([*legends, *rows])
 
 
 def diff(text: str) -> str:

@@ -1,0 +1,10 @@
+"""What a front end needs of the layers below, besides a Session."""
+
+from irlens.engine.calls import warm
+from irlens.inputs.files import File
+from irlens.inputs.pipelines import NAMES as PIPELINE_NAMES
+from irlens.render import html
+from irlens.report.privacy import Scrubber
+from irlens.workers.job import Job, explain
+
+__all__ = ["PIPELINE_NAMES", "File", "Job", "Scrubber", "explain", "html", "warm"]

@@ -1,0 +1,108 @@
+"""What the tables of pipeline variants and of op coverage ask."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from irlens.api import symptoms
+from irlens.api.bench import Bench
+from irlens.api.op_table import OpTable
+from irlens.api.session import tasks
+from irlens.api.session.answers import Json
+from irlens.api.trace import Trace
+from irlens.benchmark import exports, text
+from irlens.benchmark.measuring import Result
+from irlens.coverage import measure
+from irlens.coverage.probe import COLUMNS
+from irlens.execute import timing
+from irlens.model.errors import EngineError
+from irlens.pipeline.steps import Step
+from irlens.record.run import Run
+from irlens.search.case import Case
+
+
+def op_rows(table: OpTable) -> list[Json]:
+    return [
+        {**row, "probed": [column for column in COLUMNS if measure.applies(row["op"], column)]}
+        for row in table.as_json()
+    ]
+
+
+def _row(result: Result) -> Json:
+    figures = {
+        "ratio": (result.ratio, "" if result.ratio is None else f"{result.ratio:.2f}"),
+        "time": (result.seconds, text.duration(result.seconds)),
+        "compile": (result.compile_seconds, text.duration(result.compile_seconds)),
+        "ops": (result.ops, str(result.ops or "")),
+        "FLOPs": (result.flops, text.amount(result.flops)),
+        "memory": (result.memory, text.amount(result.memory, "B")),
+    }
+    return {
+        "name": result.name,
+        "group": result._group,
+        "variant": result.variant,
+        "figures": figures,
+        "interval": result.interval,
+        "verdict": result.verdict,
+        "sameAs": result.same_as,
+        "counts": dict(result.counts),
+        "finding": result.finding.as_json() if result.finding else None,
+    }
+
+
+class BenchSession:
+    """Rows go by their names."""
+
+    def __init__(self, bench: Bench, on_change: Callable[[], None]) -> None:
+        self._bench, self._tasks = bench, tasks.Tasks(on_change)
+        self.job = bench._job
+        self.blamed = ""
+        """What the last Bisect found."""
+
+    def summary(self) -> Json:
+        task = tasks.describe("measure", self.job) or self._tasks.current
+        rows = list(map(_row, self._bench._so_far()))
+        return {"rows": rows, "noise": timing.NOISE, "task": task, "blamed": self.blamed}
+
+    def cancel(self) -> None:
+        self.job.cancel()
+        self._tasks.cancel()
+
+    def export(self, suffix: str) -> str:
+        return exports.as_text(self._bench._so_far(), suffix)
+
+    def start_bisect(self, op: str | None, loser: str, winner: str) -> None:
+        """Find out why one row has more of an op than another or, with no op, is slower."""
+        self._tasks.start("bisect", partial(self._bisect, op, loser, winner))
+
+    def _bisect(self, op: str | None, loser: str, winner: str) -> None:
+        other = self._bench.trace(winner)
+        symptom = symptoms.more_of(op, other) if op else symptoms.slower_than(other)
+        what = f"has more {op}" if op else "is slower"
+        blame = self._bench.trace(loser).bisect(symptom)
+        self.blamed = f"{self._bench._find(loser)[1].variant} {what}. {blame}"
+
+    def trace(self, name: str) -> Trace:
+        """Verified, if the row has a wrong value."""
+        trace, finding = self._bench.trace(name), self._bench._find(name)[1].finding
+        if finding and finding.inputs is not None and trace._verified is None:
+            trace.verify()
+        return trace
+
+    def side_by_side(self, *names: str) -> Trace:
+        """Two final modules as the stages of one trace, which has a diff, a graph and sources."""
+        finals = [self._bench.trace(name)["final"]._record for name in names]
+        left, right = (self._bench._find(name)[1].variant for name in names)
+        cases = [Case.at(final, []) for final in finals]
+        program = replace(cases[0].program, title=f"{left} → {right}", mode=None)
+        snapshots, literals = [], {}
+        for case in cases:
+            if (captured := case.compiler.capture(case.program.text)[1]) is None:
+                raise EngineError("The compiler cannot read its own result back.")
+            literals.update(captured.literals)
+            snapshots.append(replace(captured.snapshot, seconds=0.0))
+        program = replace(program, literals=literals, arguments=finals[0].run.program.arguments)
+        steps = [Step(right, ())]
+        return Trace(
+            Run.finished(program, cases[0].compiler, steps, snapshots, input_name=left), []
+        )

@@ -1,0 +1,44 @@
+"""Long work behind a button: one Job at a time."""
+
+import time
+from collections.abc import Callable
+
+from irlens.api.session.answers import Task
+from irlens.workers.job import Job
+
+_QUIET_SECONDS = 0.15
+
+
+def describe(name: str, job: Job) -> Task | None:
+    """None once it has ended with nothing to say."""
+    if job.state in ("done", "cancelled"):
+        return None
+    activity = None if job.error else job.activity
+    return Task(name=name, state=job.state, activity=activity, error=job.problem)
+
+
+class Tasks:
+    def __init__(self, on_change: Callable[[], None]) -> None:
+        self._on_change, self._told = on_change, 0.0
+        self._name = ""
+        self._job: Job | None = None
+
+    @property
+    def current(self) -> Task | None:
+        return describe(self._name, self._job) if self._job else None
+
+    def start(self, name: str, work: Callable[[], object]) -> None:
+        if self._job is None or self._job.has_ended:
+            self._name, self._job = name, Job(work)
+            self._job.watch(self._tell)
+            self._on_change()
+            self._job.start()
+
+    def cancel(self) -> None:
+        if self._job:
+            self._job.cancel()
+
+    def _tell(self) -> None:
+        if (self._job and self._job.has_ended) or time.monotonic() - self._told > _QUIET_SECONDS:
+            self._told = time.monotonic()
+            self._on_change()

@@ -1,0 +1,293 @@
+"""The dataflow of one function, or of the part of it around an op, as a Graphviz graph."""
+
+import re
+from collections import deque
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import graphviz
+
+from irlens.ir import attributes, symbols
+from irlens.model.finding import inert
+from irlens.model.table import NONE, Listing, Table
+from irlens.render import overview
+from irlens.render.overlays.overlay import Colour, Marked
+from irlens.render.words import plural
+
+NODE_LIMIT = 80
+"""Layout time grows fast: about 3 s at 300 nodes and 13 s at 2,000."""
+
+_COLOURS: dict[Colour, tuple[str, str]] = {
+    "grey": ("#f6f8fa", "#8c959f"),
+    "red": ("#ffd7d5", "#cf222e"),
+    "amber": ("#fff1c2", "#8a5c00"),
+    "green": ("#d9f7df", "#1a7f37"),
+    "teal": ("#d3f3f7", "#0b7285"),
+    "blue": ("#d8ebff", "#0550ae"),
+    "violet": ("#ecdfff", "#7a3ed6"),
+    "orange": ("#ffe2c9", "#a6430a"),
+}
+"""As a fill and as an edge. The explorer goes by a node's classes instead, to follow its theme."""
+_REGION_NAMES = {"stablehlo.while": ("cond", "do"), "stablehlo.if": ("then", "else")}
+_SCALAR = re.compile(r"(?:dense<)?([^\[\]\"<>:]{1,24})>?(?: :|$)")
+
+
+class _Node(NamedTuple):
+    """An op, or a block argument."""
+
+    op: int
+    argument: int = NONE
+
+    @property
+    def id(self) -> str:
+        return f"op{self.op}" if self.argument == NONE else f"op{self.op}_{self.argument}"
+
+
+@dataclass(frozen=True)
+class Drawing:
+    dot: str
+    function: int
+    ops: tuple[int, ...]
+    """The ops that have a node."""
+    left_out: int
+    collapsed: bool = False
+    """Whether each node is a group of ops."""
+
+
+def draw(
+    flow: "Flow", shown: set[_Node], names: Sequence[str], marked: Marked, notes: Mapping[int, str]
+) -> Drawing:
+    """`notes` has a further line for the edges of a value."""
+    dot = _Painter(flow, shown, names, marked, notes).source()
+    ops = tuple(sorted(node.op for node in shown if node.argument == NONE))
+    return Drawing(dot, flow.function, ops, len(flow.nodes) - len(shown))
+
+
+def draw_collapsed(table: Table, function: int, scope: Callable[[int], str]) -> Drawing:
+    groups, edges = overview.collapse(table, function, scope)
+    dot = _canvas()
+    for group in groups:
+        summary = f"{plural(group.ops, 'op')}: {group.commonest}"
+        _box(dot, f"op{group.first}", [group.title, summary], ["group"], dashed=True)
+    for source, target in edges:
+        dot.edge(f"op{source}", f"op{target}", id=f"op{source}-op{target}")
+    return Drawing(str(dot.source), function, (), 0, collapsed=True)
+
+
+def _box(
+    dot: graphviz.Digraph,
+    name: str,
+    lines: list[str],
+    classes: list[str],
+    dashed: bool,
+    fill: Colour = "grey",
+    edge: Colour = "grey",
+) -> None:
+    style = "rounded,filled,dashed" if dashed else "rounded,filled"
+    look = {"style": style, "fillcolor": _COLOURS[fill][0], "color": _COLOURS[edge][1]}
+    look["class"] = " ".join([*classes, f"fill-{fill}", f"edge-{edge}"])
+    dot.node(name, _text(lines), id=name, margin="0.12,0.05", **look)
+
+
+def _canvas() -> graphviz.Digraph:
+    font = {"fontname": "Courier", "fontsize": "11"}
+    effort = {"nslimit": "2", "mclimit": "0.5"}
+    return graphviz.Digraph(
+        graph_attr={**font, **effort, "bgcolor": "white", "nodesep": "0.25", "ranksep": "0.25"},
+        node_attr={**font, "shape": "box", "color": "#8c959f", "height": "0.3"},
+        edge_attr={**font, "fontsize": "9", "color": "#8c959f", "arrowsize": "0.6"},
+    )
+
+
+class Flow:
+    """The nodes of a function and the values that pass between them.
+
+    A constant is folded into its users, unless it is one to `keep`.
+    """
+
+    def __init__(self, table: Table, listing: Listing, function: int, keep: Container[int]) -> None:
+        self.table, self.function = table, function
+        ops = [
+            op
+            for op in range(function + 1, table.ends[function])
+            if listing.printed(op) and (not self._folds(op) or op in keep)
+        ]
+        self.nodes = dict.fromkeys(map(_Node, ops))
+        self.edges: list[tuple[_Node, _Node, int]] = []
+        for op in ops:
+            for value in dict.fromkeys(table.ops[op].operands):
+                source = self.source(value)
+                if source.argument != NONE:
+                    self.nodes[source] = None
+                if source in self.nodes or (
+                    listing.printed(source.op) and not self._folds(source.op)
+                ):
+                    self.edges.append((source, _Node(op), value))
+        self.edges += self._control_edges(ops)
+
+    def _folds(self, index: int) -> bool:
+        op = self.table.ops[index]
+        return symbols.is_constant(op) and any(self.table.users[value] for value in op.results)
+
+    def source(self, value: int) -> _Node:
+        defined = self.table.values[value]
+        return _Node(defined.op, NONE if defined.block == NONE else value)
+
+    def _control_edges(self, ops: list[int]) -> Iterator[tuple[_Node, _Node, int]]:
+        """From a branch to each block it may enter, and from a region's end to its op."""
+        first = {self.table.ops[op].block: op for op in reversed(ops)}
+        last = {self.table.ops[op].block: op for op in ops}
+        for op in last.values():
+            record = self.table.ops[op]
+            for block in record.successors:
+                if block in first:
+                    yield _Node(op), _Node(first[block]), NONE
+            if not record.successors and _Node(record.parent) in self.nodes:
+                yield _Node(op), _Node(record.parent), NONE
+
+    def nearest(self, around: int, limit: int) -> set[_Node]:
+        if len(self.nodes) <= limit:
+            return set(self.nodes)
+        neighbours: dict[_Node, list[_Node]] = {node: [] for node in self.nodes}
+        for source, target, _ in self.edges:
+            if source in neighbours:
+                neighbours[source].append(target)
+                neighbours[target].append(source)
+        near = (_Node(op) for op in (around, *self.table.ancestors(around))) if around > 0 else ()
+        last = max(node for node in self.nodes if node.argument == NONE)
+        start = next((node for node in near if node in self.nodes), last)
+        shown, queue = {start}, deque([start])
+        while queue:
+            for node in neighbours[queue.popleft()]:
+                if node not in shown and len(shown) < limit:
+                    shown.add(node)
+                    queue.append(node)
+        return shown
+
+
+class _Painter:
+    def __init__(
+        self,
+        flow: Flow,
+        shown: set[_Node],
+        names: Sequence[str],
+        marked: Marked,
+        notes: Mapping[int, str],
+    ) -> None:
+        self.flow, self.table, self.names = flow, flow.table, names
+        self.shown, self.marked, self.edge_notes = shown, marked, notes
+        self.functions = symbols.functions(flow.table)
+        self.cut = {
+            end for *ends, _ in flow.edges if not shown.issuperset(ends) for end in ends
+        } & shown
+        self.members: dict[int, list[_Node]] = {}
+        for node in sorted(shown):
+            in_block = self.table.ops[node.op].block
+            if node.argument != NONE:
+                in_block = self.table.values[node.argument].block
+            self.members.setdefault(in_block, []).append(node)
+
+    def source(self) -> str:
+        dot = _canvas()
+        clusters: dict[int, list[int]] = {}
+        for block in self.members:
+            while block != NONE:
+                holder = self.table.blocks[block].op
+                outer = NONE if holder <= self.flow.function else self.table.ops[holder].block
+                if block not in (siblings := clusters.setdefault(outer, [])):
+                    siblings.append(block)
+                block = outer
+        self._fill(dot, NONE, clusters, depth=0)
+        for source, target, value in self.flow.edges:
+            if source not in self.shown or target not in self.shown:
+                continue
+            style = {"id": f"{source.id}-{target.id}"}
+            if value == NONE:
+                dot.edge(source.id, target.id, style="dashed", **style)
+            else:
+                type_ = self.table.values[value].type.short
+                label = _text([f" {type_}", self.edge_notes.get(value, "")])
+                dot.edge(source.id, target.id, label=label, **style)
+        return str(dot.source)
+
+    def _fill(
+        self, dot: graphviz.Digraph, block: int, clusters: dict[int, list[int]], depth: int
+    ) -> None:
+        for node in self.members.get(block, ()):
+            self._node(dot, node)
+        for inner in sorted(clusters.get(block, ())):
+            holder, region, _ = self.table.blocks[inner]
+            siblings = self.table.blocks_of[holder]
+            if (holder <= self.flow.function and len(siblings) == 1) or depth > 40:
+                self._fill(dot, inner, clusters, depth + 1)
+                continue
+            op = self.table.ops[holder]
+            label = "" if holder <= self.flow.function else op.name.rpartition(".")[2]
+            if op.regions > 1:
+                known = _REGION_NAMES.get(op.name, ())
+                label += f" {known[region] if region < len(known) else region}"
+            if len(siblings) > op.regions:
+                label += f" ^bb{siblings.index(inner)}"
+            with dot.subgraph(name=f"cluster{inner}") as cluster:
+                cluster.attr(label=_text([label]), labeljust="l", style="rounded", color="#8c959f")
+                self._fill(cluster, inner, clusters, depth + 1)
+
+    def _node(self, dot: graphviz.Digraph, node: _Node) -> None:
+        is_cut = node in self.cut
+        classes = ["cut"] if is_cut else []
+        if node.argument != NONE:
+            place = self.table.argument_places.get(node.argument)
+            lines = [self.names[node.argument] or "argument", place.label if place else ""]
+            _box(dot, node.id, lines, [*classes, "argument"], is_cut)
+            return
+        title, *lines = self._op_lines(node.op)
+        signs = []
+        fill: Colour = "grey"
+        edge: Colour = "grey"
+        for overlay, marks in self.marked:
+            if mark := marks.get(node.op):
+                signs += mark.sign.split()
+                lines.append(mark.text)
+                fill = fill if overlay.paints == "edge" else mark.colour
+                edge = edge if overlay.paints == "fill" else mark.colour
+        _box(dot, node.id, [" ".join([*signs, title]), *lines], classes, is_cut, fill, edge)
+
+    def _op_lines(self, index: int) -> list[str]:
+        op = self.table.ops[index]
+        title = symbols.describe(op).removeprefix("stablehlo.")
+        title += "".join(
+            f" @{name}"
+            for name in (path[-1] for path in attributes.references(op))
+            if name in self.functions
+        )
+        body = list(self.table.children(index))
+        if len(body) == 2 and _Node(body[0]) not in self.flow.nodes:
+            title += " " + self.table.ops[body[0]].name.rpartition(".")[2]
+        if direction := attributes.get(op, "comparison_direction"):
+            title += " " + direction.case
+        if op.results and (name := self.names[op.results[0]].partition("#")[0]):
+            title = f"{name} {title}"
+        folded = [
+            self._constant(source.op)
+            for source in map(self.flow.source, op.operands)
+            if source not in self.flow.nodes and symbols.is_constant(self.table.ops[source.op])
+        ]
+        return [title, f"const {', '.join(folded)}" if folded else ""]
+
+    def _constant(self, index: int) -> str:
+        op = self.table.ops[index]
+        value = attributes.get(op, "value") or ""
+        if not (scalar := _SCALAR.match(value)):
+            return self.names[op.results[0]]
+        try:
+            return f"{float(scalar[1]):g}"
+        except ValueError:
+            return scalar[1]
+
+
+def _text(lines: list[str]) -> str:
+    """A label in which nothing is markup: not backslashes, entities or a leading `<`."""
+    cut = (line if len(line) <= 48 else line[:47] + "…" for line in lines if line)
+    plain = (inert(line).replace("\n", " ").replace("&", "&amp;") for line in cut)
+    return str(graphviz.nohtml("\\n".join(line.replace("\\", "\\\\") for line in plain)))

@@ -1,0 +1,42 @@
+"""Static HTML, for a stage or diff on its own and for notebooks without a kernel."""
+
+from collections.abc import Mapping
+from importlib import resources
+
+import jinja2
+
+from irlens.render import colouring
+
+THEME = resources.files("irlens.render").joinpath("templates/theme.css").read_text("utf-8")
+"""The colours and type that the widgets share with static output."""
+
+_MOST_LINES = 500
+_KINDS = {"+": "added", "-": "removed", "<": "moved", ">": "moved", "@": "comment"}
+
+_templates = jinja2.Environment(
+    loader=jinja2.PackageLoader("irlens.render"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+
+
+def summary(run: Mapping[str, object]) -> str:
+    """Of a Session's summary."""
+    return _templates.get_template("summary.html").render(run)
+
+
+def status(words: str, kind: str = "comment") -> str:
+    return _templates.get_template("status.html").render(text=words, kind=kind)
+
+
+def preformatted(text: str) -> str:
+    return _templates.get_template("text.html").render(text=text)
+
+
+def code(title: str, lines: list[tuple[str, str]]) -> str:
+    """Each line comes with its sign in a diff, or with ''."""
+    rows = [colouring.painted(sign, text) for sign, text in lines[:_MOST_LINES]]
+    page = _templates.get_template("code.html")
+    return page.render(title=title, rows=rows, kinds=_KINDS, more=len(lines) - len(rows))

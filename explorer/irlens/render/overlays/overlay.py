@@ -1,0 +1,49 @@
+"""What an Overlay is: a named mapping from a stage's ops to a sign, a colour and a line of text."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from irlens.execute.watching import WatchedRun
+from irlens.model.finding import Finding
+from irlens.record.stage import StageRecord
+
+Colour = Literal["grey", "red", "amber", "green", "teal", "blue", "violet", "orange"]
+
+
+class Mark(NamedTuple):
+    """Give it a sign or a text, so that colour is never the only signal."""
+
+    label: str
+    """Its entry in the legend."""
+    sign: str
+    """Up to three characters, for the margin."""
+    colour: Colour = "grey"
+    text: str = ""
+
+
+class Subject(NamedTuple):
+    """What an overlay may look at."""
+
+    stage: StageRecord
+    findings: Sequence[Finding]
+    values: Callable[[], WatchedRun]
+    """Runs the stage, on the input that the user chose."""
+
+
+@dataclass(frozen=True)
+class Overlay:
+    name: str
+    about: str
+    marks: Callable[[Subject], Mapping[int, Mark]]
+    """By op."""
+    depends_on: Literal["module", "step", "findings", "values"] = "module"
+    """Says when its marks go out of date. A step that changed nothing has no marks of its own."""
+    paints: Literal["fill", "edge", "both"] = "fill"
+    """Which part of a graph's node takes the colour. An edge is a stripe beside a line of code."""
+    is_on: bool = True
+    """Whether it is drawn before the user asks for it."""
+
+
+Marked = Sequence[tuple[Overlay, Mapping[int, Mark]]]
+"""Some overlays, each with its marks on one stage."""

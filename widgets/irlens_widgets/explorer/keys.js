@@ -1,0 +1,104 @@
+/** The keyboard, and the card that lists its keys. */
+
+import { h } from "../shared/dom.js";
+
+/** @import { Store } from "./store.js" */
+/** @import { Landmark } from "./types.js" */
+/** @typedef {Record<string, (event: KeyboardEvent) => unknown>} Keys */
+
+const CARD = [
+  ["← →", "previous or next pass that changed something; with Shift, any pass"],
+  ["Home B A End", "input, before AD, after AD, final"],
+  ["Space", "play"],
+  ["O", "open the passes or rewrites inside a step"],
+  ["↑ ↓", "previous or next op"],
+  ["Enter Backspace", "go to the first operand's definition, and back"],
+  ["N P", "next or previous change in the diff"],
+  ["F", "next finding"],
+  ["/", "search"],
+  ["Esc", "back to the notebook"],
+];
+
+/** @param {{name: string, key?: string}[]} views */
+export function keyCard(views) {
+  const letters = views.map(({ key }) => key?.toUpperCase()).join(" ");
+  const rows = [[letters, views.map(({ name }) => name).join(", ")], ...CARD].flatMap(
+    ([keys, what]) => [
+      h("dt", {}, ...keys.split(" ").map((key) => h("kbd", {}, key))),
+      h("dd", {}, what),
+    ],
+  );
+  return h("dl", { class: "card", hidden: true }, ...rows);
+}
+
+/**
+ * The keys that need nothing but the store.
+ * @param {Store} store
+ * @returns {Keys}
+ */
+export function navigation(store) {
+  /** @param {Landmark} mark */
+  const jump = (mark) => () => {
+    const id =
+      store.summary.landmarks[mark] ?? (mark === "final" ? store.summary.stages.at(-1)?.id : null);
+    return id && store.go(id);
+  };
+  /** @type {(direction: 1 | -1) => (event: KeyboardEvent) => unknown} */
+  const vertical = (direction) => (event) => {
+    if (event.target instanceof Element && event.target.closest(".irl-pass-list"))
+      return store.step(direction, event.shiftKey);
+    if (!store.scene) return;
+    const { code, op } = store.scene;
+    let next = Math.max(op, 0) + direction;
+    while (next > 0 && next < code.starts.length && code.owners[code.starts[next]] !== next)
+      next += direction;
+    return next > 0 && next < code.starts.length && store.select(next);
+  };
+  return {
+    arrowleft: (event) => store.step(-1, event.shiftKey),
+    arrowright: (event) => store.step(1, event.shiftKey),
+    arrowup: vertical(-1),
+    arrowdown: vertical(1),
+    home: jump("input"),
+    b: jump("before"),
+    a: jump("after"),
+    end: jump("final"),
+    o() {
+      const [id, inner] = store.stage.split(".");
+      const { failure, stages } = store.summary;
+      if (inner !== undefined || store.entry(id).opens) store.toggle(id);
+      else if (failure?.opens) store.toggle(String(stages.length));
+    },
+    enter() {
+      const value = store.scene?.code.operands[store.scene.op]?.[0];
+      return store.scene && value !== undefined && store.jump(store.scene.code.values.ops[value]);
+    },
+    backspace: () => store.back(),
+  };
+}
+
+/**
+ * @param {HTMLElement} root
+ * @param {() => Keys} keys
+ */
+export function listen(root, keys) {
+  root.addEventListener("keydown", (event) => {
+    const { target } = event;
+    if (event.ctrlKey || event.metaKey || event.altKey || !(target instanceof HTMLElement)) return;
+    const typing = target.matches("input, select, textarea");
+    if (event.key === "Escape") {
+      // The root keeps JupyterLab's shortcuts out, so the way back has to be given.
+      const cell = root.parentElement?.closest(".jp-Cell");
+      if (typing) root.focus();
+      else if (cell instanceof HTMLElement) cell.focus();
+      else target.blur();
+      return;
+    }
+    const pressing = target.matches("button") && ["Enter", " "].includes(event.key);
+    const action = keys()[event.key.toLowerCase()];
+    if (typing || pressing || !action) return;
+    event.preventDefault();
+    event.stopPropagation();
+    action(event);
+  });
+}

@@ -1,0 +1,365 @@
+/** The explorer's state: the stage, the view and the one selection that all views share. */
+
+import { item, messageOf } from "../shared/dom.js";
+import { follow } from "./lineage.js";
+
+/** @import { At } from "./lineage.js" */
+/** @import { Code, Collective, Finding, Host, Inner, Marks, Overlay, StageEntry } from "./types.js" */
+
+/**
+ * A stage whose code has arrived, with the selection carried over to it.
+ * @typedef {object} Scene
+ * @property {StageEntry} entry
+ * @property {Code} code
+ * @property {number} op
+ * @property {Set<number>} adjoints  the ops that differentiate the selected one
+ * @property {{overlay: Overlay, marks: Marks}[]} marked  the overlays that are on
+ */
+
+const FIRST_REWRITES = 60;
+
+export class Store extends EventTarget {
+  /** @type {Map<string, Inner>} the steps that are open, by the index of their stage */
+  opened = new Map();
+  /** @type {At | null} the op as it was picked, which outlives stages that lack it */
+  anchor = null;
+  /** @type {At[]} */
+  trail = [];
+  /** @type {Scene | null} */
+  scene = null;
+  /** @type {string | null} the diff's left side; null for the stage before */
+  against = null;
+  /** A line to bring into sight when no op is selected, as for a syntax error. */
+  line = -1;
+  /** Which input the values are of. */
+  input = 0;
+  /** @type {Set<string>} the overlays that the user has turned on or off */
+  toggled = new Set();
+  /** @type {AbortController | null} while a step is being opened, or a stage run for an overlay */
+  opening = null;
+  /** The message of the finding that the Cause view is about. Its position may change. */
+  pursued = "";
+  /** The number of the file that a task started here will make. */
+  awaitedFile = -1;
+  /** @type {Collective[] | null} while their list is open */
+  collectives = null;
+  query = "";
+  error = "";
+  loading = false;
+  #turn = 0;
+  /** @type {Map<string, StageEntry>} */
+  #entries = new Map();
+
+  /** @param {Host} host */
+  constructor(host) {
+    super();
+    this.host = host;
+    this.summary = host.summary();
+    this.stage = "0";
+    this.view = "code";
+    this.#index();
+    host.events.addEventListener("summary", () => {
+      this.summary = host.summary();
+      this.#index();
+      if (this.summary.state === "running" || this.summary.task?.activity) this.changed();
+      else queueMicrotask(() => this.refresh());
+    });
+    host.events.addEventListener("busy", () => this.changed());
+    host.events.addEventListener("position", () => this.obey(false));
+    host.events.addEventListener("selection", () => this.obey(true));
+  }
+
+  #index() {
+    for (const entry of this.summary.stages) this.#entries.set(entry.id, entry);
+  }
+
+  /** @param {string} id */
+  entry = (id) => /** @type {StageEntry} */ (this.#entries.get(id));
+
+  changed() {
+    this.dispatchEvent(new Event("change"));
+  }
+
+  /** @param {() => void} listener */
+  watch(listener) {
+    this.addEventListener("change", listener);
+  }
+
+  /**
+   * Go where the host says.
+   * @param {boolean} withSelection
+   */
+  obey(withSelection) {
+    const { stage, op, view } = this.host.position();
+    this.stage = String(Math.max(0, Math.min(stage, this.summary.stages.length - 1)));
+    this.view = view;
+    if (withSelection) this.anchor = op > 0 ? { stage: this.entry(this.stage).base, op } : null;
+    return this.refresh();
+  }
+
+  /** @param {string} stage */
+  go(stage) {
+    this.stage = stage;
+    this.line = -1;
+    return this.refresh();
+  }
+
+  /** @param {string} view */
+  show(view) {
+    this.view = view;
+    return this.refresh();
+  }
+
+  /**
+   * @param {number} op
+   * @param {string} stage  the stage that `op` is of; the stage on show stays
+   */
+  select(op, stage = this.scene?.entry.id ?? this.stage) {
+    this.anchor = op > 0 ? { stage: this.entry(stage).base, op } : null;
+    this.line = -1;
+    return this.refresh();
+  }
+
+  /**
+   * Select an op in a way that `back` undoes.
+   * @param {number} op
+   * @param {string} stage
+   */
+  jump(op, stage = this.stage) {
+    if (this.anchor) this.trail.push(this.anchor);
+    this.stage = stage;
+    return this.select(op, stage);
+  }
+
+  back() {
+    this.anchor = this.trail.pop() ?? this.anchor;
+    return this.refresh();
+  }
+
+  /** @param {Finding} finding */
+  showFinding({ stage, at, line, input, message, progress }) {
+    if (progress) this.pursued = message;
+    this.input = input ?? this.input;
+    if (stage === null) return;
+    this.jump(at, String(stage));
+    this.line = (line ?? 0) - 1;
+  }
+
+  /** The position of the finding that the Cause view is about, or -1. */
+  followed() {
+    const { findings } = this.summary;
+    const chosen = findings.findIndex(({ message }) => message === this.pursued);
+    return chosen >= 0 ? chosen : findings.findIndex(({ progress }) => progress);
+  }
+
+  /**
+   * Start a task that ends in a download.
+   * @param {string} task
+   * @param {number[]} about
+   */
+  make(task, ...about) {
+    this.awaitedFile = this.summary.filesMade + 1;
+    this.host.start(task, ...about);
+  }
+
+  /**
+   * @param {"bisect" | "reduce" | "report"} task
+   * @param {number} index  of a finding
+   */
+  pursue(task, index) {
+    this.pursued = this.summary.findings[index].message;
+    if (task === "report") this.make(task, index);
+    else this.host.start(task, index);
+    this.view = "cause";
+    this.showFinding(this.summary.findings[index]);
+  }
+
+  /**
+   * The findings about the module on show.
+   * @param {StageEntry} entry
+   */
+  findingsIn(entry) {
+    const here = (/** @type {number | null} */ stage) =>
+      stage !== null && this.entry(String(stage)).base === entry.base;
+    return this.summary.findings.filter((finding) => here(finding.stage));
+  }
+
+  /** The stages in the order of the pass list, with those inside an open step. */
+  order() {
+    const { stages } = this.summary;
+    const inside = (/** @type {string} */ id) => this.opened.get(id)?.stages ?? [];
+    return [
+      ...stages.flatMap((entry) => [entry, ...inside(entry.id)]),
+      ...inside(String(stages.length)),
+    ];
+  }
+
+  /**
+   * The next stage in a direction.
+   * @param {1 | -1} direction
+   * @param {boolean} every  also stop at steps that changed nothing
+   */
+  neighbour(direction, every = false) {
+    const order = direction > 0 ? this.order() : this.order().reverse();
+    const ahead = order.slice(order.findIndex((entry) => entry.id === this.stage) + 1);
+    const last = this.summary.stages.at(-1);
+    return ahead.find((entry) => every || entry.changed || !entry.previous || entry === last);
+  }
+
+  /** @type {(direction: 1 | -1, every?: boolean) => unknown} */
+  step = (direction, every) => {
+    const next = this.neighbour(direction, every);
+    return next && this.go(next.id);
+  };
+
+  /**
+   * Open or close the stages inside a step.
+   * @param {string} id
+   */
+  async toggle(id) {
+    if (this.opened.delete(id)) {
+      if (this.stage.startsWith(`${id}.`))
+        this.stage = this.#entries.has(id) ? id : String(Number(id) - 1);
+      return this.refresh();
+    }
+    await this.open(id, FIRST_REWRITES);
+  }
+
+  /**
+   * @param {string} id
+   * @param {number} most  rewrites, if it is a pattern step
+   */
+  async open(id, most) {
+    await this.#attempt(async () => {
+      const inner = await this.#askPatiently(["inner", Number(id), most]);
+      for (const entry of inner.stages) this.#entries.set(entry.id, entry);
+      this.opened.set(id, inner);
+    });
+  }
+
+  async toggleCollectives() {
+    await this.#attempt(async () => {
+      const answer = this.collectives ? null : await this.#askPatiently(["collectives"]);
+      this.collectives = answer?.collectives ?? null;
+    });
+  }
+
+  /**
+   * @param {string} id
+   * @returns {Promise<Scene>}
+   */
+  async sceneOf(id) {
+    const [entry, anchor] = [this.entry(id), this.anchor];
+    const code = await this.host.ask(["code", entry.base]);
+    let op = anchor ? await follow(this, anchor, id) : -1;
+    if (op >= code.starts.length) op = -1;
+    /** @type {Set<number>} */
+    const adjoints = new Set();
+    if (anchor && code.roles) {
+      const { before, phases, primals } = code.roles;
+      const primal = await follow(this, anchor, before);
+      primals.forEach((of, other) => {
+        if (of === primal && of > 0 && isDerivative(item(phases, other))) adjoints.add(other);
+      });
+    }
+    const marked = [];
+    for (const overlay of this.summary.overlays) {
+      const marks = this.isOn(overlay) && (await this.#marks(overlay, entry, code));
+      if (marks) marked.push({ overlay, marks });
+    }
+    return { entry, code, op, adjoints, marked };
+  }
+
+  /** @param {Overlay} overlay */
+  isOn = ({ name, is_on }) => is_on !== this.toggled.has(name);
+
+  /** @param {Overlay} overlay */
+  toggleOverlay({ name }) {
+    if (!this.toggled.delete(name)) this.toggled.add(name);
+    return this.refresh();
+  }
+
+  /** @type {(overlay: Overlay, entry: StageEntry, code: Code) => Promise<Marks | null>} */
+  #marks = async ({ name, depends_on }, entry, code) => {
+    if (depends_on === "step" && !entry.changed) return null;
+    if (depends_on === "findings" && !this.findingsIn(entry).length) return null;
+    if (name in code.overlays) return code.overlays[name];
+    if (depends_on !== "values")
+      return this.host.ask(["marks", entry.base, name, -1, this.summary.findings.length]);
+    try {
+      return await this.#askPatiently(["marks", entry.base, name, this.input]);
+    } catch (error) {
+      this.toggled.delete(name); // A stage that cannot be run can still be looked at.
+      throw error;
+    }
+  };
+
+  /** @type {Host["ask"]} with a Cancel button on screen */
+  #askPatiently = (question) => {
+    this.opening = new AbortController();
+    return this.host.ask(question, this.opening.signal).finally(() => (this.opening = null));
+  };
+
+  /** Fetch what the state needs, then tell the views and the host. */
+  async refresh() {
+    const turn = ++this.#turn;
+    await this.#attempt(
+      async () => {
+        const scene = await this.sceneOf(this.stage);
+        if (turn !== this.#turn) return;
+        this.scene = scene;
+        const [index, inner] = this.stage.split(".").map(Number);
+        const outside = inner === undefined;
+        this.host.report({
+          stage: outside ? index : index - 1,
+          op: outside ? scene.op : -1,
+          view: this.view,
+        });
+        this.#prefetch(turn);
+      },
+      () => turn === this.#turn,
+    );
+  }
+
+  /**
+   * @param {() => Promise<void>} work
+   * @param {() => boolean} current
+   */
+  async #attempt(work, current = () => true) {
+    [this.loading, this.error] = [true, ""];
+    // What is cached arrives before the next task, and then the old state need not be drawn again.
+    const announcement = setTimeout(() => this.changed());
+    try {
+      await work().finally(() => clearTimeout(announcement));
+    } catch (error) {
+      const cancelled = error instanceof DOMException && error.name === "AbortError";
+      if (current() && !cancelled) this.error = messageOf(error);
+    }
+    if (!current()) return;
+    this.loading = false;
+    this.changed();
+  }
+
+  /**
+   * Ask for the neighbours' code and diffs, one at a time, so that stepping is instant.
+   * @param {number} turn
+   */
+  async #prefetch(turn) {
+    for (const entry of [this.neighbour(1), this.entry(this.stage), this.neighbour(-1)]) {
+      if (!entry || turn !== this.#turn) continue;
+      try {
+        await this.host.ask(["code", entry.base]);
+        if (!entry.previous || !entry.changed) continue;
+        await this.host.ask(["links", entry.base]);
+        if (this.view !== "diff") continue;
+        await this.host.ask(["code", this.entry(entry.previous).base]);
+        await this.host.ask(["diff", this.entry(entry.previous).base, entry.base]);
+      } catch {
+        return; // If the user goes there, the question is asked again and its error is shown.
+      }
+    }
+  }
+}
+
+/** @param {string} phase */
+export const isDerivative = (phase) => phase === "reverse" || phase === "tangent";

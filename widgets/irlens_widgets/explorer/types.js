@@ -1,0 +1,157 @@
+/** The data that the views get from a host. irlens/api/session/answers.py explains each field. */
+
+/**
+ * A long list of few distinct values: item `i` is `pool[at[i]]`.
+ * @template T
+ * @typedef {{pool: T[], at: number[]}} Pooled
+ */
+
+/**
+ * @typedef {{id: string, name: string, passes: string, ops: number, delta: number | null,
+ *   kinds: [string, number][], changed: boolean, base: string, previous: string | null,
+ *   seconds: number | null, opens: boolean}} StageEntry
+ */
+
+/** @typedef {[label: string, sign: string, colour: string, text: string]} Mark */
+/** @typedef {Pooled<Mark | null>} Marks  by op */
+/** @typedef {{name: string, about: string, depends_on: string, paints: string, is_on: boolean}} Overlay */
+/** @typedef {{name: string, state: string, activity: string | null, error: string | null}} Task */
+/** @typedef {{name: string, status: string, opens: boolean}} Failure */
+/** @typedef {{stages: StageEntry[], failure: Failure | null, note: string, more: boolean}} Inner */
+/** @typedef {"error" | "warning" | "note"} Severity */
+
+/**
+ * @typedef {object} Finding
+ * @property {string} kind
+ * @property {Severity} severity
+ * @property {string} message
+ * @property {string | null} pass_name
+ * @property {number | null} stage
+ * @property {number | null} line
+ * @property {string | null} detail
+ * @property {number} at  its op in that stage
+ * @property {number | null} input  the input that shows it
+ * @property {boolean} followable  whether it can be bisected and reduced
+ * @property {number} progress  changes with its Case; 0 while it has none
+ */
+
+/** @typedef {"input" | "before" | "after" | "final"} Landmark */
+
+/**
+ * @typedef {{title: string, sharded: boolean, stem: string, filesMade: number, mode: string | null,
+ *   pipeline: string, state: "running" | "done" | "broken", error: string | null,
+ *   stages: StageEntry[], pending: string[], failure: Failure | null, findings: Finding[],
+ *   landmarks: Record<Landmark, string | null>, overlays: Overlay[], task: Task | null,
+ *   verified: Record<string, "same" | "differs"> | null}} Summary
+ */
+
+/** @typedef {[tiles: number[], devices: number[][], text: string]} Sharding */
+/** @typedef {number | string} Size */
+/** @typedef {{grid: Size[], block: Size[], cluster: Size[], shared_memory: Size}} Launch */
+/** @typedef {{kind: string, type: string, bytes: number, op: number, cause: string}} Collective */
+
+/** @typedef {"same" | "added" | "changed" | "rewired" | "moved"} Change */
+/** @typedef {[label: string, path: string, code: string, inLibrary: boolean]} Frame */
+/** @typedef {[length: number, name: string][]} Runs */
+
+/**
+ * A stage's text and ops. Op 0 is the module.
+ * @typedef {object} Code
+ * @property {string[]} lines
+ * @property {Pooled<Runs>} runs  the colours of each line
+ * @property {number[]} owners  each line's op
+ * @property {number[]} starts  each op's line
+ * @property {Pooled<string>} names
+ * @property {number[]} parents
+ * @property {number[][]} operands
+ * @property {number[][]} results
+ * @property {Pooled<[label: string, path: string, code: string] | null>} sources
+ * @property {{frames: Frame[], of: Pooled<number[]>}} stacks  by op, innermost first
+ * @property {Record<string, Marks>} overlays
+ * @property {{before: string, phases: Pooled<string>, primals: number[]} | null} roles
+ * @property {Record<number, string>} functions
+ * @property {Record<number, number[]>} parameters  by function, its arguments
+ * @property {Record<number, number>} callees  by op, the function that it names
+ * @property {Record<number, Launch>} launches  by op
+ * @property {Pooled<Sharding | null> | null} shardings  by value
+ * @property {{names: string[], types: Pooled<string>, ops: number[],
+ *   labels: Record<number, string>}} values
+ */
+
+/**
+ * @typedef {{back: number[], changes: Pooled<Change>, names: Pooled<string>, forward: number[],
+ *   fates: Pooled<"kept" | "rewritten" | "replaced" | "removed">}} Links
+ */
+
+/** @typedef {[start: number, end: number]} Span */
+
+/**
+ * @typedef {object} Diff
+ * @property {Pooled<"same" | "added" | "removed" | "changed" | "moved">} kinds
+ * @property {number[]} left
+ * @property {number[]} right
+ * @property {Record<number, [Span[], Span[]]>} spans
+ * @property {Record<"added" | "removed" | "changed" | "moved", number>} counts
+ */
+
+/** @typedef {{svg: string, function: number, ops: number[], leftOut: number, collapsed: boolean}} Graph */
+
+/** @typedef {{inputs: string[], ranges: Record<number, string>, firstBad: number, notes: string[]}} Values */
+
+/**
+ * @typedef {{count: number, kept: number, rows: string[], cells: string[][],
+ *   heat: (number | null)[][], cut: boolean}} Value
+ */
+
+/** @typedef {[sign: string, pieces: [text: string, name: string][]]} Painted */
+/** @typedef {{title: string, python: string, julia: string | null, host: string | null}} Fix */
+
+/**
+ * What is known about the cause of one finding.
+ * @typedef {object} Case
+ * @property {string} words
+ * @property {string | null} source
+ * @property {Painted[]} rewrite
+ * @property {Fix[] | null} fixes  null until they have been tried
+ * @property {{text: string, lines: Painted[], before: number, ops: number,
+ *   finished: boolean} | null} reduced
+ * @property {string | null} report
+ */
+
+/**
+ * @typedef {object} Answers
+ * @property {Case} case
+ * @property {{collectives: Collective[]}} collectives
+ * @property {{text: string}} text
+ * @property {{name: string, base64: string}} file
+ * @property {Code} code
+ * @property {Marks} marks
+ * @property {Links} links
+ * @property {Diff} diff
+ * @property {Graph} graph
+ * @property {Inner} inner
+ * @property {Values} values
+ * @property {Value} value
+ * @property {{op: number, text: string}} parting
+ */
+
+/** @typedef {{stage: number, op: number, view: string}} Position */
+
+/**
+ * All that the views know of the world.
+ * @typedef {object} Host
+ * @property {boolean} live  whether there are compilers behind it
+ * @property {() => boolean} prefersSplit  a diff side by side, however narrow
+ * @property {() => Summary} summary
+ * @property {() => Position} position  where the host wants the explorer to be
+ * @property {(position: Position) => void} report  where the user has taken it
+ * @property {<K extends keyof Answers>(question: [K, ...(string | number)[]],
+ *   signal?: AbortSignal) => Promise<Answers[K]>} ask  cached
+ * @property {() => boolean} busy  whether questions are waiting for a running cell
+ * @property {() => void} stop  ends the run
+ * @property {(task: string, ...about: (string | number)[]) => void} start  long work
+ * @property {() => void} cancel  that work
+ * @property {EventTarget} events  "summary", "busy", "position" and "selection"
+ */
+
+export {};

@@ -1,0 +1,106 @@
+/** The Cause view: what Bisect, Reduce and Report have found about one finding. */
+
+import { download, fill, h, messageOf, plural } from "../../shared/dom.js";
+import { copyButton } from "../panels/export.js";
+
+/** @import { Child } from "../../shared/dom.js" */
+/** @import { View } from "../explorer.js" */
+/** @import { Store } from "../store.js" */
+/** @import { Case, Fix, Painted } from "../types.js" */
+
+const KINDS = /** @type {Record<string, string>} */ ({ "+": "added", "-": "removed" });
+const LONGEST_SNIPPET = 600;
+
+/** @param {Painted[]} lines */
+const listing = (lines) =>
+  h(
+    "pre",
+    {},
+    ...lines.map(([sign, pieces]) =>
+      h(
+        "div",
+        { class: `row ${KINDS[sign] ?? ""}` },
+        sign,
+        ...pieces.map(([text, name]) => h("span", { class: name }, text)),
+        "\n",
+      ),
+    ),
+  );
+
+/** @type {(title: string, buttons: Child[], ...children: Child[]) => HTMLElement} */
+const part = (title, buttons, ...children) =>
+  h("section", {}, h("header", {}, h("h4", {}, title), ...buttons), ...children);
+
+/** @type {View} */
+export const view = {
+  title: "Cause",
+  place: 50,
+  create,
+  isOffered: (store) => store.followed() >= 0,
+};
+
+/** @param {Store} store */
+function create(store) {
+  const element = h("div", { class: "cause" });
+  let shown = "";
+
+  /** @param {Fix} fix */
+  const workaround = ({ title, python, julia, host }) => {
+    const shown = (host === "reactant" && julia) || python;
+    return part(
+      "Workaround",
+      [
+        copyButton(store, "Copy for JAX", () => python),
+        julia && copyButton(store, "Copy for Reactant", () => julia),
+      ],
+      h("p", {}, title),
+      shown.length < LONGEST_SNIPPET && h("pre", {}, h("div", { class: "row" }, shown)),
+    );
+  };
+
+  /** @param {Case} found */
+  function draw({ words, source, rewrite, fixes, reduced, report }) {
+    const save = () => download(`${store.summary.stem}-reduced.mlir`, reduced?.text ?? "");
+    const early = reduced?.finished ? "" : " It was stopped early; Reduce goes on from here.";
+    fill(
+      element,
+      report && part("Report", [], h("p", {}, report)),
+      part(
+        "Bisect",
+        [],
+        h("p", {}, h("b", {}, words), source && h("span", { class: "muted" }, ` ${source}`)),
+        rewrite.length > 0 && listing(rewrite),
+      ),
+      reduced &&
+        part(
+          "Reduced",
+          [
+            copyButton(store, "Copy", () => reduced.text),
+            h("button", { onclick: save }, "Download"),
+          ],
+          h("p", {}, `From ${plural(reduced.before, "op")} to ${reduced.ops}.${early}`),
+          listing(reduced.lines),
+        ),
+      ...(fixes ?? []).map(workaround),
+      fixes?.length === 0 && part("Workaround", [], h("p", {}, "None that was tried worked.")),
+    );
+  }
+
+  async function update() {
+    const index = store.followed();
+    const progress = store.summary.findings[index]?.progress;
+    const key = `${index} ${progress}`;
+    if (key === shown) return;
+    shown = key;
+    if (!progress)
+      return fill(element, h("p", { class: "muted" }, "What Bisect and Reduce find appears here."));
+    try {
+      const found = await store.host.ask(["case", index, progress]);
+      if (key === shown) draw(found);
+    } catch (error) {
+      fill(element, h("p", { class: "error" }, messageOf(error)));
+    }
+  }
+
+  return { element, update };
+}

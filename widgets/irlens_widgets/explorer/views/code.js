@@ -1,0 +1,88 @@
+/** The Code view: a stage's text, with each finding under its op. */
+
+import { fill, h, icon } from "../../shared/dom.js";
+import { legend } from "../legend.js";
+import { columns, lineRow, marginsOf, matches, overlayColumns } from "../line.js";
+import { Rows } from "../rows.js";
+
+/** @import { View } from "../explorer.js" */
+/** @import { Store } from "../store.js" */
+/** @import { Finding } from "../types.js" */
+
+const FOLD = -2;
+
+/**
+ * How many of the first lines only define debug info and locations. None fold if one is at fault.
+ * @param {string[]} lines
+ * @param {Finding[]} findings
+ */
+function debugInfoLines(lines, findings) {
+  const end = Math.max(
+    0,
+    lines.findIndex((line) => !/^(#|$)/.test(line)),
+  );
+  const debug = lines.slice(0, end).filter((line) => / = (#llvm\.|loc\(|distinct)/.test(line));
+  return debug.length > 2 && findings.every(({ line }) => Number(line) > end) ? end : 0;
+}
+
+/** @type {View} */
+export const view = { title: "Code", place: 10, create, key: "c" };
+
+/** @param {Store} store */
+function create(store) {
+  const rows = new Rows();
+  const banner = h("div", { class: "banner" });
+  let revealed = "";
+  let unfolded = false;
+
+  function update() {
+    const { scene } = store;
+    if (!scene) return;
+    const { code, entry } = scene;
+    const findings = store.findingsIn(entry).filter((finding) => finding.line);
+    /** @type {(number | Finding)[]} */
+    const list = code.lines.map((_, line) => line);
+    for (const finding of findings.reverse().sort((a, b) => Number(b.line) - Number(a.line))) {
+      list.splice(Number(finding.line), 0, finding);
+    }
+    const folded = unfolded ? 0 : debugInfoLines(code.lines, findings);
+    if (folded && !store.query) list.splice(0, folded, FOLD);
+    const faults = new Map(findings.map((finding) => [Number(finding.line) - 1, finding.severity]));
+
+    const margins = marginsOf(scene.marked);
+    fill(banner, ...legend(store, scene));
+
+    rows.set(list.length, columns(code) + overlayColumns(scene), (index) => {
+      const row = list[index];
+      if (row === FOLD) {
+        const onclick = () => {
+          unfolded = true;
+          update();
+        };
+        return h(
+          "div",
+          { class: "fold", role: "button", onclick },
+          `⋯ ${folded} lines of debug info and aliases`,
+        );
+      }
+      if (typeof row !== "number") {
+        const properties = { class: `inline ${row.severity}`, title: row.message };
+        return h("div", properties, icon(row.severity), h("span", {}, row.message));
+      }
+      const fault = faults.has(row) ? `fault-${faults.get(row)}` : "";
+      return lineRow(store, scene, row, { kind: fault, margins });
+    });
+
+    const firstFault = faults.size ? Math.min(...faults.keys()) : -1;
+    const shown = scene.op > 0 ? scene.op : [...scene.adjoints][0];
+    const line = store.line >= 0 ? store.line : shown ? code.starts[shown] : firstFault;
+    const key = `${entry.id} ${line} ${store.query}`;
+    if (key === revealed) return;
+    revealed = key;
+    rows.reveal(list.indexOf(line));
+    if (line >= 0 && store.query)
+      rows.revealColumn(matches(code.lines[line], store.query)[0]?.[0] ?? 0);
+  }
+
+  return { element: h("div", { class: "stack" }, banner, rows.element), update };
+}

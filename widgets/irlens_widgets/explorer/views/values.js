@@ -1,0 +1,233 @@
+/** The Values view: the range of every op for one input, and the selected op's elements. */
+
+import { fill, h, icon, item, messageOf, plural } from "../../shared/dom.js";
+import { Rows } from "../rows.js";
+
+/** @import { View } from "../explorer.js" */
+/** @import { Scene, Store } from "../store.js" */
+/** @import { Value, Values } from "../types.js" */
+
+const MOST_COLUMNS_WITH_NUMBERS = 12;
+
+/** @param {Value} value */
+function grid({ cells, heat, rows }) {
+  const asMap = cells[0]?.length > MOST_COLUMNS_WITH_NUMBERS;
+  /** @type {(text: string, row: number, column: number) => HTMLElement} */
+  function cell(text, row, column) {
+    const level = heat[row][column];
+    const title = `[${[rows[row], column].filter((part) => part !== "").join(", ")}] = ${text}`;
+    const element = h(
+      "td",
+      { class: level === null ? "bad" : level < 0 ? "below" : "above", title },
+      asMap ? (level === null ? "×" : "") : text,
+    );
+    element.style.setProperty("--irl-heat", `${Math.abs(level ?? 0) * (asMap ? 90 : 40)}%`);
+    return element;
+  }
+  const body = cells.map((line, row) =>
+    h(
+      "tr",
+      {},
+      !asMap && h("th", {}, rows[row]),
+      ...line.map((text, column) => cell(text, row, column)),
+    ),
+  );
+  return h("table", { class: asMap ? "grid map" : "grid" }, ...body);
+}
+
+/** @type {View} */
+export const view = {
+  title: "Values",
+  place: 40,
+  create,
+  key: "v",
+  isOffered: (store) => store.host.live,
+};
+
+/** @param {Store} store */
+function create(store) {
+  const rows = new Rows();
+  const banner = h("div", { class: "banner" });
+  const remark = h("p", { class: "remark" });
+  const [controls, table] = [h("div", { class: "value-head" }), h("div", { class: "value-body" })];
+  const detail = h("div", { class: "value" }, controls, table);
+  const status = h("div", { class: "status", role: "status" });
+  const element = h("div", { class: "stack" }, banner, remark, rows.element, detail, status);
+  let stop = new AbortController();
+  /** @type {Scene | null} */
+  let shown = null;
+  let said = { at: "", text: "" };
+  let [result, iteration, turn] = [0, 0, 0];
+
+  /**
+   * Run a question behind the spinner.
+   * @template T
+   * @param {(signal: AbortSignal) => Promise<T>} ask
+   * @returns {Promise<T | null>}
+   */
+  async function running(ask) {
+    const mine = ++turn;
+    if (stop.signal.aborted) stop = new AbortController();
+    element.ariaBusy = "true";
+    fill(
+      status,
+      h("span", { class: "spinner" }),
+      "Running this stage",
+      h("button", { onclick: () => stop.abort() }, "Cancel"),
+    );
+    try {
+      const answer = await ask(stop.signal);
+      if (mine === turn) fill(status);
+      return mine === turn ? answer : null;
+    } catch (error) {
+      if (mine !== turn) return null;
+      rows.set(0, 0, () => h("div", {}));
+      [detail.hidden, remark.hidden] = [true, true];
+      const again = h("button", { onclick: () => store.refresh() }, "Try again");
+      fill(status, stop.signal.aborted ? "The run was cancelled." : messageOf(error), again);
+      return null;
+    } finally {
+      if (mine === turn) element.ariaBusy = "false";
+    }
+  }
+
+  /** @type {(scene: Scene, values: Values) => void} */
+  function drawBanner({ entry }, values) {
+    /** @param {{target: HTMLSelectElement}} event */
+    const onchange = ({ target }) => ((store.input = target.selectedIndex), store.refresh());
+    const old = store.against ?? store.entry(entry.base).previous;
+    async function part() {
+      const found =
+        old &&
+        (await running((signal) =>
+          store.host.ask(["parting", old, entry.id, store.input], signal),
+        ));
+      if (!found) return;
+      said = { at: `${entry.id} ${store.input} ${found.op}`, text: found.text };
+      store.jump(found.op);
+    }
+    const options = values.inputs.map((label, index) =>
+      h("option", { selected: index === store.input }, label),
+    );
+    fill(
+      banner,
+      h("select", { "aria-label": "Input", "data-key": "input", onchange }, ...options),
+      h("span", { class: "counts" }),
+      h(
+        "button",
+        {
+          disabled: values.firstBad < 0,
+          "data-key": "bad",
+          onclick: () => store.jump(values.firstBad),
+        },
+        values.firstBad < 0 ? "No NaN or infinity" : "First NaN or infinity",
+      ),
+      old &&
+        h("button", { "data-key": "part", onclick: part }, `First difference from stage ${old}`),
+    );
+  }
+
+  /** @type {(scene: Scene, values: Values) => Promise<void>} */
+  async function drawDetail(scene, values) {
+    const { code, op, entry } = scene;
+    detail.hidden = op <= 0;
+    if (op <= 0) return;
+    const results = code.results[op];
+    if (!(op in values.ranges)) {
+      fill(
+        controls,
+        "No value here: this op has no result, did not run, or is inside a reduction, a loop's condition or a batched function.",
+      );
+      return fill(table);
+    }
+    result = Math.min(result, results.length - 1);
+    const position = h("span", { class: "nowrap" });
+    /** @type {HTMLInputElement} */
+    const slider = h("input", {
+      type: "range",
+      min: 0,
+      "aria-label": "Iteration",
+      oninput: () => ((iteration = slider.valueAsNumber), load()),
+    });
+    async function load() {
+      const asked = iteration;
+      try {
+        const value = await store.host.ask(["value", entry.base, store.input, op, result, asked]);
+        if (scene !== shown || asked !== iteration) return;
+        Object.assign(slider, { max: value.kept - 1, value: asked, hidden: value.count < 2 });
+        position.textContent =
+          value.count < 2 ? "" : `iteration ${slider.value} of ${plural(value.count, "run")}`;
+        fill(
+          table,
+          grid(value),
+          value.cut && h("p", { class: "muted" }, "Only the first rows and columns are shown."),
+        );
+      } catch (error) {
+        if (scene === shown) fill(table, messageOf(error));
+      }
+    }
+    /** @param {{target: HTMLSelectElement}} event */
+    const onchange = ({ target }) => ((result = target.selectedIndex), drawDetail(scene, values));
+    const names = results.map((value, index) =>
+      h("option", { selected: index === result }, code.values.names[value]),
+    );
+    slider.hidden = true;
+    fill(
+      controls,
+      results.length > 1
+        ? h("select", { "aria-label": "Result", onchange }, ...names)
+        : h("code", { class: "value-name" }, code.values.names[results[0]]),
+      h("code", { class: "type" }, item(code.values.types, results[result])),
+      slider,
+      position,
+    );
+    await load();
+  }
+
+  async function update() {
+    const { scene } = store;
+    if (!scene || store.loading || scene === shown) return;
+    shown = scene;
+    const values = await running((signal) =>
+      store.host.ask(["values", scene.entry.base, store.input], signal),
+    );
+    if (!values) return;
+    const { code, entry } = scene;
+    const ops = Object.keys(values.ranges).map(Number);
+    rows.set(ops.length, 0, (index) => {
+      const op = ops[index];
+      const bad = /NaN|inf/.test(values.ranges[op]);
+      return h(
+        "div",
+        {
+          class: `line range ${op === scene.op ? "selected" : ""}`,
+          "data-op": op,
+          onclick: () => store.select(op),
+        },
+        h("span", { class: "lineno" }, String(code.starts[op] + 1)),
+        h("span", { class: "value-name" }, code.values.names[code.results[op][0]].split("#")[0]),
+        h("span", { class: "op" }, item(code.names, op).replace("stablehlo.", "")),
+        h(
+          "span",
+          { class: bad ? "error" : "", title: values.ranges[op] },
+          bad && icon("warning"),
+          ` ${values.ranges[op]}`,
+        ),
+      );
+    });
+    drawBanner(scene, values);
+    const notes = [
+      said.at === `${entry.id} ${store.input} ${scene.op}` && said.text,
+      ...values.notes,
+    ].filter(Boolean);
+    Object.assign(remark, {
+      textContent: notes.join(" "),
+      title: notes.join("\n"),
+      hidden: !notes.length,
+    });
+    await drawDetail(scene, values);
+    rows.reveal(ops.indexOf(scene.op));
+  }
+
+  return { element, update };
+}

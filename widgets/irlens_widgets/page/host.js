@@ -1,0 +1,61 @@
+/** The host in a saved page: every answer that it can give is embedded in it. */
+
+import { mount } from "../explorer/explorer.js";
+
+/** @import { Host, Position, Summary } from "../explorer/types.js" */
+/** @typedef {{summary: Summary, position: Position, answers: Record<string, any>,
+ *   errors: Record<string, string>}} Data */
+
+/**
+ * @param {Data} data
+ * @returns {Host}
+ */
+function pageHost({ summary, position, answers, errors }) {
+  /** @param {unknown[]} question */
+  function known(question) {
+    const key = JSON.stringify(question);
+    if (key in errors) throw new Error(`This failed when the page was made: ${errors[key]}`);
+    return answers[key];
+  }
+  const base = (/** @type {unknown} */ id) =>
+    summary.stages.find((entry) => entry.id === id)?.base ?? id;
+
+  /** @param {unknown[]} question */
+  function nearest(question) {
+    const [name, stage, root] = question;
+    if (name === "graph") {
+      const first = known([name, base(stage), -1, -1, -1]);
+      const fits = first && (root === -1 || root === first.function);
+      return fits ? first : known([name, base(stage), root, -1, -1]);
+    }
+    /** @type {string | undefined} */
+    const text = name === "text" ? known(["code", stage])?.lines.join("\n") : undefined;
+    // Long constants are cut short in a page.
+    return text && !text.includes("…") ? { text: `${text}\n` } : known(question);
+  }
+
+  return {
+    live: false,
+    prefersSplit: () => false,
+    events: new EventTarget(),
+    summary: () => summary,
+    position: () => position,
+    report() {},
+    busy: () => false,
+    stop() {},
+    start() {},
+    cancel() {},
+    async ask(question) {
+      const answer = nearest(question);
+      if (!answer) throw new Error("This page does not hold that; open the module in irlens.");
+      return answer;
+    },
+  };
+}
+
+export async function render() {
+  const bytes = Uint8Array.from(atob(document.body.dataset.trace ?? ""), (c) => c.charCodeAt(0));
+  const unpacked = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
+  mount(document.body, pageHost(await new Response(unpacked).json()));
+  /** @type {HTMLElement | null} */ (document.querySelector(".irlens"))?.focus();
+}

@@ -1,0 +1,28 @@
+"""The widgets' JavaScript and CSS, joined without a bundler."""
+
+import json
+from functools import cache
+from pathlib import Path
+
+from irlens.api.front_end import html
+
+_ROOT = Path(__file__).parents[1]
+
+
+def read(name: str) -> str:
+    return (_ROOT / name).read_text(encoding="utf-8")
+
+
+@cache
+def script(call: str) -> str:
+    """anywidget loads one module, so the loader carries the others as text, for `call`."""
+    names = sorted(path.relative_to(_ROOT).as_posix() for path in _ROOT.rglob("*.js"))
+    sources = {name: read(name) for name in names}
+    loader = sources.pop("shared/loader.js")
+    inside_script_tag = json.dumps(sources).replace("<", "\\u003c")
+    return f"{loader}\n{call}({inside_script_tag});\n"
+
+
+def styles(*more: str) -> str:
+    explorer = ("explorer/panels/panels.css", "explorer/frame.css", "explorer/views/views.css")
+    return "\n".join([html.THEME, *map(read, ("shared/controls.css", *explorer, *more))])

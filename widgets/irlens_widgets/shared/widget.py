@@ -1,0 +1,41 @@
+"""A widget that is drawn by one of our JavaScript modules, and leaves a static copy of itself."""
+
+import uuid
+from collections.abc import Callable
+
+import anywidget
+import traitlets
+from IPython.display import display
+
+from irlens.api.front_end import Job
+from irlens_widgets.shared import assets
+
+
+class Widget(anywidget.AnyWidget):
+    _esm = assets.script("export default widget")
+    _css = assets.styles("tables/tables.css")
+
+    _entry = traitlets.Unicode(help="The module that draws it.").tag(sync=True)
+    _fallback = traitlets.Unicode(help="The CSS class of its static copy.").tag(sync=True)
+
+    def __init__(self, entry: str, **traits: object) -> None:
+        super().__init__(_entry=entry, _fallback=f"irlens-{uuid.uuid4().hex}", **traits)
+
+    def show_fallback(self, make: Callable[[], tuple[str, str]], job: Job | None) -> None:
+        """Display HTML and text that need no kernel, and make them again when `job` has ended.
+
+        A reopened notebook ignores any fallback in a widget's output, so this is an output of its
+        own, which the live widget hides.
+        """
+
+        def output() -> dict[str, str]:
+            markup, text = make()
+            return {
+                "text/html": f'<div class="{self._fallback}">{markup}</div>',
+                "text/plain": text,
+            }
+
+        unfinished = job if job and not job.has_ended else None
+        handle = display(output(), raw=True, display_id=True)
+        if handle and unfinished:
+            Job(lambda: unfinished.wait() and handle.update(output(), raw=True)).start()

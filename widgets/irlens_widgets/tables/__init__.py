@@ -1,0 +1,1 @@
+"""The tables of op coverage and of pipeline variants."""

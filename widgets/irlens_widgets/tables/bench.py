@@ -1,0 +1,38 @@
+"""The table of pipeline variants. Two chosen rows open as a diff under it."""
+
+from irlens.api.bench import Bench
+from irlens.api.session.answers import Json
+from irlens.api.session.tables import BenchSession
+from irlens_widgets.explorer.widget import Explorer
+from irlens_widgets.tables.table import TableView
+
+
+class BenchView(TableView):
+    def __init__(self, bench: Bench) -> None:
+        self._session = BenchSession(bench, self._publish)
+        super().__init__("tables/bench.js", self._session.summary(), self._receive)
+        self._session.job.watch(self._publish)
+        self._publish()
+
+    def _publish(self) -> None:
+        self.table.data = dict(self._session.summary())
+
+    def _receive(self, message: Json) -> None:
+        if message["type"] == "cancel":
+            self._session.cancel()
+        elif message["type"] == "choose":
+            self._session.blamed = ""
+            self._publish()
+            self.open_below(lambda: self._explorer(message["names"]))
+        elif message["type"] == "bisect":
+            self._session.start_bisect(message["op"], *message["names"])
+        else:
+            suffix = message["suffix"]
+            self.table.send({"name": f"bench{suffix}", "content": self._session.export(suffix)})
+
+    def _explorer(self, names: list[str]) -> Explorer:
+        if len(names) == 1:
+            return Explorer(self._session.trace(names[0]))
+        explorer = Explorer(self._session.side_by_side(*names))
+        explorer.show_side_by_side()
+        return explorer

@@ -1,0 +1,25 @@
+"""The table of op coverage. A click on a cell opens its probe in an explorer."""
+
+from irlens.api.op_table import OpTable
+from irlens.api.session import tables
+from irlens.api.session.answers import Json
+from irlens_widgets.explorer.widget import Explorer
+from irlens_widgets.tables.table import TableView
+
+
+class OpTableView(TableView):
+    def __init__(self, table: OpTable) -> None:
+        self._table = table
+        super().__init__("tables/ops.js", {"rows": tables.op_rows(table)}, self._receive)
+
+    def _receive(self, message: Json) -> None:
+        if message["type"] == "probe":
+            self.open_below(lambda: self._probe(message["op"], message["column"]))
+        else:
+            self.table.send({"markdown": self._table.only(message["ops"]).markdown()})
+
+    def _probe(self, op: str, column: str) -> Explorer:
+        trace = self._table.probe(op, column)
+        if getattr(self._table[op], column).verdict == "wrong":
+            trace.verify()
+        return trace.widget()

@@ -1,0 +1,41 @@
+"""What the table widgets share: a view drawn from one trait, and an explorer under it."""
+
+from collections.abc import Callable
+
+import ipywidgets
+import traitlets
+from IPython.display import display
+
+from irlens.api.front_end import Job, explain, html
+from irlens.api.session.answers import Json
+from irlens_widgets.shared.widget import Widget
+
+
+class Table(Widget):
+    data = traitlets.Dict().tag(sync=True)
+
+
+class TableView(ipywidgets.VBox):  # type: ignore[misc]
+    children: tuple[ipywidgets.Widget, ...]
+
+    def __init__(self, entry: str, data: Json, on_message: Callable[[Json], None]) -> None:
+        """`entry` is the JavaScript module that draws `data`."""
+        self.table = Table(entry, data=data)
+        self.table.on_msg(lambda _widget, message, _buffers: on_message(message))
+        super().__init__([self.table])
+
+    def show(self, text: Callable[[], str], job: Job | None = None) -> None:
+        """`text` gives the copy for a notebook without a kernel."""
+        display(self)
+        self.table.show_fallback(lambda: (html.preformatted(text()), text()), job)
+
+    def open_below(self, make: Callable[[], ipywidgets.Widget]) -> None:
+        for old in self.children[1:]:
+            old.close()
+        self.children = (self.table, ipywidgets.HTML(html.status("Opening…")))
+        try:
+            below = make()
+        except Exception as error:  # noqa: BLE001 (Jupyter would hide it in its log)
+            below = ipywidgets.HTML(html.status(explain(error), "error"))
+        self.children[1].close()
+        self.children = (self.table, below)
