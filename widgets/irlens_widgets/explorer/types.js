@@ -96,7 +96,8 @@
 
 /** @typedef {{svg: string, function: number, ops: number[], leftOut: number, collapsed: boolean}} Graph */
 
-/** @typedef {{inputs: string[], ranges: Record<number, string>, firstBad: number, notes: string[]}} Values */
+/** @typedef {{inputs: string[], ranges: Record<number, string>, firstBad: number,
+ *   nonFinite: number[], notes: string[]}} Values */
 
 /**
  * @typedef {{count: number, kept: number, rows: string[], cells: string[][],

@@ -8,7 +8,7 @@ import { tableFrame } from "./table.js";
 
 /**
  * @typedef {Record<Column, string> & {op: string, batch_rule: string | null, probed: Column[],
- *   reasons: Record<Column, string>, against?: Record<Column, string>}} Row
+ *   unprobed: boolean, reasons: Record<Column, string>, against?: Record<Column, string>}} Row
  */
 
 /** @type {Record<Column, string>} */
@@ -63,7 +63,7 @@ export function render({ model, el }) {
         "button",
         { class: "cell", title: why, "data-key": key, "aria-pressed": key === picked, onclick },
         h("span", { class: colour }, h("span", { class: "sign" }, sign), row[column]),
-        h("span", { class: "muted" }, why.startsWith("Unprobed") ? "unprobed" : rule),
+        h("span", { class: "muted" }, row.unprobed ? "unprobed" : rule),
         theirs && theirs !== row[column] && h("span", { class: LOOKS[theirs][1] }, `→ ${theirs}`),
       ),
     );
@@ -78,7 +78,10 @@ export function render({ model, el }) {
         {
           "aria-pressed": wanted === verdict,
           "data-key": `only${wanted}`,
-          onclick: () => ((verdict = wanted), update()),
+          onclick: () => {
+            verdict = wanted;
+            update();
+          },
         },
         wanted ? `${wanted} ${rows.filter((row) => named(row) && has(row, wanted)).length}` : "all",
       ),

@@ -148,6 +148,7 @@ class Values(TypedDict):
     inputs: list[str]
     ranges: dict[int, str]
     firstBad: int
+    nonFinite: list[int]  # the ops with a NaN or an infinity
     notes: list[str]
 
 

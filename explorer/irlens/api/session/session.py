@@ -9,7 +9,7 @@ from irlens.api.session import answers, stages
 from irlens.api.session.answers import Json, Pooled, Position, Question, key_of, pooled
 from irlens.api.session.faults import Faults
 from irlens.api.session.tasks import Tasks
-from irlens.api.session.values import WatchedValues
+from irlens.api.session.values import StageValues
 from irlens.api.trace import Trace
 from irlens.checks import blame
 from irlens.engine import tools
@@ -60,7 +60,7 @@ class Session:
         self.is_settled = False
         """Whether the run has ended and been checked."""
         self.tasks = Tasks(on_change)
-        self._values, self._faults = WatchedValues(self.run), Faults(trace)
+        self._values, self._faults = StageValues(self.run), Faults(trace)
         self._prepared: dict[str, Json] = {}
         self._rewrites: dict[int, Run] = {}
 
@@ -145,7 +145,6 @@ class Session:
 
     def start(self, task: str, finding: int | None = None) -> None:
         """Begin `verify`, `page` or `report`, or on a finding `bisect`, `reduce` or `report`."""
-        about = [] if finding is None else [self.findings[finding]]
         works: dict[str, Callable[..., object]] = {
             "verify": self.trace.verify,
             "bisect": self._faults.bisect,
@@ -155,6 +154,7 @@ class Session:
         }
 
         def work() -> None:
+            about = [] if finding is None else [self.findings[finding]]
             try:
                 works[task](*about)
             finally:

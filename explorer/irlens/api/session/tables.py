@@ -22,10 +22,11 @@ from irlens.search.case import Case
 
 
 def op_rows(table: OpTable) -> list[Json]:
-    return [
-        {**row, "probed": [column for column in COLUMNS if measure.applies(row["op"], column)]}
-        for row in table.as_json()
-    ]
+    rows = table.as_json()
+    for row in rows:
+        row["probed"] = [column for column in COLUMNS if measure.applies(row["op"], column)]
+        row["unprobed"] = table[row["op"]].reverse == measure.UNPROBED
+    return list(rows)
 
 
 def _row(result: Result) -> Json:

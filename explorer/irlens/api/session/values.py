@@ -7,6 +7,7 @@ import numpy as np
 from irlens.api.session.answers import Parting, Value, Values
 from irlens.checks import blame
 from irlens.checks.run import wording
+from irlens.engine.protocol import ValueSummary
 from irlens.execute import arguments
 from irlens.execute.samples import Sample
 from irlens.execute.watching import WatchedRun
@@ -23,7 +24,11 @@ _KEPT_RUNS = 3
 _MOST_ROWS, _MOST_COLUMNS = 64, 64
 
 
-class WatchedValues:
+def _has_non_finite(seen: ValueSummary | None) -> bool:
+    return seen is not None and seen.first_bad is not None
+
+
+class StageValues:
     def __init__(self, run: Run) -> None:
         self._run = run
         self._recent: dict[tuple[StageRecord, int], WatchedRun] = {}
@@ -57,6 +62,7 @@ class WatchedValues:
         return Values(
             inputs=[sample.label for sample in self.samples],
             ranges={op: mark.text for op, mark in marks.items()},
+            nonFinite=[op for op in marks if any(map(_has_non_finite, watched.of(op)))],
             firstBad=watched.first_non_finite(),
             notes=[*watched.caveats, *lowering],
         )

@@ -67,13 +67,17 @@ export function exportMenu(store) {
     copier,
   );
   /** @type {(open: boolean) => unknown} */
-  const show = (open) => ((menu.hidden = !open), (button.ariaExpanded = String(open)));
+  const show = (open) => {
+    menu.hidden = !open;
+    button.ariaExpanded = String(open);
+  };
   const button = h("button", { onclick: () => show(!!menu.hidden) }, "Export");
   const element = h("span", {}, button, menu);
-  menu.addEventListener(
-    "click",
-    ({ target }) => target === copier || (show(false), button.focus()),
-  );
+  menu.addEventListener("click", ({ target }) => {
+    if (target === copier) return;
+    show(false);
+    button.focus();
+  });
   element.addEventListener("focusout", ({ relatedTarget }) => {
     if (!(relatedTarget instanceof Node && element.contains(relatedTarget))) show(false);
   });

@@ -82,7 +82,17 @@ export function findingList(store) {
       element,
       ...findings.slice(0, limit).map(row),
       more > 0 &&
-        h("button", { class: "fold", onclick: () => ((limit += 500), update()) }, `${more} more`),
+        h(
+          "button",
+          {
+            class: "fold",
+            onclick: () => {
+              limit += 500;
+              update();
+            },
+          },
+          `${more} more`,
+        ),
       !findings.length && h("p", { class: state === "broken" ? "error" : "muted" }, quiet[state]),
     );
   }

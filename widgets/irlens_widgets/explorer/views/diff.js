@@ -152,7 +152,10 @@ function create(store) {
         {
           "aria-pressed": split === to,
           "data-key": name,
-          onclick: () => ((chosenSplit = to), draw(at)),
+          onclick: () => {
+            chosenSplit = to;
+            draw(at);
+          },
         },
         name,
       );
@@ -162,7 +165,10 @@ function create(store) {
         h("option", { value: id, selected: id === store.against }, `${id} ${name}`),
       );
     /** @param {{target: HTMLSelectElement}} event */
-    const onchange = ({ target }) => ((store.against = target.value || null), store.refresh());
+    const onchange = ({ target }) => {
+      store.against = target.value || null;
+      store.refresh();
+    };
     fill(
       banner,
       h(

@@ -82,7 +82,10 @@ function create(store) {
       h("option", { value: name, selected: Number(index) === graph.function }, `@${name}`),
     );
     /** @param {{target: HTMLSelectElement}} event */
-    const onchange = ({ target }) => ((chosen = target.value), store.select(-1));
+    const onchange = ({ target }) => {
+      chosen = target.value;
+      store.select(-1);
+    };
     fill(
       banner,
       options.length > 0 &&

@@ -94,7 +94,10 @@ function create(store) {
   /** @type {(scene: Scene, values: Values) => void} */
   function drawBanner({ entry }, values) {
     /** @param {{target: HTMLSelectElement}} event */
-    const onchange = ({ target }) => ((store.input = target.selectedIndex), store.refresh());
+    const onchange = ({ target }) => {
+      store.input = target.selectedIndex;
+      store.refresh();
+    };
     const old = store.against ?? store.entry(entry.base).previous;
     async function part() {
       const found =
@@ -147,7 +150,10 @@ function create(store) {
       type: "range",
       min: 0,
       "aria-label": "Iteration",
-      oninput: () => ((iteration = slider.valueAsNumber), load()),
+      oninput: () => {
+        iteration = slider.valueAsNumber;
+        load();
+      },
     });
     async function load() {
       const asked = iteration;
@@ -167,7 +173,10 @@ function create(store) {
       }
     }
     /** @param {{target: HTMLSelectElement}} event */
-    const onchange = ({ target }) => ((result = target.selectedIndex), drawDetail(scene, values));
+    const onchange = ({ target }) => {
+      result = target.selectedIndex;
+      drawDetail(scene, values);
+    };
     const names = results.map((value, index) =>
       h("option", { selected: index === result }, code.values.names[value]),
     );
@@ -194,9 +203,10 @@ function create(store) {
     if (!values) return;
     const { code, entry } = scene;
     const ops = Object.keys(values.ranges).map(Number);
+    const nonFinite = new Set(values.nonFinite);
     rows.set(ops.length, 0, (index) => {
       const op = ops[index];
-      const bad = /NaN|inf/.test(values.ranges[op]);
+      const bad = nonFinite.has(op);
       return h(
         "div",
         {
