@@ -113,17 +113,17 @@ class Compiler:
     ) -> tuple[Outcome, SnapshotWritten | None]:
         """Run a pipeline and keep its result in generic form, with `@main` still public."""
         name = MARK_PREFIX + "result"
-        taken: list[SnapshotWritten] = []
+        written: list[SnapshotWritten] = []
         outcome = self.run(
             text,
             (*pipeline, snapshot_pass(name)),
             seconds=seconds,
             snapshots=(name,),
             on_event=lambda event: (
-                taken.append(event) if isinstance(event, SnapshotWritten) else None
+                written.append(event) if isinstance(event, SnapshotWritten) else None
             ),
         )
-        return outcome, taken[0] if taken else None
+        return outcome, written[0] if written else None
 
     def listing(self, text: str) -> Listing | None:
         """A snapshot in custom form, or None if the compiler cannot read its own output back.
@@ -171,7 +171,7 @@ def _run(
 ) -> Outcome:
     log: list[str] = []
     outcomes: list[Outcome] = []
-    taken = 0
+    snapshot_count = 0
 
     def receive(event: SnapshotWritten | TextWritten | Logged | Outcome) -> None:
         if isinstance(event, Logged):
@@ -179,8 +179,8 @@ def _run(
         elif isinstance(event, Outcome):
             outcomes.append(event)
         else:
-            nonlocal taken
-            taken += isinstance(event, SnapshotWritten)
+            nonlocal snapshot_count
+            snapshot_count += isinstance(event, SnapshotWritten)
             on_event(event)
 
     try:
@@ -191,7 +191,7 @@ def _run(
         return Outcome(stopped.status, "".join(log) + stopped.log, stopped.cause)
     (outcome,) = outcomes
     if request.program and outcome.status == "failed":
-        outcome = replace(outcome, status=_why_it_failed("".join(log), pipeline, taken))
+        outcome = replace(outcome, status=_why_it_failed("".join(log), pipeline, snapshot_count))
     return replace(outcome, log="".join(log) + outcome.log)
 
 
@@ -204,17 +204,17 @@ def _run_in_turns(
         files = {p.option("filename") for p in passes(stretch)}
         own = tuple(name for name in request.snapshots if name in files)
         handover = (_HANDOVER,) * (number < len(stretches))
-        taken: list[Snapshot] = []
+        snapshots: list[Snapshot] = []
 
         def receive(
             event: SnapshotWritten | TextWritten,
-            taken: list[Snapshot] = taken,
+            snapshots: list[Snapshot] = snapshots,
             count: int = len(own),
         ) -> None:
             if isinstance(event, SnapshotWritten):
                 kept.update(event.literals)
-                taken.append(event.snapshot)
-            if len(taken) <= count:
+                snapshots.append(event.snapshot)
+            if len(snapshots) <= count:
                 on_event(event)
 
         part = replace(
@@ -227,12 +227,12 @@ def _run_in_turns(
         outcome = _run(job, part, (*stretch, *map(snapshot_pass, handover)), seconds, receive)
         if outcome.status != "ok" or not handover:
             break
-        text = taken[-1].text
+        text = snapshots[-1].text
         request = replace(
             request,
             text=text,
             literals=kept,
-            fingerprint=taken[-2].fingerprint if own else request.fingerprint,
+            fingerprint=snapshots[-2].fingerprint if own else request.fingerprint,
         )
     return (
         replace(outcome, status="failed")
@@ -243,16 +243,16 @@ def _run_in_turns(
 
 @cache
 def _fault(compiler: Compiler) -> str:
-    outcome, taken = compiler.capture("module {}", seconds=30)
-    return "" if taken else diagnostics.last_words(outcome.log) or "it wrote no snapshot."
+    outcome, captured = compiler.capture("module {}", seconds=30)
+    return "" if captured else diagnostics.last_words(outcome.log) or "it wrote no snapshot."
 
 
-def _why_it_failed(log: str, pipeline: Pipeline, taken: int) -> Status:
+def _why_it_failed(log: str, pipeline: Pipeline, snapshot_count: int) -> Status:
     """An opt tool exits with 1 for any failure."""
     if re.search(r"PassPipeline Parser|failed to add `|Can't add pass", log):
         return "bad-pipeline"
     opens_with_snapshot = not pipeline or str(pipeline[0]).startswith(_SNAPSHOT)
-    return "bad-module" if opens_with_snapshot and not taken else "failed"
+    return "bad-module" if opens_with_snapshot and not snapshot_count else "failed"
 
 
 @cache

@@ -101,8 +101,12 @@ class WatchedRun:
             op = table.ops[index]
             if symbols.is_constant(op) or (made := first_bad(op.results)) is None:
                 continue
-            taken = first_bad(op.operands)
-            if taken is None or taken > made or (has_nan(op.results) and not has_nan(op.operands)):
+            received = first_bad(op.operands)
+            if (
+                received is None
+                or received > made
+                or (has_nan(op.results) and not has_nan(op.operands))
+            ):
                 return index
         return NONE
 

@@ -75,8 +75,8 @@ class Script(NamedTuple):
 def _ops_for(patterns: Sequence[str], compiler: Compiler) -> list[str]:
     """The compiler knows how a pattern's benefit and parameters are spelled in a script."""
     if new := [p for p in dict.fromkeys(patterns) if (compiler, p) not in _lines]:
-        _, taken = compiler.capture("module {}", tree.parse(steps.pattern_run(new))[:1])
-        text = syntax.without_locations(taken.snapshot.text) if taken else ""
+        _, captured = compiler.capture("module {}", tree.parse(steps.pattern_run(new))[:1])
+        text = syntax.without_locations(captured.snapshot.text) if captured else ""
         ops = [line for line in text.split("\n") if '"transform.apply_patterns.' in line]
         if len(ops) != len(new):
             raise EngineError("This compiler did not write one script op for each pattern.")
@@ -98,11 +98,11 @@ class Sweep(NamedTuple):
         run = self.start.run
         if rewrites == 0:
             return self.start.base.snapshot
-        outcome, taken = run.compiler.capture(self.text(rewrites), SCRIPTED, run.seconds)
+        outcome, captured = run.compiler.capture(self.text(rewrites), SCRIPTED, run.seconds)
         if outcome.was_killed:
             outcome.raise_unless_definite()
-        run.literals.update(taken.literals if taken else {})
-        return taken.snapshot if taken else None
+        run.literals.update(captured.literals if captured else {})
+        return captured.snapshot if captured else None
 
 
 def sweeps(before: StageRecord, patterns: Sequence[str]) -> Iterator[Sweep]:

@@ -102,8 +102,8 @@ def _left_by_reactant(final: StageRecord) -> set[str] | None:
         return None
     text = final.whole(final.generic if final.snapshot else final.written.text)
     lowerings = reactant_pipelines.last_lowerings(compiler.reactant_patterns)
-    _, taken = compiler.capture(text, lowerings, final.run.seconds)
-    return set(taken.snapshot.counts) if taken else None
+    _, captured = compiler.capture(text, lowerings, final.run.seconds)
+    return set(captured.snapshot.counts) if captured else None
 
 
 def _kernels_not_raised(run: Run) -> list[Finding]:

@@ -54,13 +54,13 @@ class Batch(NamedTuple):
         draft = stage.draft()
         indices = {value: index for index, value in enumerate(draft.values)}
         for index in execution_order(stage.table, self.function):
-            taken = [indices[value] for value in surgery.captured(draft.ops[index])]
-            if not taken or not draft.ops[index].results:
+            captured = [indices[value] for value in surgery.captured(draft.ops[index])]
+            if not captured or not draft.ops[index].results:
                 continue
-            if not all(value in lane and lane[value].arrays for lane in seen for value in taken):
+            if not all(value in lane and lane[value].arrays for lane in seen for value in captured):
                 continue
             limits.report(f"Batching {draft.ops[index].name} alone")
-            stacked = [np.stack([lane[value].arrays[0] for lane in seen]) for value in taken]
+            stacked = [np.stack([lane[value].arrays[0] for lane in seen]) for value in captured]
             single = Runnable(stage, partial(gradients.isolated, index))
             batched = Runnable(stage, partial(_batched_alone, index, len(lanes)))
             try:

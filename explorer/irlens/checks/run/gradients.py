@@ -162,17 +162,17 @@ def wrong_rule(stage: StageRecord, request: Request, given: list[Array]) -> Wron
 
     for index in sorted(execution_order(table, request.function), key=urgency):
         op = draft.ops[index]
-        taken = [indices[value] for value in surgery.captured(op)]
-        flags = tuple(value in active for value in taken)
+        captured = [indices[value] for value in surgery.captured(op)]
+        flags = tuple(value in active for value in captured)
         if not any(flags) or not any(indices[value] in active for value in op.results):
             continue
-        if not all(value in seen and seen[value].arrays for value in taken):
+        if not all(value in seen and seen[value].arrays for value in captured):
             continue
         limits.report(f"Trying the rule of {op.name}")
         key = (
             op.name,
             op.properties,
-            table.types(tuple(taken)),
+            table.types(tuple(captured)),
             flags,
             index if op.regions else None,
         )
@@ -183,7 +183,7 @@ def wrong_rule(stage: StageRecord, request: Request, given: list[Array]) -> Wron
         if len(tried) > _INSTANCES:
             continue
         request_op = _request(Draft(table), index, layout.mode, flags)[1]
-        primals = iter(seen[value].arrays[0] for value in taken)
+        primals = iter(seen[value].arrays[0] for value in captured)
         arrays = [
             next(primals) if position in derivative.layout.primals else _noise(value, random)
             for position, value in enumerate(request_op.operands)

@@ -255,17 +255,17 @@ class _Listener:
             yield from self._texts_written()
             self._await_snapshot()
             if generic.is_whole(data):  # it is not if the child was killed while it wrote
-                yield self._taken(data, always=name == self._handover)
+                yield self._snapshot(data, always=name == self._handover)
 
     def _texts_written(self) -> Iterator[TextWritten]:
-        """What the text_files have brought since the last call, which may end in mid-line."""
+        """What the text files have brought since the last call, which may end in mid-line."""
         for name in self._text_files:
             if data := b"".join(self._chunks.pop(name, ())):
                 yield TextWritten(
                     name, literals.set_aside(data, _Forgotten()).decode(errors="replace")
                 )
 
-    def _taken(self, data: bytes, always: bool) -> SnapshotWritten:
+    def _snapshot(self, data: bytes, always: bool) -> SnapshotWritten:
         seconds, self._clock = time.monotonic() - self._clock, time.monotonic()
         known = len(self._literals)
         text = literals.set_aside(data, self._literals).decode(errors="replace")

@@ -58,11 +58,11 @@ def rounds(
             if done >= _FEWEST_ROUNDS and time.monotonic() > deadline:
                 return
             shuffler.shuffle(order)
-            taken = {
+            timings = {
                 n: sample(n, max(1, min(calls, round(10 * _SAMPLE_SECONDS / warm[n]))))
                 for n in order
             }
-            yield [taken[number] for number in sorted(taken)]
+            yield [timings[number] for number in sorted(timings)]
 
 
 def platform(backend: str | None) -> str:

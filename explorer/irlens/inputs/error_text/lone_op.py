@@ -108,8 +108,8 @@ def _custom(line: str) -> LoneOp | None:
     if not colon or not operands:
         return None
     if not types.startswith("("):
-        taken, _, given = types.partition(" -> ")
-        types = f"({taken if given else ', '.join([taken] * len(operands))}) -> {given or taken}"
+        ins, _, outs = types.partition(" -> ")
+        types = f"({ins if outs else ', '.join([ins] * len(operands))}) -> {outs or ins}"
     typed = _function_type(types, 0)
     if typed is None or len(typed[0]) != len(operands):
         return None
@@ -156,11 +156,11 @@ def _derivative(mode: Mode, inputs: dict[str, str], outputs: list[str]) -> str:
     else:
         name, active, results = "autodiff", "active", list(filter(_is_active, inputs.values()))
         operands |= {f"%seed{n}": type_ for n, type_ in enumerate(outputs)}
-    taken = _activities([active if _is_active(type_) else "const" for type_ in inputs.values()])
-    given = _activities([f"{active}noneed"] * len(outputs))
+    ins = _activities([active if _is_active(type_) else "const" for type_ in inputs.values()])
+    outs = _activities([f"{active}noneed"] * len(outputs))
     call = (
         f'{_assignment(len(results))}"enzyme.{name}"({", ".join(operands)}) '
-        f"<{{fn = @f, activity = {taken}, ret_activity = {given}}}> "
+        f"<{{fn = @f, activity = {ins}, ret_activity = {outs}}}> "
         f": ({', '.join(operands.values())}) -> ({', '.join(results)})"
     )
     return _function("@main", operands, call, {f"%out#{n}": t for n, t in enumerate(results)})

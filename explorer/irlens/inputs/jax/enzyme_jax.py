@@ -35,11 +35,11 @@ class _StandIn:
     def __getattr__(self, name: str) -> Any:
         return getattr(self._real, name)
 
-    def run_pass_pipeline(self, taken: list[str], text: str, pipeline: str) -> tuple[str, str]:
+    def run_pass_pipeline(self, reserved: list[str], text: str, pipeline: str) -> tuple[str, str]:
         passes = tree.parse_for_module(pipeline)
         self.compilations.append(Compilation(text, tree.unparse(passes)))
         outcome = Compiler().run(
-            text, passes, seconds=self._seconds, want_text=True, reserved=tuple(taken)
+            text, passes, seconds=self._seconds, want_text=True, reserved=tuple(reserved)
         )
         if outcome.status != "ok":
             raise _Seen

@@ -93,17 +93,17 @@ def extracts(text: str) -> list[Extract]:
 
 def code_outside(text: str, found: list[Extract]) -> bool:
     """Whether any line that is not blank or a comment is in no extract."""
-    taken = {number for extract in found for number in extract.lines}
-    lines = (line.lstrip() for n, line in enumerate(text.split("\n")) if n not in taken)
+    extracted = {number for extract in found for number in extract.lines}
+    lines = (line.lstrip() for n, line in enumerate(text.split("\n")) if n not in extracted)
     return any(line and not line.startswith("//") for line in lines)
 
 
 def without_surroundings(lines: list[str], found: list[Extract]) -> list[str]:
     """Blank the prose before the first line of IR and after the last, and every fence."""
-    taken = {number: line for extract in found for number, line in extract.lines.items()}
-    inside = range(min(taken, default=0), max(taken, default=0) + 1)
+    extracted = {number: line for extract in found for number, line in extract.lines.items()}
+    inside = range(min(extracted, default=0), max(extracted, default=0) + 1)
     return [
-        taken.get(n, line)
+        extracted.get(n, line)
         if (n in inside and not line.lstrip().startswith(("```", "~~~"))) or SPLIT.match(line)
         else ""
         for n, line in enumerate(lines)

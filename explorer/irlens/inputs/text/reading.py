@@ -174,11 +174,11 @@ class _Reader:
 
     def _in_strings(self, extracts: list[Extract]) -> list[tuple[int, Choice]]:
         """Modules in strings on one line, whose line ends are written `\\n`."""
-        taken = {number for extract in extracts for number in extract.lines}
+        extracted = {number for extract in extracts for number in extract.lines}
         return [
             (number, self._on_line(choice, number))
             for number, line in enumerate(self._lines)
-            if number not in taken and not line.lstrip().startswith("//")
+            if number not in extracted and not line.lstrip().startswith("//")
             for content in strings.on_one_line(line)
             for choice in choices_in(
                 f"{self._file} (string at line {number + 1})", tidy(content), self._compiler

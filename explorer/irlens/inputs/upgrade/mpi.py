@@ -60,16 +60,16 @@ def _call(found: re.Match[str], scalars: bool) -> Edit | None:
     """None for an op that has today's form."""
     name, parts = found["name"], found.groupdict("")
     values = re.findall(_VALUE, parts["operands"])
-    taken, _, given = parts["types"].partition("->")
+    ins, _, outs = parts["types"].partition("->")
     if name in ("recv", "irecv"):
-        taken, given = "", taken
-    if len(values) != len(_OPERANDS[name]) or len(syntax.split(taken)) == len(values):
+        ins, outs = "", ins
+    if len(values) != len(_OPERANDS[name]) or len(syntax.split(ins)) == len(values):
         return None
     roles = dict(zip(_OPERANDS[name], values, strict=True))
     order = list(roles)
     if "tag" in roles:
         order[-3:-1] = "rank", "tag"
-    types = {"buffer": taken.strip("() "), "comm": _COMM}
+    types = {"buffer": ins.strip("() "), "comm": _COMM}
     conversions = ""
     for role in order:
         if scalars and role not in types:
@@ -79,7 +79,7 @@ def _call(found: re.Match[str], scalars: bool) -> Edit | None:
     operands = [roles[role] for role in order]
     operands[1:1] = re.findall(r"#comm\.mpi\.op<\w+>", parts["operands"])
     signature = ", ".join(types.get(role, _INTEGER) for role in order)
-    if given:
-        signature = f"({signature}) -> ({given.strip()})"
+    if outs:
+        signature = f"({signature}) -> ({outs.strip()})"
     call = f"comm.mpi.{name} {', '.join(operands)}{parts['attributes']} : {signature}"
     return Edit(*found.span(), conversions + parts["results"] + call)

@@ -49,10 +49,10 @@ def upgraded(program: Program, compiler: Compiler, seconds: float | None) -> Pro
 def _in_generic_form(program: Program, seconds: float | None) -> Program:
     """An opt tool reads any dialect in generic form, and the wheel may be able to print that."""
     newer = upgraded(program, Compiler(), seconds)
-    _, taken = Compiler().capture(newer.text, seconds=seconds)
-    if taken is None:
+    _, captured = Compiler().capture(newer.text, seconds=seconds)
+    if captured is None:
         return program
-    text = literals.restore(taken.snapshot.text, taken.literals)
+    text = literals.restore(captured.snapshot.text, captured.literals)
     message = "The module was put in generic form, because this compiler lacks one of its dialects."
     return replace(
         newer, text=text, notes=(*newer.notes, Finding("syntax-upgrade", "note", message))
