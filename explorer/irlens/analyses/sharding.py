@@ -100,7 +100,7 @@ def from_sdy(text: str, known: Mapping[str, _Mesh]) -> Sharding:
     count = math.prod(mesh.axes.values())
     if not mesh.axes:
         where = f"on device {mesh.ids[0]}" if mesh.ids else "replicated"
-        return Sharding((1,) * len(used), (tuple(mesh.ids),) * bool(mesh.ids), where)
+        return Sharding((1,) * len(used), (tuple(mesh.ids),) if mesh.ids else (), where)
 
     # Each device's place along each axis gives its tile, as the digits of a number do.
     places = dict(
@@ -115,11 +115,12 @@ def from_sdy(text: str, known: Mapping[str, _Mesh]) -> Sharding:
             tile = tile * size + places[axis] // (whole // (int(before or 1) * size)) % size
             tiles[-1] *= size
     names = [
-        "·".join(syntax.unquote(a) + f":{part}" * bool(part) for a, _, part in axes) or "-"
+        "·".join(syntax.unquote(a) + (f":{part}" if part else "") for a, _, part in axes) or "-"
         for axes in used
     ]
     words = f"[{', '.join(names)}]" if any(used) else "replicated"
-    words += ", unreduced" * any(item.startswith("unreduced") for item in more)
+    if any(item.startswith("unreduced") for item in more):
+        words += ", unreduced"
     return _grouped(
         np.array(mesh.ids or range(count))[np.argsort(tile, kind="stable")], tiles, words
     )

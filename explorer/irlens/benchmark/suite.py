@@ -52,10 +52,8 @@ def _normalised(layer: Dense, x: Array, axes: tuple[int, ...]) -> Array:
 
 
 def deeponet(full: bool) -> Built:
-    w, (sensors, samples, points, width) = (
-        _Weights(),
-        (64, 1024, 128, 256) if full else (8, 32, 16, 16),
-    )
+    w = _Weights()
+    sensors, samples, points, width = (64, 1024, 128, 256) if full else (8, 32, 16, 16)
 
     def loss(p: Any, u: Array, y: Array) -> Array:
         branch, trunk = _mlp(p["branch"], u, jax.nn.gelu), _mlp(p["trunk"], y, jax.nn.gelu)
@@ -67,10 +65,8 @@ def deeponet(full: bool) -> Built:
 
 
 def fno(full: bool) -> Built:
-    w, (size, batch, width, modes, depth) = (
-        _Weights(),
-        (64, 4, 32, 16, 4) if full else (8, 2, 4, 3, 2),
-    )
+    w = _Weights()
+    size, batch, width, modes, depth = (64, 4, 32, 16, 4) if full else (8, 2, 4, 3, 2)
 
     def loss(p: Any, x: Array) -> Array:
         x = _dense(p["lift"], x)
@@ -91,10 +87,8 @@ def fno(full: bool) -> Built:
 
 
 def vgg11(full: bool) -> Built:
-    w, (size, batch, unit, hidden, classes) = (
-        _Weights(),
-        (224, 4, 64, 4096, 1000) if full else (32, 4, 2, 16, 10),
-    )
+    w = _Weights()
+    size, batch, unit, hidden, classes = (224, 4, 64, 4096, 1000) if full else (32, 4, 2, 16, 10)
     channels, pooled = [3, *(unit * n for n in (1, 2, 4, 4, 8, 8, 8, 8))], (0, 1, 3, 5, 7)
 
     def loss(p: Any, x: Array) -> Array:

@@ -36,7 +36,7 @@ def _columns(lines: Sequence[Sequence[str]]) -> list[str]:
 def _row(result: Result) -> list[str]:
     low, high = result.interval or (0, 0)
     ratio = "" if result.ratio is None else f"{result.ratio:.2f}"
-    ratio += f" ({low:.2f} to {high:.2f})" * (low != high)
+    ratio += f" ({low:.2f} to {high:.2f})" if low != high else ""
     notes = ["within noise" if result.verdict == "same" else result.verdict]
     notes.append(result.same_as and f"the same module as {result.same_as}")
     notes.append(f"{result.finding.kind}: {result.finding.message}" if result.finding else None)

@@ -65,28 +65,23 @@ def usual(mode: Mode | None, is_function: bool, host: Host | None = None) -> lis
     placed = [base + place for base in _BASES for place in _PLACES]
     if not is_function:
         return ["NoOpt" if host == "reactant" else "OnlyEnzyme", *placed]
-    return ["XLA", *placed, *["PostRev", "BothRev"] * (mode == "reverse")]
+    return ["XLA", *placed, "PostRev", "BothRev"] if mode == "reverse" else ["XLA", *placed]
 
 
 def resolve(
     specs: Specs, mode: Mode | None, compiler: Compiler, host: Host | None = None
 ) -> list[Variant]:
     """For a module that Reactant printed, a name means what it means in Reactant's benchmarks."""
-    given = (
-        [specs]
-        if isinstance(specs, str)
-        else specs.items()
-        if isinstance(specs, Mapping)
-        else specs
-    )
+    if isinstance(specs, str):
+        specs = [specs]
+    given = specs.items() if isinstance(specs, Mapping) else specs
     found: list[Variant] = []
     for spec in given:
         name, what = (spec, spec) if isinstance(spec, str) else spec
-        variant = (
-            Variant(name, mode, "", True, what)
-            if callable(what)
-            else _one(what, mode, compiler, host)
-        )
+        if callable(what):
+            variant = Variant(name, mode, "", True, what)
+        else:
+            variant = _one(what, mode, compiler, host)
         copies = sum(other.name.partition(" #")[0] == name for other in found)
         found.append(variant._replace(name=f"{name} #{copies + 1}" if copies else str(name)))
     if not found:
@@ -110,10 +105,8 @@ def _one(name: str, mode: Mode | None, compiler: Compiler, host: Host | None) ->
                 f"one may end in {', '.join(_PLACES)} or a mode. Any pipeline will do too."
             )
         return Variant(name, mode, pipelines.resolve(name, compiler).text)
-    place, table = (
-        _PLACES[parts["place"] or "All"],
-        _REACTANT_SWITCHES if host == "reactant" else _SWITCHES,
-    )
+    place = _PLACES[parts["place"] or "All"]
+    table = _REACTANT_SWITCHES if host == "reactant" else _SWITCHES
     switches: dict[str, Any] = {}
     for group in (group for group in table if group in (parts["off"] or "")):
         switches |= table[group]

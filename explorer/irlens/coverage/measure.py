@@ -146,9 +146,8 @@ def _batched(op: str, probe: Probe, run: Run) -> Cell:
         return Cell("n/a", f"It is batched by {how}, {unchecked}", rule)
     try:
         for seed in range(_SEEDS):
-            if found := batching.compare(
-                batch.single, batch.batched, probe.inputs("batch", seed), BATCH, SECONDS
-            ):
+            inputs = probe.inputs("batch", seed)
+            if found := batching.compare(batch.single, batch.batched, inputs, BATCH, SECONDS):
                 got, expected = wording.number(found[0].got), wording.number(found[0].expected)
                 return Cell(
                     "wrong", f"By {how}, it gives {got} where a loop gives {expected}.", rule

@@ -36,10 +36,8 @@ class Probe(NamedTuple):
         arguments = ", ".join(
             f"%{name}: {t}" for name, t in zip("abcdefg", self.arguments, strict=False)
         )
-        names, types = (
-            ", ".join(f"%r{n}" for n in range(len(self.results))),
-            ", ".join(self.results),
-        )
+        names = ", ".join(f"%r{n}" for n in range(len(self.results)))
+        types = ", ".join(self.results)
         body = re.sub(r"(?m)^", "  ", self.body.strip())
         head = f"func.func private @f({arguments}) -> ({types})"
         return f"{head} {{\n{body}\n  return {names} : {types}\n}}\n"

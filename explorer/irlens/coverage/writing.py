@@ -51,8 +51,9 @@ def probe(
         line.split()[0][1:]: line.rpartition(" : ")[2].rpartition("-> ")[2] for line in before
     }
     text = f'"{op}"({", ".join(f"%{name}" for name in used)})'
-    text += f" <{{{properties}}}>" * bool(properties) + f" ({', '.join(regions)})" * bool(regions)
-    text += f" {{{attributes}}}" * bool(attributes)
+    text += f" <{{{properties}}}>" if properties else ""
+    text += f" ({', '.join(regions)})" if regions else ""
+    text += f" {{{attributes}}}" if attributes else ""
     text += f" : ({', '.join(known[name] for name in used)}) -> ({', '.join(results)})"
     names = ", ".join(f"%r{n}" for n in range(len(results)))
     return Probe(arguments, results, "\n".join([*before, f"{names} = {text}"]), domain, random)
@@ -74,6 +75,5 @@ def alike(
 
 
 def array(key: str, *numbers: int) -> str:
-    return syntax.dictionary(
-        {key: f"array<i64{': ' * bool(numbers)}{', '.join(map(str, numbers))}>"}
-    )
+    items = ", ".join(map(str, numbers))
+    return syntax.dictionary({key: f"array<i64: {items}>" if numbers else "array<i64>"})

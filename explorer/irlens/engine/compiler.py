@@ -72,8 +72,16 @@ class Compiler:
         short_text: bool = False,
     ) -> Outcome:
         """Run a pipeline. Whatever becomes of the compiler is the Outcome, not an exception."""
-        request = Request(text, "", "", snapshots, text_files, want_text, self.program, reserved)
-        request = replace(request, literals=constants or {}, short_text=short_text)
+        request = Request(
+            text,
+            snapshots,
+            text_files,
+            want_text,
+            self.program,
+            reserved,
+            constants or {},
+            short_text,
+        )
         seconds = seconds or limits.default_seconds(text)
         if self.is_missing:  # jaxlib can still read and print StableHLO
             return _run("shardy.run", request, pipeline, seconds, on_event)
@@ -180,7 +188,8 @@ def _run(
             outcomes.append(event)
         else:
             nonlocal snapshot_count
-            snapshot_count += isinstance(event, SnapshotWritten)
+            if isinstance(event, SnapshotWritten):
+                snapshot_count += 1
             on_event(event)
 
     try:
@@ -203,7 +212,7 @@ def _run_in_turns(
     for number, (theirs, stretch) in enumerate(stretches, 1):
         files = {p.option("filename") for p in passes(stretch)}
         own = tuple(name for name in request.snapshots if name in files)
-        handover = (_HANDOVER,) * (number < len(stretches))
+        handover = (_HANDOVER,) if number < len(stretches) else ()
         snapshots: list[Snapshot] = []
 
         def receive(
@@ -217,28 +226,16 @@ def _run_in_turns(
             if len(snapshots) <= count:
                 on_event(event)
 
-        part = replace(
-            request,
-            snapshots=own + handover,
-            handover=_HANDOVER,
-            program=None if theirs else request.program,
-        )
-        job = "shardy.run" if theirs else "compiler.run"
+        job, program = ("shardy.run", None) if theirs else ("compiler.run", request.program)
+        part = replace(request, snapshots=own + handover, handover=_HANDOVER, program=program)
         outcome = _run(job, part, (*stretch, *map(snapshot_pass, handover)), seconds, receive)
         if outcome.status != "ok" or not handover:
             break
-        text = snapshots[-1].text
-        request = replace(
-            request,
-            text=text,
-            literals=kept,
-            fingerprint=snapshots[-2].fingerprint if own else request.fingerprint,
-        )
-    return (
-        replace(outcome, status="failed")
-        if number > 1 and outcome.status == "bad-module"
-        else outcome
-    )
+        fingerprint = snapshots[-2].fingerprint if own else request.fingerprint
+        request = replace(request, text=snapshots[-1].text, literals=kept, fingerprint=fingerprint)
+    if number > 1 and outcome.status == "bad-module":
+        return replace(outcome, status="failed")
+    return outcome
 
 
 @cache

@@ -32,11 +32,9 @@ def python() -> str | None:
 def install(requirement: str = REQUIREMENT) -> None:
     """An earlier installation stays in use until the new one is whole."""
     uv, home = _uv(), folder()
-    new, link, current = (
-        home / uuid.uuid4().hex[:8],
-        home / f".{uuid.uuid4().hex}",
-        home / "current",
-    )
+    new = home / uuid.uuid4().hex[:8]
+    link = home / f".{uuid.uuid4().hex}"
+    current = home / "current"
     interpreter = str(new / "bin" / "python")
     steps = {
         "Finding Python 3.11": [uv, "venv", "--no-project", "--python", "3.11", str(new)],

@@ -14,9 +14,6 @@ from irlens.model.snapshot import Snapshot
 @dataclass(frozen=True)
 class Request:
     text: str
-    pipeline: str
-    folder: str
-    """An empty folder in which the compiler runs."""
     snapshots: tuple[str, ...] = ()
     """The files that the pipeline writes once each, in this order, in generic form."""
     text_files: tuple[str, ...] = ()
@@ -26,14 +23,17 @@ class Request:
     """An opt tool to run in place of the wheel."""
     reserved: tuple[str, ...] = ()
     """Symbol names that the resulting text must not use."""
-    fingerprint: str = ""
-    """Of the last snapshot, if another compiler has run the pipeline so far."""
-    handover: str = ""
-    """A snapshot whose text is wanted even if it only repeats the one before."""
     literals: Mapping[str, bytes] = field(default_factory=dict)
     """The long constants for which the text has stand-ins. The compiler gets the real ones."""
     short_text: bool = False
     """Whether the resulting text is wanted with stand-ins."""
+    fingerprint: str = ""
+    """Of the last snapshot, if another compiler has run the pipeline so far."""
+    handover: str = ""
+    """A snapshot whose text is wanted even if it only repeats the one before."""
+    pipeline: str = ""
+    folder: str = ""
+    """An empty folder in which the compiler runs."""
 
 
 class SnapshotWritten(NamedTuple):
@@ -76,14 +76,10 @@ class ValueSummary:
 
     def __str__(self) -> str:
         ends = dict.fromkeys(f"{end:.4g}" for end in (self.low, self.high) if self.low <= self.high)
-        counts = (
-            (self.nans, "NaN"),
-            (self.infinities, "inf"),
-            (self.count * (self.count > 1), "times"),
-        )
-        return ", ".join(
-            filter(None, [" … ".join(ends), *(f"{n} {what}" for n, what in counts if n)])
-        )
+        times = self.count if self.count > 1 else 0
+        counts = ((self.nans, "NaN"), (self.infinities, "inf"), (times, "times"))
+        parts = [" … ".join(ends), *(f"{n} {what}" for n, what in counts if n)]
+        return ", ".join(filter(None, parts))
 
 
 class WatchedValues(NamedTuple):

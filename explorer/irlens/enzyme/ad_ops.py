@@ -42,7 +42,8 @@ def layout(
     if mode == "forward":
         derived, position = {}, 0
         for result, kind in enumerate(outs):
-            position += not kind.endswith("noneed")
+            if not kind.endswith("noneed"):
+                position += 1
             if kind.startswith("dup"):
                 derived[result], position = position, position + 1
         return Layout(mode, primals, given, derived, width) if position == results else None

@@ -56,7 +56,7 @@ def for_stage(stage: StageRecord, args: Sequence[Any]) -> list[Sample]:
     # In reverse mode enzyme-wrap adds a seed to the arguments. For a loss it is 1, as in jax.grad.
     wraps = (s.step.first for s in stage.chain() if s.step and s.name == "enzyme-wrap")
     if len(expected) == len(given) + 1 and expected[-1].tensor.shape == ():
-        given += [1.0] * any("Reverse" in (wrap.option("mode") or "") for wrap in wraps)
+        given += [1.0] if any("Reverse" in (wrap.option("mode") or "") for wrap in wraps) else []
     return samples.samples(tensors_, checked(expected, given))
 
 
@@ -85,9 +85,9 @@ def flatten(args: tuple[Any, ...]) -> list[Any]:
 
 def checked(expected: Sequence[Parameter], given: Sequence[Any]) -> list[Array]:
     if len(given) != len(expected):
-        types = ", ".join(parameter.type for parameter in expected[:8]) + ", …" * (
-            len(expected) > 8
-        )
+        types = ", ".join(parameter.type for parameter in expected[:8])
+        if len(expected) > 8:
+            types += ", …"
         raise InputError(
             f"The entry function takes {len(expected)} argument(s) ({types}), not {len(given)}."
         )

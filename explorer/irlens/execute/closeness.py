@@ -150,9 +150,9 @@ class Reference:
         tight = [
             _ROUNDINGS * tensors.epsilon(r.dtype) * np.abs(tensors.widest(r)) for r in expected
         ]
-        return _beyond(results, expected, tight) and _beyond(
-            results, expected, [4 * t for t in self._tolerances]
-        )
+        if not _beyond(results, expected, tight):
+            return None
+        return _beyond(results, expected, [4 * t for t in self._tolerances])
 
     def undefined(self, results: list[Array]) -> Difference | None:
         """Where the reference has a NaN or an infinity, and the other has something else."""

@@ -24,10 +24,10 @@ def lower(
     """`ops` are the names of the module's ops; `wraps` are `enzyme-wrap` passes to apply."""
     names = set(ops)
     differentiates = bool(wraps) or not names.isdisjoint(ad_ops.MODES)
-    passes = [lowerings.BEFORE_LOOPS] * (differentiates and "stablehlo.while" in names)
-    passes += [f"{wrap},{lowerings.AFTER_AD}" for wrap in wraps] or filter(
-        None, [lowerings.needed(names)]
-    )
+    passes = [lowerings.BEFORE_LOOPS] if differentiates and "stablehlo.while" in names else []
+    passes += [f"{wrap},{lowerings.AFTER_AD}" for wrap in wraps]
+    if not wraps and (needed := lowerings.needed(names)):
+        passes.append(needed)
     if compiler.is_missing and not passes:
         return Lowered(text, "")
     compiler.require()
@@ -60,7 +60,7 @@ def _run(
         text,
         (*pipeline, snapshot_pass(mark)) if passes else pipeline,
         seconds=seconds,
-        snapshots=(mark,) * bool(passes),
+        snapshots=(mark,) if passes else (),
         want_text=True,
         on_event=lambda event: (
             names.update(event.snapshot.counts) if isinstance(event, SnapshotWritten) else None

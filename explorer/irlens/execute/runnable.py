@@ -64,7 +64,8 @@ class Runnable:
             self.is_sharded = not unshard.is_possible(draft)
         main = edit(draft)
         if self.stage.is_sharded and not self.is_sharded:
-            draft.module.body.ops += [main] * (main not in draft.module.body.ops)
+            if main not in draft.module.body.ops:
+                draft.module.body.ops.append(main)
             unshard.unshard(draft)
         surgery.make_main(draft, main)
         surgery.prune(draft, [main], ("func.func", "builtin.module"))
@@ -94,11 +95,9 @@ class Runnable:
     @lazy
     def on_one_device(self) -> "Runnable":
         """Still sharded if it holds code that is written for each device."""
-        return (
-            Runnable(self.stage, self._edit, self._ahead, one_device=True)
-            if self.is_sharded
-            else self
-        )
+        if not self.is_sharded:
+            return self
+        return Runnable(self.stage, self._edit, self._ahead, one_device=True)
 
     @property
     def text(self) -> str:
@@ -170,7 +169,9 @@ class Runnable:
 
     def caveats(self) -> list[str]:
         """What a run of this module does not show."""
-        notes = [f"{self.stand_ins} elided constant(s) got stand-in values."] * bool(self.stand_ins)
+        notes = []
+        if self.stand_ins:
+            notes.append(f"{self.stand_ins} elided constant(s) got stand-in values.")
         if "raise-affine-to-stablehlo" in self.lowered.passes:
             notes.append("Kernels were raised to StableHLO to run, so the raising is not checked.")
         if self.dropped_checks:

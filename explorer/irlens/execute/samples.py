@@ -92,6 +92,6 @@ def _integers(count: int, kind: str, random: np.random.Generator, largest: int) 
         return (distinct + largest + 1) * np.where(distinct % 2 == count % 2, -1, 1)
     if kind == "ties":
         return distinct // 2 + 1
-    return {"positive": distinct + 1, "negative": -distinct - 1}.get(
-        kind, distinct + (kind == "random") * (count == 1)
-    )
+    if kind == "positive" or (kind == "random" and count == 1):
+        return distinct + 1
+    return -distinct - 1 if kind == "negative" else distinct

@@ -18,7 +18,9 @@ class Ratio(NamedTuple):
 
     @property
     def verdict(self) -> Literal["faster", "same", "slower"]:
-        return "slower" if self.low > NOISE else "faster" if self.high < 1 / NOISE else "same"
+        if self.low > NOISE:
+            return "slower"
+        return "faster" if self.high < 1 / NOISE else "same"
 
 
 def ratio(times: Sequence[float], baseline: Sequence[float]) -> Ratio:

@@ -117,9 +117,8 @@ class WatchedRun:
         for old in execution_order(old_table):
             if (new := successors[old]) == NONE or symbols.is_constant(old_table.ops[old]):
                 continue
-            if old_table.types(old_table.ops[old].results) != self.stage.table.types(
-                self.stage.table.ops[new].results
-            ):
+            old_types = old_table.types(old_table.ops[old].results)
+            if old_types != self.stage.table.types(self.stage.table.ops[new].results):
                 continue
             for before, after in zip(earlier.of(old), self.of(new), strict=True):
                 if before and after and before.count == after.count and _differ(before, after):
@@ -172,7 +171,9 @@ def _watchable(op: Op) -> Iterator[Block]:
     if op.name in _CONTROL_FLOW:
         for number, region in enumerate(op.regions):
             # A loop's condition runs once more than its body, and XLA wants it free of effects.
-            for block in region if (op.name, number) != ("stablehlo.while", 0) else ():
+            if op.name == "stablehlo.while" and number == 0:
+                continue
+            for block in region:
                 yield block
                 for inner in list(block.ops):
                     yield from _watchable(inner)

@@ -102,12 +102,8 @@ def read(path: Path, constants: dict[str, bytes] | None = None) -> list[File]:
 def joined(pieces: Iterator[bytes], constants: dict[str, bytes] | None) -> bytes:
     first = next(pieces, b"")
     whole = itertools.chain([first], pieces)
-    if (
-        constants is None
-        or len(first) < literals.PIECE
-        or is_packed(first)
-        or first.startswith(BYTECODE)
-    ):
+    is_binary = is_packed(first) or first.startswith(BYTECODE)
+    if constants is None or len(first) < literals.PIECE or is_binary:
         return b"".join(whole)
     return literals.set_aside_in(whole, constants)
 

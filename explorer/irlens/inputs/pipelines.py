@@ -87,9 +87,8 @@ class _Fitter:
         self.notes: list[Finding] = []
 
     def fit(self, original: Pass) -> Pipeline:
-        if (newer := shardy.RENAMED.get(original.name)) and not _exists(
-            original.name, self._compiler
-        ):
+        newer = shardy.RENAMED.get(original.name)
+        if newer and not _exists(original.name, self._compiler):
             message = f"Pass {original.name} was read as {newer}, which is its name now."
             self.notes.append(Finding("syntax-upgrade", "note", message, pass_name=newer))
             original = Pass(newer, original.options)

@@ -47,7 +47,8 @@ def program(choice: Choice, pipeline: str | None, compiler: Compiler, trust: boo
         message = (
             "@main was read as public: Enzyme-JAX prints it private, and passes would delete it."
         )
-        notes += (Finding("syntax-upgrade", "note", message),) * min(count, 1)
+        if count:
+            notes += (Finding("syntax-upgrade", "note", message),)
     failed_before = reactant_dumps.sign_of_failure(choice.file) if pipeline is None else None
     if pipeline is None and reactant_dumps.is_input_of_xla(choice.file):
         resolved, why = Resolved(""), "no passes, because Reactant gave this module to XLA"

@@ -24,7 +24,7 @@ def read(text: str) -> tuple[Table, Listing]:
     values: list[Value] = []
     known: dict[str, int] = {}
     for number, written in enumerate(lines):
-        line = lines[number] = "  " * bool(number) + _METADATA.sub("", written)
+        line = lines[number] = ("  " if number else "") + _METADATA.sub("", written)
         if found := _COMPUTATION.match(written):
             blocks.append(Block(len(ops), 0, ()))
             name = f"sym_name = {syntax.quote(found[1][1:])}"

@@ -78,7 +78,7 @@ def sketch(text: str, file: str | None = INPUT_FILE, skipped: int = 0) -> tuple[
     lines = [line[indent:] if line[:indent].isspace() else line for line in lines]
     reader = _Reader()
     for number, line in enumerate(syntax.without_locations("\n".join(lines)).split("\n")):
-        reader.read(number, NOISE.sub(lambda m: m[0] * (m[0][0] == '"'), line).strip())
+        reader.read(number, NOISE.sub(lambda m: m[0] if m[0][0] == '"' else "", line).strip())
     return reader.table(file, skipped + blank), Listing(
         tuple(lines), tuple(op.line for op in reader.ops)
     )

@@ -87,7 +87,7 @@ def without_locations(text: str) -> str:
             continue
         depth = 1
         for token in _PARENTHESES.finditer(text, cursor):
-            depth += (token[0] == "(") - (token[0] == ")")
+            depth += {"(": 1, ")": -1}.get(token[0], 0)
             if depth == 0:
                 kept += [
                     text[position : found.start()],

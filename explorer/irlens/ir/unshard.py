@@ -23,10 +23,11 @@ def unshard(draft: Draft) -> None:
     same: dict[Value, Value] = {}
     for op in (draft.module, *draft.module.walk()):
         op.attributes = _without(op.attributes)
-        for key in ("arg_attrs", "res_attrs") if "sharding" in op.properties else ():
-            items = listed.items if (listed := op.get(key)) else []
-            kept = ", ".join(f"{{{_without(item[1:-1])}}}" for item in items)
-            op.set(**{key: f"[{kept}]" if items else None})
+        if "sharding" in op.properties:
+            for key in ("arg_attrs", "res_attrs"):
+                items = listed.items if (listed := op.get(key)) else []
+                kept = ", ".join(f"{{{_without(item[1:-1])}}}" for item in items)
+                op.set(**{key: f"[{kept}]" if items else None})
         if op.name == "sdy.constant":
             op.name = "stablehlo.constant"
     for block in list(draft.module.blocks()):

@@ -152,7 +152,8 @@ class Listing:
         for number, line in enumerate(self.lines):
             indent = len(line) - len(line.lstrip())
             starts_op = number in first
-            while enclosing and enclosing[-1][0] >= indent + (not starts_op):
+            ended_from = indent if starts_op else indent + 1  # a closing brace is still its op's
+            while enclosing and enclosing[-1][0] >= ended_from:
                 enclosing.pop()
             if starts_op:
                 enclosing.append((indent, first[number]))

@@ -63,7 +63,7 @@ def _singles(pipeline: Pipeline) -> Iterator[Step]:
 
 def patterns(generator: Pass) -> list[str]:
     """The patterns of a pattern run, each with its benefit and parameters."""
-    listed = generator.name == GENERATE_PATTERNS and generator.option("patterns")
+    listed = generator.option("patterns") if generator.name == GENERATE_PATTERNS else None
     return [item.strip() for item in (listed or "").split(";") if item.strip()]
 
 

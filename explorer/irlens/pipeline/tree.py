@@ -155,7 +155,7 @@ def _closing_brace(text: str, start: int) -> int:
 def _split_options(options: str) -> list[str]:
     items, start, depth = [], 0, 0
     for token in _OPTION_TOKEN.finditer(options):
-        depth += (token[0] == "{") - (token[0] == "}")
+        depth += {"{": 1, "}": -1}.get(token[0], 0)
         if token[0].isspace() and depth == 0:
             items.append(options[start : token.start()])
             start = token.end()

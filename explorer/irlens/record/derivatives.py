@@ -178,7 +178,9 @@ def _phases_through_marks(stage: StageRecord) -> dict[int, Phase]:
 
     phases: dict[int, Phase] = {}
     for name, function in symbols.functions(table).items():
-        for op in range(function + 1, table.ends[function]) if name in offsets else ():
+        if name not in offsets:
+            continue
+        for op in range(function + 1, table.ends[function]):
             rows = (m.row + offsets[name] for m in table.places[op].marks if m.snapshot == mark)
             found: list[Phase] = [by_row.get(row, "") for row in rows]
             phases[op] = max(found, key=lambda phase: phase in _ADDED, default="")

@@ -61,9 +61,9 @@ class Script(NamedTuple):
         draft.module.attributes = syntax.dictionary(
             {**syntax.entries(draft.module.attributes), "transform.with_named_sequence": ""}
         )
-        only = self.function and f", op_attrs = {{sym_name = {syntax.quote(self.function)}}}"
+        only = f", op_attrs = {{sym_name = {syntax.quote(self.function)}}}" if self.function else ""
         script = _SCRIPT.format(
-            only=only or "",
+            only=only,
             failures="propagate" if self.must_converge else "suppress",
             sweeps=self.sweeps,
             rewrites=self.rewrites,
@@ -188,4 +188,6 @@ def _name(before: Snapshot, after: Snapshot) -> str:
     )
     if gone and made:
         return f"{gone} → {made}"
-    return f"remove {gone}" if gone else f"add {made}" if made else "rewrite in place"
+    if gone:
+        return f"remove {gone}"
+    return f"add {made}" if made else "rewrite in place"

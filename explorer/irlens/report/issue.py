@@ -86,7 +86,9 @@ def markdown(facts: Facts) -> str:
         parts += ["## Reduced module", block(facts.test, "mlir", "module")]
     parts += ["## To reproduce", *_trial(facts.trial)]
     if verdict:
-        parts += ["## Workarounds", *["None that was tried worked."] * (not facts.fixes)]
+        parts.append("## Workarounds")
+        if not facts.fixes:
+            parts.append("None that was tried worked.")
     for fix in facts.fixes[:4]:
         language, text = fix.for_host
         short = len(text) < _ROOM["fix"]

@@ -16,7 +16,7 @@ def test(run: Run, finding: Finding | None, remarks: Iterable[str] = ()) -> str:
     """Its checks pass once the pipeline compiles it. FileCheck cannot see a wrong value."""
     first = run.stages[0]
     pipeline = shlex.quote(f"builtin.module({run.program.pipeline})")
-    flags = " --allow-unregistered-dialect" * run.program.allows_unregistered
+    flags = " --allow-unregistered-dialect" if run.program.allows_unregistered else ""
     lines = [f"// RUN: enzymexlamlir-opt %s{flags} --pass-pipeline={pipeline} | FileCheck %s"]
     lines += [f"// {_as_comment(remark)}" for remark in remarks]
     arguments = [array for array in run.program.arguments if array is not None]

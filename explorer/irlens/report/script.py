@@ -73,10 +73,8 @@ def _running(symptom: Symptom, case: Case, run: Run, made: Files) -> dict[str, A
         "lower_after": _lowering(after),
     }
     if before.stand_ins or before.checks:
-        made["runnable.mlir"], facts["module"] = (
-            syntax.without_locations(before.text),
-            "runnable.mlir",
-        )
+        made["runnable.mlir"] = syntax.without_locations(before.text)
+        facts["module"] = "runnable.mlir"
     if isinstance(symptom, run_symptoms.WrongRule):
         request = next(iter(gradients.requests(run.stages[0])), None)
         if request is None or request.derivative is None:

@@ -126,7 +126,9 @@ def _step_of(run: Run, finding: Finding) -> int:
 
 def _first_step(run: Run, symptom: Symptom) -> int:
     whole = Case.at(run.stages[0], run.steps, _given(run))
-    ends = [s.index for s in run.stages if s.base is s] + [len(run.stages)] * bool(run.failed_step)
+    ends = [s.index for s in run.stages if s.base is s]
+    if run.failed_step:
+        ends.append(len(run.stages))
 
     def shows(position: int) -> bool:
         limits.report(f"Trying the pipeline up to stage {ends[position]}")

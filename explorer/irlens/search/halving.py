@@ -27,7 +27,9 @@ def needed(items: Sequence[Item], shows: Callable[[list[Item]], bool]) -> list[I
         if length == 0:
             break
         kept, rest = [rest[length - 1], *kept], rest[: length - 1]
-    for item in kept[1:] if len(kept) > 2 else ():
+    if len(kept) <= 2:
+        return kept
+    for item in kept[1:]:
         fewer = [other for other in kept if other is not item]
         kept = fewer if shows(fewer) else kept
     return kept

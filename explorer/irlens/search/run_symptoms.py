@@ -24,12 +24,11 @@ _SECONDS = 20
 
 
 def _inputs(case: Case, run: Run, explore: bool) -> Iterator[list[Array]]:
-    if case.inputs or not arguments.parameters(run.after_ad or run.stages[0]):
+    stage = run.after_ad or run.stages[0]
+    if case.inputs or not arguments.parameters(stage):
         yield list(case.inputs)
     if explore or not case.inputs:
-        types = [
-            parameter.tensor for parameter in arguments.parameters(run.after_ad or run.stages[0])
-        ]
+        types = [parameter.tensor for parameter in arguments.parameters(stage)]
         yield from (sample.arrays for sample in samples.samples(types))
         for seed in range(_MORE_SEEDS if types else 0):
             random = np.random.default_rng(100 + seed)
@@ -151,7 +150,7 @@ class WrongRule(Symptom):
         return None
 
     def _wrong(self, stage: StageRecord, request: gradients.Request, inputs: list[Array]) -> bool:
-        given = request.derivative and gradients.operands(stage, request, inputs)
+        given = gradients.operands(stage, request, inputs) if request.derivative else None
         if not request.derivative or not given:
             return False
         seconds = min(stage.run.seconds, _SECONDS + stage.op_count / 50)
@@ -170,14 +169,15 @@ class WrongBatch(Symptom):
 
     def seen_in(self, case: Case) -> Case | None:
         first = case.with_steps([]).run().stages[0]
+        if not first.snapshot:
+            return None
         try:
-            for batch in batching.batches(first) if first.snapshot else ():
+            for batch in batching.batches(first):
                 for inputs in _inputs(case, first.run, explore=True):
                     wrong = batch.check(inputs, _SECONDS)
-                    if (
-                        wrong
-                        and first.table.ops[batch.op if wrong.op < 0 else wrong.op].name == self.op
-                    ):
+                    if not wrong:
+                        continue
+                    if first.table.ops[batch.op if wrong.op < 0 else wrong.op].name == self.op:
                         return replace(case, inputs=tuple(inputs))
         except Refused:
             return None

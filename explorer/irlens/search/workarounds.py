@@ -110,11 +110,9 @@ def _ideas(run: Run, finding: Finding | None, verdict: Verdict) -> Iterator[_Ide
         if passes := lowerings.needed({finding.op or ""}):
             # Reactant runs the passes of `raise=` just before it lowers library calls.
             names = [step.name for step in run.steps]
-            at = (
-                names.index(_FIRST_LOWERING)
-                if is_reactants and _FIRST_LOWERING in names
-                else len(names)
-            )
+            at = len(names)
+            if is_reactants and _FIRST_LOWERING in names:
+                at = names.index(_FIRST_LOWERING)
             more = [*run.steps[:at], *steps.split(tree.parse(passes)), *run.steps[at:]]
             option = f"raise={_in_julia('canonicalize,' + passes)}"
             yield idea(f"append {passes}", more, f"{_DEFAULT}() + {',' + passes!r}", option)
@@ -149,7 +147,7 @@ def _works(idea: _Idea, original: Run, finding: Finding | None, verdict: Verdict
         run = Run(idea.program, original.compiler, original.seconds)
         if any(f.severity == "error" for f in compile_time.findings(run.start())) or not run.final:
             return None
-        case = verdict.case and replace(verdict.case, program=idea.program)
+        case = replace(verdict.case, program=idea.program) if verdict.case else None
         if finding is None and case and verdict.symptom and verdict.symptom.seen_in(case):
             return None
         shown = verify.verify(run).findings

@@ -33,10 +33,10 @@ def _errors_of_other_calls(stage: StageRecord, step: Step) -> list[Diagnostic]:
     """Enzyme stops after the first AD op that fails, so give each of them a run of its own."""
     calls = [index for index, op in enumerate(stage.table.ops) if op.name in ad_ops.MODES]
     distinct = {stage.table.ops[call].properties: call for call in calls}
+    if len(distinct) < 2 or not stage.snapshot:
+        return []
     errors: list[Diagnostic] = []
-    for kept in (
-        list(distinct.values())[:_MOST_RERUNS] if len(distinct) > 1 and stage.snapshot else ()
-    ):
+    for kept in list(distinct.values())[:_MOST_RERUNS]:
         draft = stage.draft()
         for other in (draft.ops[call] for call in calls if call != kept):
             # The same results, from an op that is inactive and so raises no error of its own.

@@ -76,7 +76,7 @@ def _finding(final: StageRecord, op: int, said: str) -> Finding:
     name = maker.name if maker.step else "xla"
     found = Finding("not-compilable", "error", message, pass_name=name, detail=said)
     source = sources.source(stage, cause)
-    return replace(blame.at(found, final, op), op=written, source=source and str(source))
+    return replace(blame.at(found, final, op), op=written, source=str(source) if source else None)
 
 
 def _users_op(final: StageRecord, op: int) -> tuple[StageRecord, int]:

@@ -43,7 +43,7 @@ class Batch(NamedTuple):
         if given is None:
             raise Refused("The batched call never ran.")
         found = compare(self.single, self.batched, given, self.shape, seconds)
-        return found and Wrong(*found, self._culprit(given, seconds))
+        return Wrong(*found, self._culprit(given, seconds)) if found else None
 
     def _culprit(self, given: list[Array], seconds: float) -> int:
         stage, lanes = self.stage, list(np.ndindex(self.shape))[:2]

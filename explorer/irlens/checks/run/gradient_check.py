@@ -63,19 +63,15 @@ class GradientCheck:
         if request.derivative is None:
             self._note("a derivative that goes through memory")
             return
-        agreed, why = (
-            False,
-            "a derivative whose function never ran, or is not smooth and finite on any input",
-        )
+        agreed = False
+        why = "a derivative whose function never ran, or is not smooth and finite on any input"
         for sample in samples:
             limits.report(f"Checking the derivative on {sample.label}")
             try:
                 given = gradients.operands(self._stage, request, sample.arrays)
-                slope = (
-                    request.derivative.check(given, self._seconds(sample))
-                    if given
-                    else Slope("unknown")
-                )
+                slope = Slope("unknown")
+                if given:
+                    slope = request.derivative.check(given, self._seconds(sample))
                 if given and slope.status in ("differs", "non-finite"):
                     self.findings += filter(None, [self._explain(request, given, slope, sample)])
             except EngineError as error:

@@ -68,14 +68,13 @@ def requests(stage: StageRecord) -> list[Request]:
             found.append(Request(index, derivative, function))
     if wraps := wraps_ahead(stage):
         wrap = wraps[-1].first
-        ins, outs = (
-            ad_ops.activities(wrap.option("argTys")),
-            ad_ops.activities(wrap.option("retTys")),
-        )
+        ins = ad_ops.activities(wrap.option("argTys"))
+        outs = ad_ops.activities(wrap.option("retTys"))
         mode: Mode = "reverse" if "Reverse" in (wrap.option("mode") or "") else "forward"
         count = sum(kind == "active" for kind in ins)
         if mode == "forward":
-            count = sum(kind.startswith("dup") + (not kind.endswith("noneed")) for kind in outs)
+            count = sum(kind.startswith("dup") for kind in outs)
+            count += sum(not kind.endswith("noneed") for kind in outs)
         layout = ad_ops.layout(mode, ins, outs, count)
         pair = Runnable(stage, ahead=wraps[:-1]), Runnable(stage, ahead=wraps)
         found.append(
@@ -103,9 +102,8 @@ def operands(stage: StageRecord, request: Request, arguments: list[Array]) -> li
         return arguments
     wanted = stage.table.ops[request.op].operands
     known = [_plain_to_see(stage.table, value, arguments) for value in wanted]
-    if stage.table.ops[request.op].parent == symbols.entry(stage.table) and all(
-        a is not None for a in known
-    ):
+    in_entry = stage.table.ops[request.op].parent == symbols.entry(stage.table)
+    if in_entry and all(a is not None for a in known):
         return [array for array in known if array is not None]
     seen = WatchedRun(stage, arguments, only=set(wanted)).seen
     if not all(value in seen and seen[value].arrays for value in wanted):
@@ -118,9 +116,8 @@ def _plain_to_see(table: Table, index: int, arguments: list[Array]) -> Array | N
     value = table.values[index]
     if value.block != NONE:
         return arguments[value.position] if value.op == symbols.entry(table) else None
-    literal = symbols.is_constant(table.ops[value.op]) and attributes.get(
-        table.ops[value.op], "value"
-    )
+    op = table.ops[value.op]
+    literal = attributes.get(op, "value") if symbols.is_constant(op) else None
     return dense.array(literal) if literal and literal.startswith("dense<") else None
 
 
@@ -202,9 +199,8 @@ def _only_out_of_range(name: str, derivative: Derivative, arrays: list[Array]) -
         return False
     is_index = [tensors.kind(array.dtype) in "iu" for array in arrays]
     bound = min((size for size in arrays[0].shape if size > 1), default=1)
-    if all(
-        ((a >= 0) & (a < bound)).all() for a, index in zip(arrays, is_index, strict=True) if index
-    ):
+    index_arrays = (a for a, index in zip(arrays, is_index, strict=True) if index)
+    if all(((a >= 0) & (a < bound)).all() for a in index_arrays):
         return False
     zeroed = [np.zeros_like(a) if index else a for a, index in zip(arrays, is_index, strict=True)]
     return derivative.check(zeroed).status == "agrees"

@@ -168,9 +168,8 @@ class _Verifier:
         except EngineError as error:
             self._note(f"The sharded module was not compared with a run on one device. {error}")
             return
-        if difference := Reference(single, sample.arrays, expected, seconds).against(
-            done.results, expected
-        ):
+        reference = Reference(single, sample.arrays, expected, seconds)
+        if difference := reference.against(done.results, expected):
             self.findings.append(wording.wrong_partitioning(stage, difference, sample))
 
     def _anchor_past(self, anchor: StageRecord) -> tuple[StageRecord, GradientCheck] | None:
@@ -285,11 +284,9 @@ class _Verifier:
                 found, "In float64 they agree, so the pass only changes a rounding."
             )
         if has_nan and difference.nature == "differs":
-            return (
-                None
-                if sample.special
-                else wording.softened(found, "This input already makes a NaN inside the program.")
-            )
+            if sample.special:
+                return None
+            return wording.softened(found, "This input already makes a NaN inside the program.")
         return found
 
     def _has_ad(self) -> bool:

@@ -21,7 +21,9 @@ _SHOWN_ELEMENTS = 8
 
 
 def number(value: complex) -> str:
-    return "NaN" if value != value else str(value) if isinstance(value, int) else f"{value:.6g}"
+    if value != value:
+        return "NaN"
+    return str(value) if isinstance(value, int) else f"{value:.6g}"
 
 
 def describe_inputs(sample: Sample) -> str:
@@ -76,11 +78,8 @@ def wrong_stage(
     gradient: bool,
 ) -> Finding:
     kind, what = ("wrong-gradient", "derivative") if gradient else ("wrong-value", "result")
-    who = (
-        f"Pass {bad.name}"
-        if bad.previous and bad.previous.base is good
-        else f"A pass up to {bad.name}"
-    )
+    is_next = bad.previous and bad.previous.base is good
+    who = f"Pass {bad.name}" if is_next else f"A pass up to {bad.name}"
     message = f"{who} changes the {what}: {_gap(difference, sample)}."
     if parting is None:
         return _finding(kind, "error", message, bad, sample)
@@ -164,11 +163,9 @@ def wrong_rule(
     for later in reversed([s for s in after.chain() if stage.index < s.index < after.index]):
         primal = NONE if primal == NONE else later.links.forward[primal]
     roles = derivatives.roles(after)
-    made = (
-        [i for i, of in enumerate(roles.primals) if of == primal != NONE and roles.phases[i]]
-        if roles
-        else []
-    )
+    made = []
+    if roles and primal != NONE:
+        made = [i for i, of in enumerate(roles.primals) if of == primal and roles.phases[i]]
     placed = blame.at(replace(found, line=None, excerpt=None), after, made[-1] if made else NONE)
     return replace(placed, op=found.op, source=found.source)
 
@@ -180,11 +177,8 @@ def wrong_batch(stage: StageRecord, call: int, wrong: Wrong, sample: Sample) -> 
     gap = _gap(wrong.difference, sample, "a loop over the batch gives")
     message = f"{who} is wrong: in element {list(wrong.lane)} of the batch, {gap}."
     found = _finding("wrong-value", "error", message, stage, sample)
-    return replace(
-        blame.at(found, stage, call if wrong.op == NONE else wrong.op),
-        pass_name="enzyme-batch",
-        cause="batching",
-    )
+    found = blame.at(found, stage, call if wrong.op == NONE else wrong.op)
+    return replace(found, pass_name="enzyme-batch", cause="batching")
 
 
 def wrong_partitioning(stage: StageRecord, difference: Difference, sample: Sample) -> Finding:
@@ -216,9 +210,8 @@ def unlike_differences(run: Run, slope: Slope, sample: Sample) -> Finding:
 def other_subgradient(stage: StageRecord, difference: Difference, sample: Sample) -> Finding:
     gap = _gap(difference, sample, "the input gives")
     message = f"At a kink, the optimised module takes another subgradient: {gap}."
-    return replace(
-        _finding("gradient-convention", "warning", message, stage, sample), pass_name=None
-    )
+    found = _finding("gradient-convention", "warning", message, stage, sample)
+    return replace(found, pass_name=None)
 
 
 def unlike_jax(

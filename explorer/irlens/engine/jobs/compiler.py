@@ -87,13 +87,15 @@ def reactant_patterns(options: reactant_pipelines.Options) -> reactant_pipelines
     )
 
 
+def _mapped(program: str | None) -> mmap.mmap:
+    with open(program or wheel.library(), "rb") as file:
+        return mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ)
+
+
 def dotted_names(program: str | None, dialects: tuple[str, ...]) -> list[str]:
     """The strings in the compiler that look like ops of these dialects. Some are attributes."""
     pattern = rf"\0((?:{'|'.join(dialects)})\.[\w.]+)(?=\0)".encode()
-    with (
-        open(program or wheel.library(), "rb") as file,
-        mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as data,
-    ):
+    with _mapped(program) as data:
         return sorted({name.decode() for name in re.findall(pattern, data)})
 
 
@@ -110,11 +112,9 @@ def identity(program: str | None) -> str:
 
 def names(program: str | None) -> Names:
     """No build lists its patterns, and the wheel not its passes. Look among its strings."""
-    with open(program or wheel.library(), "rb") as file:
-        data = mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ)
+    with _mapped(program) as data:
         middle = data.find(b"enzyme-hlo-generate-td\0")
         strings = data[max(0, middle - _NAME_WINDOW) : middle + _NAME_WINDOW].decode("latin-1")
-        data.close()
     patterns = sorted(set(re.findall(r"apply_patterns\.enzyme_hlo\.(\w+)", strings)))
     if program:
         return Names(opt.pass_names(program), patterns)
@@ -149,7 +149,7 @@ def in_child(
     yield from listener.events()
     code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
     os.chdir("/")
-    finished = code == 0 and listener.result
+    finished = code == 0 and bool(listener.result)
     yield pickle.loads(listener.result) if finished else Outcome("crashed", cause=exit_cause(code))
 
 

@@ -36,17 +36,17 @@ def _wrap_main(module: ir.Module, arguments: list[str]) -> list[bool]:
     ir.SymbolTable.set_symbol_name(inner, "irlens.inner")
     lines = [f"%a{n} = stablehlo.constant {literal}" for n, literal in enumerate(arguments)]
     operands = ", ".join(f"%a{n}" for n in range(len(arguments)))
-    lines.append(
-        f"%r:{len(types)} = " * bool(types) + f"call @irlens.inner({operands}) : {signature}"
-    )
+    call = f"call @irlens.inner({operands}) : {signature}"
+    lines.append(f"%r:{len(types)} = {call}" if types else call)
     returned: dict[str, str] = {}
     for n, type_ in enumerate(types):
         part = re.sub(r"complex<(\w+)>", r"\1", type_)
-        for op in ("real", "imag") if part != type_ else ():
-            lines.append(f"%{op}{n} = stablehlo.{op} %r#{n} : ({type_}) -> {part}")
-            returned[f"%{op}{n}"] = part
         if part == type_:
             returned[f"%r#{n}"] = type_
+            continue
+        for op in ("real", "imag"):
+            lines.append(f"%{op}{n} = stablehlo.{op} %r#{n} : ({type_}) -> {part}")
+            returned[f"%{op}{n}"] = part
     results = ", ".join(returned.values())
     lines.append(f"return {', '.join(returned)} : {results}" if returned else "return")
     declaration = f"func.func private @irlens.inner{signature}"

@@ -123,11 +123,9 @@ def _client(backend: str, devices: int) -> Any:
     client = backend_named(backend)
     if devices > len(client.devices()) and (backend != "cpu" or devices > _MOST_DEVICES):
         raise Refused(f"It needs {devices} devices, which backend {backend} does not have.")
-    return (
-        client
-        if devices <= len(client.devices())
-        else xla_client.make_cpu_client(num_devices=devices)
-    )
+    if devices <= len(client.devices()):
+        return client
+    return xla_client.make_cpu_client(num_devices=devices)
 
 
 @lru_cache(maxsize=24)

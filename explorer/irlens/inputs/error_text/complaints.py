@@ -106,8 +106,9 @@ def _complaint(block: list[str], line: int) -> Complaint:
     end = next((n for n, text in enumerate(block) if n and _END_OF_WORDS.match(text)), None)
     message, op_text = _split_off_op(words, "\n".join(block[1:end]))
     named = _VERIFIER.search(message) or _NAMED_OP.search(message)
-    quoted = _OP_START.match(op_text)
-    op = quoted["name"] if quoted else named[1] if named else None
+    op = named[1] if named else None
+    if quoted := _OP_START.match(op_text):
+        op = quoted["name"]
     frames = stacks.in_location(location) or _position(location) or stacks.of_op(block)
     by_xla = bool(_XLA_REFUSAL.search(message) or _XLA_STATUS.search(location))
     return Complaint(line, message, "\n".join(block[:end]), op, op_text, tuple(frames), by_xla)

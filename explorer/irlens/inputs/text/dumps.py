@@ -51,11 +51,10 @@ def from_log(text: str, file: str) -> Dumps | None:
             if not extract or n not in extract.lines
         ]
         argument = _ARGUMENT.search(header["title"])
-        name = (
-            (argument[1] or argument[2])
-            if argument
-            else header["title"].split(" ")[0].rpartition(":")[2]
-        )
+        if argument:
+            name = argument[1] or argument[2]
+        else:
+            name = header["title"].split(" ")[0].rpartition(":")[2]
         if re.search(r"\bFailed\b", header["title"]):
             failed = name
             if stages or not extract:
@@ -101,7 +100,7 @@ def _append(stages: list[Dump], name: str, dumped: Written) -> None:
         whole, listing = sketch.sketch(stages[-1].module.text)
         function = symbols.functions(whole).get(next(iter(symbols.functions(table)), ""))
         lines = list(listing.lines)
-        start = end = len(lines) - (listing.starts[0] >= 0)
+        start = end = len(lines) - 1 if listing.starts[0] >= 0 else len(lines)
         indent = ""
         if function is not None:
             own = [

@@ -110,7 +110,7 @@ def _last_command(lines: list[str]) -> Named | None:
         else:
             number += 1
     named = _from_command(last, "the command above the module")
-    return named and named._replace(splits=True)
+    return named._replace(splits=True) if named else None
 
 
 def _bare_comment(lines: list[str]) -> Named | None:

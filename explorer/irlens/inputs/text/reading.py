@@ -147,7 +147,8 @@ class _Reader:
         shared = self._arguments(range(chunks[0].stop if chunks else 0))
         choices = []
         for run in read or [headers.Named("", certain=False)]:
-            for rows in chunks if run.splits or not chunks else [range(len(bare))]:
+            pieces = chunks if run.splits or not chunks else [range(len(bare))]
+            for rows in pieces:
                 part = Placed("".join(bare[n] + "\n" for n in rows), rows.start)
                 brackets.check(part.body, self._file, skipped=rows.start)
                 arguments = self._arguments(rows) or shared

@@ -124,8 +124,7 @@ def _gap(joined: _Joined, piece: str, width: int) -> str:
         return joined.gap_in_options(piece)
     if joined.end.endswith(("-", "=", ",")):
         return ""
-    if joined.end.endswith(("%s", "|", "-opt")) or piece.startswith(
-        ("--", "|", "%", '"', "'", ">")
-    ):
+    starts_word = piece.startswith(("--", "|", "%", '"', "'", ">"))
+    if starts_word or joined.end.endswith(("%s", "|", "-opt")):
         return " "
     return " " if piece.startswith("-") and width < _FULL_LINE else ""

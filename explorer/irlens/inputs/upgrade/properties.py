@@ -28,8 +28,9 @@ def fix(problem: Problem) -> Iterator[list[Edit]]:
     text, key = problem.text, problem.error["key"]
     named = _OP_NAME.match(text, problem.offset)
     op = problem.error.groupdict().get("op") or (named[1] if named else "")
+    uses = in_code(re.compile(rf'(?<![\w."#!]){re.escape(op)}(?![\w.])'), text) if op else ()
     sites = []
-    for found in in_code(re.compile(rf'(?<![\w."#!]){re.escape(op)}(?![\w.])'), text) if op else ():
+    for found in uses:
         spans = _dictionaries(text, found.end())
         if spans and key in syntax.entries(text[spans[1].start + 1 : spans[1].stop - 1]):
             sites.append((found.end(), *spans))

@@ -21,8 +21,9 @@ class Rule(NamedTuple):
 def _dense_to_array(problem: Problem) -> Iterator[list[Edit]]:
     def array(found: re.Match[str]) -> str:
         items = re.findall(r"-?\w+", found[2])
-        items *= int(found[3]) if len(items) == 1 else 1
-        return f"{found[1]}array<{found[4]}{': ' * bool(items)}{', '.join(items)}>"
+        if len(items) == 1:
+            items *= int(found[3])
+        return f"{found[1]}array<{found[4]}{': ' if items else ''}{', '.join(items)}>"
 
     dense = rf"(\b{problem.error['key']}\s*=\s*)dense<([^>]*)>\s*:\s*tensor<(\d{{1,2}})x(i64|i1)>"
     yield from substitute(dense, array)(problem)

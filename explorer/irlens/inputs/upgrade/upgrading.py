@@ -76,11 +76,8 @@ class _Upgrader:
         first = errors[0]
         line = next((at.line for at in first.positions if at.file == INPUT_FILE), 0)
         lines = text.split("\n", line)[:line]
-        column = (
-            len(lines[-1].encode()[: max(0, first.column - 1)].decode(errors="ignore"))
-            if lines
-            else 0
-        )
+        left = lines[-1].encode()[: max(0, first.column - 1)] if lines else b""
+        column = len(left.decode(errors="ignore"))
         return _Attempt(
             text, first.message, line, sum(map(len, lines[:-1])) + len(lines[:-1]) + column
         )
@@ -105,9 +102,8 @@ class _Upgrader:
 
     def _broke(self, attempt: _Attempt, stuck: _Attempt, changes: list[edits.Edit]) -> bool:
         """Whether the parser now stumbles, for no known reason, on what was just written."""
-        if next(self._proposals(attempt), None) or not (attempt.message or "").startswith(
-            "expected"
-        ):
+        message = attempt.message or ""
+        if next(self._proposals(attempt), None) or not message.startswith("expected"):
             return False
         spans = (
             (stuck.text.count("\n", 0, e.start), stuck.text.count("\n", 0, e.end))
@@ -131,7 +127,7 @@ class _Upgrader:
         first = max(sorted(changes)[:2], key=lambda edit: edit.end > edit.start)
         both = text[first.start : first.end], first.text
         skipped = max(0, Prefix.similarity(*both) - 20) if max(map(len, both)) > 60 else 0
-        was, now = ("…" * bool(skipped) + _short(part[skipped:]) for part in both)
+        was, now = (("…" if skipped else "") + _short(part[skipped:]) for part in both)
         if not now:
             now = _short(
                 " ".join(edit.text for edit in sorted(changes)[:2] if edit.start == edit.end)

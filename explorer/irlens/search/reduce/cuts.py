@@ -28,9 +28,9 @@ def chunks(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
 def other_functions(subject: Subject, suspects: Collection[int]) -> Iterator[Subject]:
     """Start from a function further in, and write its caller anew."""
     functions = surgery.symbols(subject.draft)
-    if subject.caller.kind == "fixed":
+    if subject.caller.kind == "fixed" and all(step.name != "enzyme-wrap" for step in subject.steps):
         own = (op for op in functions.values() if op.name == "func.func" and op.regions[0])
-        for function in own if all(step.name != "enzyme-wrap" for step in subject.steps) else ():
+        for function in own:
             yield replace(subject, function=function, caller=Caller()).copy().settle()
     if not subject.is_free:
         return
@@ -63,7 +63,7 @@ def _caller(op: Op) -> Caller | None:
     if op.name == "enzyme.batch":
         return Caller("batch", shape=ad_ops.batch_shape(op))
     layout = ad_ops.layout_of(op) if op.name in ad_ops.MODES else None
-    return layout and Caller("derivative", layout.mode, (layout.width,))
+    return Caller("derivative", layout.mode, (layout.width,)) if layout else None
 
 
 def around_suspects(subject: Subject, suspects: Collection[int]) -> Iterator[Subject]:
@@ -134,7 +134,7 @@ def opened(subject: Subject) -> Iterator[Subject]:
                 f.regions[0] for name in surgery.references(op) if (f := functions.get(name))
             ]
         elif op.name in ("stablehlo.while", "stablehlo.if", "stablehlo.case"):
-            regions = op.regions[op.name == "stablehlo.while" :]
+            regions = op.regions[1:] if op.name == "stablehlo.while" else op.regions
         yield from (
             _inlined(subject, position, blocks[0]) for blocks in regions if len(blocks) == 1
         )
@@ -152,8 +152,10 @@ def _inlined(subject: Subject, position: int, body: Block) -> Subject:
         if value in given or value in outside:
             return given.get(value, value)
         new = Value(value.type)
-        made.active.update([new] * (value in made.active))
-        made.data.update({new: made.data[value]} if value in made.data else {})
+        if value in made.active:
+            made.active.add(new)
+        if value in made.data:
+            made.data[new] = made.data[value]
         return new
 
     *ops, end = surgery.clone(Op("", regions=[[body]]), fresh).body.ops

@@ -145,7 +145,9 @@ class _Search:
                     subject.adopt(self.best.inputs)
 
     def _round_inputs(self) -> None:
-        for digits in (0, 1, 2) if self._symptom.needs_inputs else ():
+        if not self._symptom.needs_inputs:
+            return
+        for digits in (0, 1, 2):
             rounded = tuple(
                 np.asarray(np.round(tensors.widest(a), digits) + 0.0).astype(a.dtype)
                 if tensors.kind(a.dtype) in "fc"

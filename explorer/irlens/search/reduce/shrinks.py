@@ -53,8 +53,10 @@ def _resized(subject: Subject, sizes: dict[int, int]) -> Subject:
     @cache
     def resized(value: Value) -> Value:
         new = Value(value.type.resized(lambda size: sizes.get(size, size)))
-        active.update([new] * (value in subject.active))
-        data.update({new: cut(subject.data[value])} if value in subject.data else {})
+        if value in subject.active:
+            active.add(new)
+        if value in subject.data:
+            data[new] = cut(subject.data[value])
         return new
 
     made = replace(subject.copy(resized), data=data, active=active)

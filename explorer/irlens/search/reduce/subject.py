@@ -64,7 +64,7 @@ class Subject:
         values += [value for op in ops for value in op.results]
         shapes = (t.shape for value in values if (t := tensors.parse(value.type)))
         return (
-            len(ops) + (self.caller.kind in ("derivative", "batch")),
+            len(ops) + (1 if self.caller.kind in ("derivative", "batch") else 0),
             len(values) + sum(len(op.operands) for op in ops),
             sum(math.prod(size or 1 for size in shape) + len(shape) for shape in shapes),
             sum(len(op.properties) + len(op.attributes) for op in (self.draft.module, *ops)),
@@ -114,10 +114,12 @@ class Subject:
         """Remember the inputs of a case that showed the symptom."""
         arguments, position = self.function.body.arguments, 0
         self.data = dict(self.data)
-        for value in arguments if inputs and self.caller.kind not in ("batch", "fixed") else ():
+        if not inputs or self.caller.kind in ("batch", "fixed"):
+            return
+        for value in arguments:
             self.data[value] = inputs[position]
             paired = self.caller.kind != "plain" and self.caller.mode == "forward"
-            position += 1 + (paired and value in self.active)
+            position += 2 if paired and value in self.active else 1
 
     def settle(self, keep_unused: bool = True) -> "Subject":
         """Make the module whole again after ops were taken out.
