@@ -7,11 +7,12 @@ import sys
 import uuid
 from pathlib import Path
 
+from irlens.engine import protocol
 from irlens.model.errors import EngineError
 from irlens.workers import limits, subprocesses
 
 REQUIREMENT = "enzyme-ad>=0.0.16"
-MISSING = "Enzyme is not installed for this Python. Run `irlens engine install`."
+MISSING = protocol.ENZYME_MISSING
 
 _INSTALL_SECONDS = 3600
 

@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 
 from irlens.model.snapshot import Snapshot
 
+ENZYME_MISSING = "Enzyme is not installed for this Python. Run `irlens engine install`."
+
 
 @dataclass(frozen=True)
 class Request:

@@ -152,7 +152,7 @@ class Listing:
         for number, line in enumerate(self.lines):
             indent = len(line) - len(line.lstrip())
             starts_op = number in first
-            ended_from = indent if starts_op else indent + 1  # a closing brace is still its op's
+            ended_from = indent if starts_op else indent + 1  # a closing brace is in its op
             while enclosing and enclosing[-1][0] >= ended_from:
                 enclosing.pop()
             if starts_op:

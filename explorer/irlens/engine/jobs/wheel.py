@@ -7,6 +7,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from irlens.engine.protocol import ENZYME_MISSING
 from irlens.model.errors import EngineError
 
 _BUILDERS = ("optimization_passes", "full_optimization_pass_pipeline")
@@ -17,7 +18,7 @@ def library() -> Path:
     for folder in (package and package.submodule_search_locations) or ():
         for path in Path(folder, "jax").glob("enzyme_call*.so"):
             return path
-    raise EngineError("Enzyme is not installed for this Python. Run `irlens engine install`.")
+    raise EngineError(ENZYME_MISSING)
 
 
 @cache

@@ -21,9 +21,16 @@ def tidy(text: str) -> str:
     return strings.unwrapped("\n".join(margins.without_margins(text.split("\n"))))
 
 
+def _plain_space(found: re.Match[str]) -> str:
+    """A wide space becomes a plain one, an invisible one goes, and a string stays as it is."""
+    if found[1]:
+        return " "
+    return "" if found[2] else found[0]
+
+
 def _plain_spaces(line: str) -> str:
     if line.isascii():
         return line
-    line = _ODD_SPACE.sub(lambda found: " " if found[1] else "" if found[2] else found[0], line)
+    line = _ODD_SPACE.sub(_plain_space, line)
     code, slashes, comment = line.partition("//")
     return line if '"' in code else code + slashes + comment.replace("\xa0", " ")
