@@ -183,7 +183,9 @@ def test_exports_and_comparing_with_earlier(tmp_path):
 
 @pytest.mark.slow
 def test_each_model_of_the_suite_has_a_timed_enzyme_gradient():
-    done = command("bench", "--suite", "all", "--variant", "PreRev", "--seconds", 0, "--json")
+    done = support.command_in_new_process(
+        "bench", "--suite", "all", "--variant", "PreRev", "--seconds", 0, "--json"
+    )
     names = [row["name"] for row in json.loads(done.stdout)]
     assert len([name for name in names if name.endswith("/backward/CPU/PreRev")]) == len(
         suite.MODELS
