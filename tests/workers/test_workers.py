@@ -14,7 +14,8 @@ import faults
 import support
 
 RUNAWAY = f"""
-import sys, time, irlens
+import signal, sys, irlens
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits "ignore"
 trace = irlens.load({support.CYCLE!r}, {support.CYCLE_PIPELINE!r})
 print("started", flush=True)
 try:
