@@ -10,6 +10,7 @@ from irlens.api import waiting
 from irlens.api.diff import Diff
 from irlens.api.op import Op
 from irlens.api.stage import Stage
+from irlens.api.verified import Verified
 from irlens.checks.compile import compile_time, reported
 from irlens.model.errors import InputError
 from irlens.model.finding import Finding, fold_notes, inert
@@ -103,7 +104,7 @@ class Trace:
         old, new = (at if isinstance(at, Stage) else self[at] for at in (a, b))
         return Diff(Comparison(old._record, new._record))
 
-    def verify(self, *args: Any) -> list[Finding]:
+    def verify(self, *args: Any) -> Verified:
         """Run the stages against their references. Empty only if all was checked and is well.
 
         It tries the given arguments, else the traced ones, and then generated ones.
@@ -115,7 +116,7 @@ class Trace:
                 self._verified = verify.verify(self._run, args)
             else:
                 self._verified = verify.Verification([reported.NOT_RUN])
-        return list(self._verified.findings)
+        return Verified(self._verified.findings, self._verified.covered)
 
     def bisect(self, finding: Fault = None) -> "Blame":
         """Find the guilty pass, pattern and single rewrite.

@@ -1,6 +1,7 @@
 """What each op of a stage computed."""
 
 from irlens.api.op import Op
+from irlens.execute import parting
 from irlens.execute.watching import WatchedRun
 from irlens.ir.tensors import Array
 from irlens.model.errors import InputError
@@ -26,7 +27,7 @@ class Values:
 
     def parting(self, earlier: "Values") -> tuple[Op, Op] | None:
         """The first op of an earlier stage that has another value here, and what stands for it."""
-        found = self._probes.parting(earlier._probes)
+        found = parting.first(earlier._probes, self._probes)
         if found is None:
             return None
         return Op(earlier._probes.stage, found.old), Op(self._probes.stage, found.new)

@@ -6,6 +6,8 @@ from irlens.enzyme import jax_pipelines
 from irlens.pipeline import steps
 
 _RAISE = "arith-raise{stablehlo=true}"
+_BEFORE_AN_OUTER_AD = f"{_RAISE},canonicalize,remove-unnecessary-enzyme-ops,{_RAISE}"
+"""A derivative that is differentiated again must have been cleaned up."""
 AFTER_AD = f"{_RAISE},enzyme-batch-to-stablehlo,canonicalize,remove-unnecessary-enzyme-ops"
 _SHAPE_OPS = ("rotate", "wrap", "extend", "multirotate", "multislice", "updatewithoutcorners")
 
@@ -13,7 +15,7 @@ _LOWERINGS = (
     (r"enzymexla\.(kernel|jit)_call", jax_pipelines.RAISE_KERNELS),
     (r"enzyme\.batch", "enzyme-batch"),
     (r"enzyme\.(autodiff|fwddiff)_region", "outline-enzyme-regions"),
-    (r"enzyme\.(autodiff|fwddiff)", f"enzyme{{postpasses={_RAISE}}},{AFTER_AD}"),
+    (r"enzyme\.(autodiff|fwddiff)", f"enzyme{{postpasses={_BEFORE_AN_OUTER_AD}}},{AFTER_AD}"),
     (r"enzyme\..*|cf\..*", AFTER_AD),
     (r"enzymexla\.(math|ml)\..*", "lower-enzymexla-math"),
     (r"enzymexla\.linalg\..*", "lower-enzymexla-linalg{backend=tpu}"),

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from irlens.execute import samples
+from irlens.execute import naming, samples
 from irlens.execute.runnable import parsed
 from irlens.execute.samples import Sample
 from irlens.ir import symbols, tensors
@@ -63,7 +63,10 @@ def for_stage(stage: StageRecord, args: Sequence[Any]) -> list[Sample]:
 def for_run(run: Run, args: Sequence[Any]) -> list[Sample]:
     """For the signature that the entry function ends with, since enzyme-wrap changes it."""
     run.wait()
-    return for_stage(parsed(run.after_ad or run.stages[0]), args)
+    table = (first := parsed(run.stages[0])).table
+    made = for_stage(parsed(run.after_ad or first), args)
+    names = naming.arguments(table, symbols.entry(table))
+    return [sample._replace(names=names) for sample in made]
 
 
 def _fits(parameter: Parameter, array: Array | None) -> bool:

@@ -31,6 +31,8 @@ class Difference(NamedTuple):
     expected: complex
     shapes: tuple[str, str] = ("", "")
     """For `shape`: the result's type, or "missing", and the type that was expected."""
+    name: str = ""
+    """Of the result, if it has a better one than its number."""
 
 
 def nudged(arrays: Sequence[Array], seed: int, size: float | None = None) -> list[Array]:

@@ -27,6 +27,8 @@ class Execution(NamedTuple):
     results: list[Array]
     failed_checks: list[tuple[check_ops.Check, str]]
     notes: tuple[str, ...] = ()
+    on_interpreter: bool = False
+    """Whether XLA could not give these results."""
 
 
 def parsed(stage: StageRecord) -> StageRecord:
@@ -35,6 +37,10 @@ def parsed(stage: StageRecord) -> StageRecord:
         return stage
     if not stage.run.from_dumps:
         raise Refused(f"Stage {stage.index} ({stage.name}) is not MLIR that the compiler reads.")
+    return stage.remember(_read_by_compiler)
+
+
+def _read_by_compiler(stage: StageRecord) -> StageRecord:
     program = replace(stage.run.program, text=stage.written.text, pipeline="")
     run = Run(upgrading.upgraded(program, stage.run.compiler, None), stage.run.compiler).start()
     return parsed(run.stages[0])
@@ -150,12 +156,14 @@ class Runnable:
             second = None if backend else self._second_opinion(arguments)
             if second is None:
                 raise
-            return second._replace(notes=(f"It ran on the reference interpreter. {error}",))
+            return second._replace(
+                notes=(f"It ran on the reference interpreter. {error}",), on_interpreter=True
+            )
         second = self._second_opinion(arguments) if first.failed_checks and not backend else None
         if second is None or second.failed_checks:
             return first
         note = f"It ran on the reference interpreter, because on XLA {first.failed_checks[0][1]}."
-        return second._replace(notes=(note,))
+        return second._replace(notes=(note,), on_interpreter=True)
 
     def _second_opinion(self, arguments: Sequence[Array]) -> Execution | None:
         try:

@@ -10,6 +10,7 @@ from irlens.ir import tensors
 from irlens.ir.tensors import Array, Tensor
 from irlens.model.errors import Refused
 
+GIVEN = "the given arguments"
 KINDS = ("random", "positive", "negative", "zeros", "ties", "out-of-range")
 _LABELS = {
     "zeros": "inputs with zeros",
@@ -25,6 +26,13 @@ class Sample(NamedTuple):
     arrays: list[Array]
     special: bool = False
     """Made to sit on kinks and edges, where a difference of convention is to be expected."""
+    names: Sequence[str] = ()
+    """Of the arguments, where they have any."""
+
+    @property
+    def is_given(self) -> bool:
+        """Whether these are the user's own arguments."""
+        return self.label == GIVEN
 
 
 def samples(parameters: Sequence[Tensor], own: Sequence[Array | None] = ()) -> list[Sample]:
@@ -34,7 +42,7 @@ def samples(parameters: Sequence[Tensor], own: Sequence[Array | None] = ()) -> l
     size = sum(math.prod(n or 1 for n in t.shape) * t.dtype.itemsize for t in parameters)
     if size > _MOST_BYTES:
         if own and all(array is not None for array in given):
-            return [Sample("the given arguments", list(own))]  # type: ignore[arg-type]
+            return [Sample(GIVEN, list(own))]  # type: ignore[arg-type]
         raise Refused(f"Its arguments take {size >> 20:,} MB, too much to generate; give your own.")
     letters = {tensors.kind(tensor.dtype) for tensor in parameters}
     found = []
@@ -47,7 +55,7 @@ def samples(parameters: Sequence[Tensor], own: Sequence[Array | None] = ()) -> l
             mixed = [
                 made if array is None else array for made, array in zip(arrays, given, strict=True)
             ]
-            found.append(Sample("the given arguments", mixed))
+            found.append(Sample(GIVEN, mixed))
         if kind != "out-of-range":
             # The user's integers may be counts or labels, whose valid range only they know.
             keep = [a is not None and tensors.kind(a.dtype) in "iu" for a in given]

@@ -1,32 +1,23 @@
 """The value of every op of a stage, for one input."""
 
 from collections.abc import Collection, Iterator, Sequence
-from typing import NamedTuple
-
-import numpy as np
 
 from irlens.engine import runtimes
 from irlens.engine.protocol import ValueSummary
 from irlens.enzyme import ad_ops
+from irlens.execute.order import execution_order
 from irlens.execute.runnable import Runnable, entry_function
 from irlens.ir import surgery, symbols, syntax, tensors
 from irlens.ir.draft import Block, Draft, Op, Value
 from irlens.ir.tensors import Array
 from irlens.model.errors import Refused
-from irlens.model.table import NONE, Table
-from irlens.record import derivatives
+from irlens.model.table import NONE
 from irlens.record.stage import StageRecord
 
 _CONTROL_FLOW = ("func.func", "stablehlo.while", "stablehlo.if", "stablehlo.case")
 """XLA can call out from these. The bodies of reduce, sort and scatter run element by element."""
 _GROUP = 48
 _COPY = ".probed"
-
-
-class Parting(NamedTuple):
-    old: int
-    new: int
-    """The op that stands for `old` in the later stage."""
 
 
 class WatchedRun:
@@ -37,8 +28,13 @@ class WatchedRun:
         only: Collection[int] | None = None,
         wide: bool = False,
         entry: int = NONE,
+        primal_only: bool = False,
     ) -> None:
-        """`only` names the values to watch. `entry` is a function to run in place of the usual."""
+        """`only` names the values to watch. `entry` is a function to run in place of the usual.
+
+        With `primal_only`, zeros stand for each derivative, which Enzyme may be unable to make.
+        """
+        self._primal_only = primal_only
         if stage.snapshot is None:
             raise Refused("Values need a stage that the compiler has parsed.")
         self.stage, self._only, self._entry = stage, only, entry
@@ -64,7 +60,7 @@ class WatchedRun:
         indices = {value: index for index, value in enumerate(copy.values)}
         for name, function in functions.items():
             for block in _watchable(function):
-                _call_primals(block, functions)
+                _call_primals(block, functions, self._primal_only)
                 for op in block.ops:
                     if op.name == "func.call":
                         surgery.redirect(op, {name: name + _COPY for name in functions})
@@ -110,62 +106,6 @@ class WatchedRun:
                 return index
         return NONE
 
-    def parting(self, earlier: "WatchedRun") -> Parting | None:
-        """The first op of an earlier stage whose stand-in here, by lineage, has another value."""
-        old_table = earlier.stage.table
-        successors = _successors(earlier.stage, self.stage)
-        for old in execution_order(old_table):
-            if (new := successors[old]) == NONE or symbols.is_constant(old_table.ops[old]):
-                continue
-            old_types = old_table.types(old_table.ops[old].results)
-            if old_types != self.stage.table.types(self.stage.table.ops[new].results):
-                continue
-            for before, after in zip(earlier.of(old), self.of(new), strict=True):
-                if before and after and before.count == after.count and _differ(before, after):
-                    return Parting(old, new)
-        return None
-
-
-def execution_order(table: Table, function: int = NONE) -> list[int]:
-    """Each op once, after the ops inside it and those of the functions that it calls."""
-    scopes, order = symbols.SymbolTable(table), []
-    entered: set[int] = set()
-
-    def visit(holder: int) -> None:
-        if holder in entered or holder == NONE:
-            return
-        entered.add(holder)
-        for child in table.children(holder):
-            for callee in scopes.callees(child):
-                visit(callee)
-            if table.ops[child].regions:
-                visit(child)
-            order.append(child)
-
-    visit(symbols.entry(table) if function == NONE else function)
-    return order
-
-
-def _successors(old: StageRecord, new: StageRecord) -> list[int]:
-    ops = list(range(len(old.table.ops)))
-    chain = list(new.chain())
-    if old.base not in chain:
-        raise Refused(f"Stage {new.index} does not come from stage {old.index}.")
-    for stage in reversed(chain[: chain.index(old.base)]):
-        forward = derivatives.links(stage).forward
-        ops = [NONE if op == NONE else forward[op] for op in ops]
-    return ops
-
-
-def _differ(before: ValueSummary, after: ValueSummary) -> bool:
-    for a, b in zip(before.arrays, after.arrays, strict=False):
-        tolerance = np.sqrt(tensors.epsilon(a.dtype))
-        a, b = tensors.widest(a), tensors.widest(b)
-        scale = float(np.abs(a[np.isfinite(a)]).max(initial=0))
-        if not np.allclose(a, b, rtol=tolerance, atol=tolerance * max(scale, 1e-3), equal_nan=True):
-            return True
-    return False
-
 
 def _watchable(op: Op) -> Iterator[Block]:
     if op.name in _CONTROL_FLOW:
@@ -179,13 +119,22 @@ def _watchable(op: Op) -> Iterator[Block]:
                     yield from _watchable(inner)
 
 
-def _call_primals(block: Block, functions: dict[str, Op]) -> None:
+def _call_primals(block: Block, functions: dict[str, Op], instead: bool) -> None:
     """Beside each request for a derivative, call the function too, so that its values show."""
     for op in [op for op in block.ops if op.name in ad_ops.MODES]:
         layout, name = ad_ops.layout_of(op), ad_ops.callee(op)
         if layout and name in functions:
             primals = [op.operands[position] for position in layout.primals]
             block.ops.insert(block.ops.index(op), surgery.call(name, functions[name], primals))
+        if instead:
+            at = block.ops.index(op)
+            block.ops[at : at + 1] = [_zeros(result) for result in op.results]
+
+
+def _zeros(value: Value) -> Op:
+    zero = "0.0" if value.type.is_inexact else "0"
+    literal = f"({zero}, {zero})" if value.type.is_complex else zero
+    return Op("stablehlo.constant", [], [value], f"value = dense<{literal}> : {value.type}")
 
 
 def _callback(index: int, values: list[Value]) -> Op:

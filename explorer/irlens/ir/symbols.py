@@ -80,6 +80,7 @@ def entry(table: Table) -> int:
     """
     with_body = [op for op in table.blocks_of if table.ops[op].name == "func.func"]
     defined = sorted([op for op in with_body if table.ops[op].parent == 0] or with_body)
+    chosen = [op for op in defined if symbol(table.ops[op]) == table.entry_name]
     main = [op for op in defined if symbol(table.ops[op]) == "main"]
     public = [op for op in defined if not is_private(table.ops[op])]
-    return next(iter(main or public or defined), NONE)
+    return next(iter(chosen or main or public or defined), NONE)

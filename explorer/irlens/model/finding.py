@@ -8,10 +8,10 @@ from typing import Any, Literal
 Severity = Literal["error", "warning", "note"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
 
-Cause = Literal["killed", "batching", "no-module"]
+Cause = Literal["killed", "batching", "no-module", "primal"]
 """What code has to tell apart within one kind of finding, and must not read from its message."""
 
-_NOT_IN_JSON = ("inputs", "cause", "signal")
+_NOT_IN_JSON = ("inputs", "cause", "signal", "function")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _PLACE = re.compile(r"\([^()]*:\d+\)|\d+")
 _MOST_APART = 2
@@ -43,6 +43,8 @@ class Finding:
     """The arrays that show a wrong value or gradient."""
 
     cause: Cause | None = field(default=None, compare=False)
+    function: str | None = field(default=None, compare=False)
+    """That `inputs` are for, if it is not the entry function."""
     signal: str | None = field(default=None, compare=False)
     """That ended a compiler which crashed."""
 

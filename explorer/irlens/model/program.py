@@ -47,6 +47,8 @@ class Program:
     """Which pipeline this is and why, in a few words."""
     failed_before: str | None = None
     """Why we believe that compiling it failed for the user, as a sentence."""
+    entry: str | None = None
+    """The function to run, if that is not the usual one."""
     arguments: tuple[Any, ...] = field(default=(), compare=False, repr=False)
     """Arrays for the entry function, with None where only a shape was given."""
     traced: TracedFunction | None = field(default=None, compare=False, repr=False)

@@ -85,6 +85,8 @@ class Table:
     aliases: Mapping[str, str] = field(default_factory=dict)
     """Attribute and type aliases that properties may mention, in the order of definition."""
     resources: str = ""
+    entry_name: str | None = None
+    """The function to run, if that is not the usual one."""
 
     @cached_property
     def users(self) -> list[list[int]]:

@@ -39,10 +39,11 @@ def roles(stage: StageRecord) -> Roles | None:
     return stage.inherit(_roles)
 
 
-def links(stage: StageRecord) -> Links:
+def links(stage: StageRecord, copies_only: bool = False) -> Links:
     """The stage's links, except that across AD an op leads into the derivative function.
 
-    The function that it stands in is still there, but the next inliner deletes it.
+    The function that it stands in is still there, but the next inliner deletes it. An op
+    that was not copied leads to its adjoint or, with `copies_only`, nowhere.
     """
     found = roles(stage) if _is_ad(stage) and stage.changed else None
     if found is None:
@@ -52,8 +53,9 @@ def links(stage: StageRecord) -> Links:
     for op, (phase, primal) in enumerate(zip(found.phases, found.primals, strict=True)):
         if not phase or primal == NONE or primal in copies or not before.ops[primal].results:
             continue
-        forward[primal], fates[primal] = op, "rewritten"
-        if phase not in _ADDED and stage.table.ops[op].name == before.ops[primal].name:
+        is_copy = phase not in _ADDED and stage.table.ops[op].name == before.ops[primal].name
+        forward[primal], fates[primal] = op if is_copy or not copies_only else NONE, "rewritten"
+        if is_copy:
             copies.add(primal)
     return replace(stage.links, forward=forward, fates=fates)
 

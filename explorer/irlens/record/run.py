@@ -75,6 +75,22 @@ class Run:
         run.outcome = outcome or Outcome("ok")
         return run
 
+    def focused_on(self, function: str, up_to: int | None = None) -> "Run":
+        """The same stages, or those `up_to` an index, with another function as the one to run."""
+        program = replace(self.program, entry=function, arguments=(), traced=None)
+        stages = self.stages if up_to is None else self.stages[: up_to + 1]
+        run = Run.finished(
+            program,
+            self.compiler,
+            self.steps[:up_to],
+            [stage.snapshot or stage.written for stage in stages],
+            self.outcome if up_to is None else None,
+            seconds=self.seconds,
+            input_name=self.input_name,
+        )
+        run.raw_derivatives |= self.raw_derivatives
+        return run
+
     def start(self) -> "Run":
         """Begin, and return once the input stage exists."""
         self._job.start()

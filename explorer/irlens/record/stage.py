@@ -4,6 +4,7 @@ import operator
 import threading
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from itertools import takewhile
 from typing import TYPE_CHECKING, Any, TypeVar, cast
@@ -88,9 +89,8 @@ class StageRecord:
     def table(self) -> Table:
         if self.base is not self:
             return self.base.table
-        if self.snapshot is None:
-            return self._sketch[0]
-        return self._parsed_table or self._sketch[0]
+        table = (self._parsed_table if self.snapshot else None) or self._sketch[0]
+        return replace(table, entry_name=self.run.program.entry)
 
     @lazy
     def _parsed_table(self) -> Table | None:

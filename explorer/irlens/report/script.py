@@ -100,7 +100,7 @@ def _running(symptom: Symptom, case: Case, run: Run, made: Files) -> dict[str, A
         return None
     if isinstance(symptom, run_symptoms.WrongOnXla):
         facts["expected"] = _saved("expected", after.interpret(case.inputs), made)
-    nature, result, at, got, expected, _ = shown.difference
+    nature, result, at, got, expected, *_ = shown.difference
     if nature == "shape":
         return None
     gap = abs(got - expected)

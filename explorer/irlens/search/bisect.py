@@ -63,6 +63,8 @@ def bisect(run: Run, finding: Finding | None, symptom: Symptom | None) -> Verdic
         raise InputError(
             "These stages were read from dumps; give a pipeline, so that it can be run."
         )
+    if finding and finding.function:
+        run = run.focused_on(finding.function, finding.stage if finding.cause == "primal" else None)
     if isinstance(symptom, regressions.Regression):
         patterns, words, case = regressions.patterns_behind(run, symptom)
         op = symptom.op if isinstance(symptom, regressions.MoreOf) else None
@@ -285,5 +287,7 @@ def _rewritten(rewrite: Comparison, expected: str | None) -> int:
         and not symbols.is_constant(ops[op])
     ]
     gone = [op for op in touched if match.newer[op] == NONE]
-    named = [op for op in touched if ops[op].name == expected]
+    # An op that only got another operand is not the root, though the first wrong value was its.
+    roots = [op for op in touched if op in gone or match.changes[match.newer[op]] == "changed"]
+    named = [op for op in roots if ops[op].name == expected]
     return (named or gone or touched or [NONE])[-1]

@@ -43,7 +43,10 @@ def of(finding: Finding, run: Run) -> Symptom | None:
         return WrongRule(finding.op)
     if finding.pass_name is None:
         return None
-    return Differs(gradient=finding.kind == "wrong-gradient", lenient=finding.severity != "error")
+    return Differs(
+        gradient=finding.kind == "wrong-gradient" and finding.cause != "primal",
+        lenient=finding.severity != "error",
+    )
 
 
 @dataclass(frozen=True)

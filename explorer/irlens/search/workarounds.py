@@ -72,7 +72,7 @@ def _ideas(run: Run, finding: Finding | None, verdict: Verdict) -> Iterator[_Ide
     program = replace(
         run.program, text=run.stages[0].whole(run.program.text), notes=(), failed_before=None
     )
-    if finding and finding.inputs:
+    if finding and finding.inputs and not finding.function:
         program = replace(program, arguments=finding.inputs)
     is_default = (
         run.compiler.program is None and run.compiler.recipes().optimise in program.pipeline

@@ -8,7 +8,7 @@ from irlens.api.session.answers import Parting, Value, Values
 from irlens.checks import blame
 from irlens.checks.run import wording
 from irlens.engine.protocol import ValueSummary
-from irlens.execute import arguments
+from irlens.execute import arguments, parting
 from irlens.execute.samples import Sample
 from irlens.execute.watching import WatchedRun
 from irlens.ir import tensors
@@ -68,7 +68,7 @@ class StageValues:
         )
 
     def parting(self, old: StageRecord, new: StageRecord, sample: int) -> Parting:
-        found = self.watched(new, sample).parting(self.watched(old, sample))
+        found = parting.first(self.watched(old, sample), self.watched(new, sample))
         if found is None:
             return {"op": -1, "text": f"No op that is in stage {old.index} too has another value."}
         what = blame.subject(old, found.old)

@@ -1,20 +1,26 @@
 """Check each batched call against a loop over its batch."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from irlens.checks.run import gradients
+from irlens.checks import blame
+from irlens.checks.run import gradients, wording
+from irlens.checks.run.trial import Trial
 from irlens.enzyme import ad_ops
 from irlens.execute.closeness import Difference, Reference
-from irlens.execute.runnable import Runnable
-from irlens.execute.watching import WatchedRun, execution_order
+from irlens.execute.order import execution_order
+from irlens.execute.runnable import Runnable, parsed
+from irlens.execute.samples import Sample
+from irlens.execute.watching import WatchedRun
 from irlens.ir import surgery, symbols
 from irlens.ir.draft import Draft, Op, Value
 from irlens.ir.tensors import Array
-from irlens.model.errors import Refused
+from irlens.model.errors import EngineError, Refused
+from irlens.model.finding import Finding
 from irlens.model.table import NONE
 from irlens.record.stage import StageRecord
 from irlens.workers import limits
@@ -108,3 +114,34 @@ def _batched_alone(index: int, size: int, draft: Draft) -> Op:
     arguments = [Value(value.type) for value in function.body.arguments]
     call = ad_ops.batch("irlens.op", arguments, surgery.returned(function), (size,))
     return surgery.function("irlens.batched", call.operands, [call], call.results)
+
+
+def check(trial: Trial) -> None:
+    """Each stage is batched by the same pass to run it, so comparing stages is blind here."""
+    if trial.anchor is None:
+        return
+    stage = parsed(trial.anchor)
+    for batch in batches(stage):
+        for sample in trial.samples:
+            limits.report(f"Checking a batched call on {sample.label}")
+            try:
+                wrong = batch.check(sample.arrays, trial.seconds(sample))
+            except EngineError as error:
+                trial.note(f"A batched call was not compared with a loop. {error}")
+                break
+            if wrong:
+                trial.add(_finding(stage, batch.op, wrong, sample))
+                break
+        else:
+            trial.cover("batched calls against a loop over the batch")
+
+
+def _finding(stage: StageRecord, call: int, wrong: Wrong, sample: Sample) -> Finding:
+    who = (
+        f"The batching rule of {blame.subject(stage, wrong.op)}" if wrong.op != NONE else "Batching"
+    )
+    gap = wording.gap_in_words(wrong.difference, sample, "a loop over the batch gives")
+    message = f"{who} is wrong: in element {list(wrong.lane)} of the batch, {gap}."
+    found = wording.finding_on("wrong-value", "error", message, stage, sample)
+    found = blame.at(found, stage, call if wrong.op == NONE else wrong.op)
+    return replace(found, pass_name="enzyme-batch", cause="batching")

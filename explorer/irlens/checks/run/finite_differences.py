@@ -1,6 +1,7 @@
 """Check a derivative against finite differences of its primal, both in float64."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ _MOST_GROUPS = 12
 _BYTES_AT_ONCE = 200 << 20
 
 Status = Literal["agrees", "differs", "non-finite", "unknown"]
+_WRONG = ("differs", "non-finite")
 Direction = dict[int, Array]
 """By argument."""
 
@@ -34,6 +36,8 @@ class Derivative(NamedTuple):
     primal: Runnable
     derived: Runnable
     layout: Layout
+    names: Sequence[str] = ()
+    """Of the primal's arguments, where they have any."""
 
     def check(self, operands: Sequence[Array], seconds: float | None = None) -> Slope:
         layout, operands = self.layout, self.primal.wide.fit(operands)
@@ -66,26 +70,45 @@ class Derivative(NamedTuple):
     def _reverse(
         self, point: list[Array], seeds: Direction, gradients: Direction, seconds: float | None
     ) -> Iterator[Slope]:
-        named = list(_directions(point, gradients))
-        for (where, direction), outputs in zip(
-            named, self._along(point, [d for _, d in named], seconds), strict=True
-        ):
+        slopes = partial(self._slopes, point, seeds, gradients, seconds=seconds)
+        for direction, slope in slopes(list(_directions(point, gradients))):
+            if slope.status not in _WRONG:
+                yield slope
+                continue
+            # Halve a wrong direction until one element of one argument is left.
+            while wrong := [
+                half for half in slopes(_halves(direction)) if half[1].status in _WRONG
+            ]:
+                direction, slope = wrong[0]
+            yield slope._replace(where=self._in_words(direction))
+            if slope.status == "differs":
+                return
+
+    def _in_words(self, direction: Direction) -> str:
+        names = [self.names[a] if a < len(self.names) else "" for a in direction]
+        said = ", ".join(name or f"argument {a}" for name, a in zip(names, direction, strict=True))
+        if _halves(direction):
+            return f"the gradient of {said} along a random direction"
+        at = next(map(tuple, np.argwhere(next(iter(direction.values()))).tolist()), ())
+        return f"the gradient of {said}{list(at) if names[0] and at else _index(at)}"
+
+    def _slopes(
+        self,
+        point: list[Array],
+        seeds: Direction,
+        gradients: Direction,
+        directions: list[Direction],
+        seconds: float | None,
+    ) -> Iterator[tuple[Direction, Slope]]:
+        sizes = {result: np.abs(seed) for result, seed in seeds.items()}
+        lines = self._along(point, directions, seconds)
+        for direction, (step, outputs) in zip(directions, lines, strict=True):
             with np.errstate(all="ignore"):
-                values = np.array(
-                    [_inner(seeds, dict(enumerate(output))) for output in outputs.values]
-                )
-                size = _inner(
-                    {k: np.abs(v) for k, v in seeds.items()},
-                    dict(enumerate(map(np.abs, outputs.values[2]))),
-                )
-                size += sum(
-                    _cancelled(point, outputs.values[2][k]) * np.abs(v).sum()
-                    for k, v in seeds.items()
-                )
-                slope, _ = _judge(
-                    np.array(_inner(direction, gradients)), values, outputs.step, size
-                )
-            yield slope._replace(where=where)
+                values = np.array([_inner(seeds, dict(enumerate(output))) for output in outputs])
+                size = _inner(sizes, dict(enumerate(map(np.abs, outputs[2]))))
+                size += sum(_cancelled(point, outputs[2][k]) * v.sum() for k, v in sizes.items())
+                slope, _ = _judge(np.array(_inner(direction, gradients)), values, step, size)
+            yield direction, slope
 
     def _along(
         self, point: list[Array], directions: list[Direction], seconds: float | None
@@ -127,7 +150,7 @@ def _step(point: list[Array], direction: Direction) -> float:
     return _STEP * min(ratios, default=1.0)
 
 
-def _directions(point: list[Array], gradients: Direction) -> Iterator[tuple[str, Direction]]:
+def _directions(point: list[Array], gradients: Direction) -> Iterator[Direction]:
     arguments = [a for a in gradients if tensors.kind(point[a].dtype) in "fc"]
     if sum(point[argument].size for argument in arguments) <= _EACH_ELEMENT:
         for argument in arguments:
@@ -135,7 +158,7 @@ def _directions(point: list[Array], gradients: Direction) -> Iterator[tuple[str,
                 for unit in (1, 1j)[: 1 + np.iscomplexobj(point[argument])]:
                     basis = np.zeros_like(point[argument])
                     basis[at] = unit
-                    yield f"the gradient of argument {argument}{_index(at)}", {argument: basis}
+                    yield {argument: basis}
         return
     random = np.random.default_rng(0)
     for first in range(min(len(arguments), _MOST_GROUPS)):
@@ -146,10 +169,24 @@ def _directions(point: list[Array], gradients: Direction) -> Iterator[tuple[str,
             }
             for argument in (a for a in group if np.iscomplexobj(point[a])):
                 direction[argument] += 1j * random.normal(size=point[argument].shape)
-            yield (
-                f"the gradient of argument {', '.join(map(str, group))} along a random direction",
-                direction,
-            )
+            yield direction
+
+
+def _halves(direction: Direction) -> list[Direction]:
+    """Two directions that share out what moves. One that moves a single element has none."""
+    if len(direction) > 1:
+        items = list(direction.items())
+        return [dict(items[: len(items) // 2]), dict(items[len(items) // 2 :])]
+    ((argument, change),) = direction.items()
+    moving = np.flatnonzero(change)
+    if len(moving) < 2:
+        return []
+    halves = []
+    for part in np.array_split(moving, 2):
+        half = np.zeros(change.shape, change.dtype)
+        half.flat[part] = change.flat[part] if len(part) > 1 or np.iscomplexobj(change) else 1
+        halves.append({argument: half})
+    return halves
 
 
 def _cancelled(point: list[Array], output: Array) -> float:

@@ -31,10 +31,17 @@ class GradientCheck:
     ) -> None:
         self._stage, self._run, self._seconds = stage, run, seconds
         self._disputed: set[str] = set()
+        self._agreed: set[str] = set()
         self.findings: list[Finding] = []
         requests = gradients.requests(stage)
         for request in requests:
+            known = {(finding.op, finding.source) for finding in self.findings if finding.op}
+            count = len(self.findings)
             self._check(request, samples)
+            # A wrong rule shows again in each derivative that is taken of this one.
+            self.findings[count:] = [
+                f for f in self.findings[count:] if (f.op, f.source) not in known
+            ]
         wraps = sum(step.name == "enzyme-wrap" for step in run.steps)
         other_ops = any(
             name.endswith("diff_region") or name == "enzyme.jacobian" for name in stage.counts
@@ -50,9 +57,10 @@ class GradientCheck:
     def fault(self) -> bool:
         return any(finding.severity == "error" for finding in self.findings)
 
-    def agreed(self, sample: Sample) -> bool:
-        """Whether finite differences bore Enzyme out on this input."""
-        return sample.label not in self._disputed
+    @property
+    def borne_out(self) -> set[str]:
+        """The labels of the inputs on which finite differences agreed with Enzyme."""
+        return self._agreed - self._disputed
 
     def _note(self, why: str) -> None:
         self.findings.append(
@@ -80,8 +88,7 @@ class GradientCheck:
                     self._disputed.add(sample.label)
                     break
             agreed |= slope.status == "agrees"
-            if slope.status != "agrees":
-                self._disputed.add(sample.label)
+            (self._agreed if slope.status == "agrees" else self._disputed).add(sample.label)
             if self.fault or any(f.kind == "gradient-convention" and f.op for f in self.findings):
                 return
         if not agreed:

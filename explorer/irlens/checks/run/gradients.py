@@ -11,9 +11,11 @@ import numpy as np
 from irlens.analyses.flows import Flows
 from irlens.checks.run.finite_differences import Derivative
 from irlens.enzyme import ad_ops
+from irlens.execute import naming
 from irlens.execute.holding import IGNORE
+from irlens.execute.order import execution_order
 from irlens.execute.runnable import Runnable
-from irlens.execute.watching import WatchedRun, execution_order
+from irlens.execute.watching import WatchedRun
 from irlens.ir import attributes, dense, surgery, symbols, tensors
 from irlens.ir.draft import Draft, Op, Value
 from irlens.ir.tensors import Array
@@ -64,7 +66,12 @@ def requests(stage: StageRecord) -> list[Request]:
             derivative = None
             if layout and function in table.blocks_of:
                 primal = Runnable(stage, partial(existing, function))
-                derivative = Derivative(primal, Runnable(stage, partial(alone, index)), layout)
+                derivative = Derivative(
+                    primal,
+                    Runnable(stage, partial(alone, index)),
+                    layout,
+                    naming.arguments(table, function),
+                )
             found.append(Request(index, derivative, function))
     if wraps := wraps_ahead(stage):
         wrap = wraps[-1].first
@@ -77,9 +84,9 @@ def requests(stage: StageRecord) -> list[Request]:
             count += sum(not kind.endswith("noneed") for kind in outs)
         layout = ad_ops.layout(mode, ins, outs, count)
         pair = Runnable(stage, ahead=wraps[:-1]), Runnable(stage, ahead=wraps)
-        found.append(
-            Request(NONE, Derivative(*pair, layout) if layout else None, symbols.entry(table))
-        )
+        entry = symbols.entry(table)
+        derivative = Derivative(*pair, layout, naming.arguments(table, entry)) if layout else None
+        found.append(Request(NONE, derivative, entry))
     return found
 
 
@@ -96,7 +103,9 @@ def ignores_at_depth(table: Table) -> bool:
     return any(table.ops[op].name == IGNORE for op in inner)
 
 
-def operands(stage: StageRecord, request: Request, arguments: list[Array]) -> list[Array] | None:
+def operands(
+    stage: StageRecord, request: Request, arguments: list[Array], primal_only: bool = False
+) -> list[Array] | None:
     """What the request is given the first time that it runs, or None if it never does."""
     if request.op == NONE:
         return arguments
@@ -105,7 +114,7 @@ def operands(stage: StageRecord, request: Request, arguments: list[Array]) -> li
     in_entry = stage.table.ops[request.op].parent == symbols.entry(stage.table)
     if in_entry and all(a is not None for a in known):
         return [array for array in known if array is not None]
-    seen = WatchedRun(stage, arguments, only=set(wanted)).seen
+    seen = WatchedRun(stage, arguments, only=set(wanted), primal_only=primal_only).seen
     if not all(value in seen and seen[value].arrays for value in wanted):
         return None
     return [seen[value].arrays[0] for value in wanted]

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from irlens.checks import blame
-from irlens.checks.run.batching import Wrong
 from irlens.checks.run.finite_differences import Slope
 from irlens.execute.closeness import Difference
 from irlens.execute.runnable import Execution
@@ -13,7 +12,7 @@ from irlens.execute.samples import Sample
 from irlens.ir import tensors
 from irlens.model.finding import Finding, Severity
 from irlens.model.table import NONE
-from irlens.record import derivatives, sources
+from irlens.record import derivatives
 from irlens.record.run import Run
 from irlens.record.stage import StageRecord
 
@@ -31,11 +30,12 @@ def describe_inputs(sample: Sample) -> str:
     lines = [f"On {sample.label}:"]
     for position, array in enumerate(sample.arrays):
         text = np.array2string(tensors.widest(array), precision=7, separator=", ", threshold=64)
-        lines.append(f"argument {position}, {tensors.type_of(array)}: {text}")
+        name = sample.names[position] if position < len(sample.names) else ""
+        lines.append(f"{name or f'argument {position}'}, {tensors.type_of(array)}: {text}")
     return "\n".join(lines)
 
 
-def _on(sample: Sample) -> str:
+def on_inputs(sample: Sample) -> str:
     if not sample.arrays:
         return ""
     if sum(array.size for array in sample.arrays) > _SHOWN_ELEMENTS:
@@ -46,20 +46,22 @@ def _on(sample: Sample) -> str:
     return f", on {sample.label} " + " and ".join(f"[{items}]" for items in lists)
 
 
-def _gap(difference: Difference, sample: Sample, other: str = "should be") -> str:
+def gap_in_words(difference: Difference, sample: Sample, other: str = "should be") -> str:
+    name = difference.name or f"result {difference.result}"
     if difference.nature == "shape":
-        return f"result {difference.result} is {f' but {other} '.join(difference.shapes)}"
-    at = f" at {list(difference.at)}" if difference.at else ""
+        return f"{name} is {f' but {other} '.join(difference.shapes)}"
+    if difference.at:
+        name += str(list(difference.at)) if difference.name else f" at {list(difference.at)}"
     got, expected = number(difference.got), number(difference.expected)
-    return f"result {difference.result}{at} is {got} but {other} {expected}{_on(sample)}"
+    return f"{name} is {got} but {other} {expected}{on_inputs(sample)}"
 
 
 def _slope(slope: Slope, sample: Sample) -> str:
     got, expected = number(slope.got), number(slope.expected)
-    return f"{slope.where} is {got} but finite differences give {expected}{_on(sample)}"
+    return f"{slope.where} is {got} but finite differences give {expected}{on_inputs(sample)}"
 
 
-def _finding(
+def finding_on(
     kind: str, severity: Severity, message: str, stage: StageRecord, sample: Sample
 ) -> Finding:
     name = stage.name if stage.step else None
@@ -73,23 +75,14 @@ def wrong_stage(
     good: StageRecord,
     bad: StageRecord,
     difference: Difference,
-    parting: tuple[int, int] | None,
     sample: Sample,
     gradient: bool,
 ) -> Finding:
     kind, what = ("wrong-gradient", "derivative") if gradient else ("wrong-value", "result")
     is_next = bad.previous and bad.previous.base is good
     who = f"Pass {bad.name}" if is_next else f"A pass up to {bad.name}"
-    message = f"{who} changes the {what}: {_gap(difference, sample)}."
-    if parting is None:
-        return _finding(kind, "error", message, bad, sample)
-    old, new = parting
-    message += f" The stages first part at {blame.subject(good, old)}."
-    found = blame.at(_finding(kind, "error", message, bad, sample), bad, new)
-    source = sources.source(good, old)
-    return replace(
-        found, op=good.table.ops[old].name, source=str(source) if source else found.source
-    )
+    message = f"{who} changes the {what}: {gap_in_words(difference, sample)}."
+    return finding_on(kind, "error", message, bad, sample)
 
 
 def softened(finding: Finding, why: str) -> Finding:
@@ -102,8 +95,12 @@ def failed_checks(
     when = f"after pass {stage.name}" if stage.step else "in the input"
     return [
         blame.at(
-            _finding(
-                "wrong-value", "error", f"A check fails {when}: {why}{_on(sample)}.", stage, sample
+            finding_on(
+                "wrong-value",
+                "error",
+                f"A check fails {when}: {why}{on_inputs(sample)}.",
+                stage,
+                sample,
             ),
             stage,
             check.origin if readable is stage else NONE,
@@ -113,10 +110,9 @@ def failed_checks(
 
 
 def only_where_undefined(stage: StageRecord, difference: Difference, sample: Sample) -> Finding:
-    message = (
-        f"The pipeline changes a NaN or infinity: {_gap(difference, sample, 'at the input is')}."
-    )
-    return replace(_finding("wrong-value", "warning", message, stage, sample), pass_name=None)
+    gap = gap_in_words(difference, sample, "at the input is")
+    message = f"The pipeline changes a NaN or infinity: {gap}."
+    return replace(finding_on("wrong-value", "warning", message, stage, sample), pass_name=None)
 
 
 def xla_at_fault(
@@ -128,10 +124,10 @@ def xla_at_fault(
         )
         return Finding("not-checked", "note", message, stage=0)
     message = (
-        f"XLA computes stage {stage.index} wrongly: {_gap(difference, sample)}. "
+        f"XLA computes stage {stage.index} wrongly: {gap_in_words(difference, sample)}. "
         "The reference interpreter gets it right, so no pass is at fault."
     )
-    return replace(_finding("wrong-value", "error", message, stage, sample), pass_name="xla")
+    return replace(finding_on("wrong-value", "error", message, stage, sample), pass_name="xla")
 
 
 def wrong_rule(
@@ -148,14 +144,14 @@ def wrong_rule(
         message = (
             f"The derivative is wrong, though no op's rule is wrong alone: {_slope(slope, sample)}."
         )
-        return _finding("wrong-gradient", "error", message, after, sample)
+        return finding_on("wrong-gradient", "error", message, after, sample)
     rule = f"The derivative rule of {blame.subject(stage, op)}"
     if only_out_of_range:
         message = f"{rule} differs for out-of-range indices only: {_slope(slope, sample)}."
-        found = _finding("gradient-convention", "warning", message, after, sample)
+        found = finding_on("gradient-convention", "warning", message, after, sample)
     else:
         message = f"{rule} is wrong: {_slope(slope, sample)}."
-        found = _finding("wrong-gradient", "error", message, after, sample)
+        found = finding_on("wrong-gradient", "error", message, after, sample)
     found = blame.at(found, stage, op)
     if after is stage or stage.run is not run:
         return found
@@ -170,25 +166,14 @@ def wrong_rule(
     return replace(placed, op=found.op, source=found.source)
 
 
-def wrong_batch(stage: StageRecord, call: int, wrong: Wrong, sample: Sample) -> Finding:
-    who = (
-        f"The batching rule of {blame.subject(stage, wrong.op)}" if wrong.op != NONE else "Batching"
-    )
-    gap = _gap(wrong.difference, sample, "a loop over the batch gives")
-    message = f"{who} is wrong: in element {list(wrong.lane)} of the batch, {gap}."
-    found = _finding("wrong-value", "error", message, stage, sample)
-    found = blame.at(found, stage, call if wrong.op == NONE else wrong.op)
-    return replace(found, pass_name="enzyme-batch", cause="batching")
-
-
 def wrong_partitioning(stage: StageRecord, difference: Difference, sample: Sample) -> Finding:
-    gap = _gap(difference, sample, "on one device it is")
+    gap = gap_in_words(difference, sample, "on one device it is")
     message = f"Sharding changes the result of stage {stage.index}: {gap}."
-    return replace(_finding("wrong-value", "error", message, stage, sample), pass_name="xla")
+    return replace(finding_on("wrong-value", "error", message, stage, sample), pass_name="xla")
 
 
 def unlike_reference(kind: str, difference: Difference, sample: Sample) -> Finding:
-    message = f"It differs from the reference: {_gap(difference, sample)}."
+    message = f"It differs from the reference: {gap_in_words(difference, sample)}."
     return Finding(kind, "error", message, detail=describe_inputs(sample))
 
 
@@ -200,35 +185,34 @@ def unlike_differences(run: Run, slope: Slope, sample: Sample) -> Finding:
             "an op is outside its domain in a branch that is not taken, "
             "or has an infinite slope there."
         )
-        return _finding("wrong-gradient", "warning", message, stage, sample)
+        return finding_on("wrong-gradient", "warning", message, stage, sample)
     message = (
         f"Some op has a kink at this very point, and Enzyme picks a side: {_slope(slope, sample)}."
     )
-    return _finding("gradient-convention", "warning", message, stage, sample)
+    return finding_on("gradient-convention", "warning", message, stage, sample)
 
 
 def other_subgradient(stage: StageRecord, difference: Difference, sample: Sample) -> Finding:
-    gap = _gap(difference, sample, "the input gives")
+    gap = gap_in_words(difference, sample, "the input gives")
     message = f"At a kink, the optimised module takes another subgradient: {gap}."
-    found = _finding("gradient-convention", "warning", message, stage, sample)
-    return replace(found, pass_name=None)
+    return finding_on("gradient-convention", "warning", message, stage, sample)
 
 
 def unlike_jax(
     stage: StageRecord, difference: Difference, sample: Sample, borne_out: bool
 ) -> Finding:
-    gap = _gap(difference, sample, "JAX gives")
+    gap = gap_in_words(difference, sample, "JAX gives")
     if difference.nature == "non-finite" and borne_out:
         message = (
             f"Enzyme's derivative overflows where JAX's does not: {gap}. In float64 it is right."
         )
-        return _finding("wrong-gradient", "error", message, stage, sample)
+        return finding_on("wrong-gradient", "error", message, stage, sample)
     why = (
         "Enzyme agrees with finite differences where they apply, so this is a kink, "
         "or a rule that only JAX sees, such as stop_gradient or custom_vjp."
         if borne_out
         else "The function has a kink here, where either may be taken."
     )
-    return _finding(
+    return finding_on(
         "gradient-convention", "warning", f"Enzyme and JAX differ: {gap}. {why}", stage, sample
     )

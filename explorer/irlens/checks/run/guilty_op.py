@@ -1,0 +1,163 @@
+"""Which op of a right stage the next, wrong stage has miscompiled."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+from irlens.checks import blame
+from irlens.execute import parting
+from irlens.execute.parting import Parting
+from irlens.execute.runnable import Runnable, parsed
+from irlens.execute.watching import WatchedRun
+from irlens.ir import surgery, symbols
+from irlens.ir.draft import Draft, Op, Value
+from irlens.ir.tensors import Array
+from irlens.model.errors import EngineError, Refused
+from irlens.model.finding import Finding
+from irlens.model.table import NONE, Table
+from irlens.record import sources
+from irlens.record.run import Run
+from irlens.record.stage import StageRecord
+
+_MOST_SUSPECTS = 8
+_MOST_ANCESTORS = 200
+
+
+@dataclass(frozen=True)
+class Guilt:
+    good: StageRecord
+    bad: StageRecord
+    ops: Parting | None = None
+    """Ops of the two stages as the compiler parsed them."""
+    follows_a_nan: bool = False
+    """Whether the op is given a NaN, or makes one, in the right stage already."""
+    why_unknown: str = ""
+
+    def placed(self, finding: Finding) -> Finding:
+        """At the new op in the wrong stage, under the name and the line of the old one."""
+        if self.ops is None:
+            return replace(finding, message=f"{finding.message} {self.why_unknown}".rstrip())
+        readable, old = parsed(self.good), self.ops.old
+        source = _source(self.good, old)
+        name = symbols.describe(readable.table.ops[old])
+        where = f"{name} ({source.label})" if source else name
+        finding = replace(finding, message=f"{finding.message} The stages first part at {where}.")
+        finding = blame.at(finding, self.bad, _as_written(self.bad, self.ops.new))
+        own = str(source) if source else finding.source
+        return replace(finding, op=readable.table.ops[old].name, source=own)
+
+
+def find(good: StageRecord, bad: StageRecord, inputs: Sequence[Array]) -> Guilt:
+    try:
+        before, after = (WatchedRun(parsed(stage), inputs) for stage in (good, bad))
+        found = parting.first(before, after)
+        if found and bad.step and bad.step.pipeline and bad.previous and bad.previous.base is good:
+            found = _among_vanished(found, before, bad) or found
+    except EngineError as error:
+        return Guilt(good, bad, why_unknown=f"The op could not be told. {error}")
+    if found is None:
+        has_nan = any(seen.nans for seen in before.seen.values())
+        return Guilt(good, bad, follows_a_nan=has_nan)
+    op = before.stage.table.ops[found.old]
+    around = (
+        before.seen.get(value)
+        for value in (*op.results, *_ancestry(before.stage.table, found.old)[1])
+    )
+    return Guilt(good, bad, found, any(seen and seen.nans for seen in around))
+
+
+def _among_vanished(found: Parting, before: WatchedRun, bad: StageRecord) -> Parting | None:
+    """An op that the step fused away has no value to compare, so give it the step on its own."""
+    good, table = before.stage, before.stage.table
+    heirs = parting.successors(good, bad)
+    suspects, waiting = set(), [found.old]
+    while waiting:
+        for value in (table.values[v] for v in table.ops[waiting.pop()].operands):
+            is_gone = value.block == NONE and heirs[value.op] == NONE and value.op not in suspects
+            if is_gone and not symbols.is_constant(table.ops[value.op]):
+                suspects.add(value.op)
+                waiting.append(value.op)
+    for suspect in sorted(suspects)[-_MOST_SUSPECTS:]:
+        if _is_miscompiled(suspect, before, bad, found.time):
+            return found._replace(old=suspect)
+    return None
+
+
+def _is_miscompiled(suspect: int, before: WatchedRun, bad: StageRecord, time: int) -> bool:
+    good, run = before.stage, bad.run
+    ops, _ = _ancestry(good.table, suspect)
+    taken: list[int] = []
+    alone = Runnable(good, partial(_only, ops, taken))
+    seen = [before.seen.get(value) for value in taken]
+    inputs = [s.arrays[min(time, len(s.arrays) - 1)] for s in seen if s and s.arrays]
+    if len(inputs) < len(taken):
+        return False
+    program = replace(run.program, text=alone.text, pipeline=str(bad.step), entry=None, notes=())
+    compiled = Run(program, run.compiler, run.seconds).start()
+    compiled.wait()
+    try:
+        if compiled.final is None:
+            return False
+        (expected,), (got,) = alone.results(inputs), Runnable(compiled.final).results(inputs)
+    except Refused:
+        return False
+    return any(map(parting.differ, expected, got))
+
+
+def _ancestry(table: Table, op: int) -> tuple[list[int], list[int]]:
+    """The op with the ops of its block that it is computed from, and all the values they use."""
+    ops, values = {op}, set[int]()
+    waiting = [op]
+    for user in waiting:
+        for index in table.ops[user].operands:
+            values.add(index)
+            value = table.values[index]
+            maker = table.ops[value.op]
+            is_near = maker.block == table.ops[op].block or symbols.is_constant(maker)
+            is_new = value.block == NONE and value.op not in ops
+            if is_near and is_new and len(ops) < _MOST_ANCESTORS:
+                ops.add(value.op)
+                waiting.append(value.op)
+    return sorted(ops), list(values)
+
+
+def _only(ops: list[int], taken: list[int], draft: Draft) -> Op:
+    """A function of these ops that returns the last one's results. `taken` gets its inputs."""
+    function = surgery.function(
+        "irlens.part", [], [draft.ops[op] for op in ops], draft.ops[ops[-1]].results
+    )
+    arguments = {value: Value(value.type) for value in surgery.captured(function)}
+    indices = {value: index for index, value in enumerate(draft.values)}
+    taken[:] = [indices[value] for value in arguments]
+    function.body.arguments = list(arguments.values())
+    surgery.replace_uses(function, arguments)
+    return function
+
+
+def _source(stage: StageRecord, op: int) -> sources.Source | None:
+    """A constant that was hoisted has lost its line, so it gets that of its first user."""
+    readable = parsed(stage)
+    table = readable.table
+    users = (user for value in table.ops[op].results for user in table.users[value])
+    for candidate in (op, *users):
+        source = sources.source(readable, candidate)
+        if readable is not stage and (source is None or source.file == readable.run.program.file):
+            written = _as_written(stage, candidate)
+            source = None if written == NONE else sources.source(stage, written)
+        if source:
+            return source
+    return None
+
+
+def _as_written(stage: StageRecord, op: int) -> int:
+    """A dump is shown as it was written, and run as the compiler parsed it."""
+    readable = parsed(stage)
+    if readable is stage:
+        return op
+    name = readable.table.ops[op].name
+    parsed_ones = [i for i, other in enumerate(readable.table.ops) if other.name == name]
+    written = [i for i, other in enumerate(stage.table.ops) if other.name == name]
+    if len(parsed_ones) != len(written):
+        parsed_ones = list(filter(readable.listing.printed, parsed_ones))
+    fits = len(parsed_ones) == len(written) and op in parsed_ones
+    return written[parsed_ones.index(op)] if fits else NONE

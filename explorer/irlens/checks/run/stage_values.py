@@ -1,0 +1,234 @@
+"""wrong-value and wrong-gradient: the first stage that computes something else."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from irlens.checks.run import gradients, guilty_op, wording
+from irlens.checks.run.gradient_check import GradientCheck
+from irlens.checks.run.trial import Trial
+from irlens.execute.closeness import Difference, Reference
+from irlens.execute.runnable import Execution, parsed
+from irlens.execute.samples import Sample
+from irlens.ir import symbols, tensors
+from irlens.model.errors import EngineError
+from irlens.model.finding import Finding
+from irlens.pipeline import steps
+from irlens.record.stage import StageRecord
+from irlens.workers import limits
+
+
+def check(trial: Trial) -> None:
+    run, first = trial.run, trial.samples[0]
+    if run.final is None:
+        trial.note(f"The run ended after stage {len(run.stages) - 1}, so no later stage was run.")
+    anchor = next((stage for stage in trial.landmarks if trial.execute(stage, first)), None)
+    if anchor is None:
+        return
+    if anchor.index > 0:
+        _compare_primals(trial)
+    anchor, rule_is_wrong = _check_derivatives(trial, anchor)
+    trial.anchor, trial.marks[anchor.index] = anchor, "same"
+    if run.after_ad and anchor.index >= run.after_ad.index:
+        trial.note("No stage before AD could run, so the derivative itself was not checked.")
+    _compare_with(trial, anchor)
+    if rule_is_wrong and run.after_ad:
+        wrong = (s.index for s in trial.landmarks if s.index >= run.after_ad.base.index)
+        trial.marks |= dict.fromkeys(wrong, "differs")
+
+
+def _check_derivatives(trial: Trial, anchor: StageRecord) -> tuple[StageRecord, bool]:
+    """The stage to compare the later ones with, and whether its derivative is wrong."""
+    done = GradientCheck(parsed(anchor), trial.run, trial.samples, trial.seconds)
+    before = trial.run.before_ad.base if trial.run.before_ad else anchor
+    if done.fault and before is not anchor and trial.execute(before, trial.samples[0]):
+        # A wrong rule does no harm if the optimiser removes its op before AD.
+        later = GradientCheck(parsed(before), trial.run, trial.samples, trial.seconds)
+        if not later.fault:
+            trial.note("Derivatives before AD were not compared: the input's own is wrong.")
+            _compare_primals(trial)
+            anchor, done = before, later
+    trial.add(*done.findings)
+    trial.borne_out = done.borne_out
+    if done.borne_out:
+        trial.cover(f"the derivative against finite differences, on {_inputs(len(done.borne_out))}")
+    return anchor, done.fault
+
+
+def _compare_primals(trial: Trial) -> None:
+    """The input has no derivative to compare with, but the function under it still runs."""
+    run, first = trial.run, parsed(trial.run.stages[0])
+    if run.before_ad is None:
+        return
+    for request in gradients.requests(first):
+        if request.derivative is None:
+            continue
+        operands = (
+            gradients.operands(first, request, s.arrays, primal_only=True) for s in trial.samples
+        )
+        primals = request.derivative.layout.primals
+        samples = [
+            sample._replace(arrays=[given[at] for at in primals])
+            for sample, given in zip(trial.samples, operands, strict=True)
+            if given
+        ]
+        name = symbols.symbol(first.table.ops[request.function]) or ""
+        if not samples or name not in symbols.functions(parsed(run.before_ad).table):
+            continue
+        primal = Trial(run.focused_on(name, up_to=run.before_ad.index), samples)
+        if primal.execute(primal.landmarks[0], samples[0]):
+            _compare_with(primal, primal.landmarks[0])
+        for found in primal.findings:
+            if found.severity == "error":
+                message = f"{found.message} AD then differentiates the wrong function."
+                found = replace(found, kind="wrong-gradient", message=message, function=name)
+                trial.add(replace(found, cause="primal"))
+                trial.marks |= primal.marks
+
+
+def _compare_with(trial: Trial, anchor: StageRecord) -> None:
+    never_finite: set[int] | None = None
+    tried = []
+    for sample in trial.samples:
+        if (done := trial.execute(anchor, sample)) is None:
+            continue
+        if done.failed_checks:
+            trial.add(*wording.failed_checks(parsed(anchor), anchor, done, sample))
+            trial.marks[anchor.index] = "differs"
+            return
+        if _Comparison(trial, sample, trial.reference(anchor, sample, done)).finds_error(anchor):
+            return
+        tried.append(sample.label)
+        undefined = {n for n, result in enumerate(done.results) if _is_undefined(result)}
+        never_finite = undefined if never_finite is None else never_finite & undefined
+    if never_finite:
+        trial.note(f"Result {min(never_finite)} was not compared: it is never finite.")
+    others = [str(index) for index in trial.marks if index != anchor.index]
+    what = f"stage {', '.join(others)} against stage {anchor.index}" if others else "that it runs"
+    trial.cover(f"{what}, on {', '.join(tried)}")
+
+
+def _is_undefined(result: tensors.Array) -> bool:
+    return bool(result.size) and not np.isfinite(tensors.widest(result)).any()
+
+
+def _inputs(count: int) -> str:
+    return "1 input" if count == 1 else f"{count} inputs"
+
+
+class _Comparison:
+    """The later stages against the anchor, on one input."""
+
+    def __init__(self, trial: Trial, sample: Sample, reference: Reference) -> None:
+        self._trial, self._sample, self._reference = trial, sample, reference
+        self._seen: dict[StageRecord, tuple[Execution, Difference | None]] = {}
+        run = trial.run
+        self._has_ad = run.after_ad is not None or bool(gradients.requests(reference.module.stage))
+
+    def finds_error(self, anchor: StageRecord) -> bool:
+        trial, good = self._trial, anchor
+        later = [stage for stage in trial.landmarks if stage.index > anchor.index]
+        for landmark in later:
+            wrong = self._differs(landmark)
+            if wrong is False:
+                trial.marks.setdefault(landmark.index, "same")
+                good = landmark
+            elif wrong:
+                finding = self._explain(good, landmark)
+                trial.add(finding)
+                if finding and finding.severity == "error":
+                    self._mark([*self._seen, *later])
+                    return True
+                break
+        is_ordinary = good in self._seen and not self._sample.special
+        if is_ordinary and (other := self._reference.undefined(self._seen[good][0].results)):
+            trial.add(wording.only_where_undefined(good, trial.named(other), self._sample))
+        return False
+
+    def _mark(self, stages: list[StageRecord]) -> None:
+        for stage in stages:
+            if (wrong := self._differs(stage)) is not None:
+                self._trial.marks[stage.index] = "differs" if wrong else "same"
+
+    def _differs(self, stage: StageRecord) -> bool | None:
+        """None if that could not be told, which has then been noted."""
+        if stage not in self._seen:
+            if (done := self._trial.execute(stage, self._sample)) is None:
+                return None
+            try:
+                difference = self._reference.compare(self._trial.runnable(stage), done.results)
+            except EngineError as error:
+                self._trial.note(f"Stage {stage.index} ({stage.name}) was not compared. {error}")
+                return None
+            self._seen[stage] = done, difference
+        done, difference = self._seen[stage]
+        return bool(difference or done.failed_checks)
+
+    def _first_wrong(self, good: StageRecord, bad: StageRecord) -> tuple[StageRecord, StageRecord]:
+        stages = self._trial.run.stages[good.index + 1 : bad.index]
+        between = [stage for stage in stages if stage.base is stage]
+        while between:
+            middle = between.pop(len(between) // 2)
+            if (wrong := self._differs(middle)) is not None:
+                good, bad = (good, middle) if wrong else (middle, bad)
+                between = [stage for stage in between if good.index < stage.index < bad.index]
+        return good, bad
+
+    def _explain(self, good: StageRecord, bad: StageRecord) -> Finding | None:
+        trial, sample = self._trial, self._sample
+        done, difference = self._seen[bad]
+        nature = difference.nature if difference else None
+        at_a_kink = nature == "differs" and self._has_ad and self._reference.at_a_kink(done.results)
+        if sample.special and (at_a_kink or nature == "rounding"):
+            return None
+
+        good, bad = self._first_wrong(good, bad)
+        done, difference = self._seen[bad]
+        if difference is None:
+            return wording.failed_checks(parsed(bad), bad, done, sample)[0]
+        difference = trial.named(difference)
+        if excuse := self._why_not_comparable(good, bad, difference):
+            return Finding("not-checked", "note", excuse, stage=bad.index)
+        limits.report(f"Looking for the op that pass {bad.name} changed")
+        if not at_a_kink and (on_xla := self._second_opinion(bad, difference)):
+            return on_xla
+        guilt = guilty_op.find(good, bad, sample.arrays)
+        if at_a_kink:
+            return guilt.placed(wording.other_subgradient(bad, difference, sample))
+        found = guilt.placed(wording.wrong_stage(good, bad, difference, sample, self._has_ad))
+        if difference.nature == "rounding":
+            return wording.softened(found, "In float64 they agree: only a rounding changed.")
+        if guilt.follows_a_nan and difference.nature == "differs":
+            why = "This input already makes a NaN inside the program."
+            return None if sample.special else wording.softened(found, why)
+        return found
+
+    def _why_not_comparable(
+        self, good: StageRecord, bad: StageRecord, difference: Difference
+    ) -> str | None:
+        if bad.name == "enzyme-wrap" and difference.nature == "shape":
+            return f"Stage {bad.index} was not compared: AD changed its signature."
+        if bad.name in steps.AD_PASSES and gradients.ignores_at_depth(parsed(good).table):
+            return (
+                "Stages after AD were not compared: whether enzyme.ignore_derivatives also holds "
+                "for the outer of two nested derivatives depends on the pipeline's postpasses."
+            )
+        return None
+
+    def _second_opinion(self, bad: StageRecord, difference: Difference) -> Finding | None:
+        """If the interpreter sees no difference between the two modules, the fault is XLA's."""
+        if difference.nature == "shape":
+            return None
+        try:
+            modules = (self._reference.module, self._trial.runnable(bad))
+            both = [module.interpret(self._sample.arrays) for module in modules]
+        except EngineError:  # with no second opinion, the first one stands
+            return None
+        want, got = (
+            complex(tensors.widest(side[difference.result])[difference.at]) for side in both
+        )
+        gap = abs(difference.got - difference.expected)
+        if not (np.isfinite(got) and abs(got - want) <= min(gap, 1 + abs(want)) / 100):
+            return None
+        reference_is_off = abs(want - difference.got) < abs(want - difference.expected)
+        return wording.xla_at_fault(bad, difference, self._sample, reference_is_off)

@@ -1,0 +1,92 @@
+"""One verification in progress: what its checks share, and what they have found and covered."""
+
+from typing import Literal
+
+from irlens.checks.run import gradients
+from irlens.execute import naming
+from irlens.execute.closeness import Difference, Reference
+from irlens.execute.runnable import Execution, Runnable, parsed
+from irlens.execute.samples import Sample
+from irlens.model.errors import EngineError
+from irlens.model.finding import Finding
+from irlens.record.run import Run
+from irlens.record.stage import StageRecord
+from irlens.workers import limits
+
+Mark = Literal["same", "differs"]
+
+_GENERATED_SECONDS = 15
+"""A generated input may send a loop on for ever, where the user's own would not."""
+
+
+class Trial:
+    def __init__(self, run: Run, samples: list[Sample]) -> None:
+        self.run, self.samples = run, samples
+        """The user's own arguments, if there are any, come first."""
+        ends = (run.stages[0], run.before_ad, run.after_ad, run.stages[-1])
+        self.landmarks = list(dict.fromkeys(stage.base for stage in ends if stage))
+        self.anchor: StageRecord | None = None
+        """The first stage that runs and can be trusted, with which the others are compared."""
+        self.borne_out: set[str] = set()
+        """The labels of the samples on which finite differences agreed with Enzyme."""
+        self.findings: list[Finding] = []
+        self.covered: list[str] = []
+        self.marks: dict[int, Mark] = {}
+        self._runnables: dict[StageRecord, Runnable] = {}
+        self._on_first_sample: dict[StageRecord, Execution | None] = {}
+
+    @property
+    def has_error(self) -> bool:
+        return any(finding.severity == "error" for finding in self.findings)
+
+    def add(self, *findings: Finding | None) -> None:
+        self.findings += filter(None, findings)
+
+    def note(self, message: str, stage: StageRecord | None = None) -> None:
+        """Say what was not checked."""
+        self.add(Finding("not-checked", "note", message, stage=stage.index if stage else None))
+
+    def cover(self, what: str) -> None:
+        """Say what was checked, such as "the sharded module against one device"."""
+        self.covered.append(what)
+
+    def seconds(self, sample: Sample) -> float:
+        generated = _GENERATED_SECONDS + self.run.stages[0].op_count / 100
+        return min(self.run.seconds, generated) if sample.special else self.run.seconds
+
+    def runnable(self, stage: StageRecord) -> Runnable:
+        if stage not in self._runnables:
+            readable = parsed(stage)
+            self._runnables[stage] = Runnable(readable, ahead=gradients.wraps_ahead(readable))
+        return self._runnables[stage]
+
+    def execute(self, stage: StageRecord, sample: Sample) -> Execution | None:
+        """None if it did not run, which has then been noted."""
+        if stage not in self._on_first_sample:
+            self._on_first_sample[stage] = self._execute(stage, self.samples[0])
+        first = self._on_first_sample[stage]
+        return first if first is None or sample is self.samples[0] else self._execute(stage, sample)
+
+    def reference(self, stage: StageRecord, sample: Sample, done: Execution) -> Reference:
+        return Reference(self.runnable(stage), sample.arrays, done.results, self.seconds(sample))
+
+    def named(self, difference: Difference) -> Difference:
+        """With the result's name as the user knows it, such as the gradient of `params['b']`."""
+        names = naming.results(parsed(self.run.stages[0]))
+        return difference._replace(name=names.get(difference.result, ""))
+
+    def _execute(self, stage: StageRecord, sample: Sample) -> Execution | None:
+        title = f"Stage {stage.index} ({stage.name})"
+        limits.report(f"Running stage {stage.index} ({stage.name}) on {sample.label}")
+        try:
+            done = self.runnable(stage).execute(sample.arrays, seconds=self.seconds(sample))
+        except EngineError as error:
+            self.note(f"{title} did not run on {sample.label}. {error}", stage)
+            return None
+        for caveat in self.runnable(stage).caveats():
+            self.note(caveat)
+        if done.on_interpreter and stage.is_sharded:
+            self.note(f"{title} was not run on several devices. {' '.join(done.notes)}", stage)
+        elif done.on_interpreter:
+            self.cover(f"stage {stage.index} on the reference interpreter, and not on XLA")
+        return done
