@@ -18,6 +18,9 @@ import { follow } from "./lineage.js";
 
 const FIRST_REWRITES = 60;
 
+/** @param {unknown} error */
+const isCancellation = (error) => error instanceof DOMException && error.name === "AbortError";
+
 export class Store extends EventTarget {
   /** @type {Map<string, Inner>} the steps that are open, by the index of their stage */
   opened = new Map();
@@ -290,7 +293,8 @@ export class Store extends EventTarget {
       return await this.#askPatiently(["marks", entry.base, name, this.input]);
     } catch (error) {
       this.toggled.delete(name); // A stage that cannot be run can still be looked at.
-      throw error;
+      if (!isCancellation(error)) this.error = `Could not show ${name}: ${messageOf(error)}`;
+      return null;
     }
   };
 
@@ -332,8 +336,7 @@ export class Store extends EventTarget {
     try {
       await work().finally(() => clearTimeout(announcement));
     } catch (error) {
-      const cancelled = error instanceof DOMException && error.name === "AbortError";
-      if (current() && !cancelled) this.error = messageOf(error);
+      if (current() && !isCancellation(error)) this.error = messageOf(error);
     }
     if (!current()) return;
     this.loading = false;
