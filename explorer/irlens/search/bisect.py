@@ -287,7 +287,5 @@ def _rewritten(rewrite: Comparison, expected: str | None) -> int:
         and not symbols.is_constant(ops[op])
     ]
     gone = [op for op in touched if match.newer[op] == NONE]
-    # An op that only got another operand is not the root, though the first wrong value was its.
-    roots = [op for op in touched if op in gone or match.changes[match.newer[op]] == "changed"]
-    named = [op for op in roots if ops[op].name == expected]
+    named = [op for op in touched if ops[op].name == expected]
     return (named or gone or touched or [NONE])[-1]
