@@ -41,7 +41,9 @@ class Guilt:
         source = _source(self.good, old)
         name = symbols.describe(readable.table.ops[old])
         where = f"{name} ({source.label})" if source else name
-        finding = replace(finding, message=f"{finding.message} The stages first part at {where}.")
+        finding = replace(
+            finding, message=f"{finding.message} The first op with a wrong value is {where}."
+        )
         finding = blame.at(finding, self.bad, _as_written(self.bad, self.ops.new))
         own = str(source) if source else finding.source
         return replace(finding, op=readable.table.ops[old].name, source=own)
