@@ -24,5 +24,8 @@ def script(call: str) -> str:
 
 
 def styles(*more: str) -> str:
-    explorer = ("explorer/panels/panels.css", "explorer/frame.css", "explorer/views/views.css")
-    return "\n".join([html.THEME, *map(read, ("shared/controls.css", *explorer, *more))])
+    """Every sheet under explorer/. Those at its top come last, so the frame overrides its parts."""
+    explorer = _ROOT / "explorer"
+    paths = sorted(explorer.rglob("*.css"), key=lambda path: (path.parent == explorer, path))
+    names = [path.relative_to(_ROOT).as_posix() for path in paths]
+    return "\n".join([html.THEME, *map(read, ("shared/controls.css", *names, *more))])
