@@ -14,7 +14,7 @@ from irlens.api.opening import Input, compiler_for
 from irlens.cli.inputs import read_arrays
 from irlens.enzyme.diagnostics import gist
 from irlens.inputs import contents, files
-from irlens.inputs.files import Budget, File
+from irlens.inputs.files import Budget, File, Skipped
 from irlens.ir.tensors import Array
 from irlens.model.errors import EngineError, InputError, Stopped
 from irlens.model.finding import SEVERITIES, Finding, errors_first, fold_notes, inert
@@ -42,11 +42,13 @@ class _Checked(NamedTuple):
     """The compilations of a folder of dumps."""
     was_killed: bool = False
     """Whether something outside ended a compiler."""
+    covered: tuple[str, ...] = ()
 
 
 def check(options: Namespace) -> int:
     compiler_for(options.engine, options.timeout).require()
-    jobs = [job for name in options.input for job in _jobs(name)]
+    skipped: list[Skipped] = []
+    jobs = [job for name in options.input for job in _jobs(name, skipped)]
     work = partial(_check, options=options, arrays=read_arrays(options.args))
     done: dict[int, _Checked] = {}
     with waiting.progress():
@@ -54,6 +56,7 @@ def check(options: Namespace) -> int:
             done[number] = checked
             limits.report(f"Checked {len(done)} of {len(jobs)} files")
     found = [(job.name, finding) for n, job in enumerate(jobs) for finding in done[n].findings]
+    found += [(one.name, _skipped_note(one)) for one in skipped]
     unread = [error for number in sorted(done) for error in done[number].errors]
     for error in unread:
         print(inert(f"irlens: {error}"), file=sys.stderr)
@@ -67,8 +70,12 @@ def check(options: Namespace) -> int:
     else:
         for checked in (done[number] for number in sorted(done) if done[number].listing):
             print(inert(checked.listing))
-        print_findings = _print_groups if any(job.in_folder for job in jobs) else _print_files
+        has_folder = skipped or any(job.in_folder for job in jobs)
+        print_findings = _print_groups if has_folder else _print_files
         print_findings(found)
+        if not counts["error"] and not counts["warning"]:
+            for number, job in enumerate(jobs):
+                _print_covered(job.name, done[number].covered)
         parts = [plural(counts[severity], severity) for severity in SEVERITIES if counts[severity]]
         if unread:
             parts.append(f"{len(unread)} not read")
@@ -77,7 +84,18 @@ def check(options: Namespace) -> int:
         if options.verify or options.args:
             caveat = "" if unread else _on_values(found)
         print(f"{', '.join(parts) or 'No findings'}{among}.{caveat}")
-    return 2 if unread else int(counts["error"] > 0)
+    if unread or any(one.is_unreadable for one in skipped):
+        return 2
+    return int(counts["error"] > 0)
+
+
+def _skipped_note(one: Skipped) -> Finding:
+    return Finding("not-checked", "note", f"Skipped, because {one.why}: {one.name}")
+
+
+def _print_covered(name: str, covered: tuple[str, ...]) -> None:
+    if covered:
+        print(inert("\n  ".join([f"Checked in {name}:", *covered])))
 
 
 def _on_values(found: list[tuple[str, Finding]]) -> str:
@@ -85,16 +103,21 @@ def _on_values(found: list[tuple[str, Finding]]) -> str:
     return "" if any(doubts) else " The values of the stages agree."
 
 
-def _jobs(name: str) -> Iterator[_Job]:
+def _jobs(name: str, skipped: list[Skipped]) -> Iterator[_Job]:
+    """What a folder holds that is not opened is added to `skipped`."""
     try:
         if name == "-":
             yield _Job(name, File("<stdin>", Budget("<stdin>").read(sys.stdin.buffer)))
         elif not Path(name).is_dir():
             yield _Job(name, File(name, files.read(Path(name))[0].data))
-        elif separate := contents.separate_inputs(files.read(Path(name))):
-            yield from (_Job(file.name, file, in_folder=True) for file in separate)
         else:
-            yield _Job(name, Path(name))
+            readable, others = files.read_folder(Path(name))
+            separate, unknown = contents.sort_folder(readable)
+            skipped += others
+            skipped += (Skipped(file.name, "it holds no IR or error message") for file in unknown)
+            yield from (_Job(file.name, file, in_folder=True) for file in separate)
+            if not separate:
+                yield _Job(name, Path(name))
     except InputError as error:
         yield _Job(name, error)
 
@@ -120,6 +143,7 @@ def _check_once(job: _Job, options: Namespace, arrays: list[Array]) -> _Checked:
         return _Checked([], [str(error)], was_killed=_was_killed(error))
     findings: list[Finding] = []
     errors: list[str] = []
+    covered: list[str] = []
     killed = False
     modules = range(len(opened)) if options.module is None else [options.module]
     for module in modules:
@@ -127,7 +151,10 @@ def _check_once(job: _Job, options: Namespace, arrays: list[Array]) -> _Checked:
             trace = opened.open(module, options.pipeline)
             findings += trace.findings
             if options.verify or options.args:
-                findings += trace.verify(*arrays)
+                verified = trace.verify(*arrays)
+                findings += verified
+                prefix = f"in module {module}, " if len(opened) > 1 else ""
+                covered += (prefix + what for what in verified.covered)
         except (InputError, EngineError) as error:
             killed = killed or _was_killed(error)
             needs_name = job.in_folder and job.name not in str(error)
@@ -135,7 +162,11 @@ def _check_once(job: _Job, options: Namespace, arrays: list[Array]) -> _Checked:
     killed = killed or any(finding.cause == "killed" for finding in findings)
     listing = f"{opened.summary}:{opened.listing}\n" if opened.listing else ""
     return _Checked(
-        errors_first(dict.fromkeys(findings)), list(dict.fromkeys(errors)), listing, killed
+        errors_first(dict.fromkeys(findings)),
+        list(dict.fromkeys(errors)),
+        listing,
+        killed,
+        tuple(covered),
     )
 
 

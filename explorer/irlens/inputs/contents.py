@@ -69,14 +69,21 @@ def _compilation(
     return Compilation(one.label, dumped, choice or reading.Choice(texts[path], path))
 
 
-def separate_inputs(folder: list[File]) -> list[File]:
-    """The files of a folder that can be opened; none if they are dumps that belong together."""
+class Sorted(NamedTuple):
+    separate: list[File]
+    """The files that can be opened; none if they are dumps that belong together."""
+    unknown: list[File]
+
+
+def sort_folder(folder: list[File]) -> Sorted:
     packed = {
         f.name for f in folder if f.data.startswith(files.BYTECODE) or files.is_packed(f.data)
     }
     texts = reading.texts("", [file for file in folder if file.name not in packed])
     with_ir = {file: text for file, text in texts.items() if reading.holds_ir(text)}
-    if len(with_ir) > 1 and (_reactant_compilations(with_ir) or dumps.from_files(with_ir)):
-        return []
     errors = {file for file, text in texts.items() if error_report.read(text, file)}
-    return [file for file in folder if file.name in {*with_ir, *packed, *errors}]
+    known = {*with_ir, *packed, *errors}
+    unknown = [file for file in folder if file.name not in known]
+    if len(with_ir) > 1 and (_reactant_compilations(with_ir) or dumps.from_files(with_ir)):
+        return Sorted([], unknown)
+    return Sorted([file for file in folder if file.name in known], unknown)

@@ -79,24 +79,70 @@ class Budget:
             raise InputError(f"{self._name} is or unpacks to more than the limit of {limit}.")
 
 
+class Skipped(NamedTuple):
+    name: str
+    why: str
+    is_unreadable: bool = False
+
+
 def read(path: Path, constants: dict[str, bytes] | None = None) -> list[File]:
     """A file, or the files in a folder. Long constants of plain text go to `constants`."""
     budget = Budget(str(path))
     try:
-        inside = (p for p in path.rglob("*") if p.is_file() and not p.is_symlink())
-        found = []
-        for member in inside if path.is_dir() else [path]:
-            with member.open("rb") as stream:
-                size = os.fstat(stream.fileno()).st_size
-                pieces = budget.pieces(stream, size)
-                found.append(File(str(member), joined(pieces, constants)))
+        members = _files_in(path, []) if path.is_dir() else [path]
+        return sorted(_read_file(member, budget, constants) for member in members)
     except OSError as error:
         raise InputError(f"Cannot read {error.filename or path}: {error.strerror}.") from None
     except ValueError as error:
         if isinstance(error, InputError):
             raise
         raise InputError(f"Cannot read {str(path)!r}: {error}.") from None
-    return sorted(found)
+
+
+def read_folder(folder: Path) -> tuple[list[File], list[Skipped]]:
+    """The files that can be read, and all else that is in the folder."""
+    budget = Budget(str(folder))
+    found: list[File] = []
+    skipped: list[Skipped] = []
+    for member in _files_in(folder, skipped):
+        try:
+            found.append(_read_file(member, budget, None))
+        except OSError as error:
+            skipped.append(_unreadable(member, error))
+    return sorted(found), sorted(skipped)
+
+
+def _files_in(folder: Path, skipped: list[Skipped]) -> Iterator[Path]:
+    """Links are not followed, since a stranger's folder could point at any file of the user."""
+    waiting = [folder]
+    while waiting:
+        current = waiting.pop()
+        try:
+            with os.scandir(current) as listing:
+                entries = list(listing)
+        except OSError as error:
+            skipped.append(_unreadable(current, error))
+            continue
+        for entry in entries:
+            path = current / entry.name
+            if entry.is_symlink():
+                skipped.append(Skipped(str(path), "it is a link"))
+            elif entry.is_dir():
+                waiting.append(path)
+            elif entry.is_file():
+                yield path
+            else:
+                skipped.append(Skipped(str(path), "it is not a regular file"))
+
+
+def _unreadable(path: Path, error: OSError) -> Skipped:
+    return Skipped(str(path), f"it cannot be read ({error.strerror})", is_unreadable=True)
+
+
+def _read_file(path: Path, budget: Budget, constants: dict[str, bytes] | None) -> File:
+    with path.open("rb") as stream:
+        pieces = budget.pieces(stream, os.fstat(stream.fileno()).st_size)
+        return File(str(path), joined(pieces, constants))
 
 
 def joined(pieces: Iterator[bytes], constants: dict[str, bytes] | None) -> bytes:
