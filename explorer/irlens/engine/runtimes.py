@@ -1,6 +1,9 @@
 """XLA and the reference interpreter, as the rest of irlens sees them."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import lru_cache
 
 from irlens.engine import calls
@@ -9,10 +12,24 @@ from irlens.ir.tensors import Array
 from irlens.model.errors import Crashed
 from irlens.workers import folders
 
+_LEFT_OUT: ContextVar[tuple[str, ...]] = ContextVar("passes of XLA to leave out", default=())
+
+
+@contextmanager
+def without_passes(*names: str) -> Iterator[None]:
+    """Inside this, `run` and `probe` compile without these passes of XLA."""
+    token = _LEFT_OUT.set(names)
+    try:
+        yield
+    finally:
+        _LEFT_OUT.reset(token)
+
 
 def run(text: str, inputs: list[list[Array]], backend: str, seconds: float) -> list[list[Array]]:
     """The results of `@main` for each list of arguments."""
-    results: list[list[Array]] = calls.call("xla.run", text, inputs, backend, seconds=seconds)
+    results: list[list[Array]] = calls.call(
+        "xla.run", text, inputs, backend, _LEFT_OUT.get(), seconds=seconds
+    )
     return results
 
 
@@ -24,7 +41,9 @@ def interpret(text: str, literals: list[str], seconds: float) -> list[Array]:
 def probe(
     text: str, arguments: list[Array], groups: list[list[int]], seconds: float
 ) -> WatchedValues:
-    probed: WatchedValues = calls.call("xla.probe", text, arguments, groups, seconds=seconds)
+    probed: WatchedValues = calls.call(
+        "xla.probe", text, arguments, groups, _LEFT_OUT.get(), seconds=seconds
+    )
     return probed
 
 

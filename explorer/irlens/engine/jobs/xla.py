@@ -18,6 +18,7 @@ from jax._src.sharding_impls import GSPMDSharding
 from jaxlib import lapack, xla_client
 from jaxlib.mlir import ir
 
+from irlens.engine.jobs import reshards
 from irlens.engine.protocol import Compiled, ValueSummary, WatchedValues
 from irlens.ir import tensors
 from irlens.ir.devices import device_count
@@ -37,13 +38,18 @@ def warm() -> None:
     backend_named("cpu")
 
 
-def run(text: str, calls: list[list[Array]], backend: str) -> list[list[Array]]:
+def run(
+    text: str, calls: list[list[Array]], backend: str, without: tuple[str, ...] = ()
+) -> list[list[Array]]:
+    """`without` names passes of XLA to leave out."""
     with explained():
-        executable = _cached(text, backend)
+        executable = _cached(text, backend, without)
         return [execute(executable, arguments) for arguments in calls]
 
 
-def probe(text: str, arguments: list[Array], groups: list[list[int]]) -> WatchedValues:
+def probe(
+    text: str, arguments: list[Array], groups: list[list[int]], without: tuple[str, ...] = ()
+) -> WatchedValues:
     """The module's callback number `n` hands over the values named in `groups[n]`."""
     seen: dict[int, ValueSummary] = {}
     room = _KEPT_BYTES
@@ -62,7 +68,8 @@ def probe(text: str, arguments: list[Array], groups: list[list[int]]) -> Watched
         return take
 
     with explained():
-        results = execute(compiled(text, "cpu", callbacks=list(map(listener, groups))), arguments)
+        executable = compiled(text, "cpu", _leaving_out(without), list(map(listener, groups)))
+        results = execute(executable, arguments)
     return WatchedValues(results, seen)
 
 
@@ -129,8 +136,12 @@ def _client(backend: str, devices: int) -> Any:
 
 
 @lru_cache(maxsize=24)
-def _cached(text: str, backend: str) -> Any:
-    return compiled(text, backend)
+def _cached(text: str, backend: str, without: tuple[str, ...]) -> Any:
+    return compiled(text, backend, _leaving_out(without))
+
+
+def _leaving_out(names: tuple[str, ...]) -> dict[str, str] | None:
+    return {"xla_disable_hlo_passes": ",".join(names)} if names else None
 
 
 def compiled(
@@ -153,6 +164,8 @@ def compiled(
         # The compiler that printed this made `@main` private, and XLA would delete it.
         main = ir.SymbolTable(module.operation)["main"]
         main.attributes["sym_visibility"] = ir.StringAttr.get("public")
+        if "sdy." in text:
+            reshards.to_constraints(module)
         devices = xla_client.DeviceList(tuple(chosen))
         return client.compile_and_load(module, devices, options, *filter(None, [callbacks]))
 
