@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from irlens.ir.syntax import STRING, unquote
-from irlens.model.table import INPUT_FILE, Frame
+from irlens.model.table import INPUT_FILE, Frame, Mark
 
 # The wheel prints `loc(...): error:`, and an opt tool `file:line:column: error:`.
 _HEAD = re.compile(
@@ -72,7 +72,12 @@ _XLA_ON_AN_OP = re.compile(
 )
 _XLA_ON_THIS_PROCESS = re.compile(
     r"[Nn]o (?:registered implementation|FFI handler)|custom[ _]call target|Unable to parse"
+    r"|\b(?:on|by|for) (?:the )?(?:XLA:)?(?:CPU|Host)\b|CPU (?:backend|runtime)"
+    r"|(?i:replica[ _](?:count|groups?|ids?)|device[ _]assignment|num_partitions)"
 )
+_XLA_PLACE = re.compile(r"(irlens:[\w.]+):(\d+)")
+_ON_A_TAPE = re.compile(r'"enzyme\.(?:init|push|pop|get|set|placeholder)"\(|callee touches memory')
+_ON_AN_OPERAND = re.compile(r"derivative for argument (\d+)")
 
 
 def kind_of(message: str) -> Kind:
@@ -89,13 +94,23 @@ class XlaComplaint(NamedTuple):
     op: str | None
     """The kind of op that it names."""
     is_about_the_module: bool
-    """False if it lacks a handler or a dialect, which the user's own process may have."""
+    """False if it lacks a handler, a dialect or devices, which the user's process may have."""
+    marks: tuple[Mark, ...]
+    """The rows of snapshots that it names."""
 
 
 def xla_complaint(said: str) -> XlaComplaint:
     found = _XLA_ON_AN_OP.search(said)
     op = (found[1] or found[2]).replace("mhlo.", "stablehlo.") if found else None
-    return XlaComplaint(op, not _XLA_ON_THIS_PROCESS.search(said))
+    marks = tuple(Mark(snapshot, int(row)) for snapshot, row in _XLA_PLACE.findall(said))
+    words = said.partition("see current operation")[0]
+    return XlaComplaint(op, not _XLA_ON_THIS_PROCESS.search(words), marks)
+
+
+def xla_reason(said: str) -> str:
+    """XLA's first error, without its place and its notes. Its lines come joined into one."""
+    reason = said.partition("error: ")[2] or said
+    return re.split(r" \S+ (?:error|note): | Python Code Location", reason, maxsplit=1)[0]
 
 
 @dataclass(frozen=True)
@@ -116,6 +131,17 @@ class Diagnostic:
         """Of an AD pass: whether it has no rule for an op, or one that misses this case."""
         has_no_rule = self.kind in ("no-rule", "failed-callee")
         return has_no_rule or bool(_RULE_FALLS_SHORT.search(self.message))
+
+    @property
+    def is_about_a_tape(self) -> bool:
+        """Whether AD stumbled on the ops in which a raw reverse derivative keeps its values."""
+        return bool(_ON_A_TAPE.search(self.message))
+
+    @property
+    def operand(self) -> int | None:
+        """The position of the operand for which a rule has no derivative."""
+        found = _ON_AN_OPERAND.search(self.message)
+        return int(found[1]) if found else None
 
     @property
     def brief(self) -> str:

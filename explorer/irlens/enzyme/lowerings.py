@@ -6,8 +6,10 @@ from irlens.enzyme import jax_pipelines
 from irlens.pipeline import steps
 
 _RAISE = "arith-raise{stablehlo=true}"
-_BEFORE_AN_OUTER_AD = f"{_RAISE},canonicalize,remove-unnecessary-enzyme-ops,{_RAISE}"
-"""A derivative that is differentiated again must have been cleaned up."""
+_CLEAN_UP = "canonicalize,remove-unnecessary-enzyme-ops"
+_BEFORE_AN_OUTER_AD = f"{_RAISE},{_CLEAN_UP},{_RAISE}"
+POSTPASSES_FOR_NESTING = (_CLEAN_UP, _BEFORE_AN_OUTER_AD)
+"""A derivative that is differentiated again must have been cleaned up. The shortest is first."""
 AFTER_AD = f"{_RAISE},enzyme-batch-to-stablehlo,canonicalize,remove-unnecessary-enzyme-ops"
 _SHAPE_OPS = ("rotate", "wrap", "extend", "multirotate", "multislice", "updatewithoutcorners")
 

@@ -1,5 +1,7 @@
 """All that compiling alone shows about a run."""
 
+from dataclasses import replace
+
 from irlens.checks.compile import (
     crash,
     invalid_ir,
@@ -7,12 +9,14 @@ from irlens.checks.compile import (
     missing_derivative,
     not_compilable,
     pass_failure,
+    passed_over,
     timeout,
     unbatchable_op,
     unraised_op,
 )
 from irlens.engine import enzyme_home
 from irlens.enzyme import diagnostics
+from irlens.enzyme.diagnostics import Diagnostic
 from irlens.model.finding import Finding, errors_first
 from irlens.model.snapshot import Outcome
 from irlens.pipeline.steps import Step
@@ -67,7 +71,12 @@ def _from_outcome(last: StageRecord, step: Step | None, outcome: Outcome) -> lis
     if outcome.status in ("timeout", "memory"):
         return [timeout.finding(last, step, outcome)]
     if outcome.status == "ok":
-        return []
+        # An error that left nothing unraised behind did no harm.
+        if not outcome.log or all(map(unraised_op.is_raised, last.counts)):
+            return []
+        return [
+            one.finding() for one in passed_over.among(last.run, diagnostics.errors(outcome.log))
+        ]
     if step is None:
         if last.run.compiler.is_missing:
             message = (
@@ -80,6 +89,21 @@ def _from_outcome(last: StageRecord, step: Step | None, outcome: Outcome) -> lis
         ]
 
     errors = diagnostics.errors(outcome.log)
+    earlier = passed_over.among(last.run, errors)
+    found = [one.finding() for one in earlier]
+    theirs = {one.error for one in earlier}
+    own = [error for error in errors if error not in theirs]
+    unexplained = [e for e in own if not any(one.explains(last, e) for one in earlier)]
+    if own and not unexplained and outcome.status != "crashed":
+        return found
+    for error in theirs:
+        outcome = replace(outcome, log=outcome.log.replace(error.text, ""))
+    return [*found, *_of_failed_step(last, step, outcome, unexplained)]
+
+
+def _of_failed_step(
+    last: StageRecord, step: Step, outcome: Outcome, errors: list[Diagnostic]
+) -> list[Finding]:
     if step.name == unbatchable_op.PASS and outcome.status == "failed":
         errors, unbatchable = unbatchable_op.failures(last, errors)
         if unbatchable:

@@ -1,31 +1,96 @@
 """missing-derivative: an active op that AD cannot differentiate."""
 
+import re
+
 from irlens.checks import blame
+from irlens.checks.compile import nested_ad
 from irlens.enzyme import ad_ops, diagnostics
 from irlens.enzyme.diagnostics import Diagnostic
+from irlens.ir import symbols
 from irlens.model.finding import Finding
-from irlens.model.table import NONE
+from irlens.model.table import NONE, Table
 from irlens.pipeline.steps import Step
+from irlens.record import sources
 from irlens.record.stage import StageRecord
 
 _MOST_RERUNS = 32
 
 
 def findings(stage: StageRecord, step: Step, errors: list[Diagnostic]) -> list[Finding]:
-    """One finding for each op, in the order of the module."""
+    """One finding for each cause, in the order of the module."""
     errors = [*errors, *_errors_of_other_calls(stage, step)]
-    causes = [error for error in errors if error.kind != "failed-callee"]
-    by_op = {blame.culprit(stage, error): error for error in reversed(causes or errors)}
-    return [_finding(stage, step, op, by_op[op]) for op in sorted(by_op)]
+    causes = [error for error in errors if error.kind != "failed-callee"] or errors
+    on_tapes = [error for error in causes if error.is_about_a_tape]
+    nested = nested_ad.inner_calls(stage) if on_tapes else []
+    if nested:
+        causes = [error for error in causes if not error.is_about_a_tape]
+
+    by_op = {blame.culprit(stage, error): error for error in reversed(causes)}
+    groups: dict[object, list[int]] = {}
+    for op in sorted(by_op):
+        groups.setdefault(_cause(stage, op, by_op[op]), []).append(op)
+    found = [_finding(stage, step, ops, by_op) for ops in groups.values()]
+    # Enzyme does not clean up a derivative that it failed to make, whatever the postpasses.
+    if nested and not (found and nested_ad.cleans_up(step)):
+        found.append(nested_ad.finding(stage, step, nested, on_tapes[0]))
+    return found
 
 
-def _finding(stage: StageRecord, step: Step, op: int, error: Diagnostic) -> Finding:
-    what = "an op" if op == NONE else blame.subject(stage, op)
-    message = f"No derivative for {what}: pass {step.name} has no rule for it."
-    if error.kind != "no-rule":
-        said = blame.quoted(error.brief)
-        message = f"No derivative for {what}: the rule in pass {step.name} misses this case{said}"
-    found = Finding("missing-derivative", "error", message, pass_name=step.name, detail=error.text)
+def _cause(stage: StageRecord, op: int, error: Diagnostic) -> object:
+    """The same for the ops that one change would cure."""
+    if op == NONE:
+        return op
+    if _is_on_discrete_value(stage.table, op, error):
+        return "discrete", _loop_around(stage.table, op)
+    source = sources.source(stage, op)
+    what = symbols.describe(stage.table.ops[op])
+    return (what, str(source), diagnostics.gist(error.brief)) if source else op
+
+
+def _is_on_discrete_value(table: Table, op: int, error: Diagnostic) -> bool:
+    """Whether Enzyme wants the derivative of an integer or a boolean, which have none."""
+    operands, values = table.ops[op].operands, table.ops[op].results
+    if error.operand is not None and error.operand < len(operands):
+        values = (operands[error.operand],)
+    elif any(type_.is_inexact for type_ in table.types(operands)):
+        return False  # such as a bitcast, whose integer may well carry the float on
+    types = table.types(values)
+    return bool(types) and all(re.fullmatch(r"[su]?i\d+", type_.element) for type_ in types)
+
+
+def _loop_around(table: Table, op: int) -> int:
+    """The outermost loop around the op, or else its function."""
+    loops = [at for at in table.ancestors(op) if table.ops[at].name == "stablehlo.while"]
+    return min(loops, default=symbols.function_of(table, op))
+
+
+def _finding(
+    stage: StageRecord, step: Step, ops: list[int], errors: dict[int, Diagnostic]
+) -> Finding:
+    """It stands at an op with a floating-point result if there is one, as those matter."""
+    table = stage.table
+    inexact = (
+        op
+        for op in ops
+        if op != NONE and any(type_.is_inexact for type_ in table.types(table.ops[op].results))
+    )
+    op = next(inexact, ops[0])
+    error = errors[op]
+    message = f"No derivative for {'an op' if op == NONE else blame.subject(stage, op)}: "
+    if op != NONE and _is_on_discrete_value(table, op, error):
+        around = _loop_around(table, op)
+        message += (
+            f"pass {step.name} takes an integer or boolean in {blame.subject(stage, around)} "
+            "for active, though such a value has no derivative."
+        )
+    elif error.kind == "no-rule":
+        message += f"pass {step.name} has no rule for it."
+    else:
+        message += f"the rule in pass {step.name} misses this case{blame.quoted(error.brief)}"
+    if len(ops) > 1:
+        message += f" This one cause stops {len(ops)} ops."
+    detail = "\n".join([*(errors[other].text for other in ops if other != op), error.text])
+    found = Finding("missing-derivative", "error", message, pass_name=step.name, detail=detail)
     return blame.at(found, stage, op)
 
 

@@ -184,15 +184,20 @@ def _outcome(request: Request) -> Outcome:
     run_pipeline = wheel.enzyme_call().run_pass_pipeline
     try:
         entry, text = run_pipeline(list(request.reserved), request.text, request.pipeline)
-    except (RuntimeError, ValueError) as error:
-        # It says "Failed to parse pipeline" also when a pass failed. The diagnostics of a pass
-        # or of the parser went to standard error, with their locations.
-        if "Pipeline failed:" in str(error):
-            return Outcome("failed")
-        if "Failed to parse module" in str(error):
-            return Outcome("bad-module")
-        return Outcome("bad-pipeline", str(error))
+    except (RuntimeError, ValueError, IndexError, OverflowError) as error:  # from C++
+        return failure(error)
     return Outcome("ok", text=text if request.want_text else "", entry=entry)
+
+
+def failure(error: Exception) -> Outcome:
+    """What an exception of the wheel means. Its diagnostics went to standard error."""
+    if "Pipeline failed:" in str(error):  # which it also prefixes with "Failed to parse pipeline"
+        return Outcome("failed")
+    if "Failed to parse module" in str(error):
+        return Outcome("bad-module")
+    if "Failed to parse pipeline" in str(error):
+        return Outcome("bad-pipeline", str(error))
+    return Outcome("crashed", f"\nerror: {error}\n", f"uncaught {type(error).__name__}")
 
 
 def _retire(fifo: str) -> None:
