@@ -14,7 +14,7 @@ from irlens.enzyme import diagnostics
 from irlens.inputs import pipelines
 from irlens.inputs.upgrade import upgrading
 from irlens.ir import symbols
-from irlens.model.errors import EngineError, Refused
+from irlens.model.errors import Crashed, EngineError, Refused, XlaRefused
 from irlens.model.program import Program
 from irlens.model.types import Type
 from irlens.record.run import Run
@@ -92,7 +92,7 @@ def _cell(op: str, column: Column, compiler: Compiler) -> Cell:
     findings = compile_time.findings(run)
     if not run.began:
         return Cell("n/a", f"This build does not take the probe. {findings[0].message}")
-    if run.final is None:
+    if run.final is None or any(found.kind == "not-compilable" for found in findings):
         first = findings[0]
         verdict: Verdict = "missing" if first.kind == "missing-derivative" else "fails"
         lasting = first.kind != "timeout" and first.cause != "killed"
@@ -152,8 +152,10 @@ def _batched(op: str, probe: Probe, run: Run) -> Cell:
                 return Cell(
                     "wrong", f"By {how}, it gives {got} where a loop gives {expected}.", rule
                 )
-    except Refused as error:
+    except (XlaRefused, Crashed) as error:
         return Cell("fails", f"It is batched by {how}, but then does not run. {error}", rule)
+    except Refused as error:  # by the lowering that irlens chose, which is no fault of batching
+        return Cell("n/a", f"It is batched by {how}, but no values were checked. {error}", rule)
     if loops:
         return Cell("loop", "It falls back to a loop over the batch.")
     return Cell("ok", f"It is batched by {how}, and agrees with a loop over the batch.", rule)

@@ -4,26 +4,36 @@ import re
 from dataclasses import replace
 
 from irlens.checks import blame
+from irlens.checks.compile import unbatchable_op
 from irlens.engine import runtimes
 from irlens.enzyme import diagnostics
 from irlens.ir import surgery, symbols
 from irlens.model.errors import EngineError, XlaRefused
 from irlens.model.finding import Finding
-from irlens.model.table import NONE, Table
+from irlens.model.table import NONE
 from irlens.record import history, sources
 from irlens.record.stage import StageRecord
+
+_SHAPES_NOT_VERIFIED = ("chlo.broadcast_", "stablehlo.einsum")
+"""MLIR's verifier accepts these with shapes that do not fit, as batching can leave them."""
 
 
 def is_worth_asking(final: StageRecord) -> bool:
     """Starting XLA takes seconds, so compiling alone asks it only when there is a sign."""
+    if final.run.program.failed_before is not None:
+        return True
     text = final.generic if final.snapshot else final.written.text
-    return final.run.program.failed_before is not None or _made_dynamic(final, text)
+    has_sign = re.search(r"tensor<[\dx]*\?", text) or _may_be_badly_batched(final)
+    return bool(has_sign) and has_fixed_arguments(final)
 
 
-def _made_dynamic(final: StageRecord, text: str) -> bool:
+def _may_be_badly_batched(final: StageRecord) -> bool:
+    was_batched = any(s.name == unbatchable_op.PASS and s.changed for s in final.run.stages)
+    return was_batched and any(name.startswith(_SHAPES_NOT_VERIFIED) for name in final.counts)
+
+
+def has_fixed_arguments(final: StageRecord) -> bool:
     """A module whose arguments have dynamic sizes gets its sizes before it meets XLA."""
-    if not re.search(r"tensor<[\dx]*\?", text):
-        return False
     table = final.table
     if (entry := symbols.entry(table)) == NONE:
         return False
@@ -38,12 +48,17 @@ def findings(final: StageRecord) -> list[Finding]:
     if final.snapshot:
         draft = final.draft()
         surgery.make_main(draft, draft.ops[entry])
-        text = draft.text()
+        text = draft.text(final.locate)
+    return ask_xla(final, final.whole(text))
+
+
+def ask_xla(final: StageRecord, text: str) -> list[Finding]:
+    """Compile `text`, which is the final stage with its entry function as `@main`."""
     try:
-        runtimes.run(final.whole(text), [], "cpu", final.run.seconds)
+        runtimes.run(text, [], "cpu", final.run.seconds)
     except XlaRefused as error:
         if (complaint := diagnostics.xla_complaint(error.said)).is_about_the_module:
-            return [_finding(final, _refused_op(final.table, complaint.op), error.said)]
+            return [_finding(final, _refused_op(final, complaint), error.said)]
         return [_could_not_tell(final, error)]
     except EngineError as error:
         return [_could_not_tell(final, error)]
@@ -57,7 +72,7 @@ def _could_not_tell(final: StageRecord, error: EngineError) -> Finding:
 
 def _finding(final: StageRecord, op: int, said: str) -> Finding:
     if op == NONE:
-        message = f"XLA refuses the final module{blame.quoted(said)}"
+        message = f"XLA refuses the final module{blame.quoted(diagnostics.xla_reason(said))}"
         return Finding(
             "not-compilable", "error", message, pass_name="xla", stage=final.index, detail=said
         )
@@ -73,6 +88,8 @@ def _finding(final: StageRecord, op: int, said: str) -> Finding:
         )
     if maker.step and maker.step.is_ad and written == "stablehlo.while":
         message += " Its trip count is known only at run time, so its tape has no fixed size."
+    else:
+        message += f" It says{blame.quoted(diagnostics.xla_reason(said))}"
     name = maker.name if maker.step else "xla"
     found = Finding("not-compilable", "error", message, pass_name=name, detail=said)
     source = sources.source(stage, cause)
@@ -98,10 +115,16 @@ def _made_from(stage: StageRecord, op: int) -> int:
     return next((stage.links.back[loop] for loop in loops), NONE)
 
 
-def _refused_op(table: Table, name: str | None) -> int:
-    """XLA names a kind of op. Of those, one with a dynamic size is the likeliest."""
+def _refused_op(final: StageRecord, complaint: diagnostics.XlaComplaint) -> int:
+    """The op at the place that XLA names, else the likeliest of the kind that it names."""
+    table, name = final.table, complaint.op
     ops = [index for index, op in enumerate(table.ops) if name in (None, op.name)]
+    placed = [
+        op
+        for op in final.marked(complaint.marks)
+        if table.ops[op].results and name in (None, table.ops[op].name)
+    ]
     dynamic = [
         op for op in ops if any(type_.is_dynamic for type_ in table.types(table.ops[op].results))
     ]
-    return next(iter(dynamic or (ops if name else ())), NONE)
+    return next(iter(placed or dynamic or (ops if name else ())), NONE)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from irlens.checks.run import against_jax, batching, one_device, stage_values
+from irlens.checks.run import against_jax, batching, on_xla, one_device, stage_values
 from irlens.checks.run.trial import Mark, Trial
 from irlens.execute import arguments
 from irlens.execute.runnable import parsed
@@ -21,6 +21,7 @@ CHECKS: dict[str, Callable[[Trial], None]] = {
     "The values of the stages": stage_values.check,
     "Batching": batching.check,
     "Sharding": one_device.check,
+    "What XLA makes of the final module": on_xla.check,
     "JAX's own derivative": against_jax.check,
 }
 """In order, each with what a note calls it. The first sets the trial's `anchor`."""
