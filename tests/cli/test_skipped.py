@@ -26,7 +26,7 @@ def test_links_and_unknown_files_are_named(tmp_path):
     assert status == 0 and set(said) == {"notes.txt", "link.mlir", "circle"}
     assert "link" in said["circle"] and "no IR" in said["notes.txt"]
     printed = support.command("check", tmp_path, "--pipeline", "cse").stdout
-    assert all(name in printed for name in said) and "No findings" not in printed
+    assert all(name in printed for name in said) and "3 skipped" in printed
 
 
 @pytest.mark.skipif(os.geteuid() == 0, reason="root reads everything")

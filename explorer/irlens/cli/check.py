@@ -56,7 +56,6 @@ def check(options: Namespace) -> int:
             done[number] = checked
             limits.report(f"Checked {len(done)} of {len(jobs)} files")
     found = [(job.name, finding) for n, job in enumerate(jobs) for finding in done[n].findings]
-    found += [(one.name, _skipped_note(one)) for one in skipped]
     unread = [error for number in sorted(done) for error in done[number].errors]
     for error in unread:
         print(inert(f"irlens: {error}"), file=sys.stderr)
@@ -64,6 +63,8 @@ def check(options: Namespace) -> int:
         return 2
 
     counts = Counter(finding.severity for _, finding in found)
+    on_values = _on_values(found)
+    found += [(one.name, _skipped_note(one)) for one in skipped]
     if options.json:
         rows = [{**finding.as_json(), "file": file} for file, finding in found]
         print(json.dumps({"findings": rows, "groups": _groups(found)}, indent=2))
@@ -80,9 +81,11 @@ def check(options: Namespace) -> int:
         if unread:
             parts.append(f"{len(unread)} not read")
         among = f" in {len(jobs)} files" if len(jobs) > 1 else ""
+        if skipped:
+            among += f"; {len(skipped)} skipped"
         caveat = _NOT_VERIFIED
         if options.verify or options.args:
-            caveat = "" if unread else _on_values(found)
+            caveat = "" if unread else on_values
         print(f"{', '.join(parts) or 'No findings'}{among}.{caveat}")
     if unread or any(one.is_unreadable for one in skipped):
         return 2
