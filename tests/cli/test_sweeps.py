@@ -44,7 +44,7 @@ def test_findings_of_one_cause_are_grouped(folder):
 @pytest.mark.slow
 def test_a_cluster_agrees_though_a_worker_is_killed(folder, cluster):
     here = json.loads(command("check", folder, "--json").stdout)
-    assert list(map(len, here["groups"])) == [8, 1]
+    assert list(map(len, here["groups"])) == [8, 1, 1]  # the last is the README
     pids = cluster.run(os.getpid)
     line = [
         sys.executable,
