@@ -21,7 +21,7 @@ class Values:
 
     @property
     def first_non_finite(self) -> Op | None:
-        """The first op that makes a NaN or an infinity."""
+        """The op behind a result's NaN or infinity; with no such op, the first to make one."""
         op = self._probes.first_non_finite()
         return None if op == NONE else Op(self._probes.stage, op)
 

@@ -1,23 +1,41 @@
 """The value of every op of a stage, for one input."""
 
 from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
 
 from irlens.engine import runtimes
 from irlens.engine.protocol import ValueSummary
 from irlens.enzyme import ad_ops
-from irlens.execute.order import execution_order
+from irlens.execute import elements, origins
+from irlens.execute.elements import Index
+from irlens.execute.flow import Flow
+from irlens.execute.order import Order
 from irlens.execute.runnable import Runnable, entry_function
 from irlens.ir import surgery, symbols, syntax, tensors
 from irlens.ir.draft import Block, Draft, Op, Value
 from irlens.ir.tensors import Array
 from irlens.model.errors import Refused
 from irlens.model.table import NONE
+from irlens.record.lazy import lazy
 from irlens.record.stage import StageRecord
 
 _CONTROL_FLOW = ("func.func", "stablehlo.while", "stablehlo.if", "stablehlo.case")
 """XLA can call out from these. The bodies of reduce, sort and scatter run element by element."""
 _GROUP = 48
 _COPY = ".probed"
+_FOLLOWED = 16
+"""How many bad elements of each result are followed back."""
+
+
+class Spot(NamedTuple):
+    """One element that an op computed."""
+
+    op: int
+    result: int
+    time: int
+    """How often the op had run before, so its iteration in a loop."""
+    at: Index | None
+    """None if that value was not kept."""
 
 
 class WatchedRun:
@@ -82,29 +100,65 @@ class WatchedRun:
     def of(self, op: int) -> list[ValueSummary | None]:
         return [self.seen.get(value) for value in self.stage.table.ops[op].results]
 
-    def first_non_finite(self, nan_only: bool = False) -> int:
-        """The first op to make a NaN or an infinity. A constant one, as in a mask, is meant."""
-        table = self.stage.table
+    @lazy
+    def flow(self) -> Flow:
+        return Flow(self.stage.table, self.seen)
 
-        def first_bad(values: Sequence[int]) -> int | None:
-            seen = [s for v in values if (s := self.seen.get(v)) and (s.nans or not nan_only)]
-            return min((s.first_bad for s in seen if s.first_bad is not None), default=None)
+    @lazy
+    def order(self) -> Order:
+        return Order(self.stage.table, self._entry)
+
+    def trails(self, result: int, indices: list[Index]) -> list[origins.Trail]:
+        """Where these elements of a result, which are not finite, began."""
+        entry = symbols.entry(self.stage.table) if self._entry == NONE else self._entry
+        returned = self.flow.returned(entry)
+        if result >= len(returned):
+            return []
+        return origins.trails(self.flow, returned[result], indices)
+
+    def first_non_finite(self) -> int:
+        spot = self.first_spot
+        return spot.op if spot else NONE
+
+    @lazy
+    def first_spot(self) -> Spot | None:
+        """Where a result's NaN or infinity was made; if no op made one, the first that any made."""
+        found = [
+            trail
+            for number, result in enumerate(self.results)
+            for trail in self.trails(number, origins.bad_indices(tensors.widest(result), _FOLLOWED))
+        ]
+        made = [trail for trail in found if trail.start == "op"]
+        trail = origins.earliest(self.flow, self.order, made)
+        spoilt = (origins.first_nan(self.flow, other) for other in found)
+        element = trail.steps[0] if trail else next(filter(None, spoilt), None)
+        if element is None or self.stage.table.ops[self.flow.maker(element)].name in ad_ops.MODES:
+            return self.first_made()
+        position = self.stage.table.values[element.value].position
+        return Spot(self.flow.maker(element), position, element.visit.time, element.at)
+
+    def first_made(self) -> Spot | None:
+        """The first NaN or infinity in time, used or not. A constant one, as in a mask, is meant."""
+        table, spots = self.stage.table, []
 
         def has_nan(values: Sequence[int]) -> bool:
             return any(self.seen[value].nans for value in values if value in self.seen)
 
-        for index in execution_order(table):
+        for index in self.order.ops:
             op = table.ops[index]
-            if symbols.is_constant(op) or (made := first_bad(op.results)) is None:
+            if symbols.is_constant(op) or elements.short_name(op) in elements.MOVING:
                 continue
-            received = first_bad(op.operands)
-            if (
-                received is None
-                or received > made
-                or (has_nan(op.results) and not has_nan(op.operands))
-            ):
-                return index
-        return NONE
+            for position, seen in enumerate(self.of(index)):
+                if seen is None or (time := seen.first_bad) is None:
+                    continue
+                given = (self.seen[value].first_bad for value in op.operands if value in self.seen)
+                is_new = all(other is None or other > time for other in given)
+                if is_new or (seen.nans and not has_nan(op.operands)):
+                    kept = seen.arrays[time : time + 1]
+                    at = origins.bad_indices(tensors.widest(kept[0]), 1)[0] if kept else None
+                    moment = self.order.moment(index, time, seen.count)
+                    spots.append((moment, position, Spot(index, position, time, at)))
+        return min(spots)[-1] if spots else None
 
 
 def _watchable(op: Op) -> Iterator[Block]:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from irlens.checks.run import against_jax, batching, on_xla, one_device, stage_values
+from irlens.checks.run import against_jax, batching, non_finite, on_xla, one_device, stage_values
 from irlens.checks.run.trial import Mark, Trial
 from irlens.execute import arguments
 from irlens.execute.runnable import parsed
@@ -19,6 +19,7 @@ from irlens.record.stage import StageRecord
 
 CHECKS: dict[str, Callable[[Trial], None]] = {
     "The values of the stages": stage_values.check,
+    "NaN and infinity": non_finite.check,
     "Batching": batching.check,
     "Sharding": one_device.check,
     "What XLA makes of the final module": on_xla.check,

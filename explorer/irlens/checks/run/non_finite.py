@@ -1,0 +1,305 @@
+"""non-finite: a NaN or an infinity in a result, on the user's own arguments."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from irlens.checks import blame
+from irlens.checks.run import gradients, non_finite_remedies, wording
+from irlens.checks.run.non_finite_cause import Cause, Explainer
+from irlens.checks.run.trial import Trial
+from irlens.engine import runtimes
+from irlens.enzyme import ad_ops, lowerings
+from irlens.execute import arguments, naming, origins
+from irlens.execute.elements import Index
+from irlens.execute.order import execution_order
+from irlens.execute.origins import Trail
+from irlens.execute.runnable import parsed
+from irlens.execute.watching import WatchedRun
+from irlens.ir import surgery, symbols, tensors
+from irlens.ir.draft import Value
+from irlens.ir.tensors import Array
+from irlens.model.errors import EngineError
+from irlens.model.finding import Finding, Severity
+from irlens.model.program import Program
+from irlens.model.table import NONE
+from irlens.record import history
+from irlens.record.lazy import lazy
+from irlens.record.run import Run
+from irlens.record.stage import StageRecord
+from irlens.workers import limits
+
+_MOST_CAUSES = 3
+_FOLLOWED = 16
+_FOLLOWED_IN_A_MASK = 4096
+
+Bad = dict[int, Array]
+"""By result, its values in float64, with zeros for the elements that are of no concern."""
+
+
+def check(trial: Trial) -> None:
+    sample = trial.samples[0]
+    if not (sample.is_given or not sample.arrays) or trial.anchor is None:
+        return
+    ran = ((stage, trial.execute(stage, sample)) for stage in reversed(trial.landmarks))
+    last, results = next((stage, done.results) for stage, done in ran if done)
+    if _bad(results) and _is_partly_generated(trial):
+        trial.note(
+            "A result is not finite, but some of the arguments were generated. "
+            "Give them all to have it followed back."
+        )
+        return
+    search = _Search(trial, last, results)
+    search.in_our_results()
+    search.in_jax_alone()
+    if sample.arrays:
+        trial.cover(f"the results for NaN and infinity, on {sample.label}")
+
+
+def _is_partly_generated(trial: Trial) -> bool:
+    """Tangents and seeds do not count, since no ordinary value of theirs makes a NaN."""
+    run, arrays = trial.run, trial.samples[0].arrays
+    own = run.program.arguments
+    lacks_some = len(own) < len(arrays) and not (run.program.mode or run.after_ad)
+    if not own or not (lacks_some or any(array is None for array in own)):
+        return False
+    default = arguments.for_run(run, ())[0].arrays
+    return all(a.tobytes() == b.tobytes() for a, b in zip(default, arrays, strict=True))
+
+
+class _Search:
+    def __init__(self, trial: Trial, last: StageRecord, results: list[Array]) -> None:
+        self._trial, self._run, self._sample = trial, trial.run, trial.samples[0]
+        self._last, self._results = last, results
+        self._first = parsed(trial.run.stages[0])
+        self._reported: set[object] = set()
+
+    @lazy
+    def _by_jax(self) -> list[Array] | None:
+        """None if there is no such derivative to compare with."""
+        traced = self._run.program.traced
+        if traced and self._run.program.mode is None:  # the input stage is what JAX would run
+            done = self._trial.execute(self._run.stages[0], self._sample)
+            return done.results if done and _alike(done.results, self._results) else None
+        if not (traced and traced.by_jax):
+            return None
+        try:
+            (theirs,) = runtimes.run(
+                traced.by_jax(), [self._sample.arrays], "cpu", self._run.seconds
+            )
+        except EngineError as error:
+            if _bad(self._results):
+                self._trial.note(f"Whether JAX has the NaN or infinity too is not known. {error}")
+            return None
+        return theirs if _alike(theirs, self._results) else None
+
+    def in_our_results(self) -> None:
+        if not (bad := self._not_made_by_a_pass()):
+            return
+        limits.report("Following a NaN or an infinity back")
+        derivatives = _derivatives(self._first)
+        for result, at, cause in self._causes(bad, derivatives):
+            finding = self._finding(result, at, cause, result in derivatives)
+            if finding is None:
+                continue
+            if result in derivatives and not cause.is_in_arguments:
+                remedies = non_finite_remedies.tested(
+                    self._run, cause, self._sample.arrays, self._results, result, at
+                )
+                finding = replace(finding, message=f"{finding.message} {remedies}".strip())
+            self._trial.findings[:] = [f for f in self._trial.findings if not self._is_vaguer(f)]
+            self._add(finding, cause)
+
+    def in_jax_alone(self) -> None:
+        traced = self._run.program.traced
+        if not (self._run.after_ad and traced and traced.by_jax and self._by_jax):
+            return
+        if not (bad := _bad(self._by_jax, finite_in=self._results)):
+            return
+        limits.report("Following a NaN of JAX's own derivative back")
+        program = Program(traced.by_jax(), "", "JAX", sources=self._run.program.sources)
+        stage = Run(program, self._run.compiler, self._run.seconds).start().stages[0]
+        for result, at, cause in self._followed([stage], bad, set(bad)):
+            if self._is_new(cause):
+                theirs, ours = (_at(side, result, at) for side in (self._by_jax, self._results))
+                message = (
+                    f"Only JAX gives {theirs} for {self._name(result, at)}{_because(cause)} "
+                    f"Enzyme gives {ours}."
+                )
+                self._add(self._plain("warning", message), cause)
+
+    def _not_made_by_a_pass(self) -> Bad:
+        trial, bad = self._trial, _bad(self._results)
+        blamed = (f for f in trial.findings if f.kind in ("wrong-value", "wrong-gradient"))
+        if not bad or not any(f.severity == "error" and self._is_on_sample(f) for f in blamed):
+            return bad
+        before = trial.execute(trial.anchor, self._sample) if trial.anchor else None
+        if before is None or not _alike(before.results, self._results):
+            return bad
+        kept = {n: np.where(np.isfinite(tensors.widest(before.results[n])), 0, bad[n]) for n in bad}
+        return {n: array for n, array in kept.items() if not np.isfinite(array).all()}
+
+    def _is_on_sample(self, finding: Finding) -> bool:
+        pairs = zip(finding.inputs or (), self._sample.arrays, strict=False)
+        return all(a.tobytes() == b.tobytes() for a, b in pairs)
+
+    def _causes(self, bad: Bad, derivatives: set[int]) -> Iterator[tuple[int, Index, Cause]]:
+        """In the earliest stage that XLA takes as it is, since that is the nearest to the source."""
+        start = self._run.after_ad.index if self._run.after_ad else 0
+        later = (parsed(stage.base) for stage in self._run.stages[start : self._last.index])
+        plain = next((s for s in later if lowerings.needed(set(s.counts)) is None), None)
+        stages = dict.fromkeys(filter(None, [plain, parsed(self._last)]))
+        return self._followed(list(stages), bad, derivatives)
+
+    def _followed(
+        self, stages: list[StageRecord], bad: Bad, derivatives: set[int]
+    ) -> Iterator[tuple[int, Index, Cause]]:
+        """Watching changes how XLA fuses, so a NaN may not show again. It is reported even so."""
+        left, why = dict(bad), "it does not show when each op's value is watched"
+        has_tangents = any(
+            "Forward" in (step.first.option("mode") or "")
+            for step in gradients.wraps_ahead(self._first)
+        )
+        given = None if has_tangents else self._sample.arrays
+        for stage in stages:
+            if not left:
+                return
+            try:
+                watched = WatchedRun(stage, self._sample.arrays)
+            except EngineError as error:
+                why = f"it could not be followed back. {str(error).rstrip('.')}"
+                continue
+            if not _alike(watched.results, self._results):
+                continue
+            explainer = Explainer(watched, self._first, given, self._sample.names)
+            for result, array in sorted(left.items(), key=lambda item: item[0] not in derivatives):
+                shown = np.where(np.isfinite(tensors.widest(watched.results[result])), 0, array)
+                if np.isfinite(shown).all():
+                    continue
+                del left[result]
+                if trail := self._trail(watched, result, shown, result in derivatives):
+                    yield result, trail.steps[-1].at, explainer.cause(trail)
+        for result, array in left.items():
+            yield result, origins.bad_indices(array, 1)[0], Cause(self._first, NONE, why)
+
+    def _trail(
+        self, watched: WatchedRun, result: int, array: Array, is_derivative: bool
+    ) -> Trail | None:
+        """None if all that is not finite in this result is a mask."""
+        for most in (_FOLLOWED, _FOLLOWED_IN_A_MASK):
+            found = watched.trails(result, origins.bad_indices(array, most))
+            found = [trail for trail in found if is_derivative or not _is_mask(watched, trail)]
+            if found or watched.first_made() is None:
+                return origins.earliest(watched.flow, watched.order, found)
+        if (~np.isfinite(array)).sum() > _FOLLOWED_IN_A_MASK:
+            self._trial.note(
+                f"The first {_FOLLOWED_IN_A_MASK} non-finite elements of result {result} are "
+                "constants, as in a mask. The others were not followed back."
+            )
+        return None
+
+    def _is_new(self, cause: Cause) -> bool:
+        key = cause.reason if cause.op == NONE else (cause.stage, cause.op)
+        if key in self._reported:
+            return False
+        self._reported.add(key)
+        if len(self._reported) == _MOST_CAUSES + 1:
+            self._trial.note(f"NaNs and infinities have more causes than these {_MOST_CAUSES}.")
+        return len(self._reported) <= _MOST_CAUSES
+
+    def _finding(self, result: int, at: Index, cause: Cause, is_derivative: bool) -> Finding | None:
+        """None if this cause has been reported, here or as a wrong rule."""
+        placed = blame.at(self._plain("note", ""), cause.stage, cause.op)
+        rules = (f for f in self._trial.findings if f.kind == "wrong-gradient" and f.op)
+        if any((f.op, f.source) == (placed.op, placed.source) for f in rules):
+            return None
+        if not self._is_new(cause):
+            return None
+        name = self._name(result, at)
+        message = (
+            f"{name[0].upper()}{name[1:]} is {_at(self._results, result, at)}{_because(cause)}"
+        )
+        if self._by_jax:
+            has_it = not np.isfinite(tensors.widest(self._by_jax[result])[at])
+            theirs = _at(self._by_jax, result, at)
+            message += (
+                f" JAX gives {theirs} too." if has_it else f" JAX does not: it gives {theirs}."
+            )
+        return self._plain("error" if is_derivative else "warning", message)
+
+    def _plain(self, severity: Severity, message: str) -> Finding:
+        return wording.finding_on(
+            "non-finite", severity, message, self._run.stages[0], self._sample
+        )
+
+    def _add(self, finding: Finding, cause: Cause) -> None:
+        placed = blame.at(finding, cause.stage, cause.op)
+        if cause.stage.run is not self._run:  # its lines are in no stage that the user can open
+            placed = replace(placed, stage=0, line=None, excerpt=None)
+        self._trial.add(placed)
+
+    def _is_vaguer(self, finding: Finding) -> bool:
+        """The gradient check's warning that the derivative is not finite, which names no op."""
+        is_warning = (finding.kind, finding.severity) == ("wrong-gradient", "warning")
+        return is_warning and finding.message.startswith("The derivative is not finite")
+
+    def _name(self, result: int, at: Index) -> str:
+        if name := naming.results(self._first).get(result):
+            return f"{name}{list(at) or ''}"
+        return f"result {result} at {list(at)}" if at else f"result {result}"
+
+
+def _because(cause: Cause) -> str:
+    subject = blame.subject(cause.stage, cause.op) if cause.op != NONE else ""
+    if cause.is_in_arguments or not subject:
+        return f": {cause.reason}, and reaches {subject}." if subject else f": {cause.reason}."
+    return f", from {subject}: {cause.reason}."
+
+
+def _at(results: Sequence[Array], result: int, at: Index) -> str:
+    return wording.number(tensors.widest(results[result])[at].item())
+
+
+def _alike(some: Sequence[Array], others: Sequence[Array]) -> bool:
+    return [array.shape for array in some] == [array.shape for array in others]
+
+
+def _bad(results: Sequence[Array], finite_in: Sequence[Array] = ()) -> Bad:
+    arrays = dict(enumerate(map(tensors.widest, results)))
+    for number, other in enumerate(finite_in):
+        arrays[number] = np.where(np.isfinite(tensors.widest(other)), arrays[number], 0)
+    return {number: array for number, array in arrays.items() if not np.isfinite(array).all()}
+
+
+def _is_mask(watched: WatchedRun, trail: Trail) -> bool:
+    """JAX also puts in a constant NaN to say that an op failed, as for cholesky or a bad index."""
+    if trail.start != "constant" or not trail.is_only_moved:
+        return False
+    for op in map(watched.flow.maker, trail.steps):
+        if op != NONE and watched.stage.table.ops[op].name == "stablehlo.select":
+            *_, (stage, old) = history.ancestry(watched.stage, op)
+            if stage.table.places[old].label.endswith(("cholesky", "gather", "eigh", "svd", "eig")):
+                return False
+    return True
+
+
+def _derivatives(first: StageRecord) -> set[int]:
+    """The results that are derivatives, or are computed from one."""
+    for request in gradients.requests(first) if gradients.wraps_ahead(first) else []:
+        if request.op == NONE and request.derivative:
+            return set(request.derivative.layout.derived.values())
+    table, draft = first.table, first.draft()
+    main, scopes = draft.ops[symbols.entry(table)], symbols.SymbolTable(table)
+    derived: set[Value] = set()
+    for op in main.body.ops:
+        layout = ad_ops.layout_of(op) if op.name in ad_ops.MODES else None
+        holders = (op.origin, *scopes.callees(op.origin))
+        inside = [op.origin, *(i for holder in holders for i in execution_order(table, holder))]
+        if layout:
+            derived |= {op.results[at] for at in layout.derived.values()}
+        elif any(table.ops[i].name.startswith(tuple(ad_ops.MODES)) for i in inside):
+            derived |= set(op.results)
+        if not derived.isdisjoint(surgery.captured(op)):
+            derived |= set(op.results)
+    return {n for n, value in enumerate(surgery.returned(main)) if value in derived}
