@@ -103,7 +103,7 @@ def test_a_mask_is_no_alarm_but_does_not_hide_one():
     def f(x):
         return jnp.where(x < 0, -jnp.inf, 1 / x)
 
-    trace = irlens.trace(f, -jnp.ones(40).at[39].set(-1))
+    trace = irlens.trace(f, -jnp.ones(40))
     assert not non_finite(trace)
     (found,) = non_finite(trace, -jnp.ones(40).at[39].set(0))
     assert found.op == "stablehlo.divide" and "[39]" in found.message
@@ -172,6 +172,7 @@ def attention(x):
         (lambda x: jnp.std(x), [1.0, 1], "reverse", "warning", "sqrt", "derivative: at sqrt(0)"),
         (jnp.log, [1.0, 0], "forward", "error", "log", "log(0)"),
         (attention, [[1.0, -1], [-1, -1]], None, "warning", "subtract", "-inf - -inf"),
+        (lambda x: jnp.take(x, A([0, 5])), [1.0, 2], None, "warning", "select", "NaN"),
         (jnp.linalg.cholesky, [[-1.0, 0], [0, 1]], None, "warning", "select", "NaN"),
     ],
 )
@@ -186,3 +187,4 @@ def test_through_enzyme_jax_ir():
     f = enzyme_jax_ir()(softplus)
     (found,) = non_finite(irlens.trace(f, A([1.0, 100.0]), A([1.0, 1.0]), ad="reverse"))
     assert (found.severity, found.op) == ("error", "stablehlo.exponential")
+    assert "Tested: strongZero=true on enzyme-wrap makes it" in found.message

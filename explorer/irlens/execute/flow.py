@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+import numpy as np
+
 from irlens.engine.protocol import ValueSummary
 from irlens.execute import elements
 from irlens.execute.elements import Index
@@ -63,7 +65,7 @@ class Flow:
 
     def number(self, element: Element) -> complex:
         array = self.array(element.value, element.visit)
-        number: complex = tensors.widest(array[(*element.at, ...)]).item()
+        number: complex = tensors.widest(np.asarray(array[element.at])).item()
         return number
 
     def inputs(self, element: Element, test: Callable[[Array], Array]) -> list[Element]:

@@ -138,7 +138,7 @@ class WatchedRun:
         return Spot(self.flow.maker(element), position, element.visit.time, element.at)
 
     def first_made(self) -> Spot | None:
-        """The first NaN or infinity in time, used or not. A constant one, as in a mask, is meant."""
+        """The first NaN or infinity in time, used or not. A constant, as in a mask, is meant."""
         table, spots = self.stage.table, []
 
         def has_nan(values: Sequence[int]) -> bool:

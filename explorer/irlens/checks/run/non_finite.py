@@ -33,6 +33,7 @@ from irlens.workers import limits
 _MOST_CAUSES = 3
 _FOLLOWED = 16
 _FOLLOWED_IN_A_MASK = 4096
+_FILLS_ON_FAILURE = ("cholesky", "gather", "eigh", "svd", "eig")
 
 Bad = dict[int, Array]
 """By result, its values in float64, with zeros for the elements that are of no concern."""
@@ -145,7 +146,7 @@ class _Search:
         return all(a.tobytes() == b.tobytes() for a, b in pairs)
 
     def _causes(self, bad: Bad, derivatives: set[int]) -> Iterator[tuple[int, Index, Cause]]:
-        """In the earliest stage that XLA takes as it is, since that is the nearest to the source."""
+        """In the earliest stage that XLA takes as it is, which is the nearest to the source."""
         start = self._run.after_ad.index if self._run.after_ad else 0
         later = (parsed(stage.base) for stage in self._run.stages[start : self._last.index])
         plain = next((s for s in later if lowerings.needed(set(s.counts)) is None), None)
@@ -279,7 +280,9 @@ def _is_mask(watched: WatchedRun, trail: Trail) -> bool:
     for op in map(watched.flow.maker, trail.steps):
         if op != NONE and watched.stage.table.ops[op].name == "stablehlo.select":
             *_, (stage, old) = history.ancestry(watched.stage, op)
-            if stage.table.places[old].label.endswith(("cholesky", "gather", "eigh", "svd", "eig")):
+            function = symbols.symbol(stage.table.ops[symbols.function_of(stage.table, old)]) or ""
+            is_lookup = function.startswith(("_take", "take_along_axis"))
+            if is_lookup or stage.table.places[old].label.endswith(_FILLS_ON_FAILURE):
                 return False
     return True
 

@@ -72,8 +72,8 @@ def _ideas(run: Run, cause: Cause) -> Iterator[tuple[str, Program]]:
         passes = (step.first for step in run.steps if step.name == "enzyme-wrap")
         pipeline = tree.unparse(steps.join(run.steps))
         for wrap in passes:
-            pipeline = pipeline.replace(str(wrap), str(wrap.with_option("strong_zero", "true")))
-        yield "strong_zero=true on enzyme-wrap", replace(run.program, pipeline=pipeline)
+            pipeline = pipeline.replace(str(wrap), str(wrap.with_option("strongZero", "true")))
+        yield "strongZero=true on enzyme-wrap", replace(run.program, pipeline=pipeline)
 
     # A guard changes the op's value, which only an untaken branch hides.
     if cause.stage.base is not first or cause.op == NONE or not cause.is_masked:
