@@ -94,22 +94,6 @@ def test_a_wrong_rule_wherever_it_is(trace):
     ]
 
 
-@jax.custom_vjp
-def clipped(x):
-    return x * x
-
-
-clipped.defvjp(lambda x: (x * x, x), lambda x, g: (g * jnp.clip(2 * x, -1, 1),))
-
-
-@pytest.mark.parametrize(
-    ("f", "x"), [(lambda x: x * jax.lax.stop_gradient(x), 3.0), (clipped, 3.0), (jax.nn.relu, 0.0)]
-)
-def test_conventions_are_warnings(f, x):
-    findings = irlens.trace(lambda x: f(x).sum(), A([x, 2.0]), ad="reverse").verify()
-    assert kinds(findings) == [("gradient-convention", "warning")]
-
-
 @pytest.mark.parametrize("model", support.slow_except([models.mlp], [models.mlp, models.cnn]))
 def test_a_sound_model_has_no_finding(model):
     loss, args = model()

@@ -47,9 +47,9 @@ def trace(
         if pipeline is not None:
             why = programs.describe_given(pipeline)
             program = replace(program, pipeline=resolved.text, pipeline_choice=why)
-        wraps = "enzyme-wrap" in program.pipeline  # then the module is Enzyme-JAX's inner one
-        by_jax = call.lowering_by_jax() if ad and not wraps else None
-        traced = TracedFunction(by_jax, function.with_x64(lower))
+        traced = replace(program.traced or TracedFunction(), with_x64=function.with_x64(lower))
+        if "enzyme-wrap" in program.pipeline:  # it changes what the entry function computes
+            traced = replace(traced, by_jax=None)
         return replace(program, arguments=tuple(call.arrays()), traced=traced)
 
     return Trace(start(lower(), compiler, timeout))

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,6 +27,12 @@ class Parameter(NamedTuple):
     tensor: Tensor
 
 
+class CallSample(Sample):
+    """For a module of a call that uses `enzyme_jax_ir`, when the user gave the call's arguments."""
+
+    of_call: list[Array]
+
+
 def parameters(stage: StageRecord) -> list[Parameter]:
     table = stage.table
     if (entry := symbols.entry(table)) == NONE:
@@ -42,31 +49,75 @@ def parameters(stage: StageRecord) -> list[Parameter]:
 
 def for_stage(stage: StageRecord, args: Sequence[Any]) -> list[Sample]:
     """The user's arguments, else the traced ones, and then generated ones."""
-    expected, given = parameters(stage), flatten(tuple(args))
-    tensors_ = [parameter.tensor for parameter in expected]
-    if not args:
-        traced = stage.run.program.arguments
-        fits = len(traced) <= len(expected) and all(map(_fits, expected, traced))
-        return samples.samples(
-            tensors_,
-            [a if a is None else _array(p, a) for p, a in zip(expected, traced, strict=False)]
-            if fits
-            else [],
-        )
-    # In reverse mode enzyme-wrap adds a seed to the arguments. For a loss it is 1, as in jax.grad.
-    wraps = (s.step.first for s in stage.chain() if s.step and s.name == "enzyme-wrap")
-    if len(expected) == len(given) + 1 and expected[-1].tensor.shape == ():
-        given += [1.0] if any("Reverse" in (wrap.option("mode") or "") for wrap in wraps) else []
-    return samples.samples(tensors_, checked(expected, given))
+    expected = parameters(stage)
+    own: Sequence[Array | None]
+    if args:
+        own = checked(expected, _with_seed(stage, expected, flatten(tuple(args))))
+    else:
+        own = _traced(stage, expected)
+    return samples.samples([parameter.tensor for parameter in expected], own)
+
+
+def made_up(stage: StageRecord) -> list[str]:
+    """If arrays were traced, the stage's arguments that they leave to be generated."""
+    if all(array is None for array in stage.run.program.arguments):
+        return []
+    expected = parameters(stage)
+    pairs = zip_longest(expected, _traced(stage, expected))
+    return [parameter.name for parameter, array in pairs if parameter and array is None]
 
 
 def for_run(run: Run, args: Sequence[Any]) -> list[Sample]:
     """For the signature that the entry function ends with, since enzyme-wrap changes it."""
     run.wait()
     table = (first := parsed(run.stages[0])).table
-    made = for_stage(parsed(run.after_ad or first), args)
+    last, whole = parsed(run.after_ad or first), _of_whole_call(run, args)
+    try:
+        made = for_stage(last, args)
+    except InputError:
+        if not whole:
+            raise
+        made = for_stage(last, ())
     names = naming.arguments(table, symbols.entry(table))
-    return [sample._replace(names=names) for sample in made]
+    made = [sample._replace(names=names) for sample in made]
+    if whole:
+        made[0] = with_call = CallSample(*made[0])
+        with_call.of_call = whole
+    return made
+
+
+def for_whole_call(stage: StageRecord, own: Sequence[Array | None]) -> list[Sample]:
+    """For the call around a module that Enzyme-JAX compiles."""
+    return samples.samples([parameter.tensor for parameter in parameters(stage)], own)
+
+
+def _of_whole_call(run: Run, args: Sequence[Any]) -> list[Array]:
+    """`args`, if they are like those that a function which uses `enzyme_jax_ir` was traced with."""
+    whole = run.program.traced.whole if run.program.traced else None
+    if not (args and whole) or any(array is None for array in whole.arguments):
+        return []
+    types = map(tensors.type_of, whole.arguments)
+    expected = [Parameter("", type_, tensor) for type_ in types if (tensor := tensors.parse(type_))]
+    try:
+        return checked(expected, flatten(tuple(args)))
+    except InputError:
+        return []
+
+
+def _traced(stage: StageRecord, expected: Sequence[Parameter]) -> list[Array | None]:
+    traced = _with_seed(stage, expected, stage.run.program.arguments)
+    if len(traced) > len(expected) or not all(map(_fits, expected, traced)):
+        return []
+    return [a if a is None else _array(p, a) for p, a in zip(expected, traced, strict=False)]
+
+
+def _with_seed(stage: StageRecord, expected: Sequence[Parameter], own: Sequence[Any]) -> list[Any]:
+    """In reverse mode enzyme-wrap adds a seed to the arguments. For a loss it is 1, as in JAX."""
+    wraps = (s.step.first for s in stage.chain() if s.step and s.name == "enzyme-wrap")
+    is_reverse = any("Reverse" in (wrap.option("mode") or "") for wrap in wraps)
+    if own and is_reverse and len(expected) == len(own) + 1 and expected[-1].tensor.shape == ():
+        return [*own, 1.0]
+    return list(own)
 
 
 def _fits(parameter: Parameter, array: Array | None) -> bool:

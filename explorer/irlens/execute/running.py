@@ -24,6 +24,12 @@ def run(
         line = readable.listing.starts[check.origin] + 1
         raise EngineError(f"In stage {stage.index} ({stage.name}), line {line}: {why}.")
     notes = [*runnable.caveats(), *done.notes]
+    if not args and (names := arguments.made_up(readable)):
+        notes.append(
+            f"Random values were made up for argument {', '.join(names[:8])}"
+            f"{' and more' if len(names) > 8 else ''}, which the traced call does not give. "
+            "Pass all arguments to choose them."
+        )
     if passes := runnable.lowered.passes:
         notes.insert(0, f"Stage {stage.index} was lowered to run, with: {passes}")
     return done.results, notes

@@ -1,10 +1,11 @@
 """What is to be compiled, and what is known about where it came from."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from irlens.model.finding import Finding
+from irlens.model.table import Frame
 
 Mode = Literal["reverse", "forward"]
 Host = Literal["jax", "reactant"]
@@ -16,6 +17,48 @@ class SourceFile(NamedTuple):
     lines: Mapping[int, str]
 
 
+class Rule(NamedTuple):
+    """A `stop_gradient`, `custom_jvp` or `custom_vjp`: JAX obeys it, and lowering loses it."""
+
+    kind: str
+    function: str
+    """The name of the function that has a custom rule."""
+    frame: Frame | None
+    """The user's line that calls it."""
+    from_library: bool
+    """Whether a library defines that function."""
+
+
+class Compilation(NamedTuple):
+    """What Enzyme-JAX hands to its compiler."""
+
+    text: str
+    pipeline: str
+
+
+class Primal(NamedTuple):
+    """A function before AD, as `enzyme_jax_ir` would be given it."""
+
+    text: Callable[[], str]
+    active_arguments: list[bool]
+    active_results: list[bool]
+
+
+@dataclass(frozen=True)
+class WholeCall:
+    """A call that uses `enzyme_jax_ir`, of which a Program is only one module."""
+
+    text: Callable[[], str] | None
+    """All of it, as XLA gets it. None if Enzyme-JAX does not get that far."""
+    arguments: tuple[Any, ...] = ()
+    argument_names: Sequence[str] = ()
+    result_names: Sequence[str] = ()
+    modules: tuple[Compilation, ...] = ()
+    """The one that is shown comes first."""
+    refusal: Finding | None = None
+    """Why Enzyme-JAX gave up before it compiled anything."""
+
+
 @dataclass(frozen=True)
 class TracedFunction:
     """What can be asked only of a program that came from a JAX function in this process."""
@@ -24,6 +67,12 @@ class TracedFunction:
     """Lowers the entry function with JAX doing the AD."""
     with_x64: Callable[[], "Program"] | None = None
     """Traces the function anew with `jax_enable_x64`."""
+    rules: Callable[[], list[Rule]] = list
+    """Those in the code that Enzyme is given."""
+    without: Callable[[frozenset[Rule]], str] | None = None
+    """Lowers the call with JAX alone, which is kept from seeing these rules."""
+    primal: Primal | None = None
+    whole: WholeCall | None = None
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from irlens.checks.run import gradients, wording
+from irlens.checks.run import gradients, kinks, wording
 from irlens.checks.run.finite_differences import Slope
 from irlens.checks.run.gradients import Request
 from irlens.engine import runtimes
@@ -32,6 +32,7 @@ class GradientCheck:
         self._stage, self._run, self._seconds = stage, run, seconds
         self._disputed: set[str] = set()
         self._agreed: set[str] = set()
+        self._rule_is_excused = False
         self.findings: list[Finding] = []
         requests = gradients.requests(stage)
         for request in requests:
@@ -89,7 +90,7 @@ class GradientCheck:
                     break
             agreed |= slope.status == "agrees"
             (self._agreed if slope.status == "agrees" else self._disputed).add(sample.label)
-            if self.fault or any(f.kind == "gradient-convention" and f.op for f in self.findings):
+            if self.fault or self._rule_is_excused:
                 return
         if not agreed:
             self._note(why)
@@ -113,10 +114,16 @@ class GradientCheck:
             like_jax = self._like_jax(sample) if culprit.only_out_of_range else False
             if like_jax and sample.special:
                 return None
-            excused = like_jax is not False
+            self._rule_is_excused = excused = like_jax is not False
             return wording.wrong_rule(self._stage, self._run, culprit.op, slope, sample, excused)
         # A smooth function can be built from ops that each have a kink at this very point.
-        nearby = [request.derivative.check(nudged(given, seed, 1e-3)) for seed in range(2)]
+        nearby = [request.derivative.check(nudged(given, seed, kinks.NEARBY)) for seed in range(2)]
         if slope.status == "differs" and all(other.status == "differs" for other in nearby):
             return wording.wrong_rule(self._stage, self._run, NONE, slope, sample)
-        return None if sample.special else wording.unlike_differences(self._run, slope, sample)
+        if sample.special:
+            return None
+        point = [given[position] for position in request.derivative.layout.primals]
+        kink = (
+            kinks.find(self._stage, point, request.function) if slope.status == "differs" else None
+        )
+        return wording.unlike_differences(self._run, slope, sample, kink)

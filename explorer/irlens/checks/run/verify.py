@@ -6,7 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from irlens.checks.run import against_jax, batching, non_finite, on_xla, one_device, stage_values
+from irlens.checks.run import (
+    against_jax,
+    batching,
+    non_finite,
+    on_xla,
+    one_device,
+    stage_values,
+    whole_call,
+    wrapped_route,
+)
 from irlens.checks.run.trial import Mark, Trial
 from irlens.execute import arguments
 from irlens.execute.runnable import parsed
@@ -24,6 +33,8 @@ CHECKS: dict[str, Callable[[Trial], None]] = {
     "Sharding": one_device.check,
     "What XLA makes of the final module": on_xla.check,
     "JAX's own derivative": against_jax.check,
+    "The whole call": whole_call.check,
+    "Enzyme-JAX's own route": wrapped_route.check,
 }
 """In order, each with what a note calls it. The first sets the trial's `anchor`."""
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from irlens.checks import blame
 from irlens.checks.run.finite_differences import Slope
+from irlens.checks.run.kinks import Kink
 from irlens.execute.closeness import Difference
 from irlens.execute.runnable import Execution
 from irlens.execute.samples import Sample
@@ -177,7 +178,7 @@ def unlike_reference(kind: str, difference: Difference, sample: Sample) -> Findi
     return Finding(kind, "error", message, detail=describe_inputs(sample))
 
 
-def unlike_differences(run: Run, slope: Slope, sample: Sample) -> Finding:
+def unlike_differences(run: Run, slope: Slope, sample: Sample, kink: Kink | None) -> Finding:
     stage = run.after_ad or run.stages[0]
     if slope.status == "non-finite":
         message = (
@@ -186,10 +187,15 @@ def unlike_differences(run: Run, slope: Slope, sample: Sample) -> Finding:
             "or has an infinite slope there."
         )
         return finding_on("wrong-gradient", "warning", message, stage, sample)
-    message = (
-        f"Some op has a kink at this very point, and Enzyme picks a side: {_slope(slope, sample)}."
-    )
-    return finding_on("gradient-convention", "warning", message, stage, sample)
+    if kink is None:
+        message = f"The derivative is wrong here alone, and at no kink: {_slope(slope, sample)}."
+        return finding_on("wrong-gradient", "error", message, stage, sample)
+    message = f"{_picks_a_side(kink)}: {_slope(slope, sample)}."
+    return kink.placed(finding_on("gradient-convention", "warning", message, stage, sample))
+
+
+def _picks_a_side(kink: Kink) -> str:
+    return f"This input is on a kink of {kink.subject}, and Enzyme picks a side"
 
 
 def other_subgradient(stage: StageRecord, difference: Difference, sample: Sample) -> Finding:
@@ -198,21 +204,19 @@ def other_subgradient(stage: StageRecord, difference: Difference, sample: Sample
     return finding_on("gradient-convention", "warning", message, stage, sample)
 
 
-def unlike_jax(
-    stage: StageRecord, difference: Difference, sample: Sample, borne_out: bool
-) -> Finding:
+def other_side_than_jax(kink: Kink, difference: Difference, sample: Sample) -> Finding:
     gap = gap_in_words(difference, sample, "JAX gives")
-    if difference.nature == "non-finite" and borne_out:
-        message = (
-            f"Enzyme's derivative overflows where JAX's does not: {gap}. In float64 it is right."
-        )
-        return finding_on("wrong-gradient", "error", message, stage, sample)
-    why = (
-        "Enzyme agrees with finite differences where they apply, so this is a kink, "
-        "or a rule that only JAX sees, such as stop_gradient or custom_vjp."
-        if borne_out
-        else "The function has a kink here, where either may be taken."
-    )
-    return finding_on(
-        "gradient-convention", "warning", f"Enzyme and JAX differ: {gap}. {why}", stage, sample
-    )
+    message = f"{_picks_a_side(kink)}: {gap}. Nearby they agree."
+    return kink.placed(finding_on("gradient-convention", "warning", message, kink.stage, sample))
+
+
+def overflows(stage: StageRecord, difference: Difference, sample: Sample) -> Finding:
+    gap = gap_in_words(difference, sample, "JAX gives")
+    message = f"Enzyme's derivative overflows where JAX's does not: {gap}. In float64 it is right."
+    return finding_on("wrong-gradient", "error", message, stage, sample)
+
+
+def unlike_jax(stage: StageRecord, difference: Difference, sample: Sample) -> Finding:
+    gap = gap_in_words(difference, sample, "JAX gives")
+    message = f"Enzyme and JAX differ: {gap}. Neither a dropped rule nor a kink explains it."
+    return finding_on("wrong-gradient", "error", message, stage, sample)

@@ -5,22 +5,38 @@ Left alone it would run them in this process, where an abort takes the notebook 
 
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import Any, NamedTuple
+from types import SimpleNamespace
+from typing import Any
 
 from jax._src import source_info_util
 
 from irlens.engine.compiler import Compiler
+from irlens.model.program import Compilation
 from irlens.pipeline import tree
 
-_lock = threading.Lock()
+lock = threading.RLock()
+"""Held while Enzyme-JAX is patched."""
 
 
-class Compilation(NamedTuple):
-    text: str
-    pipeline: str
+def loaded() -> Any:
+    """Enzyme-JAX's module of primitives if the user has imported it, else None."""
+    return sys.modules.get("enzyme_ad.jax.primitives")
+
+
+class Uncompiled:
+    """A lowered function. Enzyme-JAX has XLA compile it only to learn which arguments it uses."""
+
+    def __init__(self, lowered: Any, used: Container[int]) -> None:
+        self._lowered, self._used = lowered, used
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._lowered, name)
+
+    def compile(self) -> Any:
+        return SimpleNamespace(_executable=SimpleNamespace(_kept_var_idx=self._used))
 
 
 class _Seen(BaseException):
@@ -49,11 +65,11 @@ class _StandIn:
 @contextmanager
 def intercepted(seconds: float | None) -> Iterator[list[Compilation]]:
     """Collects each compilation. If one fails, the block ends and only that one is left."""
-    primitives: Any = sys.modules.get("enzyme_ad.jax.primitives")
+    primitives = loaded()
     if primitives is None:
         yield []
         return
-    with _lock:
+    with lock:
         real, lower = primitives.enzyme_call, primitives.lower
         primitives.enzyme_call = stand_in = _StandIn(real, seconds)
         primitives.lower = partial(_with_own_lines, lower)
@@ -70,6 +86,7 @@ def _with_own_lines(lower: Callable[..., Any], *args: Any, **kwargs: Any) -> Any
     state = source_info_util._source_info_context
     outer, state.context = state.context, source_info_util.new_source_info()
     try:
-        return lower(*args, **kwargs)
+        lowered = lower(*args, **kwargs)
+        return Uncompiled(lowered, lowered._lowering.compile_args["kept_var_idx"])
     finally:
         state.context = outer

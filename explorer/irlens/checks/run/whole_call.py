@@ -1,0 +1,100 @@
+"""A call that uses `enzyme_jax_ir`, with all its modules in place, against plain JAX."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from irlens.checks.run import against_jax, kinks, stage_values, wording
+from irlens.checks.run.contest import Contest, stage_of
+from irlens.checks.run.kinks import Kink
+from irlens.checks.run.trial import Trial
+from irlens.engine import runtimes
+from irlens.execute import arguments
+from irlens.execute.closeness import Difference
+from irlens.execute.runnable import Runnable, parsed
+from irlens.execute.samples import Sample
+from irlens.ir.tensors import Array
+from irlens.model.finding import Finding
+from irlens.model.program import Compilation, WholeCall
+from irlens.record.starting import start
+from irlens.workers import limits
+
+
+def check(trial: Trial) -> None:
+    run, traced = trial.run, trial.run.program.traced
+    if traced is None or (whole := traced.whole) is None:
+        return
+    trial.add(whole.refusal)
+    if whole.text is None or traced.without is None:
+        return
+    if run.program.pipeline != whole.modules[0].pipeline:
+        trial.note("The whole call was not compared with JAX: it does not use this pipeline.")
+        return
+    limits.report("Comparing the whole call with plain JAX")
+    text, without = whole.text(), traced.without
+    stage = stage_of(text, run)
+    first = trial.samples[0]
+    own = first.of_call if isinstance(first, arguments.CallSample) else whole.arguments
+    made = arguments.for_whole_call(stage, own)
+    samples = [sample._replace(names=whole.argument_names) for sample in made]
+
+    def by_enzyme(on: Sample) -> list[Array]:
+        return runtimes.run(text, [on.arrays], "cpu", trial.seconds(on))[0]
+
+    def named(difference: Difference) -> Difference:
+        return difference._replace(
+            name=dict(enumerate(whole.result_names)).get(difference.result, "")
+        )
+
+    def find_kink(lines: Sequence[str]) -> Kink | None:
+        if first.is_given and (
+            kink := kinks.find(parsed(run.stages[0]), first.arrays, lines=lines)
+        ):
+            return kink
+        return kinks.find(stage_of(without(frozenset()), run), samples[0].arrays, lines=lines)
+
+    played = Contest(trial, by_enzyme, lambda: Runnable(stage), without).on(samples[0])
+    found, unexplained = against_jax.explain(played, samples, named, find_kink)
+    trial.add(*map(_off_the_stages, found))
+    if unexplained and not trial.has_error:
+        for module in whole.modules[1:]:
+            trial.add(*_faults(trial, module))
+        if not trial.has_error:
+            trial.add(_unexplained(whole, unexplained, samples[0]))
+    if not trial.has_error:
+        undefined = played.enzymes_noise.against(played.enzymes, played.jaxs)
+        if undefined and undefined.nature == "non-finite" and not _is_said(trial):
+            trial.add(_unexplained(whole, named(undefined), samples[0]))
+    trial.cover(f"the whole call against plain JAX, on {samples[0].label}")
+
+
+def _is_said(trial: Trial) -> bool:
+    return any(finding.kind == "non-finite" for finding in trial.findings)
+
+
+def _faults(trial: Trial, module: Compilation) -> list[Finding]:
+    """The wrong rules and passes of a module that the trace does not show."""
+    shown = trial.run
+    program = replace(shown.program, text=module.text, pipeline=module.pipeline, traced=None)
+    run = start(program, shown.compiler, shown.seconds)
+    other = Trial(run, arguments.for_run(run, ()))
+    stage_values.check(other)
+    return [
+        replace(_off_the_stages(found), message=f"In another module of the call: {found.message}")
+        for found in other.findings
+        if found.severity == "error"
+    ]
+
+
+def _off_the_stages(finding: Finding) -> Finding:
+    """Its stage and its inputs are those of a module that the trace does not show."""
+    return replace(finding, stage=None, line=None, excerpt=None, inputs=None)
+
+
+def _unexplained(whole: WholeCall, difference: Difference, sample: Sample) -> Finding:
+    has_ad = any("enzyme-wrap" in module.pipeline for module in whole.modules)
+    kind = "wrong-gradient" if has_ad else "wrong-value"
+    gap = wording.gap_in_words(difference, sample, "plain JAX gives")
+    message = (
+        f"The whole call differs from plain JAX: {gap}. No rule or pass was found to cause it."
+    )
+    return Finding(kind, "error", message, detail=wording.describe_inputs(sample))

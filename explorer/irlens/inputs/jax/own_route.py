@@ -1,0 +1,177 @@
+"""A call that uses `enzyme_jax_ir`: the module to show, and the same call in plain JAX."""
+
+import functools
+import inspect
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+import jax
+
+from irlens.inputs.jax import enzyme_jax, rules, source_lines
+from irlens.inputs.jax.calling import Call
+from irlens.model import frames
+from irlens.model.errors import Refused
+from irlens.model.finding import Finding
+from irlens.model.program import Compilation, Program, Rule, TracedFunction, WholeCall
+from irlens.model.table import Frame
+from irlens.pipeline import steps, tree
+
+_experiment = jax.make_user_context(None)
+"""Is set in one thread only, and keeps what is traced there apart in JAX's caches."""
+
+
+def program(traced: Call, compilations: list[Compilation], lowered: Any) -> Program:
+    """`lowered` is the whole call, or None if its last compilation failed."""
+    shown = max(reversed(compilations), key=_ad_depth)
+    modules = tuple(dict.fromkeys([shown, *compilations]))
+    notes = []
+    if len(modules) > 1:
+        message = (
+            f"Enzyme-JAX compiles {len(modules)} modules for this call. All of them compile, "
+            "and only this one is shown; verify checks the whole call."
+        )
+        notes.append(Finding("not-checked", "note", message))
+    questions = TracedFunction(whole=WholeCall(None, modules=modules))
+    if lowered is not None:
+        plain = _Plain(traced)
+        whole = WholeCall(
+            lambda: str(lowered.as_text(debug_info=True)),
+            tuple(traced.arrays()),
+            traced.leaves.names,
+            plain.result_names,
+            modules,
+        )
+        questions = TracedFunction(rules=lambda: plain.rules, without=plain.without, whole=whole)
+    return Program(
+        shown.text,
+        shown.pipeline,
+        traced.name,
+        mode=traced.mode,
+        sources=source_lines.collect(shown.text),
+        notes=tuple(notes),
+        host="jax",
+        pipeline_choice="the pipeline that Enzyme-JAX ran",
+        traced=questions,
+    )
+
+
+def refused(traced: Call, error: Exception) -> Program | None:
+    """None unless the error is Enzyme-JAX's, which shows in that plain JAX takes the same call."""
+    if enzyme_jax.loaded() is None:
+        return None
+    plain = _Plain(traced)
+    if plain.text is None or not plain.functions:
+        return None
+    refusal = _refusal(error, plain.functions[0])
+    return Program(
+        plain.text,
+        "",
+        traced.name,
+        sources=source_lines.collect(plain.text),
+        notes=(refusal,),
+        host="jax",
+        pipeline_choice="no passes: this is the call in plain JAX, since Enzyme-JAX refuses it",
+        traced=TracedFunction(whole=WholeCall(None, refusal=refusal)),
+    )
+
+
+def _ad_depth(compilation: Compilation) -> int:
+    return sum(s.name == "enzyme-wrap" for s in steps.split(tree.parse(compilation.pipeline)))
+
+
+def _refusal(error: Exception, wrapped: Callable[..., Any]) -> Finding:
+    # JAX takes its own frames out of an error's traceback, and leaves Enzyme-JAX's in.
+    stack = traceback.extract_tb(error.__traceback__)[::-1]
+    said = f"{type(error).__name__}: {error}".partition("\n")[0]
+    if "Batching rule" in said:
+        kind = "unbatchable-op"
+        message = (
+            "Enzyme-JAX has no rule for vmap, which jacfwd, jacrev and hessian use too. "
+            "Move the vmap inside the function that enzyme_jax_ir wraps."
+        )
+    elif isinstance(error, KeyError) and stack[0].name in ("enzyme_jvp", "primal_partial_eval"):
+        kind = "missing-derivative"
+        message = (
+            "Enzyme-JAX has no rule for a second derivative. "
+            "Take the first one inside the function that enzyme_jax_ir wraps."
+        )
+    else:
+        kind = "pass-failure"
+        message = f"Enzyme-JAX fails on this call, which plain JAX takes: {said[:240]}"
+    frame = frames.user_frame(Frame(entry.filename, entry.lineno or 0) for entry in stack)
+    if frame is None and (code := getattr(inspect.unwrap(wrapped), "__code__", None)):
+        frame = Frame(code.co_filename, code.co_firstlineno)
+    source = f"{frame.file}:{frame.line}" if frame else None
+    return Finding(kind, "error", message, source=source, detail=said)
+
+
+class _Plain:
+    """The call with each function that `enzyme_jax_ir` wraps standing for itself."""
+
+    def __init__(self, traced: Call) -> None:
+        self._call, self._lower = replace(traced, body=self._flat), traced.lowering()
+        self.functions: list[Callable[..., Any]] = []
+        self.rules: list[Rule] = []
+        self.result_names: list[str] = []
+        self.text: str | None = None
+        self._texts: dict[frozenset[Rule], str] = {}
+        self._why_not = ""
+        try:  # now, since a variable that the function reads may change
+            self.text = self.without(frozenset())
+        except Exception as error:  # noqa: BLE001 - the user's code may raise anything
+            self._why_not = str(error).partition("\n")[0] or type(error).__name__
+
+    def without(self, dropped: frozenset[Rule]) -> str:
+        if self._why_not:
+            raise Refused(self._why_not)
+        if dropped not in self._texts:
+            with self._unwrapped(dropped):
+                self._texts[dropped] = self._lower(self._call)
+        return self._texts[dropped]
+
+    def _flat(self, *arrays: Any) -> list[Any]:
+        call = self._call
+        results = jax.tree.leaves_with_path(call.function(*call.leaves.rebuild(arrays)))
+        names = [f"the result{jax.tree_util.keystr(path)}" for path, _ in results]
+        if call.mode == "reverse":
+            names = [f"the gradient of {call.leaves.names[leaf]}" for leaf in call.active]
+        self.result_names[:] = names
+        return [result for _, result in results]
+
+    @contextmanager
+    def _unwrapped(self, dropped: frozenset[Rule]) -> Iterator[None]:
+        def lower(_: Any, args: Any, kwargs: Any) -> Any:
+            """Enzyme-JAX zeroes an argument that the value does not use, though a rule may."""
+            return enzyme_jax.Uncompiled(None, range(len(jax.tree.leaves((args, kwargs)))))
+
+        def call(*arrays: Any, source: Any, **_: Any) -> list[Any]:
+            structure, _, _, function, _ = source
+
+            def flat(*leaves: Any) -> list[Any]:
+                args, kwargs = jax.tree.unflatten(structure, leaves)
+                return jax.tree.leaves(function(*args, **kwargs))
+
+            jaxpr = self._call.staged(flat, arrays).jaxpr
+            self.functions.append(function)
+            self.rules[:] = dict.fromkeys([*self.rules, *rules.of(jaxpr)])
+            return rules.without(jaxpr, dropped)(*arrays)
+
+        primitives = enzyme_jax.loaded()
+        with enzyme_jax.lock, _experiment(object()):
+            real = primitives.lower, primitives.ffi_call
+            primitives.lower = functools.partial(_in_experiment, lower, real[0])
+            primitives.ffi_call = functools.partial(_in_experiment, call, real[1])
+            try:
+                yield
+            finally:
+                primitives.lower, primitives.ffi_call = real
+
+
+def _in_experiment(
+    ours: Callable[..., Any], real: Callable[..., Any], /, *args: Any, **kwargs: Any
+) -> Any:
+    """Another thread, such as a notebook's next cell, still gets the real Enzyme-JAX."""
+    return (real if _experiment.value is None else ours)(*args, **kwargs)
