@@ -22,6 +22,9 @@ Result = TypeVar("Result")
 _DEEPEST_STACK = 64
 """JAX keeps 10 frames, and a library such as diffrax has more than that under the user's."""
 
+_apart = jax.make_user_context(False)
+"""Part of JAX's cache keys. A replayed jaxpr leaves its own source lines in the caches."""
+
 
 @dataclass(frozen=True)
 class Call:
@@ -99,7 +102,7 @@ class Call:
 
         def lower(variant: Call) -> str:
             try:
-                with jax.enable_x64(x64):
+                with jax.enable_x64(x64), _apart(True):
                     added = []
                     if self.mode:
                         added = seeds(self, jax.eval_shape(lambda *a: variant.flat(*a), *shapes))
