@@ -52,6 +52,10 @@ def smooth(x):
     return (jnp.tanh(x) ** 2).sum()
 
 
+def along(f):
+    return lambda x: jax.jvp(f, (x,), (x,))[1]
+
+
 @pytest.mark.filterwarnings("error")
 def test_a_gradient_runs_with_a_seed_of_one():
     final = irlens.trace(jax.grad(enzyme_jax_ir()(smooth)), X).final
@@ -70,6 +74,7 @@ def test_an_argument_that_is_made_up_is_a_warning():
     [
         (jax.vmap, "unbatchable-op", "vmap"),
         (lambda f: jax.grad(lambda x: jax.grad(f)(x).sum()), "missing-derivative", "second"),
+        (lambda f: along(along(f)), "missing-derivative", "second"),
     ],
 )
 def test_a_refusal_is_a_finding(transform, kind, words):
@@ -124,6 +129,7 @@ def test_a_rule_outside_the_wrapped_function_is_kept():
     assert irlens.trace(jax.grad(lambda x: f(x * jax.lax.stop_gradient(x))), X).verify() == []
 
 
+@pytest.mark.slow
 def test_a_fault_in_a_module_that_is_not_shown():
     def magnitude(x, y):
         return jnp.abs(x * y)

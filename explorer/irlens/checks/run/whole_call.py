@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from irlens.checks.run import against_jax, kinks, stage_values, wording
 from irlens.checks.run.contest import Contest, stage_of
 from irlens.checks.run.kinks import Kink
@@ -12,11 +14,15 @@ from irlens.execute import arguments
 from irlens.execute.closeness import Difference
 from irlens.execute.runnable import Runnable, parsed
 from irlens.execute.samples import Sample
+from irlens.ir import tensors
 from irlens.ir.tensors import Array
 from irlens.model.finding import Finding
 from irlens.model.program import Compilation, WholeCall
 from irlens.record.starting import start
 from irlens.workers import limits
+
+_MORE_INPUTS = 6
+"""A fault is known to be there, so it is worth more tries than usual."""
 
 
 def check(trial: Trial) -> None:
@@ -56,7 +62,7 @@ def check(trial: Trial) -> None:
     found, unexplained = against_jax.explain(played, samples, named, find_kink)
     trial.add(*map(_off_the_stages, found))
     if unexplained and not trial.has_error:
-        for module in whole.modules[1:]:
+        for module in whole.modules:
             trial.add(*_faults(trial, module))
         if not trial.has_error:
             trial.add(_unexplained(whole, unexplained, samples[0]))
@@ -72,17 +78,26 @@ def _is_said(trial: Trial) -> bool:
 
 
 def _faults(trial: Trial, module: Compilation) -> list[Finding]:
-    """The wrong rules and passes of a module that the trace does not show."""
+    """The wrong rules and passes of one module, whose operands in the call are not known."""
     shown = trial.run
     program = replace(shown.program, text=module.text, pipeline=module.pipeline, traced=None)
     run = start(program, shown.compiler, shown.seconds)
-    other = Trial(run, arguments.for_run(run, ()))
+    made = arguments.for_run(run, ())
+    other = Trial(run, [*made, *(_redrawn(made[0], seed) for seed in range(_MORE_INPUTS))])
     stage_values.check(other)
     return [
-        replace(_off_the_stages(found), message=f"In another module of the call: {found.message}")
+        replace(_off_the_stages(found), message=f"In one module of the call: {found.message}")
         for found in other.findings
         if found.severity == "error"
     ]
+
+
+def _redrawn(sample: Sample, seed: int) -> Sample:
+    random, arrays = np.random.default_rng([1, seed]), []
+    for array in sample.arrays:
+        is_real = tensors.kind(array.dtype) == "f"
+        arrays.append(random.normal(size=array.shape).astype(array.dtype) if is_real else array)
+    return sample._replace(label="other random inputs", arrays=arrays, special=True)
 
 
 def _off_the_stages(finding: Finding) -> Finding:

@@ -39,6 +39,10 @@ class Uncompiled:
         return SimpleNamespace(_executable=SimpleNamespace(_kept_var_idx=self._used))
 
 
+class SecondDerivative(Exception):
+    """Enzyme-JAX garbles its own pipeline when it adds a second AD pass."""
+
+
 class _Seen(BaseException):
     """Ends the lowering. Not an Exception, which Enzyme-JAX would log and dump a file for."""
 
@@ -47,6 +51,7 @@ class _StandIn:
     def __init__(self, real: Any, seconds: float | None) -> None:
         self._real, self._seconds = real, seconds
         self.compilations: list[Compilation] = []
+        self.is_garbled = False
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._real, name)
@@ -57,6 +62,7 @@ class _StandIn:
         outcome = Compiler().run(
             text, passes, seconds=self._seconds, want_text=True, reserved=tuple(reserved)
         )
+        self.is_garbled = outcome.status == "bad-pipeline" and pipeline.count("enzyme-wrap") > 1
         if outcome.status != "ok":
             raise _Seen
         return outcome.entry, outcome.text
@@ -76,6 +82,8 @@ def intercepted(seconds: float | None) -> Iterator[list[Compilation]]:
         try:
             yield stand_in.compilations
         except _Seen:
+            if stand_in.is_garbled:
+                raise SecondDerivative("The compiler does not accept its pipeline.") from None
             del stand_in.compilations[:-1]
         finally:
             primitives.enzyme_call, primitives.lower = real, lower

@@ -92,7 +92,9 @@ def _refusal(error: Exception, wrapped: Callable[..., Any]) -> Finding:
             "Enzyme-JAX has no rule for vmap, which jacfwd, jacrev and hessian use too. "
             "Move the vmap inside the function that enzyme_jax_ir wraps."
         )
-    elif isinstance(error, KeyError) and stack[0].name in ("enzyme_jvp", "primal_partial_eval"):
+    elif isinstance(error, enzyme_jax.SecondDerivative) or (
+        isinstance(error, KeyError) and stack[0].name in ("enzyme_jvp", "primal_partial_eval")
+    ):
         kind = "missing-derivative"
         message = (
             "Enzyme-JAX has no rule for a second derivative. "
