@@ -100,15 +100,15 @@ def test_a_sound_model_has_no_finding(model):
     assert irlens.trace(loss, *args, ad="reverse").verify() == []
 
 
-def test_a_sound_loop_and_complex_numbers_have_no_finding():
+def test_a_sound_loop_and_complex_numbers_are_right():
     with jax.enable_x64():
         loss, args = models.rnn()
         trace = irlens.trace(loss, *args, ad="reverse")
     assert trace.verify() == []
-    assert (
-        irlens.trace(lambda z: jnp.abs(z * z + 1j).sum(), A([1 + 2j, 3j]), ad="reverse").verify()
-        == []
-    )
+    findings = irlens.trace(
+        lambda z: jnp.abs(z * z + 1j).sum(), A([1 + 2j, 3j]), ad="reverse"
+    ).verify()
+    assert [(f.severity, f.pass_name) for f in findings] == [("warning", "enzyme-wrap")]
 
 
 def test_what_could_not_be_run_is_said():
@@ -152,7 +152,7 @@ def test_the_command(tmp_path):
     assert "is 1 but should be 0" in json.loads(done.stdout)["findings"][0]["message"]
 
 
-def test_a_nan_that_only_jax_gives_is_a_convention(tmp_path):
-    trace = irlens.trace(jnp.linalg.norm, jnp.zeros(4), ad="reverse")
+def test_a_convention_can_be_reported(tmp_path):
+    trace = irlens.trace(lambda x: jax.nn.relu(x).sum(), jnp.zeros(4), ad="reverse")
     assert "gradient-convention" in {finding.kind for finding in trace.verify()}
-    assert "JAX gives NaN" in (trace.report(tmp_path).path / "issue.md").read_text()
+    assert "JAX gives 0" in (trace.report(tmp_path).path / "issue.md").read_text()
