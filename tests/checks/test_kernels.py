@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import irlens
+from irlens.api.session.session import Session
 from support import EXAMPLES
 
 KERNEL = (EXAMPLES / "kernel-scale.mlir").read_text()
@@ -50,3 +51,23 @@ def test_julia_argument_names_are_readable():
     dot = irlens.load(KERNEL, "none")[0].graph("main").dot
     assert "arg1.field" in dot
     assert "path=" not in dot
+
+
+def test_launch_in_a_module_that_does_not_parse():
+    broken = KERNEL.replace("llvm.fadd", "llvm.bogus")
+    one, threads = ("%one",) * 3, ("%threads", "%one", "%one")
+    assert launch(broken) == ("double", one, threads, "%none", (1, 1, 1))
+    clustered = broken.replace("blocks in", "clusters in (%one, %threads, %one) blocks in")
+    assert launch(clustered) == ("double", one, threads, "%none", ("%one", "%threads", "%one"))
+
+
+def test_an_op_of_a_kernel_is_followed_through_its_copy():
+    session = Session(irlens.load(KERNEL, "raise"))
+    session.settle()
+    stages = session.run.stages
+    op = [op.name for op in stages[0].table.ops].index("llvm.fadd")
+    for stage in stages[1:]:
+        if stage.base is stage:
+            op = session.links(str(stage.index))["forward"][op]
+            assert op >= 0, stage.name
+    assert stages[-1].table.ops[op].name in ("stablehlo.add", "stablehlo.multiply")

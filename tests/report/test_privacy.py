@@ -1,3 +1,7 @@
+import numpy as np
+import pytest
+from IPython.core.interactiveshell import InteractiveShell
+
 import irlens
 from support import T, function
 
@@ -18,3 +22,41 @@ def test_a_report_keeps_symbols_that_look_like_paths(tmp_path):
     assert all(name in original for name in names)
     assert irlens.load(original).findings == []
     assert not any("secret" in file.read_text() for file in (tmp_path / "r").iterdir())
+
+
+def test_overwriting_touches_only_an_earlier_report(tmp_path):
+    trace = irlens.load(function("%a = stablehlo.sine %x"), "cse")
+    (tmp_path / "inputs.npz").write_text("mine")
+    for _ in range(2):
+        trace.report(tmp_path, overwrite=True)
+        assert (tmp_path / "inputs.npz").read_text() == "mine"
+
+    (tmp_path / "test.mlir").write_text("of an earlier report")
+    with (tmp_path / "issue.md").open("a") as issue:
+        issue.write("- `test.mlir`: the reduced module\n")
+    trace.report(tmp_path, overwrite=True)
+    assert not (tmp_path / "test.mlir").exists()
+
+    (tmp_path / "issue.md").unlink()
+    with pytest.raises(irlens.InputError, match=r"would replace original\.mlir"):
+        trace.report(tmp_path, overwrite=True)
+
+
+def test_a_report_hides_the_arguments_and_names_the_cell(tmp_path, monkeypatch):
+    shell = InteractiveShell()
+    monkeypatch.setattr("IPython.get_ipython", lambda: shell)
+    code = "import jax.numpy as jnp\ndef f(x):\n    return jnp.arctanh(x).sum()"
+    shell.run_cell(code, store_history=True).raise_error()
+    f = shell.user_ns["f"]
+    trace = irlens.trace(f, np.float32([0.312345, 0.154321]), ad="reverse")
+    finding = trace.verify()[0]
+    assert "0.312345" in finding.message
+    assert finding.source == "In[1]:3"
+
+    trace.report(tmp_path, finding)
+    page, issue = ((tmp_path / name).read_text() for name in ("explorer.html", "issue.md"))
+    assert "Source: `In[1]:3`" in issue
+    assert "tried none" in issue
+    assert "given arguments [" not in issue
+    assert "0.312345" not in page
+    assert not any(f.__code__.co_filename.encode() in p.read_bytes() for p in tmp_path.iterdir())

@@ -70,7 +70,6 @@ def test_paths_in_locations_with_spaces_are_left_out(tmp_path):
 def test_nothing_is_overwritten_unasked(tmp_path):
     trace = faults.small("tan")[0]
     (tmp_path / "notes.txt").write_text("mine")
-    (tmp_path / "inputs.npz").write_text("of an earlier report")
     with pytest.raises(irlens.InputError, match="overwrite"):
         trace.report(tmp_path)
     report = trace.report(tmp_path, overwrite=True)

@@ -208,3 +208,20 @@ def test_no_room_for_temporary_files(workers, cause, tmp_path):
     assert cause in error
     assert str(tmp_path / "gone") in error
     assert afterwards == "missing-derivative"
+
+
+def test_a_child_forked_during_a_trace_finishes_it():
+    script = f"""
+import os, signal, irlens
+trace = irlens.load({str(EXAMPLES / "kernel-scale.mlir")!r}, "raise")
+assert trace._run.outcome is None, "the fork has to come while the passes run"
+if child := os.fork():
+    os.waitpid(child, 0)
+else:
+    signal.alarm(120)
+print(len(trace), hash(trace.final.text), flush=True)
+os._exit(0)
+"""
+    done = python("-c", script)
+    in_child, in_parent = done.stdout.splitlines()
+    assert in_child == in_parent

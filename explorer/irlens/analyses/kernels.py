@@ -1,7 +1,8 @@
 """How a kernel is launched."""
 
+import re
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import accumulate, islice
 from typing import NamedTuple
 
 from irlens.ir import attributes
@@ -9,6 +10,8 @@ from irlens.model.table import NONE, Table
 
 Size = int | str
 """A number, or the name of the value that gives it at run time."""
+
+_CLAUSE = re.compile(r"\b(clusters|blocks|threads|shmem)\s*(?:in\s*\(|=)([%,\s]*)")
 
 
 class Launch(NamedTuple):
@@ -30,6 +33,18 @@ def launch(table: Table, index: int, names: Sequence[str]) -> Launch | None:
         number = literal.integer if literal else None
         return (names[value] or "?") if number is None else number
 
+    kernel = next((path[-1] for path in attributes.references(op)), "")
+    if clauses := _CLAUSE.findall(op.attributes):
+        # The module does not parse, so the operands are in the order of its text.
+        if op.attributes.count("%") != len(op.operands):  # one of them is not defined
+            return None
+        written = map(size, op.operands)
+        given = {word: tuple(islice(written, uses.count("%"))) for word, uses in clauses}
+        if not (given.get("blocks") and given.get("threads") and given.get("shmem")):
+            return None
+        cluster = given.get("clusters", (1, 1, 1))
+        return Launch(kernel, given["blocks"], given["threads"], given["shmem"][0], cluster)
+
     # Each cluster size is an optional operand after the seventh, and older builds have none.
     counts = attributes.get(op, "operandSegmentSizes")
     segments = counts.integers if counts else ()
@@ -39,5 +54,4 @@ def launch(table: Table, index: int, names: Sequence[str]) -> Launch | None:
         size(op.operands[6 + end]) if on else 1 for on, end in zip(present, ends, strict=True)
     )
     sizes = tuple(map(size, op.operands[:7]))
-    kernel = next((path[-1] for path in attributes.references(op)), "")
     return Launch(kernel, sizes[:3], sizes[3:6], sizes[6], cluster)

@@ -19,7 +19,7 @@ from irlens.benchmark.measuring import Measurement, Result, Settings
 from irlens.engine import runtimes
 from irlens.model.errors import Cancelled, EngineError, InputError
 from irlens.model.finding import Finding, Severity
-from irlens.record import archive
+from irlens.record import saving
 from irlens.workers import limits
 from irlens.workers.job import Job
 
@@ -119,9 +119,7 @@ class Bench:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """As CSV if the name ends in .csv, else as github-action-benchmark's JSON."""
-        content = exports.as_text(self.rows, Path(path).suffix)
-        with archive.replacing(Path(path)) as stream:
-            stream.write(content.encode())
+        saving.write(Path(path), exports.as_text(self.rows, Path(path).suffix.lower()))
 
     def widget(self) -> "BenchView":
         from irlens.api.showing import BenchView

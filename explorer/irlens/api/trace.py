@@ -14,7 +14,7 @@ from irlens.api.verified import Verified
 from irlens.checks.compile import compile_time, reported
 from irlens.model.errors import InputError
 from irlens.model.finding import Finding, fold_notes, inert
-from irlens.record import archive
+from irlens.record import archive, saving
 from irlens.record.comparison import Comparison
 from irlens.record.lazy import lazy
 from irlens.record.run import Run
@@ -150,23 +150,23 @@ class Trace:
         keep_paths: bool = False,
     ) -> "Report":
         """Write a bug report into a new folder, or into one file if the name ends in .zip."""
-        from irlens.report import bundle
+        from irlens.report import bundle, folder
 
         if not isinstance(directory, str | os.PathLike):
             raise InputError("report takes the folder first: trace.report('bug', finding).")
         path = Path(directory)
-        bundle.check_target(path, overwrite)
+        folder.check_target(path, overwrite)
         with waiting.progress():
             files, reproduced = self._report_files(finding, keep_paths)
-        bundle.write(files, path, overwrite)
+        folder.write(files, path, overwrite)
         return bundle.Report(path, reproduced, tuple(files))
 
     def save_html(self, path: str | os.PathLike[str], *, keep_paths: bool = False) -> None:
         """Write the explorer as one page that opens offline, with nothing installed."""
         from irlens.report.privacy import Scrubber
 
-        with archive.replacing(Path(path)) as stream:
-            stream.write(self._page(Scrubber(self._run, keep_paths)).encode())
+        saving.check_target(Path(path), [self._run.program.file])
+        saving.write(Path(path), self._page(Scrubber(self._run, keep_paths)))
 
     def xla(self, backend: str = "cpu") -> "XlaStages":
         """The final stage as HLO, then after each of XLA's passes."""
@@ -187,6 +187,7 @@ class Trace:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one file that `irlens.load` opens without a compiler."""
+        saving.check_target(Path(path), [self._run.program.file])
         archive.save(self._run, self.findings, Path(path))
 
     def widget(self) -> "Explorer":

@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 from irlens.api import waiting
 from irlens.api.opening import Input, compiler_for
-from irlens.cli.inputs import read_arrays
+from irlens.cli.inputs import read_arrays, read_stdin
 from irlens.enzyme.diagnostics import gist
 from irlens.inputs import contents, files
-from irlens.inputs.files import Budget, File, Skipped
+from irlens.inputs.files import File, Skipped
 from irlens.ir.tensors import Array
 from irlens.model.errors import EngineError, InputError, Stopped
 from irlens.model.finding import SEVERITIES, Finding, errors_first, fold_notes, inert
@@ -67,7 +67,9 @@ def check(options: Namespace) -> int:
     found += [(one.name, _skipped_note(one)) for one in skipped]
     if options.json:
         rows = [{**finding.as_json(), "file": file} for file, finding in found]
-        print(json.dumps({"findings": rows, "groups": _groups(found)}, indent=2))
+        problems = [*unread, *(_skipped_note(one).message for one in skipped if one.is_unreadable)]
+        failure = {"error": "\n".join(problems)} if problems else {}
+        print(json.dumps({"findings": rows, "groups": _groups(found), **failure}, indent=2))
     else:
         for checked in (done[number] for number in sorted(done) if done[number].listing):
             print(inert(checked.listing))
@@ -110,7 +112,7 @@ def _jobs(name: str, skipped: list[Skipped]) -> Iterator[_Job]:
     """What a folder holds that is not opened is added to `skipped`."""
     try:
         if name == "-":
-            yield _Job(name, File("<stdin>", Budget("<stdin>").read(sys.stdin.buffer)))
+            yield _Job(name, read_stdin())
         elif not Path(name).is_dir():
             yield _Job(name, File(name, files.read(Path(name))[0].data))
         else:

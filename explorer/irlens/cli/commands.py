@@ -4,29 +4,33 @@ import json
 import re
 import sys
 from argparse import Namespace
-from pathlib import Path
 
 import numpy as np
 
 from irlens.api.session.session import Session
 from irlens.api.stage import Stage
 from irlens.api.trace import Trace
+from irlens.cli import outputs
 from irlens.cli.inputs import open_trace, read_arrays
 from irlens.ir import tensors
 from irlens.model.finding import inert
+from irlens.record import saving
 from irlens.render import terminal
+
+_DOT = (".dot", ".gv")
 
 
 def stages(options: Namespace) -> int:
     trace = open_trace(options.input, options)
     session = Session(trace)
     counts = [session.run.stages[stage.index].op_count for stage in trace]
+    failure = {} if trace.final is not None else {"error": trace.findings[0].message}
     if options.json:
         rows = [
             {"index": s.index, "name": s.name, "ops": counts[s.index], "changed": s.changed}
             for s in trace
         ]
-        print(json.dumps({"stages": rows}, indent=2))
+        print(json.dumps({"stages": rows, **failure}, indent=2))
     else:
         width = max(len(stage.name) for stage in trace)
         for stage, count, before in zip(trace, counts, [counts[0], *counts], strict=False):
@@ -36,8 +40,8 @@ def stages(options: Namespace) -> int:
             elif stage.changed:
                 line += "  changed"
             print(terminal.paint(line, None if stage.changed or not stage.index else "faint"))
-    if trace.final is None:
-        print(inert(f"The run ended here. {trace.findings[0].message}"), file=sys.stderr)
+    if failure:
+        print(inert(f"The run ended here. {failure['error']}"), file=sys.stderr)
     return 0
 
 
@@ -60,13 +64,15 @@ def diff(options: Namespace) -> int:
 
 
 def graph(options: Namespace) -> int:
+    output = None
+    if options.output is not None:
+        output = outputs.target(options.output, options, ".svg", *_DOT)
     stage = _stage(open_trace(options.input, options), options.stage)
     drawn = stage.graph(options.function, limit=options.limit)
-    if options.output is None:
+    if output is None:
         print(drawn.svg)
     else:
-        text = drawn.dot if options.output.endswith(".dot") else drawn.svg
-        Path(options.output).write_text(text, encoding="utf-8")
+        saving.write(output, drawn.dot if output.suffix.lower() in _DOT else drawn.svg)
     if drawn.left_out:
         print(f"{drawn.left_out} nodes are not drawn; --limit shows more.", file=sys.stderr)
     return 0
@@ -75,6 +81,7 @@ def graph(options: Namespace) -> int:
 def run(options: Namespace) -> int:
     from irlens.execute import running
 
+    output = None if options.output is None else outputs.target(options.output, options, ".npz")
     session = Session(open_trace(options.input, options))
     stage = session.run.stages[_stage(session.trace, options.stage).index]
     results, notes = running.run(stage, read_arrays(options.args), options.backend)
@@ -82,8 +89,8 @@ def run(options: Namespace) -> int:
         notes.append("No --args were given, so any arguments are seeded random values.")
     for note in notes:
         print(inert(note), file=sys.stderr)
-    if options.output:
-        with open(options.output, "wb") as file:
+    if output:
+        with saving.replacing(output) as file:
             np.savez(file, *results)
     else:
         for number, array in enumerate(results):

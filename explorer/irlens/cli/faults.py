@@ -12,9 +12,9 @@ from irlens.api.trace import Fault, Trace
 from irlens.cli.inputs import open_trace, read_arrays
 from irlens.model.errors import InputError
 from irlens.model.finding import Finding, inert
-from irlens.record import archive
+from irlens.record import saving
 from irlens.render import terminal
-from irlens.report import bundle, lit
+from irlens.report import folder, lit
 
 _NO_ERROR = "Neither compiling nor running shows an error."
 
@@ -35,7 +35,7 @@ def bisect(options: Namespace) -> int:
             print(terminal.finding(fault), end="\n\n")
         print(terminal.diff(repr(blame)))
         if not fixes:
-            print("\nNo workaround that was tried worked.")
+            print(inert(f"\n{blame._investigation.without_fix}"))
     for fix in fixes:
         _, text = fix.for_host
         text = text if len(text) < 2000 else "irlens report gives its text."
@@ -44,16 +44,17 @@ def bisect(options: Namespace) -> int:
 
 
 def reduce(options: Namespace) -> int:
-    if options.output and os.path.lexists(options.output) and not options.overwrite:
-        raise InputError(f"{options.output} exists; choose another name, or pass --overwrite.")
+    if options.output is not None:
+        saving.check_target(Path(options.output), [options.args])
+        if os.path.lexists(options.output) and not options.overwrite:
+            raise InputError(f"{options.output} exists; choose another name, or pass --overwrite.")
     with waiting.progress():
         trace, fault = _fault(options)
         small = Session(trace.reduce(fault, options.budget)).run
     small.cancel()  # only its input is wanted
     text = lit.test(small, fault if isinstance(fault, Finding) else None)
     if options.output:
-        with archive.replacing(Path(options.output)) as stream:
-            stream.write(text.encode())
+        saving.write(Path(options.output), text)
     else:
         print(terminal.code(text))
     sizes = f"From {Session(trace).run.stages[0].op_count} ops to {small.stages[0].op_count}."
@@ -62,7 +63,7 @@ def reduce(options: Namespace) -> int:
 
 
 def report(options: Namespace) -> int:
-    bundle.check_target(Path(options.output), options.overwrite)
+    folder.check_target(Path(options.output), options.overwrite)
     with waiting.progress():
         trace, fault = _fault(options)
         done = trace.report(

@@ -15,10 +15,14 @@ from irlens.model.errors import InputError
 from irlens.model.finding import inert
 
 
+def read_stdin() -> File:
+    if sys.stdin is None:
+        raise InputError("Cannot read -: standard input is closed.")
+    return File("<stdin>", Budget("<stdin>").read(sys.stdin.buffer))
+
+
 def read_input(name: str, options: Namespace) -> Input:
-    source = (
-        File("<stdin>", Budget("<stdin>").read(sys.stdin.buffer)) if name == "-" else Path(name)
-    )
+    source = read_stdin() if name == "-" else Path(name)
     return Input(source, options.timeout, options.trust, options.engine)
 
 
@@ -36,13 +40,20 @@ def open_trace(name: str, options: Namespace) -> Trace:
 
 
 def read_arrays(path: str | None) -> list[tensors.Array]:
-    """The arrays of an .npz file, in the order in which they were saved."""
+    """The arrays of an .npz file, in the order in which they were saved, or that of an .npy."""
     if path is None:
         return []
     try:
-        with np.load(path, allow_pickle=False) as saved:
-            return [saved[name] for name in saved.files]
-    except (*DAMAGE, TypeError) as error:
+        saved = np.load(path, allow_pickle=False)
+        if isinstance(saved, np.ndarray):
+            return [saved]
+        with saved:
+            arrays = [saved[name] for name in saved.files]
+    except DAMAGE as error:
         raise InputError(
-            f"Cannot read arrays from {path}, which should be an .npz: {error}"
+            f"Cannot read arrays from {path}, which should be an .npz or .npy: {error}"
         ) from None
+    if not arrays or not all(isinstance(array, np.ndarray) for array in arrays):
+        holds = "files that are not arrays" if arrays else "no arrays"
+        raise InputError(f"{path} holds {holds}; write it with numpy.savez(path, x, y, ...).")
+    return arrays

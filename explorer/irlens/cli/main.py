@@ -1,13 +1,14 @@
 """The commands and their arguments. Nothing heavy is imported until one of them runs."""
 
 import argparse
-import io
-import os
+import contextlib
+import json
 import sys
 from collections.abc import Sequence
 from importlib import import_module, metadata
 from typing import NoReturn
 
+from irlens.cli import streams
 from irlens.cli.options import add_input_options
 from irlens.model.errors import EngineError, InputError
 from irlens.model.finding import inert
@@ -27,9 +28,22 @@ _HOMES = {
 }
 
 
+_NO_RESULT: dict[str, dict[str, object]] = {
+    "stages": {"stages": []},
+    "check": {"findings": [], "groups": []},
+    "bisect": {"pass_name": None, "pattern": None, "op": None},
+    "ops": {"ops": []},
+}
+"""The keys that `--json` prints beside "error" when a command fails."""
+
+
+class _WrongCall(Exception):
+    pass
+
+
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        self.exit(2, inert(f"irlens: {message} (see {self.prog} --help)\n"))
+        raise _WrongCall(f"{message} (see {self.prog} --help)")
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -133,27 +147,36 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # a terminal may take only ASCII
+    streams.prepare()
+    words = list(sys.argv[1:] if argv is None else argv)
+    try:
+        return _run(words)
+    except _WrongCall as error:
+        sys.exit(_fail(str(error), words))
+    except (InputError, EngineError) as error:
+        return _fail(str(error), words)
+    except OSError as error:
+        return _fail(f"{error.filename or 'output'}: {error.strerror}.", words)
+    except KeyboardInterrupt:
+        return 130
+
+
+def _run(words: list[str]) -> int:
     parser = _parser()
-    options, options_left = parser.parse_known_args(argv)
+    options, options_left = parser.parse_known_args(words)
     if options_left and options.command != "lab":
         parser.error(f"unrecognized arguments: {' '.join(options_left)}")
     options.rest = options_left
-    try:
-        module = import_module(f"irlens.cli.{_HOMES.get(options.command, 'commands')}")
-        with import_module("irlens.workers.parallel").cluster(getattr(options, "scheduler", None)):
-            status: int = getattr(module, options.command)(options)
-        sys.stdout.flush()
-    except (InputError, EngineError) as error:
-        print(inert(f"irlens: {error}"), file=sys.stderr)
-        return 2
-    except BrokenPipeError:  # `irlens show ... | head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
-    except OSError as error:
-        print(inert(f"irlens: {error.filename or 'output'}: {error.strerror}."), file=sys.stderr)
-        return 2
-    except KeyboardInterrupt:
-        return 130
+    module = import_module(f"irlens.cli.{_HOMES.get(options.command, 'commands')}")
+    with import_module("irlens.workers.parallel").cluster(getattr(options, "scheduler", None)):
+        status: int = getattr(module, options.command)(options)
+    sys.stdout.flush()
     return status
+
+
+def _fail(message: str, words: list[str]) -> int:
+    print(inert(f"irlens: {message}"), file=sys.stderr)
+    if "--json" in words:
+        with contextlib.suppress(OSError):  # the output may be what failed
+            print(json.dumps({**_NO_RESULT.get(words[0], {}), "error": message}, indent=2))
+    return 2

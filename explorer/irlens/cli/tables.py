@@ -9,6 +9,7 @@ from irlens.api import op_table
 from irlens.api.bench import Bench, settings_for
 from irlens.api.session.session import Session
 from irlens.benchmark import entries, exports, text
+from irlens.cli import outputs
 from irlens.cli.inputs import open_trace, read_arrays
 from irlens.model.errors import InputError
 from irlens.model.finding import inert
@@ -32,6 +33,7 @@ def bench(options: Namespace) -> int:
         raise InputError("bench takes either INPUT or --suite NAME.")
     if options.threshold is not None and not (options.previous and options.threshold > 0):
         raise InputError("--threshold is a ratio above 0, and needs --previous.")
+    paths = [outputs.target(name, options, ".csv", ".json") for name in options.output or ()]
     earlier = exports.read_earlier(Path(options.previous)) if options.previous else None
     settings = settings_for(options.engine, options.backend, options.timeout, options.seconds)
     specs = [*(options.variant or ()), *filter(None, [options.pipeline])] or None
@@ -42,13 +44,18 @@ def bench(options: Namespace) -> int:
         run, args = Session(open_trace(options.input, options)).run, read_arrays(options.args)
         groups = [entries.of_module(run, specs, settings.compiler, args)]
     table = Bench(groups, settings)
-    print(exports.as_text(table, ".json").rstrip() if options.json else table)
+    changes = None if earlier is None else exports.changes(table, earlier)
+    if not options.json:
+        print(table)
     for row in table:
         if options.json and row.finding:
             print(inert(f"{row.name}: {row.finding}"), file=sys.stderr)
-    for path in options.output or ():
+    for path in paths:
         table.save(path)
-    return 0 if earlier is None else _compare(exports.changes(table, earlier), options)
+    status = 0 if changes is None else _compare(changes, options)
+    if options.json:  # last, so that an error's JSON is never a second document
+        print(exports.as_text(table, ".json").rstrip())
+    return status
 
 
 def _compare(changes: list[exports.Change], options: Namespace) -> int:

@@ -13,7 +13,7 @@ from irlens.engine import tools
 from irlens.engine.compiler import Compiler
 from irlens.ir import generic
 from irlens.model.errors import InputError
-from irlens.record import archive
+from irlens.record import saving
 from irlens.workers import folders, limits, parallel
 
 DIALECTS = ("stablehlo", "chlo", "enzymexla")
@@ -72,5 +72,5 @@ class Coverage:
             OSError, InputError
         ):  # a cache that cannot be written costs time only
             self._file.parent.mkdir(parents=True, exist_ok=True)
-            with archive.replacing(self._file) as stream:
+            with saving.replacing(self._file) as stream:
                 stream.write(json.dumps({"names": self.names, "rows": lasting}).encode())

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 from irlens.model.finding import Finding
@@ -103,6 +104,11 @@ class Program:
     traced: TracedFunction | None = field(default=None, compare=False, repr=False)
     literals: Mapping[str, bytes] = field(default_factory=dict, compare=False, repr=False)
     """The long constants for which the text has stand-ins."""
+
+    @cached_property
+    def cells(self) -> dict[str, str]:
+        """The name of each notebook cell, such as `In[3]`, by the file that stands for it."""
+        return {file: s.label for file, s in self.sources.items() if s.label.startswith("In[")}
 
 
 class Written(NamedTuple):

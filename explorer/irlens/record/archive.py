@@ -1,15 +1,11 @@
 """Save a run as one file, and open it without a compiler. See docs/saved-traces.md."""
 
 import json
-import os
-import uuid
 import zipfile
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 
@@ -24,7 +20,7 @@ from irlens.model.snapshot import Outcome, Snapshot
 from irlens.model.table import Listing
 from irlens.pipeline import tree
 from irlens.pipeline.steps import Step
-from irlens.record import derivatives, sources
+from irlens.record import derivatives, saving, sources
 from irlens.record.run import Run
 from irlens.record.stage import StageRecord, listing_of
 
@@ -61,28 +57,11 @@ def save(run: Run, findings: list[Finding], path: Path) -> None:
     }
     members |= {f"literals/{key}": value for key, value in run.literals.items()}
     with (
-        replacing(path) as stream,
+        saving.replacing(path) as stream,
         zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive,
     ):
         for name, content in {_MANIFEST: json.dumps(manifest, indent=1), **members}.items():
             archive.writestr(name, content)
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """The file is either whole and new, or as it was."""
-    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
-    try:
-        with partial.open("xb") as stream:
-            yield stream
-            stream.flush()
-            os.fsync(stream.fileno())
-        partial.replace(path)
-    except OSError as error:
-        raise InputError(f"Cannot save to {path}: {error.strerror}.") from error
-    finally:
-        if os.path.lexists(partial):
-            partial.unlink()
 
 
 def _describe_arguments(run: Run, members: dict[str, str | bytes]) -> list[str | None]:

@@ -1,8 +1,10 @@
 """Follow ops from stage to stage."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import takewhile
 
+from irlens.ir import symbols
 from irlens.matching import lineage
 from irlens.matching.match import Match, Parents, match
 from irlens.model.table import NONE
@@ -22,6 +24,31 @@ def maker(stage: StageRecord, op: int) -> StageRecord:
     name = stage.table.ops[op].name
     *_, (first, _) = takewhile(lambda at: at[0].table.ops[at[1]].name == name, ancestry(stage, op))
     return first
+
+
+def into_copies(stage: StageRecord, links: lineage.Links) -> lineage.Links:
+    """Lead each op of a deleted function to the copy of it that an earlier pass made elsewhere."""
+    if stage.previous is None:
+        return links
+    old = stage.previous.table
+    deleted = (op for op in symbols.functions(old).values() if links.forward[op] == NONE)
+    inside = (op for function in deleted for op in range(function + 1, old.ends[function]))
+    # Both of these lead from an op to its ancestor in the stage that the search has come back to.
+    lost = {op: op for op in inside if links.forward[op] == NONE}
+    living = dict(enumerate(links.back))
+    forward, fates = [*links.forward], [*links.fates]
+    for earlier in stage.previous.chain():
+        if not lost or earlier.previous is None:
+            break
+        back = earlier.links.back
+        lost = {op: back[at] for op, at in lost.items() if back[at] != NONE}
+        living = {op: back[at] for op, at in living.items() if at != NONE}
+        last = {at: op for op, at in living.items()}
+        alike = {(at, stage.table.ops[op].name): op for op, at in living.items()}
+        for op in [op for op, at in lost.items() if at in last]:
+            at = lost.pop(op)
+            forward[op], fates[op] = alike.get((at, old.ops[op].name), last[at]), "rewritten"
+    return replace(links, forward=forward, fates=fates)
 
 
 def match_across(old: StageRecord, new: StageRecord) -> Match:

@@ -1,5 +1,6 @@
 """One run of a Program through its pipeline, with a snapshot after every step."""
 
+import os
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
@@ -53,6 +54,7 @@ class Run:
         self._marks: dict[str, StageRecord] = {}
         self._job = Job(self._record)
         self._began = threading.Event()
+        self._process, self._received = os.getpid(), 0
 
     @staticmethod
     def finished(
@@ -103,6 +105,8 @@ class Run:
         """Whether it has ended. An error that is no fault of the compiler's is raised here."""
         if self._job.state == "waiting" and self.outcome:  # it was made elsewhere
             return True
+        if self._process != os.getpid() and not self._job.has_ended:
+            self._resume_after_fork()
         return self._wait_for(self._job.wait, seconds)
 
     def cancel(self) -> None:
@@ -155,6 +159,12 @@ class Run:
     def _differentiated(self) -> list[StageRecord]:
         return [stage for stage in self.stages if stage.step and stage.step.is_ad and stage.changed]
 
+    def _resume_after_fork(self) -> None:
+        """A child has no copy of the recording thread. It records again, and keeps what is new."""
+        self._process, self._received, self._began = os.getpid(), 0, threading.Event()
+        self.raw_derivatives.clear()
+        self._job = Job(self._record).start()
+
     def _wait_for(self, wait: Callable[[float], bool], seconds: float | None = None) -> bool:
         try:
             while not (done := wait(seconds or 0.1)) and not seconds:
@@ -187,7 +197,9 @@ class Run:
     def _receive(self, event: SnapshotWritten | TextWritten) -> None:
         if isinstance(event, SnapshotWritten):
             self.literals.update(event.literals)
-            self._add(event.snapshot)
+            self._received += 1
+            if self._received > len(self.stages):
+                self._add(event.snapshot)
         else:
             index = int(event.name.split(".")[-2])
             self.raw_derivatives[index] = self.raw_derivatives.get(index, "") + event.text

@@ -59,7 +59,7 @@ def describe(stage: StageRecord, frame: Frame) -> Source | None:
     known = program.sources.get(file)
     label = known.label if known else PurePath(file).name
     code = known.lines.get(frame.line, "") if known else ""
-    return Source(file, frame.line, f"{label}:{frame.line}", code)
+    return Source(program.cells.get(file, file), frame.line, f"{label}:{frame.line}", code)
 
 
 def labelled(run: Run, source: str | None) -> str | None:

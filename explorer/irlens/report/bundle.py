@@ -1,17 +1,11 @@
-"""Put a report's files together, and write them without overwriting anything."""
+"""Put a report's files together."""
 
-import io
-import os
-import shutil
-import uuid
-import zipfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from irlens.checks.compile import compile_time
 from irlens.checks.run import verify
-from irlens.model.errors import InputError
 from irlens.model.finding import Finding, inert
 from irlens.record.run import Run
 from irlens.report import issue, lit, script
@@ -20,22 +14,6 @@ from irlens.report.script import Files
 from irlens.search import symptoms
 from irlens.search.investigation import Investigation
 from irlens.workers import limits
-
-_CONTENTS = {
-    "issue.md": "this text",
-    "test.mlir": "the reduced module as a lit test, with its pipeline and any inputs",
-    "reproduce.py": "the script; it reads `case.json`",
-    "case.json": "the pipeline, and what the script looks for",
-    "inputs.npz": "inputs for the reduced module, which may be cut from the reporter's own data",
-    "expected.npz": "the reference interpreter's results",
-    "primal.mlir": "the reduced function in float64, for finite differences",
-    "runnable.mlir": "the reduced module with values for its elided constants",
-    "original.mlir": "the whole module **with all its constants**, and its pipeline",
-    "before-ad.mlir": "the whole module before AD",
-    "before-failing-pass.mlir": "the whole module before the guilty pass",
-    "workarounds.txt": "each workaround, for Enzyme-JAX and for Reactant",
-    "explorer.html": "every stage of the whole module, as a page that opens offline",
-}
 
 
 @dataclass(frozen=True, repr=False)
@@ -86,7 +64,9 @@ def build(
     limits.report("Writing the page")
     files = {name: scrub.text(c) if isinstance(c, str) else c for name, c in files.items()}
     files["explorer.html"] = page(scrub)
-    contents = {name: about for name, about in _CONTENTS.items() if name in ("issue.md", *files)}
+    contents = {
+        name: about for name, about in issue.CONTENTS.items() if name in ("issue.md", *files)
+    }
     files["issue.md"] = scrub.text(issue.markdown(facts._replace(contents=contents, others=others)))
     return {name: files[name] for name in contents}, facts.trial and facts.trial[0]
 
@@ -113,7 +93,12 @@ def _about_fault(
     scrubbed = {name: scrub.text(c) if isinstance(c, str) else c for name, c in files.items()}
     trial = script.trial(scrubbed) if "reproduce.py" in files else None
     return facts._replace(
-        small=finding, verdict=verdict, test=test, trial=trial, fixes=investigation.fixes
+        small=finding,
+        verdict=verdict,
+        test=test,
+        trial=trial,
+        fixes=investigation.fixes,
+        without_fix=investigation.without_fix,
     )
 
 
@@ -125,47 +110,3 @@ def _again(finding: Finding | None, small: Run) -> Finding | None:
         compile_time.findings(small) if finding.inputs is None else verify.verify(small).findings
     )
     return next((other for other in found if other.kind == finding.kind), None)
-
-
-def zipped(files: Mapping[str, str | bytes]) -> bytes:
-    stream = io.BytesIO()
-    with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    return stream.getvalue()
-
-
-def check_target(path: Path, overwrite: bool) -> None:
-    """Before the long work, so that none of it is lost."""
-    is_empty_folder = path.is_dir() and not any(path.iterdir())
-    if os.path.lexists(path) and not is_empty_folder and not overwrite:
-        raise InputError(
-            f"{path} exists; choose another name, or pass overwrite=True or --overwrite."
-        )
-    if path.exists() and path.is_dir() == (path.suffix == ".zip"):
-        raise InputError(
-            f"{path} is {'a folder' if path.is_dir() else 'a file'}, and cannot become the report."
-        )
-    if not next(folder for folder in path.absolute().parents if folder.exists()).is_dir():
-        raise InputError(f"Cannot write {path}: a part of that path is a file.")
-
-
-def write(files: Mapping[str, str | bytes], path: Path, overwrite: bool) -> None:
-    """In a folder that is overwritten, only the files of a report are touched."""
-    check_target(path, overwrite)
-    whole = {path.name: zipped(files)} if path.suffix == ".zip" else files
-    folder = path.parent if path.suffix == ".zip" else path
-    staging = folder / f".{uuid.uuid4().hex}.partial"
-    try:
-        staging.mkdir(parents=True)
-        for name, content in whole.items():
-            (staging / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        for name in whole if path.suffix == ".zip" else _CONTENTS:
-            if name in whole:
-                (staging / name).replace(folder / name)
-            else:
-                (folder / name).unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
-    finally:
-        shutil.rmtree(staging, ignore_errors=True)

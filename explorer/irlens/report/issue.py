@@ -8,6 +8,7 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from irlens.engine.compiler import Compiler
+from irlens.execute.samples import GIVEN
 from irlens.model.finding import Finding, inert
 from irlens.model.snapshot import without_marks
 from irlens.search.bisect import Verdict
@@ -27,6 +28,24 @@ _EXPECTED = {
 }
 
 
+CONTENTS = {
+    "issue.md": "this text",
+    "test.mlir": "the reduced module as a lit test, with its pipeline and any inputs",
+    "reproduce.py": "the script; it reads `case.json`",
+    "case.json": "the pipeline, and what the script looks for",
+    "inputs.npz": "inputs for the reduced module, which may be cut from the reporter's own data",
+    "expected.npz": "the reference interpreter's results",
+    "primal.mlir": "the reduced function in float64, for finite differences",
+    "runnable.mlir": "the reduced module with values for its elided constants",
+    "original.mlir": "the whole module **with all its constants**, and its pipeline",
+    "before-ad.mlir": "the whole module before AD",
+    "before-failing-pass.mlir": "the whole module before the guilty pass",
+    "workarounds.txt": "each workaround, for Enzyme-JAX and for Reactant",
+    "explorer.html": "every stage of the whole module, as a page that opens offline",
+}
+CONTENTS_HEADING = "## What this report holds"
+
+
 class Facts(NamedTuple):
     finding: Finding | None
     small: Finding | None
@@ -39,6 +58,8 @@ class Facts(NamedTuple):
     compiler: Compiler
     keeps_paths: bool
     others: Sequence[Finding] = ()
+    without_fix: str = ""
+    """Why there is no workaround, if there is none."""
 
 
 def code(text: str) -> str:
@@ -69,7 +90,10 @@ def markdown(facts: Facts) -> str:
         )
         shown = facts.small or finding
         ran = shown.message if facts.small and shown.inputs is not None else ""
-        actual = without_marks("\n".join(filter(None, [ran, shown.detail])))
+        # Without the reduced module's own finding, the detail would list the user's arguments.
+        detail = shown.detail if ran or shown.inputs is None else None
+        actual = without_marks("\n".join(filter(None, [ran, detail])))
+        actual = actual.replace(GIVEN, "the reduced inputs")
         parts += ["**Actual:**", block(actual or shown.message, "text", "output")]
     elif verdict:
         parts.append(
@@ -88,7 +112,7 @@ def markdown(facts: Facts) -> str:
     if verdict:
         parts.append("## Workarounds")
         if not facts.fixes:
-            parts.append("None that was tried worked.")
+            parts.append(facts.without_fix)
     for fix in facts.fixes[:4]:
         language, text = fix.for_host
         short = len(text) < _ROOM["fix"]
@@ -96,7 +120,7 @@ def markdown(facts: Facts) -> str:
             code(fix.title),
             block(text, language, "fix") if short else "See `workarounds.txt`.",
         ]
-    parts += ["## Versions", _versions(facts.compiler), "## What this report holds"]
+    parts += ["## Versions", _versions(facts.compiler), CONTENTS_HEADING]
     parts.append("\n".join(f"- `{name}`: {about}" for name, about in facts.contents.items()))
     parts.append(
         "Paths and lines of source code are included."

@@ -1,22 +1,26 @@
-"""Keep the user's paths out of what is sent to others."""
+"""Keep the user's paths and arguments out of what is sent to others."""
 
 import re
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Any
 
+from irlens.execute.samples import GIVEN
 from irlens.ir.syntax import STRING
 from irlens.record.run import Run
 
 _ABSOLUTE = re.compile(r"(?<![\w:/.)\]>~-])~?(?:/[\w.@+~-]+)+/(?=[\w.@+~-])")
 _SYMBOL = re.compile(rf"((?:@|\b(?:sym_name|call_target_name) = ){STRING})")
 """A symbol that looks like a path is still a name: cut short, it could become another's."""
+_ARGUMENTS = re.compile(rf"{GIVEN} \[[^][]*\](?: and \[[^][]*\])*")
+"""As checks/run/wording.py lists a few numbers."""
 
 
 class Scrubber:
-    """Cuts each path down to its file's name."""
+    """Cuts each path down to its file's name, and takes the user's arguments out of messages."""
 
     def __init__(self, run: Run, keep_paths: bool) -> None:
         self.keeps_paths = keep_paths
+        self._cells = run.program.cells
         files = {*run.program.sources, run.program.file or "", run.compiler.program or ""}
         files |= {frame.file for place in run.stages[0].table.places for frame in place.frames}
         # These may be relative, or hold spaces or backslashes, which the pattern leaves alone.
@@ -28,8 +32,13 @@ class Scrubber:
         )
 
     def text(self, text: str) -> str:
-        if self.keeps_paths or ("/" not in text and "\\" not in text):
+        if self.keeps_paths:
             return text
+        text = _ARGUMENTS.sub(GIVEN, text)
+        if "/" not in text and "\\" not in text:
+            return text
+        for file, cell in self._cells.items():
+            text = text.replace(file, cell)
         # Splitting on a group puts the symbols at the odd positions.
         parts = _SYMBOL.split(text)
         parts[::2] = (_ABSOLUTE.sub("", self._known.sub("", part)) for part in parts[::2])

@@ -26,6 +26,10 @@ class Investigation:
     def fixes(self) -> list[workarounds.Fix]:
         return workarounds.tested(self.run, self.finding, self.verdict)
 
+    @lazy
+    def without_fix(self) -> str:
+        return workarounds.why_none(self.run, self.finding, self.verdict)
+
     def reduced(self, budget: float = BUDGET_SECONDS) -> reducer.Reduced:
         """A reduction that was stopped goes on from where it was."""
         if self._reduced is None:

@@ -68,6 +68,14 @@ def tested(run: Run, finding: Finding | None, verdict: Verdict) -> list[Fix]:
     return found
 
 
+def why_none(run: Run, finding: Finding | None, verdict: Verdict) -> str:
+    """What to say when `tested` gave nothing."""
+    if ideas := [idea.what for idea in _ideas(run, finding, verdict)]:
+        return f"No workaround that was tried worked: {'; '.join(ideas)}."
+    advice = f" Writing that line without {verdict.op} may avoid the fault." if verdict.op else ""
+    return f"irlens knows no change of pipeline for this fault, so it tried none.{advice}"
+
+
 def _ideas(run: Run, finding: Finding | None, verdict: Verdict) -> Iterator[_Idea]:
     program = replace(
         run.program, text=run.stages[0].whole(run.program.text), notes=(), failed_before=None

@@ -9,7 +9,7 @@ from irlens.api.trace import Trace
 from irlens.model.finding import Finding
 from irlens.record import sources
 from irlens.render.colouring import Painted, painted
-from irlens.report import bundle, lit
+from irlens.report import bundle, folder, lit
 from irlens.search import symptoms
 from irlens.workers import limits
 
@@ -69,7 +69,7 @@ class Faults:
         files, reproduced = self._trace._report_files(finding, keep_paths=False)
         if finding:
             self._reports[finding] = bundle.sentence(reproduced)
-        self.offer("-report.zip", bundle.zipped(files))
+        self.offer("-report.zip", folder.zipped(files))
 
     def offer(self, ending: str, content: bytes) -> None:
         encoded = base64.b64encode(content).decode()

@@ -54,7 +54,7 @@ def contents(trace: Trace, scrub: Scrubber) -> Json:
     for number, finding in enumerate(summary["findings"]):
         if finding["progress"]:
             answer(["case", number, finding["progress"]])
-        if not scrub.keeps_paths and finding["kind"].startswith(("wrong-", "gradient-")):
+        if not scrub.keeps_paths and session.findings[number].inputs is not None:
             finding["detail"] = None  # the user's own arguments
 
     deadline = time.monotonic() + _EXTRAS_SECONDS

@@ -8,7 +8,7 @@ from irlens.api.session.answers import Code, Diff, Failure, Json, Links, StageEn
 from irlens.ir import symbols
 from irlens.model import frames
 from irlens.model.table import Frame
-from irlens.record import derivatives, rewrites, sources
+from irlens.record import derivatives, history, rewrites, sources
 from irlens.record.comparison import Comparison
 from irlens.record.run import Run
 from irlens.record.stage import StageRecord
@@ -122,7 +122,7 @@ def _stacks(stage: StageRecord) -> Json:
 
 
 def links(stage: StageRecord) -> Links:
-    found = derivatives.links(stage)
+    found = history.into_copies(stage, derivatives.links(stage))
     return Links(
         back=found.back,
         forward=found.forward,
