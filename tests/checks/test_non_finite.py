@@ -188,3 +188,14 @@ def test_through_enzyme_jax_ir():
     (found,) = non_finite(irlens.trace(f, A([1.0, 100.0]), A([1.0, 1.0]), ad="reverse"))
     assert (found.severity, found.op) == ("error", "stablehlo.exponential")
     assert "Tested: strongZero=true on enzyme-wrap makes it" in found.message
+
+
+@pytest.mark.slow
+def test_a_nan_that_jax_has_too_does_not_refuse_a_workaround():
+    def f(x, y):
+        return jnp.where(x > 0, jnp.sqrt(jnp.where(x <= 0, 1, x)), 0).sum() + jnp.arccos(y)
+
+    trace = irlens.trace(f, A([1.0, -1]), A(1.0), ad="reverse", argnums=(0, 1))
+    wrong, infinite = trace.verify()
+    assert (wrong.kind, infinite.op) == ("wrong-gradient", "chlo.acos")
+    assert trace.bisect(wrong).fixes

@@ -44,3 +44,5 @@ def test_a_loop_with_no_fixed_trip_count_is_refused_at_the_loop():
     (found,) = trace.findings
     assert (found.kind, found.op) == ("not-compilable", "stablehlo.while")
     assert found.source == support.line_of(iterate, "fori_loop")
+    blamed = trace.bisect(found)
+    assert (blamed.pass_name, blamed.op) == ("enzyme", "stablehlo.while")

@@ -29,6 +29,7 @@ except KeyboardInterrupt:
 
 OUTLIVES_ITS_WORKER = f"""
 import irlens
+from support import EXAMPLES, python
 trace = irlens.load({support.CYCLE!r}, {support.CYCLE_PIPELINE!r})
 print("started", flush=True)
 (found,) = trace.findings
@@ -213,7 +214,7 @@ def test_no_room_for_temporary_files(workers, cause, tmp_path):
 def test_a_child_forked_during_a_trace_finishes_it():
     script = f"""
 import os, signal, irlens
-trace = irlens.load({str(EXAMPLES / "kernel-scale.mlir")!r}, "raise")
+trace = irlens.load({str(support.EXAMPLES / "kernel-scale.mlir")!r}, "raise")
 assert trace._run.outcome is None, "the fork has to come while the passes run"
 if child := os.fork():
     os.waitpid(child, 0)
@@ -222,6 +223,6 @@ else:
 print(len(trace), hash(trace.final.text), flush=True)
 os._exit(0)
 """
-    done = python("-c", script)
+    done = support.python("-c", script)
     in_child, in_parent = done.stdout.splitlines()
     assert in_child == in_parent

@@ -41,7 +41,7 @@ class Coverage:
             work = partial(measure.row, compiler=self.compiler)
             for count, (op, row) in enumerate(parallel.as_done(work, missing), 1):
                 self._rows[op] = row
-                limits.report(f"WatchedValues {count} of {len(missing)} ops: {op}")
+                limits.report(f"Measured {count} of {len(missing)} ops: {op}")
         finally:
             if missing:
                 self._write()

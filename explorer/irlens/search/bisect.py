@@ -110,9 +110,13 @@ def _step_of(run: Run, finding: Finding) -> int:
     stage = run.stages[finding.stage]
     if finding.pass_name is None:
         return 0
-    if finding.kind == "unraised-op" and (op := blame.op_of(stage, finding)) != NONE:
+    if (
+        finding.kind in ("unraised-op", "not-compilable")
+        and (op := blame.op_of(stage, finding)) != NONE
+    ):
         return history.maker(stage, op).index
-    if finding.severity == "error" and finding.inputs is None and run.failed_step:
+    is_last = stage is run.stages[-1]
+    if finding.severity == "error" and finding.inputs is None and run.failed_step and is_last:
         return len(run.stages)
     ahead = range(stage.index + 1, len(run.steps) + 1)
     named = chain(

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from irlens.checks.compile import compile_time
+from irlens.checks.compile import compile_time, not_compilable
 from irlens.enzyme import diagnostics
 from irlens.enzyme.diagnostics import gist
 from irlens.model.errors import InputError
@@ -31,6 +31,8 @@ def of(finding: Finding, run: Run) -> Symptom | None:
     """None for a finding that is no fault of a module and its pipeline."""
     if finding.kind in _COMPILING:
         return Reported.like(finding)
+    if finding.kind == "not-compilable":
+        return RefusedByXla(gist(diagnostics.xla_reason(finding.detail or "")))
     if finding.kind == "timeout":
         return Hang(finding.pass_name, run.seconds)
     if finding.kind not in ("wrong-value", "wrong-gradient") or finding.inputs is None:
@@ -83,6 +85,20 @@ class Reported(Symptom):
         if self.signal is None:  # a trace that an earlier release saved does not say
             seen = [replace(other, signal=None) for other in seen]
         return case if self in seen else None
+
+
+@dataclass(frozen=True)
+class RefusedByXla(Symptom):
+    """XLA refuses the pipeline's result, in these words."""
+
+    words: str
+
+    def seen_in(self, case: Case) -> Case | None:
+        final = case.run().final
+        if final is None or not not_compilable.has_fixed_arguments(final):
+            return None
+        said = (found.detail or "" for found in not_compilable.findings(final))
+        return case if self.words in (gist(diagnostics.xla_reason(s)) for s in said) else None
 
 
 @dataclass(frozen=True)

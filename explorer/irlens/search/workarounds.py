@@ -158,7 +158,7 @@ def _works(idea: _Idea, original: Run, finding: Finding | None, verdict: Verdict
         case = replace(verdict.case, program=idea.program) if verdict.case else None
         if finding is None and case and verdict.symptom and verdict.symptom.seen_in(case):
             return None
-        shown = verify.verify(run).findings
+        shown = [f for f in verify.verify(run).findings if f.cause != "also-in-jax"]
     except (Refused, PipelineRefused):
         return None
     if any(f.severity == "error" or (finding and f.kind == finding.kind) for f in shown):

@@ -221,13 +221,15 @@ class _Search:
         message = (
             f"{name[0].upper()}{name[1:]} is {_at(self._results, result, at)}{_because(cause)}"
         )
+        has_it = False
         if self._by_jax:
             has_it = not np.isfinite(tensors.widest(self._by_jax[result])[at])
             theirs = _at(self._by_jax, result, at)
             message += (
                 f" JAX gives {theirs} too." if has_it else f" JAX does not: it gives {theirs}."
             )
-        return self._plain("error" if is_derivative else "warning", message)
+        found = self._plain("error" if is_derivative else "warning", message)
+        return replace(found, cause="also-in-jax") if has_it else found
 
     def _plain(self, severity: Severity, message: str) -> Finding:
         return wording.finding_on(
