@@ -11,6 +11,8 @@ import pytest
 
 import irlens
 import support
+from irlens.execute.samples import samples
+from irlens.ir import tensors
 from support import T, function
 
 X = np.array([0.3, -0.5, 0.9, 0.2], np.float32)
@@ -130,3 +132,9 @@ def test_an_empty_answer_says_what_it_covered():
     assert verified == []
     for words in ("finite differences", "JAX's", "the given arguments", "enzyme"):
         assert words in repr(verified)
+
+
+@pytest.mark.parametrize("size", range(1, 5))
+def test_two_small_arguments_get_opposite_signs(size):
+    vector = tensors.parse(f"tensor<{size}xf32>")
+    assert any((x * y < 0).any() for x, y in (s.arrays for s in samples([vector, vector])))

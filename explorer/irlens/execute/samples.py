@@ -51,6 +51,8 @@ def samples(parameters: Sequence[Tensor], own: Sequence[Array | None] = ()) -> l
             continue
         random = np.random.default_rng(seed)
         arrays = [generate(tensor, kind, random, largest) for tensor in parameters]
+        if kind == "ties":
+            _oppose_signs(arrays)
         if seed == 0 and any(array is not None for array in given):
             mixed = [
                 made if array is None else array for made, array in zip(arrays, given, strict=True)
@@ -65,6 +67,13 @@ def samples(parameters: Sequence[Tensor], own: Sequence[Array | None] = ()) -> l
             ]
         found.append(Sample(_LABELS.get(kind, f"{kind} inputs"), arrays, special=bool(found)))
     return found
+
+
+def _oppose_signs(arrays: list[Array]) -> None:
+    """By chance, small arguments could have equal signs in every sample, and no product below 0."""
+    reals = [array for array in arrays if array.size and tensors.kind(array.dtype) == "f"]
+    for position, array in enumerate(reals):
+        array.flat[0] = -1.0 if position % 2 else 0.5
 
 
 def generate(tensor: Tensor, kind: str, random: np.random.Generator, largest: int = 0) -> Array:

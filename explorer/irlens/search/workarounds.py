@@ -149,6 +149,12 @@ def _in_julia(text: str) -> str:
     return json.dumps(text, ensure_ascii=False).replace("$", "\\$")
 
 
+def _is_in_the_program(shown: Finding, fault: Finding | None) -> bool:
+    """Whether it is another fault, which no choice of passes could remove."""
+    is_another = fault is None or fault.kind != shown.kind
+    return is_another and (shown.cause == "also-in-jax" or shown.kind == "dropped-rule")
+
+
 def _works(idea: _Idea, original: Run, finding: Finding | None, verdict: Verdict) -> str | None:
     """The whole program has to compile without an error, and none may show when it is run."""
     try:
@@ -158,11 +164,14 @@ def _works(idea: _Idea, original: Run, finding: Finding | None, verdict: Verdict
         case = replace(verdict.case, program=idea.program) if verdict.case else None
         if finding is None and case and verdict.symptom and verdict.symptom.seen_in(case):
             return None
-        shown = [f for f in verify.verify(run).findings if f.cause != "also-in-jax"]
+        found = verify.verify(run).findings
     except (Refused, PipelineRefused):
         return None
+    shown = [f for f in found if not _is_in_the_program(f, finding)]
     if any(f.severity == "error" or (finding and f.kind == finding.kind) for f in shown):
         return None
+    if left := [f.kind for f in found if f.severity == "error"]:
+        return f"Then it compiles, and this fault is gone; the program's own {left[0]} remains."
     if any(f.kind == "not-checked" for f in shown):
         return "Then it compiles; not all of its values could be checked."
     return "Then it compiles, and verify finds no error."
