@@ -179,3 +179,23 @@ def test_modules_side_by_side_keep_their_own_meshes():
     text = "module {\n" + "".join(f"  module {{\n{one}  }}\n" for one in inner) + "}\n"
     functions = [op for op in irlens.load(text, "none")[0].ops if op.name == "func.func"]
     assert [op.shardings[0].tiles[0] for op in functions] == [2, 4]
+
+
+def test_a_sharded_stage_that_only_the_interpreter_runs_is_not_called_verified():
+    text = """
+module attributes {mhlo.num_partitions = 2 : i32} {
+  func.func @main(%x: tensor<4xf32> {mhlo.sharding = "{devices=[2]<=[2]}"}, %n: tensor<1xi32>)
+      -> tensor<4xf32> {
+    %size = stablehlo.constant dense<1> : tensor<1xi32>
+    %zero = stablehlo.shift_right_logical %size, %n : tensor<1xi32>
+    %none = stablehlo.subtract %zero, %zero : tensor<1xi32>
+    %minus = stablehlo.negate %zero : tensor<1xi32>
+    %fill = stablehlo.constant dense<0.0> : tensor<f32>
+    %y = stablehlo.dynamic_pad %x, %fill, %zero, %minus, %none
+      : (tensor<4xf32>, tensor<f32>, tensor<1xi32>, tensor<1xi32>, tensor<1xi32>) -> tensor<4xf32>
+    return %y : tensor<4xf32>
+  }
+}"""
+    found = irlens.load(text, "cse").verify()
+    assert (found[0].kind, found[0].op) == ("not-compilable", "stablehlo.dynamic_pad")
+    assert not any("one device" in line for line in found.covered)

@@ -131,3 +131,18 @@ def test_halving_finds_exactly_the_needed_items():
 
         assert halving.needed(items, shows) == sorted(wanted)
         assert len(tests) <= 12 * max(1, len(wanted))
+
+
+@pytest.mark.slow
+def test_the_python_of_a_workaround_holds_under_jax_grad():
+    definition = """
+import jax, jax.numpy as jnp
+def f(x):
+    return jnp.sum(jax.lax.pad(jax.lax.pad(x, 0.0, [(-1, 0, 0)]), 0.0, [(1, 0, 0)]) ** 2)
+x = jnp.array([1.0, 2.0, 3.0])
+"""
+    names = {}
+    exec(definition, names)
+    fix = irlens.trace(names["f"], names["x"], ad="reverse").bisect().fixes[0]
+    call = "print(*jax.jit(jax.value_and_grad(f))(x))"
+    assert support.python("-c", f"{definition}{fix.python}\n{call}").stdout == "13.0 [0. 4. 6.]\n"

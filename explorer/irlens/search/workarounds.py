@@ -20,8 +20,19 @@ from irlens.workers import limits
 _ENZYME_JAX = """\
 from enzyme_ad.jax import JaXPipeline, enzyme_jax_ir{imports}
 
+# Not tried under jax.grad, where Enzyme-JAX runs passes of its own before these.
 passes = {passes}
 f = enzyme_jax_ir(pipeline_options=JaXPipeline(passes))(f)"""
+_WITHOUT_PATTERN = """\
+from functools import partial
+from enzyme_ad.jax import JaXPipeline, enzyme_jax_ir, full_optimization_pass_pipeline, primitives
+
+left_out = [{name!r}]
+passes = full_optimization_pass_pipeline(excluded_passes=left_out)
+f = enzyme_jax_ir(pipeline_options=JaXPipeline(passes))(f)
+# Derivatives get a pipeline of their own. This line changes it for the whole process.
+primitives.optimization_passes = partial(primitives.optimization_passes, excluded_passes=left_out)\
+"""
 _DEFAULT = "full_optimization_pass_pipeline"
 _FIRST_LOWERING = "lower-enzymexla-linalg"
 
@@ -108,12 +119,9 @@ def _ideas(run: Run, finding: Finding | None, verdict: Verdict) -> Iterator[_Ide
             )
             for s in run.steps
         ]
-        yield idea(
-            f"leave out the pattern {name}",
-            fewer,
-            f"{_DEFAULT}(excluded_passes=[{name!r}])",
-            f"compile_options=Reactant.CompileOptions(; excluded_passes=[{_in_julia(name)}])",
-        )
+        option = f"compile_options=Reactant.CompileOptions(; excluded_passes=[{_in_julia(name)}])"
+        without = idea(f"leave out the pattern {name}", fewer, julia_options=option)
+        yield without._replace(python=_WITHOUT_PATTERN.format(name=name)) if is_default else without
     if finding and finding.kind == "unraised-op":
         if passes := lowerings.needed({finding.op or ""}):
             # Reactant runs the passes of `raise=` just before it lowers library calls.
