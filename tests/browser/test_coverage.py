@@ -1,6 +1,10 @@
 """The op table, the sharding picture and a kernel's launch."""
 
+import re
+
 from playwright.sync_api import expect
+
+import irlens
 
 
 def test_the_table_opens_a_probe(open_notebook):
@@ -21,6 +25,40 @@ def test_the_table_opens_a_probe(open_notebook):
     assert event.value.path().read_text().count("`stablehlo.") == 3
     output.locator('[data-key="stablehlo.tan forward"]').click()
     expect(output.locator(".irl-finding")).to_contain_text("No derivative for stablehlo.tan")
+
+
+def test_what_does_not_batch(open_notebook):
+    ops = [
+        "stablehlo.add",
+        "stablehlo.tan",
+        "stablehlo.case",
+        "stablehlo.custom_call",
+        "chlo.atanh",
+    ]
+    table = irlens.ops(ops)
+    unbatched = sorted(row.op for row in table if row.batch.verdict not in ("ok", "n/a"))
+    assert 2 <= len(unbatched) < len(ops)
+    notebook = open_notebook(f"import irlens\nirlens.ops({ops})")
+    notebook.run(0)
+    output = notebook.output(0)
+    names = output.locator(".irl-ops-table tbody th")
+    output.get_by_role("button", name="Reverse").click()
+    expect(names.first).to_have_text("chlo.atanh")
+
+    output.get_by_label("Filter Batching").select_option("not ok")
+    for _ in range(2):
+        output.locator("thead").get_by_role("button", name="Op").click()
+    expect(names).to_have_text(unbatched[::-1])
+    with notebook.page.expect_download() as event:
+        output.get_by_role("button", name="Markdown").click()
+    checklist = event.value.path().read_text()
+    assert re.findall("## (.*)", checklist) == ["Batching"]
+    assert re.findall("`(.*)`", checklist) == unbatched[::-1]
+
+    output.get_by_label("Search ops").fill("ADD")
+    expect(output.locator("tbody")).to_have_text("No op matches.")
+    output.get_by_label("Filter Batching").select_option("ok")
+    expect(names).to_have_text(["stablehlo.add"])
 
 
 def test_the_sharding_picture(open_notebook):

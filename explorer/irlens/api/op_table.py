@@ -101,8 +101,12 @@ class OpTable:
 
     def markdown(self) -> str:
         """A checklist for each column."""
+        return self._checklist(COLUMNS)
+
+    def _checklist(self, columns: Sequence[str]) -> str:
         parts = []
-        for number, column in enumerate(COLUMNS, 1):
+        for column in columns:
+            number = Row._fields.index(column)
             parts.append(f"## {_HEADINGS[column]}\n")
             for row in self:
                 cell = cast(Cell, row[number])

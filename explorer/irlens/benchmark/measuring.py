@@ -1,7 +1,7 @@
 """Compile each variant, check its results, and only then time it."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
@@ -99,7 +99,7 @@ def _build(program: Program, compiler: Compiler, timeout: float | None) -> _Buil
     try:
         text = Runnable(run.final).lowered.text
     except EngineError as error:
-        return _Built(next(iter(errors), _did_not_run(error)))
+        return _Built(next(iter(errors), _did_not_run(error)), counts=run.final.counts)
     return _Built(
         next(iter(errors), None), text, run.final.snapshot.fingerprint, run.final.counts, seconds
     )
@@ -116,6 +116,8 @@ class Measurement:
         self.group, self._settings, self._changed = group, settings, changed
         about = (group.model, group.direction, settings.backend)
         self.results = {name: Result(*about, name) for name in group.programs}
+        self.times: dict[str, Sequence[float]] = {}
+        """Of each timed variant, by round."""
         self._limit = settings.timeout or _XLA_SECONDS
 
     def _say(self, activity: str) -> None:
@@ -167,7 +169,7 @@ class Measurement:
             (result for result in sound if result.variant in ("XLA", "NoOpt")), sound[0]
         )
         for result in sound:
-            own = times[texts[result.variant]]
+            own = self.times[result.variant] = times[texts[result.variant]]
             found = timing.ratio(own, times[texts[baseline.variant]])
             result.seconds, result.ratio = float(np.median(own)), found.value
             result.interval = found.low, found.high

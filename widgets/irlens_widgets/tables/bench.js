@@ -1,6 +1,9 @@
 /** The table of pipeline variants, with a chart of their ratios to the baseline. */
 
-import { download, fill, h, icon, signed } from "../shared/dom.js";
+import { download, fill, h, icon } from "../shared/dom.js";
+import { Chart } from "./chart.js";
+import { describePair } from "./pair.js";
+import { Sorting } from "./sorting.js";
 import { tableFrame } from "./table.js";
 
 /** @import { Model } from "../explorer/host.js" */
@@ -15,41 +18,24 @@ import { tableFrame } from "./table.js";
  * @property {[number, number] | null} interval
  * @property {string | null} verdict
  * @property {string | null} sameAs
- * @property {Record<string, number>} counts
+ * @property {Record<string, number> | null} counts  of the final module, if there is one
  * @property {{severity: Severity, kind: string, message: string} | null} finding
  */
 
-/** @typedef {{rows: Row[], noise: number, blamed: string, task: {activity?: string, error?: string} | null}} Data */
+/**
+ * @typedef {object} Data
+ * @property {Row[]} rows
+ * @property {number} noise
+ * @property {string} blamed
+ * @property {{activity?: string, error?: string} | null} task
+ * @property {{names: string[], verdict: string | null} | null} pair  the second against the first
+ */
 
 const FIGURES = ["ratio", "time", "compile", "ops", "FLOPs", "memory"];
 const COLOURS = /** @type {Record<string, string>} */ ({ faster: "good", slower: "error" });
-const MOST_CHANGES = 12;
 
-/**
- * A bar from the baseline to the ratio on a log scale, with its interval, over the band of noise.
- * @param {Row} row
- * @param {number} reach  the logarithm at the chart's edge
- * @param {number} noise
- */
-function plot({ figures, interval, verdict }, reach, noise) {
-  /** @type {(kind: string, ends: number[]) => HTMLElement} */
-  function stretch(kind, ends) {
-    const [from, to] = ends
-      .map((ratio) => 50 + 46 * Math.max(-1, Math.min(1, Math.log(ratio) / reach)))
-      .sort((a, b) => a - b);
-    const element = h("span", { class: kind });
-    Object.assign(element.style, { left: `${from}%`, width: `${to - from}%` });
-    return element;
-  }
-  const title = interval && `99% interval: ${interval.map((end) => end.toFixed(2)).join(" to ")}`;
-  return h(
-    "td",
-    { class: `plot ${COLOURS[verdict ?? ""] ?? "muted"}`, title },
-    stretch("noise", [1 / noise, noise]),
-    interval && stretch("bar", [1, figures.ratio[0] ?? 1]),
-    interval && stretch("whisker", interval),
-  );
-}
+/** @param {Row} row */
+const measured = ({ figures, interval }) => interval && { ratio: figures.ratio[0] ?? 1, interval };
 
 /** @param {{model: Model, el: HTMLElement}} context */
 export function render({ model, el }) {
@@ -62,7 +48,7 @@ export function render({ model, el }) {
   const cancel = h("button", { onclick: () => model.send({ type: "cancel" }) }, "Cancel");
   /** @type {string[]} */
   let chosen = [];
-  let [sortedBy, direction] = ["", 1];
+  const sorting = new Sorting(update);
   /** @returns {Data} */
   const data = () => model.get("data");
 
@@ -71,12 +57,12 @@ export function render({ model, el }) {
     chosen = chosen.includes(name)
       ? chosen.filter((other) => other !== name)
       : [...chosen, name].slice(-2);
-    if (chosen.length) model.send({ type: "choose", names: chosen });
+    model.send({ type: "choose", names: chosen });
     update();
   }
 
-  /** @type {(row: Row, reach: number) => HTMLElement} */
-  function line(row, reach) {
+  /** @type {(row: Row, chart: Chart) => HTMLElement} */
+  function line(row, chart) {
     const { name, variant, finding, figures, verdict, sameAs } = row;
     const picked = chosen.includes(name);
     const box = h("input", {
@@ -103,7 +89,7 @@ export function render({ model, el }) {
             ),
           ]
         : [
-            plot(row, reach, data().noise),
+            chart.plot(measured(row), COLOURS[verdict ?? ""] ?? "muted"),
             h(
               "td",
               { class: COLOURS[verdict ?? ""] ?? "muted" },
@@ -122,71 +108,12 @@ export function render({ model, el }) {
     return h("tr", { "aria-selected": picked }, h("th", { scope: "row" }, label), ...cells);
   }
 
-  /** @param {string} key */
-  function heading(key) {
-    const onclick = () => (
-      ([direction, sortedBy] = [sortedBy === key ? -direction : 1, key]),
-      update()
-    );
-    const order = sortedBy !== key ? null : direction > 0 ? "ascending" : "descending";
-    const arrow = order && (direction > 0 ? " ↑" : " ↓");
-    const button = h(
-      "button",
-      { class: key === "variant" ? "" : "figure", "data-key": key, onclick },
-      key,
-      arrow,
-    );
-    return h("th", { scope: "col", "aria-sort": order }, button);
-  }
+  /** @type {(worse: Row, better: Row, op: string | null) => void} */
+  const bisect = (worse, better, op) =>
+    model.send({ type: "bisect", names: [worse.name, better.name], op });
 
-  /** @type {(a: Row, b: Row) => number} */
-  function order(a, b) {
-    if (!sortedBy || sortedBy === "variant")
-      return sortedBy ? direction * a.variant.localeCompare(b.variant) : 0;
-    const [x, y] = [a.figures[sortedBy][0], b.figures[sortedBy][0]];
-    return x === null || y === null ? Number(x === null) - Number(y === null) : direction * (x - y);
-  }
-
-  function changes() {
-    const [a, b] = chosen.map((name) => data().rows.find((row) => row.name === name));
-    if (!a || !b)
-      return [
-        h(
-          "span",
-          { class: "muted" },
-          "Choose one row to open its trace, or two to compare their final modules.",
-        ),
-      ];
-    /** @type {(label: string, worse: Row, op: string | null, ...more: HTMLElement[]) => HTMLElement} */
-    const bisect = (label, worse, op, ...more) => {
-      const names = [worse.name, (worse === a ? b : a).name];
-      const title = `Find the pattern by which ${worse.variant} ${op ? "has more" : "is slower"}`;
-      const onclick = () => model.send({ type: "bisect", names, op });
-      return h("button", { title, disabled: !!data().task?.activity, onclick }, label, ...more);
-    };
-    const kinds = Object.keys({ ...a.counts, ...b.counts })
-      .map((op) => ({ op, change: (b.counts[op] ?? 0) - (a.counts[op] ?? 0) }))
-      .filter(({ change }) => change)
-      .sort((x, y) => Math.abs(y.change) - Math.abs(x.change));
-    const ratio = (b.figures.time[0] ?? NaN) / (a.figures.time[0] ?? NaN);
-    const slower = ratio > 1 ? b : a;
-    return [
-      h("b", {}, `${a.variant} → ${b.variant}:`),
-      kinds.length === 0 && "the same ops",
-      ...kinds
-        .slice(0, MOST_CHANGES)
-        .map(({ op, change }) =>
-          bisect(
-            `${op.replace("stablehlo.", "")} `,
-            change > 0 ? b : a,
-            op,
-            h("span", { class: change > 0 ? "more" : "fewer" }, signed(change)),
-          ),
-        ),
-      Math.abs(Math.log(ratio)) > Math.log(data().noise) &&
-        bisect(`Why is ${slower.variant} slower?`, slower, null),
-    ];
-  }
+  /** @type {(row: Row, column: string) => string | number | null} */
+  const valueOf = (row, column) => (column === "variant" ? row.variant : row.figures[column][0]);
 
   function update() {
     const { rows, task, noise } = data();
@@ -194,23 +121,31 @@ export function render({ model, el }) {
     cancel.hidden = !task?.activity;
     blamed.textContent = task?.error ?? data().blamed;
     blamed.hidden = !blamed.textContent;
-    const scale = h("th", { scope: "col", class: "scale" }, "← faster · slower →");
-    fill(head, heading("variant"), scale, h("th", {}), ...FIGURES.map(heading));
-    const reach = Math.max(
-      3 * Math.log(noise),
-      ...rows.map((row) => Math.abs(Math.log(row.figures.ratio[0] ?? 1))),
+    const chart = new Chart(
+      rows.flatMap((row) => measured(row) ?? []),
+      noise,
+    );
+    fill(
+      head,
+      sorting.heading("variant", "variant", ""),
+      chart.axis(),
+      h("th", {}),
+      ...FIGURES.map((key) => sorting.heading(key, key, "figure")),
     );
     fill(
       body,
       ...[...new Set(rows.map((row) => row.group))].flatMap((group) => [
         h("tr", { class: "group" }, h("th", { colspan: FIGURES.length + 3 }, group)),
-        ...rows
-          .filter((row) => row.group === group)
-          .sort(order)
-          .map((row) => line(row, reach)),
+        ...sorting
+          .sorted(
+            rows.filter((row) => row.group === group),
+            valueOf,
+          )
+          .map((row) => line(row, chart)),
       ]),
     );
-    fill(foot, ...changes());
+    const pair = chosen.flatMap((name) => rows.filter((row) => row.name === name));
+    fill(foot, ...describePair(pair, data(), bisect));
   }
 
   const savers = [".csv", ".json"].map((suffix) =>

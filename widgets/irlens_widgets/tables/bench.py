@@ -21,16 +21,24 @@ class BenchView(TableView):
         if message["type"] == "cancel":
             self._session.cancel()
         elif message["type"] == "choose":
-            self._session.blamed = ""
-            self._publish()
-            self.open_below(lambda: self._explorer(message["names"]))
+            self._choose(message["names"])
         elif message["type"] == "bisect":
             self._session.start_bisect(message["op"], *message["names"])
         else:
             suffix = message["suffix"]
             self.table.send({"name": f"bench{suffix}", "content": self._session.export(suffix)})
 
+    def _choose(self, names: list[str]) -> None:
+        self._session.choose(names)
+        self._publish()
+        if names:
+            self.open_below(lambda: self._explorer(names))
+        else:
+            self.close_below()
+
     def _explorer(self, names: list[str]) -> Explorer:
+        if failed := self._session.failed_to_compile(names):
+            return Explorer(self._session.trace(failed[0]))
         if len(names) == 1:
             return Explorer(self._session.trace(names[0]))
         explorer = Explorer(self._session.side_by_side(*names))

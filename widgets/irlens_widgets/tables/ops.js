@@ -1,6 +1,7 @@
 /** The table of ops against reverse mode, forward mode and batching. */
 
 import { download, fill, h, plural } from "../shared/dom.js";
+import { Sorting } from "./sorting.js";
 import { tableFrame } from "./table.js";
 
 /** @import { Model } from "../explorer/host.js" */
@@ -15,7 +16,7 @@ import { tableFrame } from "./table.js";
 const HEADINGS = { reverse: "Reverse", forward: "Forward", batch: "Batching" };
 const COLUMNS = /** @type {Column[]} */ (Object.keys(HEADINGS));
 
-/** @type {Record<string, [sign: string, colour: string]>} */
+/** From the worst verdict to the best. @type {Record<string, [sign: string, colour: string]>} */
 const LOOKS = {
   wrong: ["≠", "error"],
   fails: ["✕", "error"],
@@ -24,12 +25,23 @@ const LOOKS = {
   ok: ["✓", "good"],
   "n/a": ["", "muted"],
 };
+const VERDICTS = Object.keys(LOOKS);
+const FAULTS = ["wrong", "fails", "missing", "loop"];
+const ANY_FAULT = "not ok";
+
+/** @type {(verdict: string, wanted: string) => boolean} */
+const fits = (verdict, wanted) =>
+  !wanted || verdict === wanted || (wanted === ANY_FAULT && FAULTS.includes(verdict));
+
+/** @type {(row: Row, column: string) => string | number} */
+const valueOf = (row, column) =>
+  column === "op" ? row.op : VERDICTS.indexOf(row[/** @type {Column} */ (column)]);
 
 /** @param {{model: Model, el: HTMLElement}} context */
 export function render({ model, el }) {
   /** @type {Row[]} */
   const rows = model.get("data").rows;
-  const body = h("tbody", {});
+  const [head, body] = [h("tr", {}), h("tbody", {})];
   const [count, chips] = [h("span", { class: "muted" }), h("span", { class: "segments" })];
   const reason = h("p", { class: "muted", role: "status" }, "Click a cell to open its probe.");
   const search = h("input", {
@@ -38,12 +50,45 @@ export function render({ model, el }) {
     "aria-label": "Search ops",
   });
   let [verdict, picked] = ["", ""];
+  /** @type {Record<Column, string>} */
+  const filters = { reverse: "", forward: "", batch: "" };
+  const sorting = new Sorting(update);
 
-  /** @param {Row} row */
-  const named = (row) => search.value.split(/\s+/).every((word) => row.op.includes(word));
-  /** @type {(row: Row, wanted: string) => boolean} */
-  const has = (row, wanted) => !wanted || COLUMNS.some((column) => row[column] === wanted);
-  const shown = () => rows.filter((row) => named(row) && has(row, verdict));
+  /**
+   * The rows that pass the search, a verdict wanted in any column, and those wanted in each.
+   * @type {(anywhere: string, each: Record<Column, string>) => Row[]}
+   */
+  function matching(anywhere, each) {
+    const words = search.value.toLowerCase().split(/\s+/);
+    return rows.filter(
+      (row) =>
+        words.every((word) => row.op.toLowerCase().includes(word)) &&
+        COLUMNS.some((column) => fits(row[column], anywhere)) &&
+        COLUMNS.every((column) => fits(row[column], each[column])),
+    );
+  }
+  const shown = () => sorting.sorted(matching(verdict, filters), valueOf);
+
+  /** @param {Column} column */
+  function heading(column) {
+    const options = ["", ANY_FAULT, ...VERDICTS].map((wanted) => {
+      const { length } = matching(verdict, { ...filters, [column]: wanted });
+      const label = wanted ? `${wanted} (${length})` : "all";
+      return h("option", { value: wanted, selected: wanted === filters[column] }, label);
+    });
+    /** @param {{target: HTMLSelectElement}} event */
+    const onchange = ({ target }) => {
+      filters[column] = target.value;
+      update();
+    };
+    const properties = {
+      class: filters[column] && "filtering",
+      "aria-label": `Filter ${HEADINGS[column]}`,
+      "data-key": `filter-${column}`,
+      onchange,
+    };
+    return sorting.heading(column, HEADINGS[column], "", h("select", properties, ...options));
+  }
 
   /** @type {(row: Row, column: Column) => HTMLElement} */
   function cell(row, column) {
@@ -72,7 +117,7 @@ export function render({ model, el }) {
   function update() {
     const some = shown();
     count.textContent = `${some.length < rows.length ? `${some.length} of ` : ""}${plural(rows.length, "op")}`;
-    const choices = ["", ...Object.keys(LOOKS).slice(0, -2)].map((wanted) =>
+    const choices = ["", ...FAULTS].map((wanted) =>
       h(
         "button",
         {
@@ -83,12 +128,14 @@ export function render({ model, el }) {
             update();
           },
         },
-        wanted ? `${wanted} ${rows.filter((row) => named(row) && has(row, wanted)).length}` : "all",
+        wanted ? `${wanted} ${matching(wanted, filters).length}` : "all",
       ),
     );
     fill(chips, ...choices);
+    fill(head, sorting.heading("op", "Op", ""), ...COLUMNS.map(heading));
     fill(
       body,
+      some.length === 0 && h("tr", {}, h("td", { class: "muted", colspan: 4 }, "No op matches.")),
       ...some.map((row) =>
         h(
           "tr",
@@ -100,10 +147,13 @@ export function render({ model, el }) {
     );
   }
 
-  const onclick = () => model.send({ type: "markdown", ops: shown().map((row) => row.op) });
+  function onclick() {
+    const filtered = COLUMNS.filter((column) => filters[column]);
+    const columns = filtered.length ? filtered : COLUMNS;
+    model.send({ type: "markdown", ops: shown().map((row) => row.op), columns });
+  }
   model.on("msg:custom", ({ markdown }) => el.isConnected && download("ops.md", markdown));
   search.addEventListener("input", update);
-  const head = ["Op", ...Object.values(HEADINGS)].map((text) => h("th", { scope: "col" }, text));
   update();
   return tableFrame(
     el,
@@ -111,9 +161,16 @@ export function render({ model, el }) {
       h("div", { class: "title" }, h("b", {}, "Op coverage"), count),
       chips,
       search,
-      h("button", { onclick, title: "Download these rows as a checklist" }, "Markdown"),
+      h(
+        "button",
+        {
+          onclick,
+          title: "Download these rows as a checklist, for the filtered columns or else for all",
+        },
+        "Markdown",
+      ),
     ],
-    h("table", { class: "ops-table" }, h("thead", {}, h("tr", {}, ...head)), body),
+    h("table", { class: "ops-table" }, h("thead", {}, head), body),
     reason,
   );
 }

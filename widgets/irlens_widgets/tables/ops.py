@@ -16,7 +16,8 @@ class OpTableView(TableView):
         if message["type"] == "probe":
             self.open_below(lambda: self._probe(message["op"], message["column"]))
         else:
-            self.table.send({"markdown": self._table.only(message["ops"]).markdown()})
+            checklist = tables.op_checklist(self._table, message["ops"], message["columns"])
+            self.table.send({"markdown": checklist})
 
     def _probe(self, op: str, column: str) -> Explorer:
         trace = self._table.probe(op, column)

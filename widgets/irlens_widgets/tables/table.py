@@ -29,9 +29,13 @@ class TableView(ipywidgets.VBox):  # type: ignore[misc]
         display(self)
         self.table.show_fallback(lambda: (html.preformatted(text()), text()), job)
 
-    def open_below(self, make: Callable[[], ipywidgets.Widget]) -> None:
+    def close_below(self) -> None:
         for old in self.children[1:]:
             old.close()
+        self.children = (self.table,)
+
+    def open_below(self, make: Callable[[], ipywidgets.Widget]) -> None:
+        self.close_below()
         self.children = (self.table, ipywidgets.HTML(html.status("Opening…")))
         try:
             below = make()

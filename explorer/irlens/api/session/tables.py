@@ -29,6 +29,11 @@ def op_rows(table: OpTable) -> list[Json]:
     return list(rows)
 
 
+def op_checklist(table: OpTable, ops: list[str], columns: list[str]) -> str:
+    """Of these rows, in this order."""
+    return table._with(table[op] for op in ops)._checklist(columns)
+
+
 def _row(result: Result) -> Json:
     figures = {
         "ratio": (result.ratio, "" if result.ratio is None else f"{result.ratio:.2f}"),
@@ -46,7 +51,7 @@ def _row(result: Result) -> Json:
         "interval": result.interval,
         "verdict": result.verdict,
         "sameAs": result.same_as,
-        "counts": dict(result.counts),
+        "counts": dict(result.counts) or None,
         "finding": result.finding.as_json() if result.finding else None,
     }
 
@@ -59,11 +64,38 @@ class BenchSession:
         self.job = bench._job
         self.blamed = ""
         """What the last Bisect found."""
+        self._chosen: list[str] = []
 
     def summary(self) -> Json:
         task = tasks.describe("measure", self.job) or self._tasks.current
         rows = list(map(_row, self._bench._so_far()))
-        return {"rows": rows, "noise": timing.NOISE, "task": task, "blamed": self.blamed}
+        return {
+            "rows": rows,
+            "noise": timing.NOISE,
+            "task": task,
+            "blamed": self.blamed,
+            "pair": self._pair(),
+        }
+
+    def choose(self, names: list[str]) -> None:
+        self._chosen, self.blamed = names, ""
+
+    def _pair(self) -> Json | None:
+        """How the second chosen row's time compares with the first's, by the test Bisect uses."""
+        names = self._chosen
+        if len(names) != 2:
+            return None
+        (group, first), (other_group, second) = map(self._bench._find, names)
+        times = [group.times.get(first.variant), other_group.times.get(second.variant)]
+        if group is other_group and times[0] and times[1]:
+            return {"names": names, "verdict": timing.ratio(times[1], times[0]).verdict}
+        return {"names": names, "verdict": None}
+
+    def failed_to_compile(self, names: list[str]) -> list[str]:
+        results = [self._bench._find(name)[1] for name in names]
+        return [
+            r.name for r in results if r.finding and r.finding.severity == "error" and not r.counts
+        ]
 
     def cancel(self) -> None:
         self.job.cancel()
