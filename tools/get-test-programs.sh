@@ -18,5 +18,7 @@ have "${IRLENS_CHROMIUM:-chromium}" chromium-browser google-chrome ||
   from_debian chromium fonts-dejavu-core ||
   playwright install chromium
 
-# Without it, the tests of `engine=` are skipped, except in CI.
+# Without these, their tests are skipped, except in CI.
+have "${IRLENS_FIREFOX:-firefox-esr}" firefox || from_debian firefox-esr ||
+  echo "No Firefox was found." >&2
 have mlir-opt mlir-opt-22 || from_debian mlir-22-tools || echo "No mlir-opt was found." >&2
