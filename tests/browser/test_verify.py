@@ -49,9 +49,9 @@ def test_iterations_the_first_nan_and_cancel(open_notebook):
     explorer.get_by_role("tab", name="Values").click()
     explorer.get_by_role("button", name="First NaN").click()
     expect(explorer.locator(".irl-inspector h3")).to_have_text("stablehlo.log")
-    expect(explorer.locator(".irl-grid td")).to_have_text("1.38629")
-    explorer.get_by_label("Iteration").fill("2")
     expect(explorer.locator(".irl-grid td")).to_have_text("NaN")
+    explorer.get_by_label("Iteration").fill("0")
+    expect(explorer.locator(".irl-grid td")).to_have_text("1.38629")
 
     explorer = notebook.explorer(1)
     explorer.get_by_role("button", name="Verify", exact=True).click()

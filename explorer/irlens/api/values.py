@@ -1,5 +1,7 @@
 """What each op of a stage computed."""
 
+import warnings
+
 from irlens.api.op import Op
 from irlens.execute import parting
 from irlens.execute.watching import WatchedRun
@@ -17,7 +19,14 @@ class Values:
         if op._stage.base is not self._probes.stage.base:
             raise InputError(f"{op!r} is an op of another stage.")
         seen = self._probes.of(op._index)[result]
-        return list(seen.arrays) if seen else []
+        if seen is None or len(seen.arrays) == seen.count:
+            return list(seen.arrays) if seen else []
+        value = self._probes.stage.table.ops[op._index].results[result]
+        arrays = list(self._probes.arrays_around(value, 0).values())
+        if len(arrays) < seen.count:
+            kept = f"the first {len(arrays):,} of {seen.count:,}"
+            warnings.warn(f"There is room for only {kept} values of {op.name}.", stacklevel=2)
+        return arrays
 
     @property
     def first_non_finite(self) -> Op | None:

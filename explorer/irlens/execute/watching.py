@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from irlens.engine import runtimes
+from irlens.engine import calls, runtimes
 from irlens.engine.protocol import ValueSummary
 from irlens.enzyme import ad_ops
 from irlens.execute import elements, origins
@@ -14,7 +14,7 @@ from irlens.execute.runnable import Runnable, entry_function
 from irlens.ir import surgery, symbols, syntax, tensors
 from irlens.ir.draft import Block, Draft, Op, Value
 from irlens.ir.tensors import Array
-from irlens.model.errors import Refused
+from irlens.model.errors import EngineError, Refused
 from irlens.model.table import NONE
 from irlens.record.lazy import lazy
 from irlens.record.stage import StageRecord
@@ -60,9 +60,10 @@ class WatchedRun:
         runnable = Runnable(stage, self._instrument, wide=wide)
         arguments = arguments[: runnable.arity]  # without the seeds of an enzyme-wrap to come
         self.lowering, self.caveats = runnable.lowered.passes, runnable.caveats()
-        self.results, self.seen = runtimes.probe(
-            runnable.lowered.text, runnable.fit(arguments), self._groups, runnable.seconds
-        )
+        self._call = (runnable.lowered.text, runnable.fit(arguments), self._groups)
+        self._seconds = runnable.seconds
+        self.results, self.seen = runtimes.probe(*self._call, self._seconds)
+        self._replayed: tuple[int, dict[int, Array]] = (NONE, {})
 
     def _instrument(self, draft: Draft) -> Op:
         """Watch a copy of each function. AD gets the original, having no rule for a callback."""
@@ -99,6 +100,20 @@ class WatchedRun:
 
     def of(self, op: int) -> list[ValueSummary | None]:
         return [self.seen.get(value) for value in self.stage.table.ops[op].results]
+
+    def arrays_around(self, value: int, time: int) -> dict[int, Array]:
+        """By time, as many as fit in memory. Those that were not kept take another run."""
+        replayed, arrays = self._replayed
+        if replayed != value or time not in arrays:
+            arrays = calls.call("replay.around", *self._call, value, time, seconds=self._seconds)
+            if time not in arrays:
+                raise EngineError(f"A second run of this stage did not reach iteration {time}.")
+            self._replayed = value, arrays
+        return arrays
+
+    def array(self, value: int, time: int) -> Array:
+        kept: list[Array] = self.seen[value].arrays
+        return kept[time] if time < len(kept) else self.arrays_around(value, time)[time]
 
     @lazy
     def flow(self) -> Flow:
@@ -158,6 +173,16 @@ class WatchedRun:
                     at = origins.bad_indices(tensors.widest(kept[0]), 1)[0] if kept else None
                     moment = self.order.moment(index, time, seen.count)
                     spots.append((moment, position, Spot(index, position, time, at)))
+        return min(spots)[-1] if spots else None
+
+    def first_held(self) -> Spot | None:
+        """The first NaN or infinity in time, also one that was given or is a constant."""
+        spots = [
+            (self.order.moment(op, time, seen.count), Spot(op, position, time, None))
+            for op in self.order.ops
+            for position, seen in enumerate(self.of(op))
+            if seen and (time := seen.first_bad) is not None
+        ]
         return min(spots)[-1] if spots else None
 
 

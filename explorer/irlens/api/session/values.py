@@ -1,19 +1,20 @@
 """What the Values view asks: each op's range, and one value as a table."""
 
 import threading
+from collections.abc import Iterable
 
 import numpy as np
 
-from irlens.api.session.answers import Parting, Value, Values
+from irlens.api.session import pages
+from irlens.api.session.answers import Json, Parting, Values
 from irlens.checks import blame
-from irlens.checks.run import wording
 from irlens.engine.protocol import ValueSummary
 from irlens.execute import arguments, parting
 from irlens.execute.samples import Sample
 from irlens.execute.watching import WatchedRun
 from irlens.ir import tensors
-from irlens.model.errors import EngineError
 from irlens.model.finding import Finding
+from irlens.model.table import NONE
 from irlens.record.lazy import lazy
 from irlens.record.run import Run
 from irlens.record.stage import StageRecord
@@ -21,7 +22,15 @@ from irlens.render.overlays import ranges
 from irlens.render.overlays.overlay import Subject
 
 _KEPT_RUNS = 3
-_MOST_ROWS, _MOST_COLUMNS = 64, 64
+
+
+class Overview(Values):
+    spot: Json | None  # the result, time and element of op `firstBad`
+    hasNonFinite: bool  # in an op, an input or a result
+
+
+def _holds_non_finite(arrays: Iterable[tensors.Array]) -> bool:
+    return not all(np.isfinite(tensors.widest(array)).all() for array in arrays)
 
 
 def _has_non_finite(seen: ValueSummary | None) -> bool:
@@ -55,16 +64,30 @@ class StageValues:
             self._recent = dict([*self._recent.items(), (key, found)][-_KEPT_RUNS:])
             return found
 
-    def overview(self, stage: StageRecord, sample: int) -> Values:
+    def overview(self, stage: StageRecord, sample: int) -> Overview:
         watched = self.watched(stage, sample)
         marks = ranges.OVERLAY.marks(Subject(stage, (), lambda: watched))
         lowering = [f"Lowered to run, with {watched.lowering}."] if watched.lowering else []
-        return Values(
+        spot = watched.first_spot or watched.first_held()
+        is_given = _holds_non_finite(self.samples[sample].arrays)
+        is_returned = _holds_non_finite(watched.results)
+        origin = []
+        if is_given:
+            origin = ["The input holds a NaN or an infinity."]
+        elif spot and not watched.first_spot:
+            origin = [
+                "No op below makes a NaN or an infinity; the first is a constant or passed on."
+            ]
+        elif is_returned and not spot:
+            origin = ["A result holds a NaN or an infinity, from an op that is not watched."]
+        return Overview(
             inputs=[sample.label for sample in self.samples],
             ranges={op: mark.text for op, mark in marks.items()},
             nonFinite=[op for op in marks if any(map(_has_non_finite, watched.of(op)))],
-            firstBad=watched.first_non_finite(),
-            notes=[*watched.caveats, *lowering],
+            firstBad=spot.op if spot else NONE,
+            spot=spot._asdict() if spot else None,
+            hasNonFinite=spot is not None or is_given or is_returned,
+            notes=[*origin, *watched.caveats, *lowering],
         )
 
     def parting(self, old: StageRecord, new: StageRecord, sample: int) -> Parting:
@@ -75,29 +98,6 @@ class StageValues:
         text = f"This stands for {what} of stage {old.index}, but has another value."
         return {"op": found.new, "text": text}
 
-    def value(self, stage: StageRecord, sample: int, op: int, result: int, iteration: int) -> Value:
-        seen = self.watched(stage, sample).of(op)[result]
-        if seen is None or not seen.arrays:
-            raise EngineError("This value was not kept.")
-        array = tensors.widest(seen.arrays[min(iteration, len(seen.arrays) - 1)])
-        matrix = (
-            array.reshape(-1, array.shape[-1])
-            if array.ndim and array.size
-            else array.reshape(array.size, 1)
-        )
-        corner = matrix[:_MOST_ROWS, :_MOST_COLUMNS]
-        signed = np.abs(corner) if np.iscomplexobj(corner) else corner.astype(float)
-        largest = max(abs(seen.low), abs(seen.high)) if seen.low <= seen.high else 0
-        heat = np.where(np.isfinite(signed), signed / (largest or 1), None)  # type: ignore[call-overload]
-        leading = array.shape[:-1] if array.size else (0,)
-        return {
-            "count": seen.count,
-            "kept": len(seen.arrays),
-            "rows": [
-                ", ".join(map(str, np.unravel_index(row, leading))) if leading else ""
-                for row in range(len(corner))
-            ],
-            "cells": [[wording.number(cell) for cell in row] for row in corner.tolist()],
-            "heat": heat.tolist(),
-            "cut": corner.shape != matrix.shape,
-        }
+    def value(self, stage: StageRecord, sample: int, op: int, result: int, page: int) -> pages.Page:
+        value = stage.table.ops[op].results[result]
+        return pages.page(self.watched(stage, sample), value, page)

@@ -1,39 +1,19 @@
 /** The Values view: the range of every op for one input, and the selected op's elements. */
 
-import { fill, h, icon, item, messageOf, plural } from "../../shared/dom.js";
+import { fill, h, icon, item, messageOf } from "../../shared/dom.js";
 import { Rows } from "../rows.js";
+import { Elements } from "./elements.js";
 
 /** @import { View } from "../explorer.js" */
 /** @import { Scene, Store } from "../store.js" */
-/** @import { Value, Values } from "../types.js" */
+/** @import { Values } from "../types.js" */
+/** @import { Page, Place } from "./elements.js" */
 
-const MOST_COLUMNS_WITH_NUMBERS = 12;
-
-/** @param {Value} value */
-function grid({ cells, heat, rows }) {
-  const asMap = cells[0]?.length > MOST_COLUMNS_WITH_NUMBERS;
-  /** @type {(text: string, row: number, column: number) => HTMLElement} */
-  function cell(text, row, column) {
-    const level = heat[row][column];
-    const title = `[${[rows[row], column].filter((part) => part !== "").join(", ")}] = ${text}`;
-    const element = h(
-      "td",
-      { class: level === null ? "bad" : level < 0 ? "below" : "above", title },
-      asMap ? (level === null ? "×" : "") : text,
-    );
-    element.style.setProperty("--irl-heat", `${Math.abs(level ?? 0) * (asMap ? 90 : 40)}%`);
-    return element;
-  }
-  const body = cells.map((line, row) =>
-    h(
-      "tr",
-      {},
-      !asMap && h("th", {}, rows[row]),
-      ...line.map((text, column) => cell(text, row, column)),
-    ),
-  );
-  return h("table", { class: asMap ? "grid map" : "grid" }, ...body);
-}
+/**
+ * `spot` is where the NaN or infinity of op `firstBad` is.
+ * @typedef {Values & {spot: {result: number, time: number, at: number[] | null} | null,
+ *   hasNonFinite: boolean}} Overview
+ */
 
 /** @type {View} */
 export const view = {
@@ -49,15 +29,18 @@ function create(store) {
   const rows = new Rows();
   const banner = h("div", { class: "banner" });
   const remark = h("p", { class: "remark" });
-  const [controls, table] = [h("div", { class: "value-head" }), h("div", { class: "value-body" })];
-  const detail = h("div", { class: "value" }, controls, table);
+  const detail = h("div", { class: "value" });
   const status = h("div", { class: "status", role: "status" });
   const element = h("div", { class: "stack" }, banner, remark, rows.element, detail, status);
   let stop = new AbortController();
   /** @type {Scene | null} */
   let shown = null;
   let said = { at: "", text: "" };
-  let [result, iteration, turn] = [0, 0, 0];
+  let [result, turn] = [0, 0];
+  /** Kept from op to op and from stage to stage, to follow one element. @type {Place} */
+  const place = { time: 0, row: 0, column: 0, marked: null };
+  /** @type {Elements | null} */
+  let elements = null;
 
   /**
    * Run a question behind the spinner.
@@ -91,7 +74,7 @@ function create(store) {
     }
   }
 
-  /** @type {(scene: Scene, values: Values) => void} */
+  /** @type {(scene: Scene, values: Overview) => void} */
   function drawBanner({ entry }, values) {
     /** @param {{target: HTMLSelectElement}} event */
     const onchange = ({ target }) => {
@@ -109,6 +92,13 @@ function create(store) {
       said = { at: `${entry.id} ${store.input} ${found.op}`, text: found.text };
       store.jump(found.op);
     }
+    function goToFirstBad() {
+      if (!values.spot) return;
+      elements?.close();
+      result = values.spot.result;
+      Object.assign(place, { time: values.spot.time, marked: values.spot.at ?? "bad" });
+      store.jump(values.firstBad);
+    }
     const options = values.inputs.map((label, index) =>
       h("option", { selected: index === store.input }, label),
     );
@@ -118,12 +108,8 @@ function create(store) {
       h("span", { class: "counts" }),
       h(
         "button",
-        {
-          disabled: values.firstBad < 0,
-          "data-key": "bad",
-          onclick: () => store.jump(values.firstBad),
-        },
-        values.firstBad < 0 ? "No NaN or infinity" : "First NaN or infinity",
+        { disabled: !values.spot, "data-key": "bad", onclick: goToFirstBad },
+        values.hasNonFinite ? "First NaN or infinity" : "No NaN or infinity",
       ),
       old &&
         h("button", { "data-key": "part", onclick: part }, `First difference from stage ${old}`),
@@ -133,45 +119,21 @@ function create(store) {
   /** @type {(scene: Scene, values: Values) => Promise<void>} */
   async function drawDetail(scene, values) {
     const { code, op, entry } = scene;
+    elements?.close();
     detail.hidden = op <= 0;
     if (op <= 0) return;
     const results = code.results[op];
     if (!(op in values.ranges)) {
-      fill(
-        controls,
-        "No value here: this op has no result, did not run, or is inside a reduction, a loop's condition or a batched function.",
-      );
-      return fill(table);
+      const why =
+        "No value here: this op has no result, did not run, or is inside a reduction, a loop's condition or a batched function.";
+      return fill(detail, h("div", { class: "value-head" }, why));
     }
     result = Math.min(result, results.length - 1);
-    const position = h("span", { class: "nowrap" });
-    /** @type {HTMLInputElement} */
-    const slider = h("input", {
-      type: "range",
-      min: 0,
-      "aria-label": "Iteration",
-      oninput: () => {
-        iteration = slider.valueAsNumber;
-        load();
-      },
-    });
-    async function load() {
-      const asked = iteration;
-      try {
-        const value = await store.host.ask(["value", entry.base, store.input, op, result, asked]);
-        if (scene !== shown || asked !== iteration) return;
-        Object.assign(slider, { max: value.kept - 1, value: asked, hidden: value.count < 2 });
-        position.textContent =
-          value.count < 2 ? "" : `iteration ${slider.value} of ${plural(value.count, "run")}`;
-        fill(
-          table,
-          grid(value),
-          value.cut && h("p", { class: "muted" }, "Only the first rows and columns are shown."),
-        );
-      } catch (error) {
-        if (scene === shown) fill(table, messageOf(error));
-      }
-    }
+    const about = [entry.base, store.input, op, result];
+    elements = new Elements(
+      (page) => /** @type {Promise<Page>} */ (store.host.ask(["value", ...about, page])),
+      place,
+    );
     /** @param {{target: HTMLSelectElement}} event */
     const onchange = ({ target }) => {
       result = target.selectedIndex;
@@ -180,17 +142,17 @@ function create(store) {
     const names = results.map((value, index) =>
       h("option", { selected: index === result }, code.values.names[value]),
     );
-    slider.hidden = true;
-    fill(
-      controls,
+    const head = h(
+      "div",
+      { class: "value-head" },
       results.length > 1
-        ? h("select", { "aria-label": "Result", onchange }, ...names)
+        ? h("select", { "aria-label": "Result", "data-key": "result", onchange }, ...names)
         : h("code", { class: "value-name" }, code.values.names[results[0]]),
       h("code", { class: "type" }, item(code.values.types, results[result])),
-      slider,
-      position,
+      ...elements.controls,
     );
-    await load();
+    fill(detail, head, elements.body);
+    await elements.load();
   }
 
   async function update() {
@@ -225,7 +187,7 @@ function create(store) {
         ),
       );
     });
-    drawBanner(scene, values);
+    drawBanner(scene, /** @type {Overview} */ (values));
     const notes = [
       said.at === `${entry.id} ${store.input} ${scene.op}` && said.text,
       ...values.notes,
