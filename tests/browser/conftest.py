@@ -1,4 +1,5 @@
 import pytest
+from playwright.sync_api import expect
 
 from browser import lab
 
@@ -7,6 +8,24 @@ from browser import lab
 def server(tmp_path_factory):
     with lab.server(tmp_path_factory.mktemp("lab")) as running:
         yield running
+
+
+@pytest.fixture
+def open_page(browser, tmp_path):
+    """Opens a trace's offline page, and gives its explorer. No error may occur in it."""
+    page, errors = browser.new_page(viewport={"width": 1440, "height": 900}), []
+    page.on("pageerror", lambda error: errors.append(str(error)))
+
+    def open_(trace):
+        trace.save_html(tmp_path / "page.html")
+        page.goto((tmp_path / "page.html").as_uri())
+        explorer = page.locator(".irlens")
+        expect(explorer).to_have_attribute("aria-busy", "false")
+        return explorer
+
+    yield open_
+    page.close()
+    assert errors == []
 
 
 @pytest.fixture

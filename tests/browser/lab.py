@@ -120,6 +120,13 @@ class Notebook:
         self.page.evaluate("i => jupyterapp.shell.currentWidget.content.scrollToItem(i)", index)
         return self.page.locator(f'.jp-Cell[data-windowed-list-index="{index}"]')
 
+    def cells(self):
+        """Each cell's kind and text."""
+        return self.page.evaluate(
+            "[...jupyterapp.shell.currentWidget.content.model.cells]"
+            ".map((cell) => [cell.type, cell.sharedModel.getSource()])"
+        )
+
     def output(self, index):
         return self.cell(index).locator(".jp-OutputArea")
 

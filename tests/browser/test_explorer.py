@@ -62,6 +62,8 @@ def test_the_tour(open_notebook):
     keys.type("dd")
     assert notebook.page.evaluate("jupyterapp.shell.currentWidget.content.widgets.length") == cells
     keys.press("Escape")
+    expect(explorer.locator(SELECTED_LINE)).to_have_count(0)
+    keys.press("Escape")
     expect(notebook.cell(1)).to_be_focused()
 
     explorer = notebook.explorer(11)

@@ -1,6 +1,7 @@
 /** The keyboard, and the card that lists its keys. */
 
 import { h } from "../shared/dom.js";
+import { isForNotebook, keepKeys, takesText } from "../shared/focus.js";
 
 /** @import { Store } from "./store.js" */
 /** @import { Landmark } from "./types.js" */
@@ -16,7 +17,7 @@ const CARD = [
   ["N P", "next or previous change in the diff"],
   ["F", "next finding"],
   ["/", "search"],
-  ["Esc", "back to the notebook"],
+  ["Esc", "clear the selection; with none, back to the notebook"],
 ];
 
 /** @param {{name: string, key?: string}[]} views */
@@ -71,10 +72,39 @@ export function navigation(store) {
     },
     enter() {
       const value = store.scene?.code.operands[store.scene.op]?.[0];
-      return store.scene && value !== undefined && store.jump(store.scene.code.values.ops[value]);
+      return value !== undefined && store.jumpToValue(value);
     },
     backspace: () => store.back(),
+    escape: () => store.anchor !== null && store.clear(),
   };
+}
+
+/** @type {[string, RegExp][]} the keys that work a control which has the focus */
+const CONTROL_KEYS = [
+  ["button, summary, input", /^(Enter| )$/],
+  ["select", /^(Enter| |ArrowUp|ArrowDown|Home|End)$/],
+  ["[type=range]", /^(Arrow\w+|Home|End)$/],
+];
+
+/** @param {KeyboardEvent} event */
+function worksControl({ target, key }) {
+  if (takesText(target)) return true;
+  if (!(target instanceof Element)) return false;
+  const kind = CONTROL_KEYS.findLast(([selector]) => target.matches(selector));
+  return kind !== undefined && kind[1].test(key);
+}
+
+/**
+ * Esc closes what is open, else does its action, and if that has nothing to do leaves the explorer.
+ * @type {(root: HTMLElement, event: KeyboardEvent, action: Keys[string]) => void}
+ */
+function escape(root, event, action) {
+  const open = root.querySelector(".irl-card:not([hidden])");
+  if (open instanceof HTMLElement) {
+    root.focus({ preventScroll: true });
+    open.hidden = true;
+  }
+  if (open || action(event)) event.preventDefault();
 }
 
 /**
@@ -83,22 +113,12 @@ export function navigation(store) {
  */
 export function listen(root, keys) {
   root.addEventListener("keydown", (event) => {
-    const { target } = event;
-    if (event.ctrlKey || event.metaKey || event.altKey || !(target instanceof HTMLElement)) return;
-    const typing = target.matches("input, select, textarea");
-    if (event.key === "Escape") {
-      // The root keeps JupyterLab's shortcuts out, so the way back has to be given.
-      const cell = root.parentElement?.closest(".jp-Cell");
-      if (typing) root.focus();
-      else if (cell instanceof HTMLElement) cell.focus();
-      else target.blur();
-      return;
-    }
-    const pressing = target.matches("button") && ["Enter", " "].includes(event.key);
+    const isChord = event.ctrlKey || event.metaKey || event.altKey || isForNotebook(event);
     const action = keys()[event.key.toLowerCase()];
-    if (typing || pressing || !action) return;
+    if (!action || isChord || event.defaultPrevented || worksControl(event)) return;
+    if (event.key === "Escape") return escape(root, event, action);
     event.preventDefault();
-    event.stopPropagation();
     action(event);
   });
+  keepKeys(root);
 }

@@ -1,6 +1,7 @@
 /** One line of IR, coloured and clickable, as the code view, the diff and the inspector show it. */
 
 import { h, item } from "../shared/dom.js";
+import { declaredOn } from "./arguments.js";
 import { inColour } from "./legend.js";
 
 /** @import { Scene, Store } from "./store.js" */
@@ -10,14 +11,15 @@ import { inColour } from "./legend.js";
 const MOST_COLOURED = 400;
 
 /**
- * The value that a name on one of an op's lines stands for, or -1.
+ * The value that a name on a line stands for, or -1.
  * @param {Code} code
- * @param {number} op
+ * @param {number} line
  * @param {string} name
  */
-function valueNamed(code, op, name) {
+function valueNamed(code, line, name) {
+  const op = code.owners[line];
   const values = op < 0 ? [] : [...code.operands[op], ...code.results[op]];
-  return values.find((value) => code.values.names[value] === name) ?? -1;
+  return values.find((value) => code.values.names[value] === name) ?? declaredOn(code, line, name);
 }
 
 /**
@@ -44,7 +46,8 @@ export function matches(text, query) {
  * @param {number} line
  * @param {[Span[], string][]} layers  stretches to mark, each with its class
  */
-export function lineText({ code, op: selected }, line, layers = []) {
+export function lineText({ code, op, argument }, line, layers = []) {
+  const echoed = argument.length || op <= 0 ? argument : code.results[op];
   const [text, owner] = [code.lines[line], code.owners[line]];
   const cuts = layers.flatMap(([spans]) => spans.flat()).sort((a, b) => a - b);
   const element = h("span", { class: "text" });
@@ -54,14 +57,13 @@ export function lineText({ code, op: selected }, line, layers = []) {
     const [length, name] = start < MOST_COLOURED ? run : [text.length - start, ""];
     const end = start + length;
     const token = h("span", { class: name });
-    const value = name === "value" ? valueNamed(code, owner, text.slice(start, end)) : -1;
+    const value = name === "value" ? valueNamed(code, line, text.slice(start, end)) : -1;
     if (value >= 0) {
-      const definer = code.values.ops[value];
       token.title = [item(code.values.types, value), code.values.labels[value]]
         .filter(Boolean)
         .join("  ");
-      if (definer !== owner) token.dataset.definer = String(definer);
-      if (selected > 0 && code.results[selected].includes(value)) token.classList.add("irl-echo");
+      if (!code.results[owner].includes(value)) token.dataset.definer = String(value);
+      if (echoed.includes(value)) token.classList.add("irl-echo");
     }
     for (const cut of [...cuts.filter((at) => at > start && at < end), end]) {
       const over = layers.filter(([spans]) =>
@@ -97,8 +99,8 @@ export const overlayColumns = ({ marked }) =>
   marked.reduce((sum, { marks }) => sum + longest(marks, 1) + longest(marks, 3) + 2, 0);
 
 /**
- * A line with its number and its marks. A click selects its op or, on a value, that value's
- * definition.
+ * A line with its number and its marks. A click selects its op or, on a value, the op that
+ * computes it or the argument that it is.
  * @param {Store} store
  * @param {Scene} scene
  * @param {number} line
@@ -127,8 +129,9 @@ export function lineRow(store, scene, line, { margins, kind = "", sign = "", spa
   function onclick(event) {
     if (!getSelection()?.isCollapsed) return; // The user is picking text to copy.
     const use = event.target instanceof Element && event.target.closest("[data-definer]");
-    if (use instanceof HTMLElement) store.trail.push({ stage: scene.entry.base, op });
-    store.select(use instanceof HTMLElement ? Number(use.dataset.definer) : op, scene.entry.id);
+    if (!(use instanceof HTMLElement)) return store.select(op, scene.entry.id);
+    store.trail.push({ stage: scene.entry.base, op });
+    return store.selectValue(Number(use.dataset.definer), scene);
   }
   const classes = ["line", kind, selected ? "selected" : "", lit ? "adjoint" : ""];
   return h(

@@ -4,7 +4,12 @@ import { item } from "../shared/dom.js";
 
 /** @import { Host, StageEntry } from "./types.js" */
 /** @typedef {{host: Host, entry: (id: string) => StageEntry}} Stages */
-/** @typedef {{stage: string, op: number}} At  `stage` is always a base stage */
+/**
+ * @typedef {object} At
+ * @property {string} stage  always a base stage
+ * @property {number} op
+ * @property {number} [argument]  a position among the op's arguments, if one of them is meant
+ */
 /** @typedef {At & {what: string}} Event */
 
 /**

@@ -1,19 +1,17 @@
 /** The explorer's state: the stage, the view and the one selection that all views share. */
 
-import { item, messageOf } from "../shared/dom.js";
-import { follow } from "./lineage.js";
+import { messageOf } from "../shared/dom.js";
+import { positionOf } from "./arguments.js";
+import { prefetch, selectionIn } from "./scene.js";
 
+/** @import { Selection } from "./scene.js" */
 /** @import { At } from "./lineage.js" */
 /** @import { Code, Collective, Finding, Host, Inner, Marks, Overlay, StageEntry } from "./types.js" */
 
 /**
  * A stage whose code has arrived, with the selection carried over to it.
- * @typedef {object} Scene
- * @property {StageEntry} entry
- * @property {Code} code
- * @property {number} op
- * @property {Set<number>} adjoints  the ops that differentiate the selected one
- * @property {{overlay: Overlay, marks: Marks}[]} marked  the overlays that are on
+ * @typedef {Selection & {entry: StageEntry, code: Code, marked: Marked[]}} Scene
+ * @typedef {{overlay: Overlay, marks: Marks}} Marked  an overlay that is on
  */
 
 const FIRST_REWRITES = 60;
@@ -134,6 +132,29 @@ export class Store extends EventTarget {
     return this.select(op, stage);
   }
 
+  /**
+   * Select the op that computes a value or, if it is an argument, the value itself.
+   * @param {number} value
+   * @param {Scene | null} scene  the one that `value` is of
+   */
+  selectValue(value, scene = this.scene) {
+    if (!scene) return;
+    const at = { stage: scene.entry.base, op: scene.code.values.ops[value] };
+    const argument = positionOf(scene.code, value);
+    this.anchor = argument < 0 ? at : { ...at, argument };
+    this.line = -1;
+    return this.refresh();
+  }
+
+  /** @param {number} value  of the stage on show; `back` undoes this */
+  jumpToValue(value) {
+    if (this.anchor) this.trail.push(this.anchor);
+    return this.selectValue(value);
+  }
+
+  /** Select nothing, in a way that `back` undoes. */
+  clear = () => this.jump(-1);
+
   back() {
     this.anchor = this.trail.pop() ?? this.anchor;
     return this.refresh();
@@ -221,6 +242,7 @@ export class Store extends EventTarget {
    */
   async toggle(id) {
     if (this.opened.delete(id)) {
+      if (this.against?.startsWith(`${id}.`)) this.against = null;
       if (this.stage.startsWith(`${id}.`))
         this.stage = this.#entries.has(id) ? id : String(Number(id) - 1);
       return this.refresh();
@@ -254,23 +276,13 @@ export class Store extends EventTarget {
   async sceneOf(id) {
     const [entry, anchor] = [this.entry(id), this.anchor];
     const code = await this.host.ask(["code", entry.base]);
-    let op = anchor ? await follow(this, anchor, id) : -1;
-    if (op >= code.starts.length) op = -1;
-    /** @type {Set<number>} */
-    const adjoints = new Set();
-    if (anchor && code.roles) {
-      const { before, phases, primals } = code.roles;
-      const primal = await follow(this, anchor, before);
-      primals.forEach((of, other) => {
-        if (of === primal && of > 0 && isDerivative(item(phases, other))) adjoints.add(other);
-      });
-    }
+    const selection = await selectionIn(this, anchor, id, code);
     const marked = [];
     for (const overlay of this.summary.overlays) {
       const marks = this.isOn(overlay) && (await this.#marks(overlay, entry, code));
       if (marks) marked.push({ overlay, marks });
     }
-    return { entry, code, op, adjoints, marked };
+    return { entry, code, marked, ...selection };
   }
 
   /** @param {Overlay} overlay */
@@ -319,7 +331,7 @@ export class Store extends EventTarget {
           op: outside ? scene.op : -1,
           view: this.view,
         });
-        this.#prefetch(turn);
+        prefetch(this, () => turn === this.#turn);
       },
       () => turn === this.#turn,
     );
@@ -342,27 +354,4 @@ export class Store extends EventTarget {
     this.loading = false;
     this.changed();
   }
-
-  /**
-   * Ask for the neighbours' code and diffs, one at a time, so that stepping is instant.
-   * @param {number} turn
-   */
-  async #prefetch(turn) {
-    for (const entry of [this.neighbour(1), this.entry(this.stage), this.neighbour(-1)]) {
-      if (!entry || turn !== this.#turn) continue;
-      try {
-        await this.host.ask(["code", entry.base]);
-        if (!entry.previous || !entry.changed) continue;
-        await this.host.ask(["links", entry.base]);
-        if (this.view !== "diff") continue;
-        await this.host.ask(["code", this.entry(entry.previous).base]);
-        await this.host.ask(["diff", this.entry(entry.previous).base, entry.base]);
-      } catch {
-        return; // If the user goes there, the question is asked again and its error is shown.
-      }
-    }
-  }
 }
-
-/** @param {string} phase */
-export const isDerivative = (phase) => phase === "reverse" || phase === "tangent";

@@ -70,7 +70,7 @@
  * @property {Record<string, Marks>} overlays
  * @property {{before: string, phases: Pooled<string>, primals: number[]} | null} roles
  * @property {Record<number, string>} functions
- * @property {Record<number, number[]>} parameters  by function, its arguments
+ * @property {Record<number, number[][]>} arguments  by op, those of each of its blocks
  * @property {Record<number, number>} callees  by op, the function that it names
  * @property {Record<number, Launch>} launches  by op
  * @property {Pooled<Sharding | null> | null} shardings  by value

@@ -28,8 +28,7 @@ export function h(tag, properties, ...children) {
 const present = (children) => /** @type {(Node | string)[]} */ (children.filter(Boolean));
 
 /**
- * Replace an element's children. If that takes the focus away, the explorer keeps it, or else
- * the next key would go to the notebook.
+ * Replace an element's children. If one had the focus, the new one with its `data-key` gets it.
  * @param {Element} element
  * @param {Child[]} children
  */

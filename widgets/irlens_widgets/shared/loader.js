@@ -2,10 +2,10 @@
 
 /**
  * @param {Record<string, string>} sources  by path
- * @param {string} entry
- * @returns {Promise<any>}
+ * @param {string[]} entries
+ * @returns {Promise<any[]>}
  */
-function load(sources, entry) {
+function load(sources, ...entries) {
   /** @type {Map<string, string>} */
   const urls = new Map();
   /** @type {(name: string) => string} */
@@ -22,12 +22,14 @@ function load(sources, entry) {
     }
     return known;
   };
-  return import(url(entry)).finally(() => urls.forEach((known) => URL.revokeObjectURL(known)));
+  const modules = Promise.all(entries.map((entry) => import(url(entry))));
+  return modules.finally(() => urls.forEach((known) => URL.revokeObjectURL(known)));
 }
 
 /** @param {Record<string, string>} sources */
 export async function page(sources) {
-  await (await load(sources, "page/host.js")).render();
+  const [{ render }] = await load(sources, "page/host.js");
+  await render();
 }
 
 /** @param {Record<string, string>} sources */
@@ -35,10 +37,13 @@ export function widget(sources) {
   return {
     /** @param {{model: {get: (name: string) => string}, el: HTMLElement}} context */
     async render(context) {
-      const { render } = await load(sources, context.model.get("_entry"));
+      const entry = context.model.get("_entry");
+      const [{ render }, { keepKeys }] = await load(sources, entry, "shared/focus.js");
       const hiding = context.el.appendChild(document.createElement("style"));
       hiding.textContent = `.${CSS.escape(context.model.get("_fallback"))} { display: none; }`;
-      return render(context);
+      const remove = await render(context);
+      context.el.querySelectorAll(".irlens").forEach(keepKeys);
+      return remove;
     },
   };
 }

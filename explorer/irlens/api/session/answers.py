@@ -55,7 +55,7 @@ class StageEntry(TypedDict):
     passes: str  # the step as pipeline text
     ops: int
     delta: int | None
-    kinds: list[tuple[str, int]]  # the largest changes in op counts
+    kinds: list[tuple[str, int]]  # the changes in op counts, largest first
     changed: bool
     base: str  # the first stage that holds the same module
     previous: str | None
@@ -111,7 +111,7 @@ class Code(TypedDict):
     overlays: dict[str, Pooled[Mark | None]]  # those that need no question of their own
     roles: Json | None
     functions: dict[int, str]
-    parameters: dict[int, tuple[int, ...]]  # by function, its arguments
+    arguments: dict[int, list[tuple[int, ...]]]  # those of each of its blocks
     callees: dict[int, int]
     launches: dict[int, Json]
     shardings: Pooled[Sharding | None] | None  # by value

@@ -15,7 +15,6 @@ from irlens.record.stage import StageRecord
 from irlens.render import colouring, drawing
 
 _PATTERN_LIST = re.compile(r"(?<=patterns=)[^}]{200,}")
-_MOST_KINDS = 12
 _ENDINGS = {
     "timeout": "timed out",
     "memory": "too large",
@@ -47,7 +46,7 @@ def entry(stage: StageRecord) -> StageEntry:
         passes=_PATTERN_LIST.sub(lambda found: f"… {found[0].count(';') + 1} patterns …", passes),
         ops=stage.op_count,
         delta=counts.total() if comparable else None,
-        kinds=[(kind, counts[kind]) for kind in kinds[:_MOST_KINDS]],
+        kinds=[(kind, counts[kind]) for kind in kinds],
         changed=stage.changed,
         base=id_of(stage.base),
         previous=id_of(previous) if previous else None,
@@ -87,8 +86,9 @@ def code(stage: StageRecord) -> Code:
         overlays={},
         roles=_roles(stage),
         functions={op: name for name, op in functions.items()},
-        parameters={
-            op: table.blocks[table.blocks_of[op][0]].arguments for op in functions.values()
+        arguments={
+            op: [table.blocks[block].arguments for block in blocks]
+            for op, blocks in table.blocks_of.items()
         },
         callees=callees,
         launches={op: launch._asdict() for op, launch in launches.items() if launch},

@@ -1,77 +1,42 @@
 /** The inspector: all about the selected op or, with none selected, about the step. */
 
 import { duration, fill, h, icon, item, messageOf, plural, signed } from "../../shared/dom.js";
+import { argumentsOf, isLoop, usersOf } from "../arguments.js";
 import { inColour } from "../legend.js";
 import { lineText } from "../line.js";
 import { history } from "../lineage.js";
+import { isDerivative } from "../scene.js";
+import { aboutArgument } from "./argument.js";
 import { launchTable, shardingPicture } from "./placement.js";
-import { isDerivative } from "../store.js";
+import { clearButton, firstRows, link, opLinks, section, short, valueLink } from "./sections.js";
 
 /** @import { Child } from "../../shared/dom.js" */
 /** @import { At } from "../lineage.js" */
 /** @import { Scene, Store } from "../store.js" */
 /** @import { Code } from "../types.js" */
 
-const MOST_LINKS = 12;
-
-/** @param {string} text */
-const short = (text) => text.replace(/^tensor<(.*)>$/, "$1").replaceAll("stablehlo.", "");
-
-/** @type {(title: string, ...children: Child[]) => Child} */
-const section = (title, ...children) =>
-  children.some(Boolean) && h("section", {}, h("h4", {}, title), ...children);
-
-/** @type {(onclick: () => unknown, name: string, note: string, key: string) => HTMLElement} */
-const link = (onclick, name, note, key) =>
-  h(
-    "button",
-    { class: "link", title: `${name} ${note}`, "data-key": key, onclick },
-    h("code", {}, name),
-    h("span", { class: "muted" }, note),
-  );
-
-/** @param {HTMLElement[]} links */
-const atMost = (links) => [
-  ...links.slice(0, MOST_LINKS),
-  links.length > MOST_LINKS && h("p", { class: "muted" }, `and ${links.length - MOST_LINKS} more`),
-];
-
-/** @type {(store: Store, code: Code, op: number) => HTMLElement} */
-function opLink(store, code, op) {
-  const result = code.values.names[code.results[op][0]]?.split("#")[0];
-  return link(
-    () => store.jump(op),
-    result || `line ${code.starts[op] + 1}`,
-    short(item(code.names, op)),
-    `op${op}`,
-  );
-}
-
 /** @type {(store: Store, scene: Scene) => Child} */
 const adjointSection = (store, { code, adjoints }) =>
   section(
     store.summary.mode === "forward" ? "Tangent ops" : "Adjoint ops",
-    ...atMost([...adjoints].map((op) => opLink(store, code, op))),
+    ...opLinks(store, code, [...adjoints]),
   );
 
 /** @type {(store: Store, code: Code, op: number) => Child[]} */
 function placement(store, code, op) {
   const { values, shardings } = code;
   const [callee, launch] = [code.callees[op], code.launches[op]];
-  const own = code.parameters[op] ?? code.results[op];
-  const pictures = own.slice(0, MOST_LINKS).flatMap((value) => {
+  const held = argumentsOf(code, op).map(([value]) => value);
+  const sharded = (op in code.functions ? held : code.results[op]).flatMap((value) => {
     const sharding = shardings && item(shardings, value);
-    const name = h("code", {}, values.labels[value] ?? values.names[value]);
-    return sharding
-      ? [h("div", { class: "tally" }, name, sharding[2]), shardingPicture(sharding)]
-      : [];
+    return sharding ? [{ name: values.labels[value] ?? values.names[value], sharding }] : [];
   });
-  const parameters = (code.parameters[op] ?? []).map((value) =>
+  const pictures = firstRows(sharded, ({ name, sharding }) =>
     h(
       "div",
-      { class: "tally", title: item(values.types, value) },
-      h("code", {}, values.names[value]),
-      values.labels[value] ?? short(item(values.types, value)),
+      {},
+      h("div", { class: "tally" }, h("code", {}, name), sharding[2]),
+      shardingPicture(sharding),
     ),
   );
   return [
@@ -82,7 +47,13 @@ function placement(store, code, op) {
         link(() => store.jump(callee), `@${code.functions[callee]}`, "go to its body", "callee"),
       ),
     section("Sharding", ...pictures),
-    section("Arguments", ...atMost(parameters)),
+    section(
+      isLoop(code, op) ? "Carried values" : "Arguments",
+      ...firstRows(
+        held.filter((value) => values.names[value]),
+        (value) => valueLink(store, code, value, `argument${value}`),
+      ),
+    ),
   ];
 }
 
@@ -119,22 +90,10 @@ function aboutOp(store, scene) {
     list.map((value) => short(item(values.types, value))).join(", ");
   const phase = roles ? item(roles.phases, op) : "";
   const source = item(code.sources, op);
-  const operands = code.operands[op].map((value, position) => {
-    const definer = values.ops[value];
-    const what = code.results[definer].includes(value)
-      ? short(item(code.names, definer))
-      : (values.labels[value] ?? "argument");
-    return link(
-      () => store.jump(definer),
-      values.names[value] || `#${position}`,
-      what,
-      `operand${position}`,
-    );
-  });
-  const results = new Set(code.results[op]);
-  const users = code.operands.flatMap((used, user) =>
-    used.some((value) => results.has(value)) ? [user] : [],
+  const operands = firstRows(code.operands[op], (value, position) =>
+    valueLink(store, code, value, `operand${position}`),
   );
+  const results = code.results[op];
   const primal = roles && isDerivative(phase) ? roles.primals[op] : -1;
   const before = store.summary.landmarks.before;
   const home =
@@ -152,13 +111,16 @@ function aboutOp(store, scene) {
       ...findings.map(({ severity, kind }) =>
         h("span", { class: `chip ${severity}` }, icon(severity), kind),
       ),
-      (operands.length > 0 || results.size > 0) &&
+      clearButton(store),
+      (operands.length > 0 || results.length > 0) &&
         h(
           "code",
           { class: "signature" },
           `(${types(code.operands[op])}) → ${types(code.results[op]) || "()"}`,
         ),
     ),
+    store.anchor?.argument !== undefined &&
+      h("p", { class: "notice" }, "The arguments differ here, so the selected one is not known."),
     section(
       "Source",
       source
@@ -172,8 +134,8 @@ function aboutOp(store, scene) {
       callStack(code, op),
     ),
     ...placement(store, code, op),
-    section("Operands", ...atMost(operands)),
-    section("Users", ...atMost(users.map((user) => opLink(store, code, user)))),
+    section("Operands", ...operands),
+    section("Users", ...opLinks(store, code, usersOf(code, results))),
     primal > 0 &&
       section(
         "Differentiates",
@@ -195,15 +157,16 @@ function aboutStep(store, scene) {
       "div",
       { class: "heading" },
       h("h3", {}, name),
+      store.anchor && clearButton(store),
       h("span", { class: "signature" }, facts.filter(Boolean).join(" · ")),
     ),
     store.anchor
-      ? h("p", { class: "notice" }, "The selected op is not in this stage.")
+      ? h("p", { class: "notice" }, "What is selected is not in this stage.")
       : h("p", { class: "muted" }, "Click an op to inspect it."),
     adjointSection(store, scene),
     section(
       compared ? "Change in ops" : "Commonest ops",
-      ...(compared || !previous ? kinds : []).map(([kind, count]) =>
+      ...firstRows(compared || !previous ? kinds : [], ([kind, count]) =>
         h(
           "div",
           { class: "tally" },
@@ -252,6 +215,7 @@ export function inspector(store) {
     const { scene, anchor } = store;
     if (!scene || scene === shown) return;
     shown = scene;
+    if (scene.argument.length) return fill(element, ...aboutArgument(store, scene));
     const at = scene.op > 0 ? { stage: scene.entry.base, op: scene.op } : anchor;
     const events = h(
       "div",

@@ -1,0 +1,69 @@
+/** Fetch a stage's code, and carry the selection over to it. */
+
+import { item } from "../shared/dom.js";
+import { argumentsOf, followArgument } from "./arguments.js";
+import { follow } from "./lineage.js";
+
+/** @import { At } from "./lineage.js" */
+/** @import { Store } from "./store.js" */
+/** @import { Code } from "./types.js" */
+
+/**
+ * @typedef {object} Selection
+ * @property {number} op  for an argument, the op that holds it
+ * @property {number[]} argument  the values that stand for the selected argument, if one is
+ * @property {Set<number>} adjoints  the ops that differentiate the selected one
+ */
+
+/** @param {string} phase */
+export const isDerivative = (phase) => phase === "reverse" || phase === "tangent";
+
+/**
+ * @param {Store} store
+ * @param {At | null} anchor
+ * @param {string} id
+ * @param {Code} code  of the stage `id`
+ * @returns {Promise<Selection>}
+ */
+export async function selectionIn(store, anchor, id, code) {
+  /** @type {Selection} */
+  const selection = { op: -1, argument: [], adjoints: new Set() };
+  if (!anchor) return selection;
+  const op = await follow(store, anchor, id);
+  if (op < code.starts.length) selection.op = op;
+  if (anchor.argument !== undefined) {
+    const from = { code: await store.host.ask(["code", anchor.stage]), op: anchor.op };
+    const position = followArgument(from, anchor.argument, { code, op: selection.op });
+    selection.argument = argumentsOf(code, selection.op)[position] ?? [];
+  } else if (code.roles) {
+    const { before, phases, primals } = code.roles;
+    const primal = await follow(store, anchor, before);
+    primals.forEach((of, other) => {
+      if (of === primal && of > 0 && isDerivative(item(phases, other)))
+        selection.adjoints.add(other);
+    });
+  }
+  return selection;
+}
+
+/**
+ * Ask for the neighbours' code and diffs, one at a time, so that stepping is instant.
+ * @param {Store} store
+ * @param {() => boolean} isWanted
+ */
+export async function prefetch(store, isWanted) {
+  const { host } = store;
+  for (const entry of [store.neighbour(1), store.entry(store.stage), store.neighbour(-1)]) {
+    if (!entry || !isWanted()) continue;
+    try {
+      await host.ask(["code", entry.base]);
+      if (!entry.previous || !entry.changed) continue;
+      await host.ask(["links", entry.base]);
+      if (store.view !== "diff") continue;
+      await host.ask(["code", store.entry(entry.previous).base]);
+      await host.ask(["diff", store.entry(entry.previous).base, entry.base]);
+    } catch {
+      return; // If the user goes there, the question is asked again and its error is shown.
+    }
+  }
+}
