@@ -1,6 +1,8 @@
 /** Put the parts of the explorer together. */
 
 import { fill, h, iconButton } from "../shared/dom.js";
+import { Display } from "./display.js";
+import { panes } from "./panes.js";
 import { exportMenu } from "./panels/export.js";
 import { findingList } from "./panels/findings.js";
 import { header } from "./panels/header.js";
@@ -14,6 +16,7 @@ import { taskStrip } from "./panels/task.js";
 import * as registry from "./views/index.js";
 
 /** @import { Keys } from "./keys.js" */
+/** @import { Finder } from "./panels/search.js" */
 /** @import { Host } from "./types.js" */
 
 /**
@@ -22,7 +25,16 @@ import * as registry from "./views/index.js";
  * @property {number} place  tabs stand in this order
  * @property {string} [key]
  * @property {(store: Store) => boolean} [isOffered]
- * @property {(store: Store) => {element: HTMLElement, update: () => unknown, keys?: Keys}} create
+ * @property {(store: Store, display: Display) => Content} create
+ */
+
+/**
+ * @typedef {object} Content
+ * @property {HTMLElement} element
+ * @property {() => unknown} update
+ * @property {Keys} [keys]
+ * @property {() => Finder | null} [finder]  what to search, if not the stage's lines
+ * @property {() => void} [markAll]  marks its whole text, for copying
  */
 
 /**
@@ -31,10 +43,11 @@ import * as registry from "./views/index.js";
  */
 export function mount(parent, host) {
   const store = new Store(host);
+  const display = new Display(() => store.changed(), host.prefersSplit);
   const views = Object.entries(registry)
     .sort(([, a], [, b]) => a.place - b.place)
     .map(([name, { title, key, isOffered, create }]) => {
-      const [content, show] = [create(store), () => store.show(name)];
+      const [content, show] = [create(store, display), () => store.show(name)];
       const hint = key ? `Key: ${key.toUpperCase()}` : null;
       const tab = h("button", { role: "tab", title: hint, onclick: show }, title);
       const panel = h("div", { class: "panel", role: "tabpanel", "data-view": name });
@@ -44,7 +57,7 @@ export function mount(parent, host) {
   const current = () => (views.find(({ name }) => name === store.view) ?? views[0]).content;
   const notice = h("div", { class: "status", role: "status" });
   const [search, playback, findings, card] = [
-    searchBox(store),
+    searchBox(store, () => current().finder?.()),
     player(store),
     findingList(store),
     keyCard(views.filter(({ key }) => key)),
@@ -105,7 +118,9 @@ export function mount(parent, host) {
   );
   root.className = "irlens";
 
-  store.watch(() => {
+  const sides = panes(frame, store, display);
+  store.watch(async () => {
+    sides.arrange();
     for (const { name, tab, panel, isOffered } of views) {
       tab.ariaSelected = String(name === store.view);
       tab.hidden = name !== store.view && !isOffered();
@@ -115,7 +130,11 @@ export function mount(parent, host) {
     root.dataset.stage = store.scene?.entry.id;
     const waiting = host.busy() && (store.loading || current().element.ariaBusy === "true");
     if (store.error)
-      fill(notice, store.error, h("button", { onclick: () => store.refresh() }, "Try again"));
+      fill(
+        notice,
+        store.error,
+        h("button", { onclick: () => store.refresh() }, host.live ? "Try again" : "Close"),
+      );
     else if (waiting) fill(notice, "Kernel busy: this appears when the running cell ends.");
     else
       fill(
@@ -124,11 +143,13 @@ export function mount(parent, host) {
         store.loading && "Loading",
         store.opening && h("button", { onclick: () => store.opening?.abort() }, "Cancel"),
       );
-    current().update();
+    await current().update();
+    search.update();
   });
 
   const own = {
     ...navigation(store),
+    ...sides.keys,
     " ": playback.toggle,
     "/": search.focus,
     "?": toggleCard,
@@ -138,6 +159,14 @@ export function mount(parent, host) {
     views.filter((view) => view.key && view.isOffered()).map(({ key, show }) => [key, show]);
   listen(root, () => ({ ...own, ...Object.fromEntries(viewKeys()), ...current().keys }));
   card.addEventListener("click", toggleCard);
+  root.addEventListener("keydown", (event) => {
+    const { markAll } = current();
+    const isTyping = event.target instanceof Element && event.target.matches("[type=search]");
+    if (!(event.ctrlKey || event.metaKey) || event.key !== "a" || isTyping || !markAll) return;
+    event.preventDefault();
+    event.stopPropagation();
+    markAll();
+  });
   parent.append(root);
   store.obey(true);
   return () => root.remove();

@@ -2,9 +2,32 @@
 
 import { mount } from "../explorer/explorer.js";
 
-/** @import { Host, Position, Summary } from "../explorer/types.js" */
+/** @import { Diff, Host, Position, Summary } from "../explorer/types.js" */
 /** @typedef {{summary: Summary, position: Position, answers: Record<string, any>,
  *   errors: Record<string, string>}} Data */
+
+/** @type {(diff: Diff) => Diff} the same two stages, compared the other way round */
+function mirrored({ kinds, left, right, spans, counts }) {
+  const opposite = /** @type {const} */ ({ added: "removed", removed: "added" });
+  const pool = kinds.pool.map((kind) =>
+    kind === "added" || kind === "removed" ? opposite[kind] : kind,
+  );
+  return {
+    kinds: { ...kinds, pool },
+    left: right,
+    right: left,
+    spans: Object.fromEntries(Object.entries(spans).map(([row, [old, now]]) => [row, [now, old]])),
+    counts: { ...counts, added: counts.removed, removed: counts.added },
+  };
+}
+
+/** @type {Record<string, string>} what is missing, by question */
+const MISSING = {
+  graph: "this graph",
+  diff: "this comparison",
+  inner: "these steps",
+  text: "this stage's whole text, since long constants are cut short",
+};
 
 /**
  * @param {Data} data
@@ -28,6 +51,14 @@ function pageHost({ summary, position, answers, errors }) {
       const fits = first && (root === -1 || root === first.function);
       return fits ? first : known([name, base(stage), root, -1, -1]);
     }
+    if (name === "diff" && !known(question)) {
+      const reverse = known([name, root, stage]);
+      return reverse && mirrored(reverse);
+    }
+    if (name === "inner" && known(question)?.more) {
+      const note = "This page holds the first rewrites only; irlens shows the rest.";
+      return { ...known(question), more: false, note };
+    }
     /** @type {string | undefined} */
     const text = name === "text" ? known(["code", stage])?.lines.join("\n") : undefined;
     // Long constants are cut short in a page.
@@ -47,8 +78,9 @@ function pageHost({ summary, position, answers, errors }) {
     cancel() {},
     async ask(question) {
       const answer = nearest(question);
-      if (!answer) throw new Error("This page does not hold that; open the module in irlens.");
-      return answer;
+      if (answer) return answer;
+      const missing = MISSING[question[0]] ?? "that";
+      throw new Error(`This page does not hold ${missing}; open the module in irlens.`);
     },
   };
 }

@@ -4,8 +4,36 @@ import { h } from "../../shared/dom.js";
 
 /** @import { Store } from "../store.js" */
 
-/** @param {Store} store */
-export function searchBox(store) {
+/**
+ * What is searched. Positions are numbers that grow in reading order.
+ * @typedef {object} Finder
+ * @property {string} subject  changes when the text does
+ * @property {(query: string) => number[]} find  the query is in lower case
+ * @property {number} here
+ * @property {(position: number) => void} go
+ */
+
+/** @type {(store: Store) => Finder | null} the lines of the stage on show */
+function stageFinder(store) {
+  if (!store.scene) return null;
+  const { code, entry, op } = store.scene;
+  return {
+    subject: entry.base,
+    find: (query) =>
+      code.lines.flatMap((text, line) => (text.toLowerCase().includes(query) ? [line] : [])),
+    here: store.line >= 0 ? store.line : (code.starts[op] ?? -1),
+    go(line) {
+      store.select(code.owners[line]);
+      store.line = line;
+    },
+  };
+}
+
+/**
+ * @param {Store} store
+ * @param {() => Finder | null | undefined} ownFinder  of a view that shows more than the stage
+ */
+export function searchBox(store, ownFinder) {
   const count = h("span", { class: "muted nowrap", role: "status" });
   const input = h("input", {
     type: "search",
@@ -14,40 +42,33 @@ export function searchBox(store) {
     spellcheck: "false",
   });
   /** @type {number[]} */
-  let lines = [];
-  /** @type {unknown[]} what `lines` was computed from */
-  let searched = [];
+  let found = [];
+  /** What `found` was computed from. */
+  let searched = "";
 
   function update() {
-    const code = store.scene?.code;
-    if (searched[0] !== code || searched[1] !== store.query) {
-      const query = store.query.toLowerCase();
-      lines =
-        query && code
-          ? code.lines.flatMap((text, line) => (text.toLowerCase().includes(query) ? [line] : []))
-          : [];
-      searched = [code, store.query];
+    const finder = ownFinder() ?? stageFinder(store);
+    const query = store.query.toLowerCase();
+    if (searched !== `${finder?.subject}\n${query}`) {
+      found = query && finder ? finder.find(query) : [];
+      searched = `${finder?.subject}\n${query}`;
     }
-    const position = lines.indexOf(store.line) + 1;
-    count.textContent = !store.query
-      ? ""
-      : position
-        ? `${position} of ${lines.length}`
-        : `${lines.length} found`;
+    const position = found.indexOf(finder?.here ?? -1) + 1;
+    const words = position ? `${position} of ${found.length}` : `${found.length} found`;
+    count.textContent = query ? words : "";
+    return finder;
   }
 
   /** @param {-1 | 0 | 1} direction  0 stays on the current line if that still matches */
   function move(direction) {
-    update();
-    const { scene } = store;
-    if (!scene || !lines.length) return store.changed();
-    const here = store.line >= 0 ? store.line : (scene.code.starts[scene.op] ?? -1);
-    const line =
+    const finder = update();
+    if (!finder || !found.length) return store.changed();
+    const { here } = finder;
+    finder.go(
       direction < 0
-        ? (lines.findLast((at) => at < here) ?? lines[lines.length - 1])
-        : (lines.find((at) => at >= here + direction) ?? lines[0]);
-    store.select(scene.code.owners[line]);
-    store.line = line;
+        ? (found.findLast((at) => at < here) ?? found[found.length - 1])
+        : (found.find((at) => at >= here + direction) ?? found[0]),
+    );
   }
 
   input.addEventListener("input", () => {
@@ -58,6 +79,6 @@ export function searchBox(store) {
     "keydown",
     (event) => event.key === "Enter" && move(event.shiftKey ? -1 : 1),
   );
-  store.watch(update);
-  return { element: h("span", { class: "search" }, count, input), focus: () => input.select() };
+  const element = h("span", { class: "search" }, count, input);
+  return { element, update, focus: () => input.select() };
 }

@@ -2,9 +2,10 @@
 
 import { fill, h, icon } from "../../shared/dom.js";
 import { legend } from "../legend.js";
-import { columns, lineRow, marginsOf, matches, overlayColumns } from "../line.js";
+import { columns, lineRow, marginsOf, overlayColumns } from "../line.js";
 import { Rows } from "../rows.js";
 
+/** @import { Display } from "../display.js" */
 /** @import { View } from "../explorer.js" */
 /** @import { Store } from "../store.js" */
 /** @import { Finding } from "../types.js" */
@@ -28,8 +29,11 @@ function debugInfoLines(lines, findings) {
 /** @type {View} */
 export const view = { title: "Code", place: 10, create, key: "c" };
 
-/** @param {Store} store */
-function create(store) {
+/**
+ * @param {Store} store
+ * @param {Display} display
+ */
+function create(store, display) {
   const rows = new Rows();
   const banner = h("div", { class: "banner" });
   let revealed = "";
@@ -50,9 +54,10 @@ function create(store) {
     const faults = new Map(findings.map((finding) => [Number(finding.line) - 1, finding.severity]));
 
     const margins = marginsOf(scene.marked);
-    fill(banner, ...legend(store, scene));
+    fill(banner, ...legend(store, scene), h("span", { class: "tools" }, display.buttons()));
 
-    rows.set(list.length, columns(code) + overlayColumns(scene), (index) => {
+    /** @param {number} index */
+    const draw = (index) => {
       const row = list[index];
       if (row === FOLD) {
         const onclick = () => {
@@ -70,7 +75,17 @@ function create(store) {
         return h("div", properties, icon(row.severity), h("span", {}, row.message));
       }
       const fault = faults.has(row) ? `fault-${faults.get(row)}` : "";
-      return lineRow(store, scene, row, { kind: fault, margins });
+      return display.trim(lineRow(store, scene, row, { kind: fault, margins }), code.lines[row]);
+    };
+    /** @param {number} index */
+    const linesOf = (index) => {
+      const row = list[index];
+      if (row === FOLD) return code.lines.slice(0, folded);
+      return typeof row === "number" ? [code.lines[row]] : [];
+    };
+    rows.set(list.length, columns(code) + overlayColumns(scene), draw, {
+      wraps: display.wraps,
+      texts: { subject: `${entry.base} ${list.length}`, linesOf },
     });
 
     const firstFault = faults.size ? Math.min(...faults.keys()) : -1;
@@ -79,10 +94,10 @@ function create(store) {
     const key = `${entry.id} ${line} ${store.query}`;
     if (key === revealed) return;
     revealed = key;
-    rows.reveal(list.indexOf(line));
-    if (line >= 0 && store.query)
-      rows.revealColumn(matches(code.lines[line], store.query)[0]?.[0] ?? 0);
+    if (store.line >= 0 && store.query) rows.revealPart(list.indexOf(line), "mark.irl-found");
+    else rows.reveal(list.indexOf(line));
   }
 
-  return { element: h("div", { class: "stack" }, banner, rows.element), update };
+  const element = h("div", { class: "stack" }, banner, rows.element);
+  return { element, update, keys: display.keys, markAll: () => rows.markAll() };
 }

@@ -3,53 +3,28 @@
 import { fill, h, iconButton, item, messageOf, plural } from "../../shared/dom.js";
 import { columns, lineRow, marginsOf } from "../line.js";
 import { Rows } from "../rows.js";
+import { CONTEXT, arrange, changes, linesOn, placesOf, textAt } from "./alignment.js";
 
+/** @import { Display } from "../display.js" */
 /** @import { View } from "../explorer.js" */
-/** @import { Scene, Store } from "../store.js" */
-/** @import { Diff } from "../types.js" */
-/** @typedef {{row: number, side?: 0 | 1, folded?: number}} Item */
-/** @typedef {{diff: Diff, scenes: [Scene, Scene], key: string}} Shown */
-
-const CONTEXT = 3;
-const WIDE_ENOUGH_TO_SPLIT = 1000;
+/** @import { Finder } from "../panels/search.js" */
+/** @import { StageEntry } from "../types.js" */
+/** @import { Store } from "../store.js" */
+/** @import { Item, Place, Shown, Side } from "./alignment.js" */
 
 /**
- * @param {Diff} diff
- * @param {Set<number>} wanted  rows to show although they are the same on both sides
- * @param {Set<number>} unfolded
- * @param {boolean} split
+ * Where N, P or a search has led. The selection cannot say, as an op may have many lines.
+ * @typedef {Place & {key: string, anchor: Store["anchor"], mark: "token" | "found"}} Cursor
  */
-function arrange(diff, wanted, unfolded, split) {
-  const count = diff.left.length;
-  const visible = new Uint8Array(count);
-  for (let row = 0; row < count; row++) {
-    if (unfolded.has(row)) visible[row] = 1;
-    if (wanted.has(row) || item(diff.kinds, row) !== "same") {
-      visible.fill(1, Math.max(0, row - CONTEXT), row + CONTEXT + 1);
-    }
-  }
-  /** @type {Item[]} */
-  const items = [];
-  for (let row = 0; row < count; row++) {
-    const next = visible[row] ? row : visible.indexOf(1, row);
-    const folded = (next < 0 ? count : next) - row;
-    if (folded > 2) {
-      items.push({ row, folded });
-      row += folded - 1;
-    } else if (split) items.push({ row });
-    else {
-      if (diff.left[row] >= 0 && item(diff.kinds, row) !== "same") items.push({ row, side: 0 });
-      if (diff.right[row] >= 0) items.push({ row, side: 1 });
-    }
-  }
-  return items;
-}
 
 /** @type {View} */
 export const view = { title: "Diff", place: 20, create, key: "d" };
 
-/** @param {Store} store */
-function create(store) {
+/**
+ * @param {Store} store
+ * @param {Display} display
+ */
+function create(store, display) {
   const rows = new Rows();
   const banner = h("div", { class: "banner" });
   const element = h("div", { class: "stack" }, banner, rows.element);
@@ -59,18 +34,41 @@ function create(store) {
   let shown = null;
   /** @type {Item[]} */
   let items = [];
-  /** @type {boolean | null} null until the user chooses */
-  let chosenSplit = null;
+  /** @type {Cursor | null} */
+  let cursor = null;
+  /** @type {Cursor | null} */
+  let revealedCursor = null;
   let revealed = "";
   let turn = 0;
 
-  /** @type {(at: Shown, row: number, side: 0 | 1) => number} */
-  const opAt = ({ diff, scenes }, row, side) =>
-    scenes[side].code.owners[(side ? diff.right : diff.left)[row]] ?? -1;
+  /** @type {(at: Shown, side: Side, op: number) => number} */
+  const rowOf = ({ diff, scenes }, side, op) =>
+    op > 0 ? linesOn(diff, side).indexOf(scenes[side].code.starts[op]) : -1;
 
-  /** @type {(at: Shown, row: number, side: 0 | 1) => HTMLElement} */
-  function cell({ diff, scenes }, row, side) {
-    const [line, kind] = [(side ? diff.right : diff.left)[row], item(diff.kinds, row)];
+  /** @type {(at: Shown) => Place[]} the selected op's first lines, with the picked side first */
+  function selection(at) {
+    /** @type {Side[]} */
+    const sides = store.anchor?.stage === at.scenes[0].entry.base ? [0, 1] : [1, 0];
+    const places = sides.map((side) => ({ row: rowOf(at, side, at.scenes[side].op), side }));
+    return places.filter(({ row }) => row >= 0);
+  }
+
+  /** @type {(at: Shown) => Cursor | null} null once the user has gone elsewhere */
+  const cursorIn = ({ key }) =>
+    cursor?.key === key && cursor.anchor === store.anchor ? cursor : null;
+
+  /** @type {(at: Shown, place: Place, mark: Cursor["mark"]) => void} */
+  function moveTo({ diff, scenes, key }, { row, side }, mark) {
+    const line = linesOn(diff, side)[row];
+    store.select(scenes[side].code.owners[line], scenes[side].entry.id);
+    if (side) store.line = line;
+    cursor = { row, side, key, mark, anchor: store.anchor };
+  }
+
+  /** @type {(at: Shown, row: number, side: Side) => HTMLElement} */
+  function cell(at, row, side) {
+    const { diff, scenes } = at;
+    const [line, kind] = [linesOn(diff, side)[row], item(diff.kinds, row)];
     if (line < 0) return h("div", { class: "line blank" });
     const look = kind === "same" || kind === "moved" ? kind : side ? "added" : "removed";
     const sign = { same: "", moved: "↕", added: "+", removed: "−" }[look];
@@ -83,28 +81,27 @@ function create(store) {
         .map((one) => [one.name, one]),
     );
     const [spans, margins] = [diff.spans[row]?.[side], [...byName.values()]];
-    return lineRow(store, scenes[side], line, { kind: look, sign, spans, margins });
+    const drawn = lineRow(store, scenes[side], line, { kind: look, sign, spans, margins });
+    const here = cursorIn(at);
+    drawn.classList.toggle("irl-here", here?.row === row && here.side === side);
+    drawn.dataset.side = String(side);
+    return display.trim(drawn, scenes[side].code.lines[line]);
+  }
+
+  /** @type {(at: Shown, item: Item, pane: number) => string[]} */
+  function textsOf(at, { row, side, folded = 1 }, pane) {
+    const from = side ?? (display.splits && pane === 0 ? 0 : 1);
+    return Array.from({ length: folded }, (_, i) => textAt(at, row + i, from) ?? []).flat();
   }
 
   /** @param {Shown} at */
   function draw(at) {
     const { diff, scenes } = at;
-    const split =
-      chosenSplit ?? (store.host.prefersSplit() || element.clientWidth >= WIDE_ENOUGH_TO_SPLIT);
-    const rowOf = (/** @type {0 | 1} */ side, /** @type {number} */ op) =>
-      op > 0 ? (side ? diff.right : diff.left).indexOf(scenes[side].code.starts[op]) : -1;
-    const picked = store.anchor?.stage === scenes[0].entry.base ? [0, 1] : [1, 0];
-    const selected = /** @type {(0 | 1)[]} */ (picked)
-      .map((side) => rowOf(side, scenes[side].op))
-      .filter((row) => row >= 0);
-    for (const row of selected)
+    const [split, here, selected] = [display.splits, cursorIn(at), selection(at)];
+    for (const { row } of here ? [here, ...selected] : selected)
       for (let near = row - CONTEXT; near <= row + CONTEXT; near++) unfolded.add(near);
-    items = arrange(
-      diff,
-      new Set([...scenes[1].adjoints].map((op) => rowOf(1, op))),
-      unfolded,
-      split,
-    );
+    const adjoints = new Set([...scenes[1].adjoints].map((op) => rowOf(at, 1, op)));
+    items = arrange(diff, adjoints, unfolded, split);
 
     const width = Math.max(...scenes.map((scene) => columns(scene.code)));
     rows.set(
@@ -120,28 +117,39 @@ function create(store) {
         };
         return h("button", { class: "fold", onclick }, `⋯ ${plural(folded, "unchanged line")}`);
       },
-      split ? 2 : 1,
+      {
+        panes: split ? 2 : 1,
+        wraps: display.wraps,
+        texts: {
+          subject: `${at.key} ${split} ${items.length}`,
+          linesOf: (index, pane) => textsOf(at, items[index], pane),
+        },
+      },
     );
+    drawBanner(scenes[1].entry, at);
 
-    const key = `${at.key} ${selected[0]} ${split}`;
-    if (key !== revealed) {
-      const target =
-        selected[0] ?? diff.kinds.at.findIndex((_, row) => item(diff.kinds, row) !== "same");
-      rows.reveal(
-        Math.max(
-          0,
-          items.findIndex(({ row, folded }) => row === target && !folded),
-        ),
-      );
+    const key = `${at.key} ${selected[0]?.row} ${split}`;
+    if (here && (here !== revealedCursor || key !== revealed)) {
+      const mark = `mark.irl-${here.mark}`;
+      const twin = items.findIndex(({ row }) => row === here.row);
+      const own = split
+        ? twin
+        : items.findIndex(({ row, side }) => row === here.row && side === here.side);
+      // In a unified diff a deletion within a line is marked only in the old line, just above.
+      const isOnlyOld = here.mark === "token" && !diff.spans[here.row]?.[1].length;
+      rows.reveal(twin);
+      rows.revealPart(isOnlyOld ? twin : own, `[data-side="${here.side}"] ${mark}`, mark);
+    } else if (key !== revealed) {
+      const target = selected[0]?.row ?? changes(diff)[0];
+      const index = items.findIndex(({ row, folded }) => row === target && !folded);
+      rows.reveal(Math.max(0, index));
     }
-    revealed = key;
-    drawBanner(at, split);
+    [revealed, revealedCursor] = [key, here];
   }
 
-  /** @type {(at: Shown, split: boolean) => void} */
-  function drawBanner(at, split) {
-    const { entry } = at.scenes[1];
-    const counts = Object.entries(at.diff.counts).filter(([, count]) => count);
+  /** @type {(entry: StageEntry, at: Shown | null) => void} `at` is null if the diff failed */
+  function drawBanner(entry, at) {
+    const counts = Object.entries(at?.diff.counts ?? {}).filter(([, count]) => count);
     const nothing =
       entry.previous || store.against
         ? "No op differs."
@@ -150,12 +158,9 @@ function create(store) {
       h(
         "button",
         {
-          "aria-pressed": split === to,
+          "aria-pressed": display.splits === to,
           "data-key": name,
-          onclick: () => {
-            chosenSplit = to;
-            draw(at);
-          },
+          onclick: () => (display.splits = to),
         },
         name,
       );
@@ -182,33 +187,44 @@ function create(store) {
         "span",
         { class: "counts" },
         ...counts.map(([kind, count]) => h("span", { class: `count-${kind}` }, `${count} ${kind}`)),
-        !counts.length && nothing,
+        at && !counts.length && nothing,
       ),
-      iconButton("up", "Previous change (P)", () => nextChange(-1)),
-      iconButton("down", "Next change (N)", () => nextChange(1)),
-      h("span", { class: "segments" }, layout(false, "Unified"), layout(true, "Split")),
+      h(
+        "span",
+        { class: "tools" },
+        iconButton("up", "Previous change (P)", () => nextChange(-1)),
+        iconButton("down", "Next change (N)", () => nextChange(1)),
+        h("span", { class: "segments" }, layout(false, "Unified"), layout(true, "Split")),
+        display.buttons(),
+      ),
     );
   }
 
   /** @param {1 | -1} direction */
   function nextChange(direction) {
-    const at = shown;
-    if (!at) return;
-    const differs = (/** @type {number} */ row) => row >= 0 && item(at.diff.kinds, row) !== "same";
-    const sideOf = (/** @type {number} */ row) => (at.diff.right[row] >= 0 ? 1 : 0);
-    const starts = at.diff.left
-      .map((_, row) => row)
-      .filter((row) => differs(row) && !differs(row - 1));
-    const side = store.anchor?.stage === at.scenes[0].entry.base ? 0 : 1;
-    const here = (side ? at.diff.right : at.diff.left).indexOf(
-      at.scenes[side].code.starts[at.scenes[side].op],
-    );
+    if (!shown) return;
+    const starts = changes(shown.diff);
+    const here = (cursorIn(shown) ?? selection(shown)[0])?.row ?? -1;
     const row =
       direction > 0
         ? (starts.find((start) => start > here) ?? starts[0])
         : (starts.findLast((start) => start < here) ?? starts.at(-1));
     if (row !== undefined)
-      store.select(opAt(at, row, sideOf(row)), at.scenes[sideOf(row)].entry.id);
+      moveTo(shown, { row, side: shown.diff.right[row] >= 0 ? 1 : 0 }, "token");
+  }
+
+  /** @returns {Finder | null} in which each row has two positions, its left and its right side */
+  function finder() {
+    const at = shown;
+    if (!at) return null;
+    const position = (/** @type {Place} */ { row, side }) => 2 * row + side;
+    const here = cursorIn(at) ?? selection(at)[0];
+    return {
+      subject: `diff ${at.key} ${display.splits}`,
+      find: (query) => placesOf(at, query, display.splits).map(position),
+      here: here ? position(here) : -1,
+      go: (to) => moveTo(at, { row: Math.floor(to / 2), side: to % 2 ? 1 : 0 }, "found"),
+    };
   }
 
   async function update() {
@@ -228,10 +244,13 @@ function create(store) {
       draw((shown = { diff, scenes: [left, scene], key }));
     } catch (error) {
       if (mine !== turn) return;
+      shown = null;
+      drawBanner(scene.entry, null);
       rows.set(1, 0, () => h("div", { class: "inline error" }, messageOf(error)));
     }
     element.ariaBusy = "false";
   }
 
-  return { element, update, keys: { n: () => nextChange(1), p: () => nextChange(-1) } };
+  const keys = { ...display.keys, n: () => nextChange(1), p: () => nextChange(-1) };
+  return { element, update, keys, finder, markAll: () => rows.markAll() };
 }

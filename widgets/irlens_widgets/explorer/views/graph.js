@@ -22,8 +22,11 @@ function create(store) {
   const picture = new PanZoom((target) => {
     const node = target.closest("[data-op]");
     if (!(node instanceof SVGElement)) return;
-    recentre = node.classList.contains("cut");
+    const { live } = store.host;
+    recentre = live && node.classList.contains("cut");
     store.select(Number(node.dataset.op));
+    // A saved page cannot lay out the inside of a group.
+    if (!live && node.classList.contains("group")) store.show("code");
   });
   const banner = h("div", { class: "banner" });
   const status = h("div", { class: "status", role: "status" });
@@ -95,7 +98,17 @@ function create(store) {
         { class: "counts" },
         graph.leftOut > 0 &&
           h("span", { class: "muted" }, `${plural(graph.leftOut, "more node")} further off`),
-        graph.collapsed && h("span", { class: "muted" }, "Collapsed: click a group to open it"),
+        graph.collapsed &&
+          h(
+            "span",
+            { class: "muted" },
+            `Collapsed: click a group to ${store.host.live ? "open it" : "see its code"}`,
+          ),
+        !store.host.live &&
+          op > 0 &&
+          op !== graph.function &&
+          !picture.element.querySelector(".node.irl-selected") &&
+          h("span", { class: "muted" }, "This page has no drawing of the selected op"),
         graph.leftOut > 0 &&
           store.host.live &&
           h(
@@ -133,7 +146,7 @@ function create(store) {
       shown &&
       fits &&
       !recentre &&
-      (centre < 0 || centre === root || shown.graph.ops.includes(centre))
+      (!store.host.live || centre < 0 || centre === root || shown.graph.ops.includes(centre))
     ) {
       asking?.stop.abort();
       return highlight(scene, shown.graph, op, false);
@@ -168,7 +181,11 @@ function create(store) {
     }
     asking = null;
     element.ariaBusy = "false";
-    fill(status, problem, problem && h("button", { onclick: update }, "Try again"));
+    fill(
+      status,
+      problem,
+      problem && store.host.live && h("button", { onclick: update }, "Try again"),
+    );
   }
 
   const keys = {
