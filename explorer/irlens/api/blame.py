@@ -13,7 +13,7 @@ class Blame:
     """`pass_name`, `pattern` and `op` are each None where none is guilty."""
 
     def __init__(self, investigation: Investigation) -> None:
-        self._investigation, verdict = investigation, investigation.verdict
+        self._investigation, verdict = investigation, investigation.conclusion
         self.pass_name, self.op, self.source = verdict.pass_name, verdict.op, verdict.source
         self.pattern = ",".join(verdict.patterns) or None
         """Several, joined by commas, if they undo each other or are guilty only together."""
@@ -32,11 +32,11 @@ class Blame:
     def __repr__(self) -> str:
         where = [f"  --> {self.source}"] if self.source else []
         return inert(
-            "\n".join([self._investigation.verdict.words, *where, *map("".join, self._lines())])
+            "\n".join([self._investigation.conclusion.words, *where, *map("".join, self._lines())])
         )
 
     def _repr_html_(self) -> str:
         where = (
             f" ({sources.labelled(self._investigation.run, self.source)})" if self.source else ""
         )
-        return html.code(self._investigation.verdict.words + where, self._lines())
+        return html.code(self._investigation.conclusion.words + where, self._lines())

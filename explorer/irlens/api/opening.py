@@ -12,6 +12,7 @@ from irlens.enzyme import hosts
 from irlens.inputs import contents, programs
 from irlens.inputs.contents import Compilation
 from irlens.inputs.error_text.error_report import ErrorReport
+from irlens.inputs.files import MOST_BYTES, File
 from irlens.inputs.text import reading
 from irlens.inputs.text.dumps import Dumps
 from irlens.model.errors import InputError
@@ -32,6 +33,8 @@ def compiler_for(engine: Engine, timeout: float | None) -> Compiler:
 
 
 class Input:
+    most_bytes = MOST_BYTES
+
     def __init__(
         self,
         source: reading.Source,
@@ -44,7 +47,7 @@ class Input:
         self.name, files = reading.fetch(source, self._literals)
         self._parts: list[contents.Part | Trace]
         if len(files) == 1 and archive.is_saved_trace(files[0].data):
-            self._parts = [Trace(*archive.open_saved(files[0], self._compiler, trust))]
+            self._parts = [_saved_trace(files[0], self._compiler, trust)]
         else:
             self._parts = [*contents.parts(self.name, files, self._compiler)]
 
@@ -168,6 +171,19 @@ class Input:
             input_name=first.name,
         )
         return Trace(run)
+
+
+def _saved_trace(file: File, compiler: Compiler, trust: bool) -> Trace:
+    opened = archive.open_saved(file, compiler, trust)
+    trace = Trace(opened.run, opened.findings)
+    if opened.manifest.keys() & {"verified", "bisected"}:
+        from irlens.search import saved
+
+        with archive.naming_damage(file):
+            trace._verified = saved.verification(opened)
+            trace._investigations = saved.investigations(opened)
+        trace._has_saved_results = True
+    return trace
 
 
 def _label(part: contents.Part | Trace) -> str:

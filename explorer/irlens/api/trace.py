@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Union
 
@@ -70,6 +71,8 @@ class Trace:
         self._stages: dict[int, Stage] = {}
         self._verified: Verification | None = None
         self._investigations: dict[Finding, Investigation] = {}
+        self._has_saved_results = False
+        """Whether it was opened from a file that held what verify or bisect had found."""
 
     @property
     def stages(self) -> list[Stage]:
@@ -94,6 +97,12 @@ class Trace:
     def findings(self) -> list[Finding]:
         """What compiling showed, errors first."""
         return list(self._findings)
+
+    @property
+    def verified(self) -> Verified | None:
+        """What `verify` found last, here or before the trace was saved. None if it has not run."""
+        done = self._verified
+        return Verified(done.findings, done.covered) if done else None
 
     @property
     def pipeline(self) -> str:
@@ -186,9 +195,15 @@ class Trace:
         ]
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write one file that `irlens.load` opens without a compiler."""
+        """Write one file that `irlens.load` opens without a compiler.
+
+        It keeps what `verify` found, and what `bisect` found about findings.
+        """
+        from irlens.search import saved
+
         saving.check_target(Path(path), [self._run.program.file])
-        archive.save(self._run, self.findings, Path(path))
+        results = partial(saved.describe, self._verified, list(self._investigations.values()))
+        archive.save(self._run, self.findings, Path(path), results)
 
     def widget(self) -> "Explorer":
         """A new explorer. Its `stage` and `op` traits can be linked to other widgets."""
@@ -220,7 +235,14 @@ class Trace:
         return iter(self.stages)
 
     def __repr__(self) -> str:
-        return inert("\n".join([self._headline(), *map(str, fold_notes(self.findings))]))
+        lines = [self._headline(), *map(str, fold_notes(self.findings))]
+        if self._has_saved_results:
+            if self._verified:
+                lines += ["From verify:", repr(self.verified)]
+            for finding, search in self._investigations.items():
+                if search.is_bisected:
+                    lines.append(f"From bisect, on {finding.kind}: {search.conclusion.words}")
+        return inert("\n".join(lines))
 
     def _ipython_display_(self) -> None:
         self.widget().show()

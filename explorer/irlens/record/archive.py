@@ -3,9 +3,11 @@
 import json
 import zipfile
 import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -31,6 +33,14 @@ _MOST_NESTING = 2 * brackets.MOST_NESTING + 20
 """The generic form opens two brackets for a region, and a few more for a module and attributes."""
 
 Json = dict[str, Any]
+Members = dict[str, str | bytes]
+
+
+class Opened(NamedTuple):
+    run: Run
+    findings: list[Finding]
+    manifest: Json
+    reader: "Reader"
 
 
 def is_saved_trace(data: bytes) -> bool:
@@ -40,8 +50,9 @@ def is_saved_trace(data: bytes) -> bool:
     )
 
 
-def save(run: Run, findings: list[Finding], path: Path) -> None:
-    members: dict[str, str | bytes] = {}
+def save(run: Run, findings: list[Finding], path: Path, more: Callable[[Members], Json]) -> None:
+    """`more` gives further keys of the manifest, and adds their members."""
+    members: Members = {}
     inner = {index: derivatives.inner_run(run, index) for index in run.raw_derivatives}
     manifest = {
         "format": FORMAT,
@@ -54,6 +65,7 @@ def save(run: Run, findings: list[Finding], path: Path) -> None:
         "inner": {
             index: _describe(part, f"inner/{index}", members) for index, part in inner.items()
         },
+        **more(members),
     }
     members |= {f"literals/{key}": value for key, value in run.literals.items()}
     with (
@@ -64,7 +76,7 @@ def save(run: Run, findings: list[Finding], path: Path) -> None:
             archive.writestr(name, content)
 
 
-def _describe_arguments(run: Run, members: dict[str, str | bytes]) -> list[str | None]:
+def _describe_arguments(run: Run, members: Members) -> list[str | None]:
     given = {
         number: array for number, array in enumerate(run.program.arguments) if array is not None
     }
@@ -72,13 +84,13 @@ def _describe_arguments(run: Run, members: dict[str, str | bytes]) -> list[str |
     return [None if array is None else tensors.type_of(array) for array in run.program.arguments]
 
 
-def _argument(type_: str, data: bytes) -> tensors.Array:
+def read_array(type_: str, data: bytes) -> tensors.Array:
     if (tensor := tensors.parse(type_)) is None:
         raise ValueError(f"no array can hold a {type_}")
     return np.frombuffer(data, tensor.dtype).reshape([size or 0 for size in tensor.shape])
 
 
-def _describe(run: Run, folder: str, members: dict[str, str | bytes]) -> Json:
+def _describe(run: Run, folder: str, members: Members) -> Json:
     run.wait()
     assert run.outcome is not None
     program = run.program
@@ -98,12 +110,12 @@ def _describe(run: Run, folder: str, members: dict[str, str | bytes]) -> Json:
         "outcome": {key: getattr(run.outcome, key) for key in ("status", "log", "cause")},
         "raw": list(run.raw_derivatives),
         "stages": [
-            _describe_stage(stage, f"{folder}/{stage.index}", members) for stage in run.stages
+            describe_stage(stage, f"{folder}/{stage.index}", members) for stage in run.stages
         ],
     }
 
 
-def _describe_stage(stage: StageRecord, stem: str, members: dict[str, str | bytes]) -> Json:
+def describe_stage(stage: StageRecord, stem: str, members: Members) -> Json:
     if stage.snapshot is None:
         members[f"{stem}.mlir"] = stage.written.text
         return {"form": "written", "file": stage.written.file, "skipped": stage.written.skipped}
@@ -116,8 +128,19 @@ def _describe_stage(stage: StageRecord, stem: str, members: dict[str, str | byte
     return {"form": "snapshot", **facts}
 
 
-def open_saved(file: files.File, compiler: Compiler, trust: bool) -> tuple[Run, list[Finding]]:
+@contextmanager
+def naming_damage(file: files.File) -> Iterator[None]:
     try:
+        yield
+    except InputError:
+        raise
+    except (*files.DAMAGE, LookupError, TypeError, AttributeError) as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
+        raise InputError(f"{file.name} is a damaged saved trace: {cause}.") from None
+
+
+def open_saved(file: files.File, compiler: Compiler, trust: bool) -> Opened:
+    with naming_damage(file):
         members = {
             m.name[len(file.name) + 1 :]: m.data
             for m in files.members(file, files.Budget(file.name))
@@ -129,10 +152,10 @@ def open_saved(file: files.File, compiler: Compiler, trust: bool) -> tuple[Run, 
                 f"reads up to version {VERSION}; upgrade irlens to open it."
             )
         arguments = tuple(
-            type_ and _argument(type_, members[f"arguments/{number}"])
+            type_ and read_array(type_, members[f"arguments/{number}"])
             for number, type_ in enumerate(manifest["arguments"])
         )
-        reader = _Reader(file.name, members, compiler, trust, arguments)
+        reader = Reader(file.name, members, compiler, trust, arguments)
         run = reader.run(manifest["run"], "run", None)
         run.stages[0].know(sources.input_lines, [int(line) for line in manifest["input_lines"]])
         run.literals |= {
@@ -140,18 +163,13 @@ def open_saved(file: files.File, compiler: Compiler, trust: bool) -> tuple[Run, 
         }
         for index, inner in manifest["inner"].items():
             run.inner[int(index)] = reader.run(inner, f"inner/{index}", run.stages[int(index) - 1])
-        findings = [_finding(fields, run) for fields in manifest["findings"]]
+        findings = [read_finding(fields, run) for fields in manifest["findings"]]
         for number, (cause, signal) in enumerate(manifest.get("causes", ())):
             findings[number] = replace(findings[number], cause=cause, signal=signal)
-        return run, findings
-    except InputError:
-        raise
-    except (*files.DAMAGE, LookupError, TypeError, AttributeError) as error:
-        cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
-        raise InputError(f"{file.name} is a damaged saved trace: {cause}.") from None
+        return Opened(run, findings, manifest, reader)
 
 
-def _finding(fields: Json, run: Run) -> Finding:
+def read_finding(fields: Json, run: Run) -> Finding:
     found = Finding(**fields)
     if found.severity not in SEVERITIES or not isinstance(found.message, str):
         raise ValueError("a finding is malformed")
@@ -162,7 +180,7 @@ def _finding(fields: Json, run: Run) -> Finding:
     return found
 
 
-class _Reader:
+class Reader:
     def __init__(
         self,
         name: str,
@@ -172,20 +190,22 @@ class _Reader:
         arguments: tuple[Any, ...],
     ) -> None:
         self._arguments = arguments
-        self._name, self._members, self._compiler, self._trust = name, members, compiler, trust
+        self._name, self.members, self._compiler, self._trust = name, members, compiler, trust
 
     def _module(self, member: str) -> str:
         """Nothing runs now, but a stage may be run or searched later."""
-        text = self._members[member].decode()
+        text = self.members[member].decode()
         brackets.check(text, f"{self._name}/{member}", _MOST_NESTING)
         if not self._trust:
             safety.check_module(text, self._name)
         return text
 
-    def run(self, saved: Json, folder: str, outer: StageRecord | None) -> Run:
+    def check_pipeline(self, passes: str) -> None:
         if not self._trust:
-            passes = ",".join([saved["pipeline"], *(step["passes"] for step in saved["steps"])])
             safety.check_pipeline(passes, f"The pipeline in {self._name}")
+
+    def run(self, saved: Json, folder: str, outer: StageRecord | None) -> Run:
+        self.check_pipeline(",".join([saved["pipeline"], *(s["passes"] for s in saved["steps"])]))
         known = {
             name: SourceFile(source["label"], {int(n): line for n, line in source["lines"].items()})
             for name, source in saved["sources"].items()
@@ -203,12 +223,7 @@ class _Reader:
             pipeline_choice=saved.get("pipeline_choice", ""),
         )
         done = [Step(step["name"], tree.parse(step["passes"])) for step in saved["steps"]]
-        stems = [f"{folder}/{index}" for index in range(len(saved["stages"]))]
-        stages: list[Snapshot | Written] = []
-        for stage, stem in zip(saved["stages"], stems, strict=True):
-            stages.append(self._stage(stage, stem, stages[-1] if stages else None))
-        if not stages:
-            raise ValueError("it has no stages")
+        stages = self._stages(saved["stages"], folder, None)
         outcome = Outcome(**saved["outcome"])
         run = Run.finished(
             program,
@@ -220,10 +235,30 @@ class _Reader:
             input_name=saved["input_name"],
         )
         run.raw_derivatives |= {i: self._module(f"{folder}/{i}.raw.mlir") for i in saved["raw"]}
-        for record, stem in zip(run.stages, stems, strict=True):
-            if record.snapshot and record.snapshot.packed:
-                record.know(listing_of, self._listing(stem, record.op_count))
+        self.add_listings(run, folder)
         return run
+
+    def snapshots(self, saved: list[Json], folder: str, outer: StageRecord) -> list[Snapshot]:
+        stages = self._stages(saved, folder, outer.snapshot)
+        snapshots = [stage for stage in stages if isinstance(stage, Snapshot)]
+        if len(snapshots) < len(stages):
+            raise ValueError(f"{folder} lacks a snapshot")
+        return snapshots
+
+    def add_listings(self, run: Run, folder: str) -> None:
+        for record in run.stages:
+            if record.snapshot and record.snapshot.packed:
+                record.know(listing_of, self._listing(f"{folder}/{record.index}", record.op_count))
+
+    def _stages(
+        self, saved: list[Json], folder: str, before: Snapshot | None
+    ) -> list[Snapshot | Written]:
+        stages: list[Snapshot | Written] = []
+        for index, stage in enumerate(saved):
+            stages.append(self._stage(stage, f"{folder}/{index}", stages[-1] if stages else before))
+        if not stages:
+            raise ValueError("it has no stages")
+        return stages
 
     def _stage(
         self, saved: Json, stem: str, before: Snapshot | Written | None
@@ -241,8 +276,8 @@ class _Reader:
         return Snapshot(packed, generic.fingerprint(module), counts, first_row, seconds)
 
     def _listing(self, stem: str, op_count: int) -> Listing:
-        lines = tuple(self._members[f"{stem}.mlir"].decode().split("\n"))
-        starts = tuple(map(int, json.loads(self._members[f"{stem}.starts.json"])))
+        lines = tuple(self.members[f"{stem}.mlir"].decode().split("\n"))
+        starts = tuple(map(int, json.loads(self.members[f"{stem}.starts.json"])))
         if len(starts) != op_count + 1 or not all(0 <= at < len(lines) for at in starts):
             raise ValueError(f"{stem}.starts.json does not fit its stage")
         return Listing(lines, starts)

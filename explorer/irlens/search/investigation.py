@@ -17,6 +17,27 @@ class Investigation:
     def __init__(self, run: Run, finding: Finding | None, symptom: Symptom | None) -> None:
         self.run, self.finding, self.symptom = run, finding, symptom
         self._reduced: reducer.Reduced | None = None
+        self._recalled: bisect.Verdict | None = None
+
+    def recall(self, verdict: bisect.Verdict, fixes: list[workarounds.Fix] | None) -> None:
+        """Take over what a saved trace holds. Its verdict has no case to go on from."""
+        self._recalled = verdict
+        if fixes is not None:
+            vars(self)["fixes"] = fixes
+
+    @property
+    def is_bisected(self) -> bool:
+        return self._recalled is not None or "verdict" in vars(self)
+
+    @property
+    def has_fixes(self) -> bool:
+        """Whether workarounds have been looked for."""
+        return "fixes" in vars(self)
+
+    @property
+    def conclusion(self) -> bisect.Verdict:
+        """The verdict to show: a saved one, until a further search has needed a new one."""
+        return self._recalled if self._recalled and "verdict" not in vars(self) else self.verdict
 
     @lazy
     def verdict(self) -> bisect.Verdict:
@@ -28,7 +49,7 @@ class Investigation:
 
     @lazy
     def without_fix(self) -> str:
-        return workarounds.why_none(self.run, self.finding, self.verdict)
+        return workarounds.why_none(self.run, self.finding, self.conclusion)
 
     def reduced(self, budget: float = BUDGET_SECONDS) -> reducer.Reduced:
         """A reduction that was stopped goes on from where it was."""

@@ -37,8 +37,9 @@ class Faults:
     def progress(self, finding: Finding) -> int:
         """Changes whenever `case` would, and is 0 while that has nothing to show."""
         investigation = self._trace._investigations.get(finding)
-        computed = vars(investigation) if investigation else {}
-        steps = ["verdict" in computed, "fixes" in computed, finding in self._reports]
+        if investigation is None:
+            return 0
+        steps = [investigation.is_bisected, investigation.has_fixes, finding in self._reports]
         return steps.count(True) + self._reductions[finding]
 
     def bisect(self, finding: Finding) -> None:
@@ -61,6 +62,7 @@ class Faults:
             "finished": reduced.finished,
         }
         self._reductions[finding] += 1
+        limits.raise_if_cancelled()  # The best so far is kept, but the task did not finish.
 
     def report(self, finding: Finding | None = None) -> None:
         finding = finding or self._trace._first_error()
@@ -77,7 +79,7 @@ class Faults:
 
     def case(self, finding: Finding) -> Case:
         investigation = self._trace._investigation(finding)
-        verdict, has_fixes = investigation.verdict, "fixes" in vars(investigation)
+        verdict, has_fixes = investigation.conclusion, investigation.has_fixes
         return {
             "words": verdict.words,
             "source": sources.labelled(investigation.run, verdict.source),

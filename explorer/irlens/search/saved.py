@@ -1,0 +1,143 @@
+"""What verify and bisect found, as an optional part of a saved trace. See docs/saved-traces.md."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from irlens.checks.run.verify import Verification
+from irlens.ir import tensors
+from irlens.model.finding import Finding
+from irlens.record import archive, rewrites
+from irlens.record.archive import Json, Members, Opened
+from irlens.record.comparison import Comparison
+from irlens.search import symptoms
+from irlens.search.bisect import Verdict
+from irlens.search.investigation import Investigation
+from irlens.search.workarounds import Fix
+
+
+def describe(
+    verified: Verification | None, investigations: Iterable[Investigation], members: Members
+) -> Json:
+    """The manifest's keys. Arrays and modules are added to `members`."""
+    keys: Json = {}
+    if verified:
+        keys["verified"] = {
+            "findings": [
+                _describe_finding(finding, f"verified/{number}", members)
+                for number, finding in enumerate(verified.findings)
+            ],
+            "marks": verified.marks,
+            "covered": verified.covered,
+        }
+    if bisected := [one for one in investigations if one.is_bisected]:
+        keys["bisected"] = [
+            _describe_bisection(one, f"bisected/{number}", members)
+            for number, one in enumerate(bisected)
+        ]
+    return keys
+
+
+def verification(opened: Opened) -> Verification | None:
+    if (saved := opened.manifest.get("verified")) is None:
+        return None
+    findings = [
+        _finding(fields, f"verified/{number}", opened)
+        for number, fields in enumerate(saved["findings"])
+    ]
+    marks = {int(index): mark for index, mark in saved["marks"].items()}
+    if not set(marks.values()) <= {"same", "differs"}:
+        raise ValueError("a stage's mark is malformed")
+    return Verification(findings, marks, list(map(_text, saved["covered"])))
+
+
+def investigations(opened: Opened) -> dict[Finding, Investigation]:
+    found = {}
+    for number, saved in enumerate(opened.manifest.get("bisected", ())):
+        folder = f"bisected/{number}"
+        finding = _finding(saved["finding"], folder, opened)
+        verdict = Verdict(
+            _text(saved["words"]),
+            pass_name=_optional_text(saved["pass_name"]),
+            patterns=tuple(map(_text, saved["patterns"])),
+            op=_optional_text(saved["op"]),
+            source=_optional_text(saved["source"]),
+            rewrite=saved["rewrite"] and _rewrite(saved["rewrite"], folder, opened),
+        )
+        fixes = None if saved["fixes"] is None else [_fix(fix, opened) for fix in saved["fixes"]]
+        found[finding] = Investigation(opened.run, finding, symptoms.of(finding, opened.run))
+        found[finding].recall(verdict, fixes)
+    return found
+
+
+def _describe_finding(finding: Finding, folder: str, members: Members) -> Json:
+    arrays = finding.inputs
+    for number, array in enumerate(arrays or ()):
+        members[f"{folder}/inputs/{number}"] = array.tobytes()
+    return {
+        **finding.as_json(),
+        "cause": finding.cause,
+        "signal": finding.signal,
+        "function": finding.function,
+        "inputs": None if arrays is None else list(map(tensors.type_of, arrays)),
+    }
+
+
+def _finding(fields: Json, folder: str, opened: Opened) -> Finding:
+    finding = archive.read_finding(fields, opened.run)
+    if fields["inputs"] is None:
+        return finding
+    arrays = (
+        archive.read_array(type_, opened.reader.members[f"{folder}/inputs/{number}"])
+        for number, type_ in enumerate(fields["inputs"])
+    )
+    return replace(finding, inputs=tuple(arrays))
+
+
+def _describe_bisection(investigation: Investigation, folder: str, members: Members) -> Json:
+    assert investigation.finding is not None
+    verdict = investigation.conclusion
+    return {
+        "finding": _describe_finding(investigation.finding, folder, members),
+        "words": verdict.words,
+        "pass_name": verdict.pass_name,
+        "patterns": verdict.patterns,
+        "op": verdict.op,
+        "source": verdict.source,
+        "rewrite": verdict.rewrite and _describe_rewrite(verdict.rewrite, folder, members),
+        "fixes": list(map(vars, investigation.fixes)) if investigation.has_fixes else None,
+    }
+
+
+def _describe_rewrite(rewrite: Comparison, folder: str, members: Members) -> Json:
+    replay = rewrite.new.run
+    assert replay.outer is not None
+    stages = [
+        archive.describe_stage(stage, f"{folder}/{stage.index}", members) for stage in replay.stages
+    ]
+    return {"outer": replay.outer.index, "stages": stages}
+
+
+def _rewrite(saved: Json, folder: str, opened: Opened) -> Comparison:
+    """A step's first rewrite has one stage: the one before it is the step's input."""
+    outer = opened.run.stages[saved["outer"]]
+    snapshots = opened.reader.snapshots(saved["stages"], folder, outer)
+    replay = rewrites.as_run(outer, snapshots)
+    opened.reader.add_listings(replay, folder)
+    *_, old, new = outer, *replay.stages
+    return Comparison(old, new)
+
+
+def _fix(fields: Json, opened: Opened) -> Fix:
+    opened.reader.check_pipeline(fields["pipeline"])
+    title, pipeline, python = (_text(fields[name]) for name in ("title", "pipeline", "python"))
+    return Fix(title, pipeline, python, _optional_text(fields["julia"]), opened.run.program.host)
+
+
+def _text(value: object) -> str:
+    if not isinstance(value, str):
+        raise ValueError(f"it has a {type(value).__name__} in place of a text")
+    return value
+
+
+def _optional_text(value: object) -> str | None:
+    return None if value is None else _text(value)
