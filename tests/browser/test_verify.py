@@ -57,5 +57,5 @@ def test_iterations_the_first_nan_and_cancel(open_notebook):
     explorer.get_by_role("button", name="Verify", exact=True).click()
     expect(explorer.locator(".irl-task")).to_contain_text("Running stage 0")
     explorer.locator(".irl-task").get_by_role("button", name="Cancel").click()
-    expect(explorer.locator(".irl-task")).to_be_hidden()
+    expect(explorer.locator(".irl-task")).to_contain_text("Verify was cancelled.")
     expect(explorer.locator(".irl-findings")).to_contain_text("Values were not checked")

@@ -38,6 +38,10 @@ class Job:
         return self._ended.is_set()
 
     @property
+    def is_stopping(self) -> bool:
+        return self._stop.is_set() and not self.has_ended
+
+    @property
     def problem(self) -> str | None:
         """The error in words."""
         return None if self.error is None else explain(self.error)

@@ -1,27 +1,20 @@
 /** The host in a notebook: questions go to the kernel, and the position is kept in traits. */
 
+import { BUSY_AFTER_MS, GONE, kernelLine } from "../shared/kernel.js";
 import { mount } from "./explorer.js";
+import { taskRequests } from "./requests.js";
 
 /** @import { Host, Position } from "./types.js" */
+/** @typedef {import("../shared/kernel.js").Model} Model */
 
-/**
- * The part of anywidget's model that is used here.
- * @typedef {object} Model
- * @property {(name: string) => any} get
- * @property {(name: string, value: unknown) => void} set
- * @property {() => void} save_changes
- * @property {(message: object) => void} send
- * @property {(event: string, listener: (message?: any) => void) => void} on
- */
-
-const BUSY_AFTER_MS = 700;
 const CACHED_ANSWERS = 150;
 
 /**
  * @param {Model} model
+ * @param {HTMLElement} el
  * @returns {Host}
  */
-function kernelHost(model) {
+function kernelHost(model, el) {
   const events = new EventTarget();
   /** @param {string} name */
   const emit = (name) => events.dispatchEvent(new Event(name));
@@ -41,6 +34,16 @@ function kernelHost(model) {
     busy = now;
     emit("busy");
   }
+
+  const kernel = kernelLine(model, el, () => {
+    unheard.clear();
+    setBusy(false);
+    for (const asker of waiting.values()) asker.reject(new Error(GONE));
+    waiting.clear();
+    emit("summary");
+  });
+  const tasks = taskRequests(kernel.send, () => emit("summary"));
+  const summary = () => tasks.amend(model.get("_summary"), kernel.isGone());
 
   model.on("msg:custom", (message) => {
     unheard.delete(message.id);
@@ -69,15 +72,16 @@ function kernelHost(model) {
   /** @type {(question: unknown[], signal?: AbortSignal) => Promise<any>} */
   const send = (question, signal) =>
     new Promise((resolve, reject) => {
+      if (kernel.isGone()) return reject(new Error(GONE));
       const id = Math.random().toString(36).slice(2);
       waiting.set(id, { resolve, reject });
       unheard.add(id);
-      model.send({ type: "ask", id, question });
+      kernel.send({ type: "ask", id, question });
       setTimeout(() => unheard.has(id) && setBusy(true), BUSY_AFTER_MS);
       signal?.addEventListener("abort", () => {
         if (!waiting.delete(id)) return;
         cache.delete(JSON.stringify(question));
-        model.send({ type: "withdraw", id });
+        kernel.send({ type: "withdraw", id });
         reject(signal.reason);
       });
     });
@@ -86,11 +90,11 @@ function kernelHost(model) {
     live: true,
     prefersSplit: () => model.get("_split"),
     events,
-    summary: () => model.get("_summary"),
+    summary,
     busy: () => busy,
-    stop: () => model.send({ type: "stop" }),
-    start: (task, ...about) => model.send({ type: "start", task, about }),
-    cancel: () => model.send({ type: "cancel" }),
+    stop: tasks.stop,
+    start: tasks.start,
+    cancel: () => tasks.cancel(summary().task?.name ?? ""),
     position: () => ({
       stage: model.get("stage"),
       op: model.get("op") === null ? -1 : model.get("op") + 1,
@@ -102,7 +106,7 @@ function kernelHost(model) {
       model.set("stage", stage);
       model.set("op", op > 0 ? op - 1 : null);
       model.set("view", view);
-      model.save_changes();
+      kernel.saveChanges();
       reporting = false;
     },
     ask(question, signal) {
@@ -121,5 +125,5 @@ function kernelHost(model) {
 
 /** @param {{model: Model, el: HTMLElement}} context */
 export function render({ model, el }) {
-  return mount(el, kernelHost(model));
+  return mount(el, kernelHost(model, el));
 }

@@ -10,13 +10,15 @@ from irlens.api.front_end import Job, html, warm
 from irlens.api.session.answers import Json, Question, key_of
 from irlens.api.session.session import Session
 from irlens.api.trace import Trace
-from irlens_widgets.shared import assets
-from irlens_widgets.shared.widget import Widget
+from irlens_widgets.shared import assets, interrupts
+from irlens_widgets.shared.widget import Widget, is_unattended
 
 _VIEWS = re.findall(r"^export \{ view as (\w+) \}", assets.read("explorer/views/index.js"), re.M)
 _PATIENCE_SECONDS = 1.0
 _PRELOAD_OPS = 5000
 """A larger first screen is fetched instead, so that saved widget state stays small."""
+
+_UNFINISHED = "The run had not ended when this was written. Run the cell again to see how it ends."
 
 _answering = threading.Semaphore(4)
 
@@ -33,13 +35,16 @@ class Explorer(Widget):
     _split = traitlets.Bool(False, help="Side by side, however narrow.").tag(sync=True)
 
     def __init__(self, trace: Trace) -> None:
-        self._session = Session(trace, self._publish)
+        self._session = Session(trace, self._task_changed)
         self._questions: dict[str, Job] = {}
         self._publishing = threading.Lock()
+        self._heard = ""
+        """The id of the last Start, Cancel or Stop. The browser shows a later one as waiting."""
         self._settling = Job(self._settle)
         # If this fails, the view that needs the stage asks again and shows why.
         self._working_ahead = Job(self._session.work_ahead)
-        super().__init__("explorer/host.js", _summary=self._session.summary())
+        super().__init__("explorer/host.js", _summary=self._summarise())
+        interrupts.on_interrupt(self._interrupt)
         self.on_msg(self._receive)
         self._session.run.watch(self._publish)
         self._settling.watch(self._publish_breakage)
@@ -49,6 +54,8 @@ class Explorer(Widget):
 
     def show(self) -> None:
         display(self)
+        while is_unattended() and not self._settling.wait(_PATIENCE_SECONDS):
+            pass
         self.show_fallback(self._static_copy, self._settling)
 
     def show_side_by_side(self) -> None:
@@ -61,13 +68,29 @@ class Explorer(Widget):
     def _static_copy(self) -> tuple[str, str]:
         if problem := self._settling.problem:
             return html.status(problem, "error"), problem
-        text = repr(self._session.trace) if self._session.is_settled else "(still running)"
+        text = repr(self._session.trace) if self._session.is_settled else _UNFINISHED
         return html.summary(self._summary), text
+
+    def _summarise(self) -> dict[str, object]:
+        verified = self._session.trace.verified
+        covered = [] if verified is None else verified.covered
+        return {**self._session.summary(), "covered": covered, "heard": self._heard}
 
     def _publish(self) -> None:
         with self._publishing:
-            self._summary = dict(self._session.summary())
+            self._summary = self._summarise()
         self._publish_breakage()
+
+    def _task_changed(self) -> None:
+        self._publish()
+        if (task := self._session.tasks.current) and task["activity"] is None:
+            self.update_fallback()
+
+    def _interrupt(self) -> None:
+        self._session.run.cancel()
+        self._session.tasks.cancel()
+        for job in list(self._questions.values()):
+            job.cancel()
 
     def _publish_breakage(self) -> None:
         if problem := self._settling.problem:
@@ -82,7 +105,7 @@ class Explorer(Widget):
         stage, op, view = session.opening()
         self._preload(stage, view)
         with self._publishing, self.hold_sync():
-            self._summary = dict(session.summary())
+            self._summary = self._summarise()
             if (self.stage, self.op, self.view) == (0, None, "code"):
                 self.stage, self.op, self.view = stage, None if op <= 0 else op - 1, view
 
@@ -105,6 +128,9 @@ class Explorer(Widget):
                     job.cancel()
             case "ask":
                 self._answer(message["id"], message["question"])
+        if message["type"] in ("stop", "start", "cancel"):
+            self._heard = message["id"]
+            self._publish()
 
     def _answer(self, key: str, question: Question) -> None:
         def work() -> None:
@@ -113,8 +139,9 @@ class Explorer(Widget):
         def at_end() -> None:
             if job.has_ended:
                 del self._questions[key]
-                if job.problem is not None:
-                    self.send({"type": "error", "id": key, "error": job.problem})
+                if job.state != "done":
+                    error = job.problem or "It was interrupted."
+                    self.send({"type": "error", "id": key, "error": error})
 
         job = self._questions[key] = Job(work)
         job.watch(at_end)

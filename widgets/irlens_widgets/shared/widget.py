@@ -5,10 +5,18 @@ from collections.abc import Callable
 
 import anywidget
 import traitlets
+from IPython.core.getipython import get_ipython
 from IPython.display import display
 
 from irlens.api.front_end import Job
 from irlens_widgets.shared import assets
+
+
+def is_unattended() -> bool:
+    """Whether the cell is run by a program such as nbconvert, which keeps no later update."""
+    shell = get_ipython()
+    request = shell.get_parent() if shell and hasattr(shell, "get_parent") else {}
+    return request.get("content", {}).get("allow_stdin") is False
 
 
 class Widget(anywidget.AnyWidget):
@@ -20,6 +28,11 @@ class Widget(anywidget.AnyWidget):
 
     def __init__(self, entry: str, **traits: object) -> None:
         super().__init__(_entry=entry, _fallback=f"irlens-{uuid.uuid4().hex}", **traits)
+        self._updates: list[Callable[[], None]] = []
+
+    def update_fallback(self) -> None:
+        for update in self._updates:
+            update()
 
     def show_fallback(self, make: Callable[[], tuple[str, str]], job: Job | None) -> None:
         """Display HTML and text that need no kernel, and make them again when `job` has ended.
@@ -37,5 +50,12 @@ class Widget(anywidget.AnyWidget):
 
         unfinished = job if job and not job.has_ended else None
         handle = display(output(), raw=True, display_id=True)
-        if handle and unfinished:
-            Job(lambda: unfinished.wait() and handle.update(output(), raw=True)).start()
+        if handle is None:
+            return
+
+        def update_at_end() -> None:
+            if unfinished and unfinished.wait():
+                self.update_fallback()
+
+        self._updates.append(lambda: handle.update(output(), raw=True))
+        Job(update_at_end).start()

@@ -1,9 +1,11 @@
 """Long work behind a button: one Job at a time."""
 
+import threading
 import time
 from collections.abc import Callable
 
 from irlens.api.session.answers import Task
+from irlens.workers import limits
 from irlens.workers.job import Job
 
 _QUIET_SECONDS = 0.15
@@ -22,17 +24,30 @@ class Tasks:
         self._on_change, self._told = on_change, 0.0
         self._name = ""
         self._job: Job | None = None
+        self._turn = threading.Semaphore()
 
     @property
     def current(self) -> Task | None:
-        return describe(self._name, self._job) if self._job else None
+        """The last one, however it ended."""
+        if (job := self._job) is None:
+            return None
+        activity = None
+        if not job.has_ended:
+            activity = "Stopping" if job.is_stopping else job.activity
+        return Task(name=self._name, state=job.state, activity=activity, error=job.problem)
 
     def start(self, name: str, work: Callable[[], object]) -> None:
-        if self._job is None or self._job.has_ended:
-            self._name, self._job = name, Job(work)
+        """It does nothing while another runs, but waits its turn behind one that is stopping."""
+
+        def unless_cancelled() -> None:
+            limits.raise_if_cancelled()
+            work()
+
+        if self._job is None or self._job.has_ended or self._job.is_stopping:
+            self._name, self._job = name, Job(unless_cancelled)
             self._job.watch(self._tell)
             self._on_change()
-            self._job.start()
+            self._job.start(self._turn)
 
     def cancel(self) -> None:
         if self._job:
