@@ -2,6 +2,7 @@
 
 import gzip
 
+import pytest
 from playwright.sync_api import expect
 
 import support
@@ -21,7 +22,7 @@ def test_paste_choose_and_upload(open_notebook):
     second = support.function(f'%a = math.sin %x : {support.T} loc("{markup}":1:1)', name="main")
     form.locator("textarea").fill(f"{PASTE}\nAnd also:\n{second}")
     form.get_by_role("button", name="Open").click()
-    explorer = notebook.explorer(0)
+    explorer = form.get_by_role("group", name="irlens explorer")
     expect(explorer.locator(".irl-finding").first).to_contain_text(
         "No derivative for stablehlo.reduce_precision (<pasted>:8)"
     )
@@ -36,6 +37,61 @@ def test_paste_choose_and_upload(open_notebook):
     packed = gzip.compress(support.TAN.read_text().encode("utf-16"))
     chooser.value.set_files({"name": "bug.gz", "mimeType": "application/gzip", "buffer": packed})
     expect(explorer.locator(".irl-finding").first).to_contain_text("stablehlo.tan (bug.gz:4)")
+
+
+def upload(notebook, name, data):
+    with notebook.page.expect_file_chooser() as chooser:
+        notebook.output(0).get_by_role("button", name="Upload").click()
+    chooser.value.set_files({"name": name, "mimeType": "text/plain", "buffer": data})
+
+
+def module(op):
+    return support.function(f"%a = stablehlo.{op} %x", name="main")
+
+
+@pytest.mark.slow
+def test_open_takes_what_was_given_last_however_large(open_notebook):
+    notebook = open_notebook(
+        "import warnings, irlens\nwarnings.simplefilter('error', DeprecationWarning)\n"
+        "form = irlens.paste()\nwarnings.resetwarnings()\nform",
+        "print(form.trace.pipeline, form.trace[0].ops[1].name)",
+    )
+    notebook.run(0)
+    form = notebook.output(0)
+    box, code = form.locator("textarea"), form.locator("[data-view=code]")
+    open_ = form.get_by_role("button", name="Open", exact=True)
+
+    box.fill(f"{module('sine')}\nAnd also:\n{module('cosine')}")
+    open_.click()
+    expect(code).to_contain_text("stablehlo.sine")
+    form.get_by_label("Module").select_option(index=1)
+    expect(code).to_contain_text("stablehlo.cosine")
+    form.get_by_label("Pipeline", exact=True).fill("cse")
+    open_.click()
+    expect(form.locator(".irl-paste")).to_have_attribute("aria-busy", "false")
+    notebook.run(1)
+    expect(notebook.output(1)).to_contain_text("cse stablehlo.cosine")
+
+    padding = f"// {'x' * 99_996}\n" * 128
+    upload(notebook, "large.mlir", (padding + module("tanh")).encode())
+    expect(code).to_contain_text("stablehlo.tanh")
+    open_.click()
+    expect(form.locator(".irl-paste")).to_have_attribute("aria-busy", "false")
+    expect(code).to_contain_text("stablehlo.tanh")
+    form.get_by_role("button", name="Use the box").click()
+    open_.click()
+    expect(code).to_contain_text("stablehlo.sine")
+
+    upload(notebook, "prose.txt", b"Dear team")
+    expect(form).to_contain_text("holds no MLIR")
+    expect(code).to_have_count(0)
+
+    box.evaluate(
+        "(box, text) => { box.value = text; box.dispatchEvent(new Event('input')); }",
+        padding + module("sqrt"),
+    )
+    open_.click()
+    expect(code).to_contain_text("stablehlo.sqrt")
 
 
 def test_the_magic(open_notebook):

@@ -1,75 +1,96 @@
-"""A form that takes pasted or uploaded IR, built from stock widgets."""
+"""A form that takes pasted or uploaded IR, with the explorer under it."""
 
-import ipywidgets as widgets
+import threading
 
-from irlens.api.front_end import PIPELINE_NAMES, File, explain, html
+import ipywidgets
+import traitlets
+
+from irlens.api.front_end import PIPELINE_NAMES, File, Job
 from irlens.api.opening import Engine, Input
+from irlens.api.session.answers import Json
 from irlens.api.trace import Trace
+from irlens_widgets.shared import assets, interrupts
+from irlens_widgets.shared.widget import Widget
 
 
-class PasteForm(widgets.VBox):  # type: ignore[misc]
+class Controls(Widget):
+    """What is to be opened comes in pieces, since Jupyter drops a message of over 10 MB."""
+
+    _css = assets.styles("tables/tables.css", "paste/form.css")
+
+    pipelines = traitlets.List(list(PIPELINE_NAMES)).tag(sync=True)
+    most_bytes = traitlets.Int(Input.most_bytes).tag(sync=True)
+    draft = traitlets.Dict(help="What was typed, to outlive a reload of the page.").tag(sync=True)
+    outcome = traitlets.Dict(help="Of the last request; see form.js.").tag(sync=True)
+
+
+class PasteForm(ipywidgets.VBox):  # type: ignore[misc]
     def __init__(self, engine: Engine, timeout: float | None) -> None:
         self.trace: Trace | None = None
         """The trace that was opened last."""
         self._engine, self._timeout = engine, timeout
+        self._name, self._pieces = "", list[bytes]()
         self._input: Input | None = None
-        self._uploaded: File | None = None
-        self._text = widgets.Textarea(
-            placeholder="Paste a module, a REPL session, an issue, an error log or a lit test",
-            rows=8,
-            layout={"width": "auto"},
-            style={"font_family": "monospace"},
-        )
-        self._open = widgets.Button(
-            description="Open", button_style="primary", layout={"width": "90px"}
-        )
-        self._upload = widgets.FileUpload(description="Upload", layout={"width": "120px"})
-        self._pipeline = widgets.Combobox(
-            description="Pipeline", options=PIPELINE_NAMES, placeholder="the input's own"
-        )
-        self._trust = widgets.Checkbox(
-            description="Trust it",
-            tooltip="Allow passes that write files or load code",
-            indent=False,
-            layout={"width": "auto"},
-        )
-        self._module = widgets.Dropdown(description="Module", layout={"display": "none"})
-        self._status, self._result = widgets.HTML(), widgets.VBox()
-        controls = [self._open, self._upload, self._pipeline, self._module, self._trust]
-        row = widgets.HBox(controls, layout={"flex_flow": "row wrap", "gap": "0 8px"})
-        super().__init__([self._text, row, self._status, self._result])
+        self._module = 0
+        self._job: Job | None = None
+        self._one_at_a_time = threading.Semaphore()
+        self._controls, self._result = Controls("paste/form.js"), ipywidgets.VBox()
+        super().__init__([self._controls, self._result])
+        self.add_class("irl-paste-form")
+        self._controls.on_msg(self._receive)
+        interrupts.on_interrupt(self._cancel)
 
-        self._open.on_click(lambda _: self._show(reread=True))
-        self._upload.observe(lambda _: self._take_upload(), "value")
-        self._text.observe(lambda _: setattr(self, "_uploaded", None), "value")
-        self._module.observe(lambda _: self._input and self._show(reread=False), "index")
+    def _receive(self, _widget: object, message: Json, buffers: list[memoryview]) -> None:
+        match message["type"]:
+            case "begin":
+                self._cancel()
+                self._clear()
+                self._name, self._pieces = message["name"], []
+            case "piece":
+                self._pieces.append(bytes(buffers[0]))
+            case "open":
+                file, self._pieces = File(self._name, b"".join(self._pieces)), []
+                self._start(message, file)
+            case "choose":
+                self._start(message, None)
+            case "cancel":
+                self._cancel()
+        self._controls.send({"heard": message["id"]})
 
-    def _take_upload(self) -> None:
-        for file in self._upload.value[:1]:
-            self._uploaded = File(file["name"], bytes(file["content"]))
-            self._upload.value = ()  # so that the same file can be picked again
-            self._show(reread=True)
+    def _cancel(self) -> None:
+        if self._job:
+            self._job.cancel()
 
-    def _show(self, reread: bool) -> None:
-        self._open.disabled, self._status.value = True, html.status("Opening…")
+    def _clear(self) -> None:
         for old in self._result.children:
             old.close()
         self._result.children, self.trace = (), None
-        try:
-            opened = self._read() if reread or self._input is None else self._input
-            self.trace = opened.open(self._module.index or 0, self._pipeline.value.strip() or None)
-            self._result.children, self._status.value = (self.trace.widget(),), ""
-        except Exception as error:  # noqa: BLE001 (Jupyter would hide it in its log)
-            self._status.value = html.status(explain(error), "error")
-        finally:
-            self._open.disabled = False
 
-    def _read(self) -> Input:
-        self._input, self._module.layout.display = None, "none"
-        source = self._uploaded or File("<pasted>", self._text.value.encode(errors="replace"))
-        opened = Input(source, self._timeout, self._trust.value, self._engine)
-        self._module.options = [f"{n}: {label}" for n, label in enumerate(opened.labels)]
-        self._module.index = opened.default
-        self._module.layout.display = None if len(opened) > 1 else "none"
-        self._input = opened
-        return opened
+    def _start(self, request: Json, file: File | None) -> None:
+        def at_end() -> None:
+            if job.has_ended and job is self._job:
+                self._controls.outcome = {
+                    "id": request["id"],
+                    "state": job.state,
+                    "error": job.problem,
+                    "labels": self._input.labels if self._input else [],
+                    "module": self._module,
+                }
+
+        self._cancel()
+        job = self._job = Job(lambda: self._open(request, file))
+        job.watch(at_end)
+        job.start(self._one_at_a_time)
+
+    def _open(self, request: Json, file: File | None) -> None:
+        self._clear()
+        chosen = request["module"]
+        if file is not None:
+            self._input = None
+            self._input = Input(file, self._timeout, request["trust"], self._engine)
+            if len(self._input) != request["among"]:
+                chosen = None
+        assert self._input is not None
+        self._module = self._input.default if chosen is None else chosen
+        self.trace = self._input.open(self._module, request["pipeline"].strip() or None)
+        self._result.children = (self.trace.widget(),)
