@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import irlens
+import support
 from irlens.api.session.session import Session
 from irlens.engine.compiler import Compiler
 
@@ -51,6 +52,16 @@ def test_they_are_shown_without_a_compiler(found, tmp_path, monkeypatch):
 @pytest.mark.slow
 def test_a_report_goes_on_from_them(found, tmp_path):
     assert irlens.load(found[1]).report(tmp_path / "bug").reproduced
+
+
+def test_a_fault_with_no_workaround(tmp_path, monkeypatch):
+    trace = irlens.load(support.EXAMPLES / "reactant-paste.txt")
+    assert trace.bisect().fixes == []
+    expected = shown(trace)
+    assert "optimise only after AD" in expected[2]["withoutFix"]
+    trace.save(tmp_path / "a")
+    monkeypatch.setattr(Compiler, "run", None)
+    assert shown(irlens.load(tmp_path / "a")) == expected
 
 
 def test_a_clean_verify_is_kept(tmp_path):

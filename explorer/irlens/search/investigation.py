@@ -19,11 +19,15 @@ class Investigation:
         self._reduced: reducer.Reduced | None = None
         self._recalled: bisect.Verdict | None = None
 
-    def recall(self, verdict: bisect.Verdict, fixes: list[workarounds.Fix] | None) -> None:
+    def recall(
+        self, verdict: bisect.Verdict, fixes: list[workarounds.Fix] | None, without_fix: str | None
+    ) -> None:
         """Take over what a saved trace holds. Its verdict has no case to go on from."""
         self._recalled = verdict
         if fixes is not None:
             vars(self)["fixes"] = fixes
+        if without_fix is not None:
+            vars(self)["without_fix"] = without_fix
 
     @property
     def is_bisected(self) -> bool:
@@ -33,6 +37,11 @@ class Investigation:
     def has_fixes(self) -> bool:
         """Whether workarounds have been looked for."""
         return "fixes" in vars(self)
+
+    @property
+    def why_no_fix(self) -> str | None:
+        """None unless workarounds were looked for, and none was found."""
+        return self.without_fix if self.has_fixes and not self.fixes else None
 
     @property
     def conclusion(self) -> bisect.Verdict:
@@ -49,7 +58,7 @@ class Investigation:
 
     @lazy
     def without_fix(self) -> str:
-        return workarounds.why_none(self.run, self.finding, self.conclusion)
+        return workarounds.why_none(self.run, self.finding, self.verdict)
 
     def reduced(self, budget: float = BUDGET_SECONDS) -> reducer.Reduced:
         """A reduction that was stopped goes on from where it was."""

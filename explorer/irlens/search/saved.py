@@ -65,7 +65,7 @@ def investigations(opened: Opened) -> dict[Finding, Investigation]:
         )
         fixes = None if saved["fixes"] is None else [_fix(fix, opened) for fix in saved["fixes"]]
         found[finding] = Investigation(opened.run, finding, symptoms.of(finding, opened.run))
-        found[finding].recall(verdict, fixes)
+        found[finding].recall(verdict, fixes, _optional_text(saved["without_fix"]))
     return found
 
 
@@ -105,6 +105,7 @@ def _describe_bisection(investigation: Investigation, folder: str, members: Memb
         "source": verdict.source,
         "rewrite": verdict.rewrite and _describe_rewrite(verdict.rewrite, folder, members),
         "fixes": list(map(vars, investigation.fixes)) if investigation.has_fixes else None,
+        "without_fix": investigation.why_no_fix,
     }
 
 

@@ -114,6 +114,7 @@
  * @property {string | null} source
  * @property {Painted[]} rewrite
  * @property {Fix[] | null} fixes  null until they have been tried
+ * @property {string | null} withoutFix  why there are none
  * @property {{text: string, lines: Painted[], before: number, ops: number,
  *   finished: boolean} | null} reduced
  * @property {string | null} report

@@ -183,6 +183,7 @@ class Case(TypedDict):
     source: str | None
     rewrite: list[Painted]
     fixes: list[Json] | None  # None until they have been tried
+    withoutFix: str | None  # why there are none
     reduced: Reduced | None
     report: str | None
 

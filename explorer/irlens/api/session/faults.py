@@ -85,6 +85,7 @@ class Faults:
             "source": sources.labelled(investigation.run, verdict.source),
             "rewrite": _coloured(list(verdict.rewrite.unified(2)) if verdict.rewrite else []),
             "fixes": list(map(vars, investigation.fixes)) if has_fixes else None,
+            "withoutFix": investigation.why_no_fix,
             "reduced": self._reduced.get(finding),
             "report": self._reports.get(finding),
         }

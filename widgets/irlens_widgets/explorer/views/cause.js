@@ -59,7 +59,7 @@ function create(store) {
   };
 
   /** @param {Case} found */
-  function draw({ words, source, rewrite, fixes, reduced, report }) {
+  function draw({ words, source, rewrite, fixes, withoutFix, reduced, report }) {
     const save = () => download(`${store.summary.stem}-reduced.mlir`, reduced?.text ?? "");
     const early = reduced?.finished ? "" : " It was stopped early; Reduce goes on from here.";
     fill(
@@ -82,7 +82,7 @@ function create(store) {
           listing(reduced.lines),
         ),
       ...(fixes ?? []).map(workaround),
-      fixes?.length === 0 && part("Workaround", [], h("p", {}, "None that was tried worked.")),
+      withoutFix && part("Workaround", [], h("p", {}, withoutFix)),
     );
   }
 
