@@ -44,7 +44,10 @@ def sound_trace(name: str, ad: str | None) -> irlens.Trace | None:
 def changes_the_result(sound: irlens.Trace, faulty: irlens.Trace) -> bool:
     if faulty.final is None:
         return False
-    (expected,), (got,) = ([r.astype(complex) for r in t.final.run()] for t in (sound, faulty))
+    try:
+        (expected,), (got,) = ([r.astype(complex) for r in t.final.run()] for t in (sound, faulty))
+    except irlens.EngineError:  # such as a loop that no longer ends
+        return False
     defined = np.isfinite(expected)
     scale = np.abs(expected[defined]).max(initial=0)
     return not np.allclose(got[defined], expected[defined], rtol=0, atol=1e-3 * scale)
@@ -52,9 +55,10 @@ def changes_the_result(sound: irlens.Trace, faulty: irlens.Trace) -> bool:
 
 def judge(planted: Planted) -> str:
     before = planted.run.stages[planted.stage - 1]
-    errors = [f for f in irlens.Trace(planted.run).verify() if f.severity == "error"]
+    found = irlens.Trace(planted.run).verify()
+    errors = [finding for finding in found if finding.severity == "error"]
     if not errors:
-        return "missed"
+        return f"missed {[finding.message for finding in found]}"
     source = sources.source(before, planted.op)
     name = before.table.ops[planted.op].name
     if errors[0].stage != planted.stage:
