@@ -112,7 +112,6 @@ export function mount(parent, host) {
       tabindex: 0,
       role: "group",
       "aria-label": "irlens explorer",
-      "data-lm-suppress-shortcuts": "true",
     },
     frame,
   );

@@ -15,6 +15,8 @@ const CARD = [
   ["↑ ↓", "previous or next op"],
   ["Enter Backspace", "go to the first operand's definition, and back"],
   ["N P", "next or previous change in the diff"],
+  ["W T R", "wrap lines; hide types; hide attributes"],
+  ["[ ]", "fold the pass list, the inspector"],
   ["F", "next finding"],
   ["/", "search"],
   ["Esc", "clear the selection; with none, back to the notebook"],

@@ -60,7 +60,7 @@ export function render({ model, el }) {
   const status = h("div", { class: "paste-status", role: "status", hidden: true });
   const root = h(
     "div",
-    { class: "paste", onchange: keepDraft, onkeydown: claimKey },
+    { class: "paste", onchange: keepDraft },
     box,
     h(
       "div",
@@ -74,12 +74,6 @@ export function render({ model, el }) {
     status,
   );
   root.classList.add("irlens");
-
-  /** @param {KeyboardEvent} event  a plain key on a button would be a command to the notebook */
-  function claimKey({ ctrlKey, metaKey, shiftKey, key }) {
-    const forNotebook = ctrlKey || metaKey || key === "Escape" || (shiftKey && key === "Enter");
-    root.toggleAttribute("data-lm-suppress-shortcuts", !forNotebook);
-  }
 
   function keepDraft() {
     const text = box.value.length > LONGEST_DRAFT ? "" : box.value;

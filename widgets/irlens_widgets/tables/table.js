@@ -13,7 +13,7 @@ import { h } from "../shared/dom.js";
 export function tableFrame(parent, header, table, ...footer) {
   const root = h(
     "div",
-    { tabindex: -1, "data-lm-suppress-shortcuts": "true" },
+    { tabindex: -1 },
     h(
       "div",
       { class: "sheet" },
@@ -23,10 +23,6 @@ export function tableFrame(parent, header, table, ...footer) {
     ),
   );
   root.className = "irlens";
-  root.addEventListener("keydown", ({ key }) => {
-    const cell = parent.closest(".jp-Cell");
-    if (key === "Escape" && cell instanceof HTMLElement) cell.focus();
-  });
   parent.append(root);
   return () => root.remove();
 }

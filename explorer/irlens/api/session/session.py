@@ -223,8 +223,8 @@ class Session:
         return self._values.overview(self.stage(stage), sample)
 
     @question
-    def value(self, stage: str, sample: int, op: int, result: int, iteration: int) -> answers.Value:
-        return self._values.value(self.stage(stage), sample, op, result, iteration)
+    def value(self, stage: str, sample: int, op: int, result: int, page: int) -> answers.Value:
+        return self._values.value(self.stage(stage), sample, op, result, page)
 
     @question
     def parting(self, old: str, new: str, sample: int) -> answers.Parting:

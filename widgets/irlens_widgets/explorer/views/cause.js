@@ -61,7 +61,9 @@ function create(store) {
   /** @param {Case} found */
   function draw({ words, source, rewrite, fixes, withoutFix, reduced, report }) {
     const save = () => download(`${store.summary.stem}-reduced.mlir`, reduced?.text ?? "");
-    const early = reduced?.finished ? "" : " It was stopped early; Reduce goes on from here.";
+    const early = reduced?.finished
+      ? ""
+      : " It was stopped early; in the notebook, Reduce goes on from here.";
     fill(
       element,
       report && part("Report", [], h("p", {}, report)),
