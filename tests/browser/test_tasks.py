@@ -95,3 +95,15 @@ def test_a_notebook_that_a_program_ran_says_how_the_run_ended():
     copy = notebook.cells[0].outputs[-1].data
     assert "Compiling showed no fault" in copy["text/html"]
     assert copy["text/plain"].startswith("sin: ")
+
+
+def test_the_bench_table_follows_interrupt_and_restart(open_notebook):
+    notebook = open_notebook(SET_UP + "irlens.bench(jnp.sin, jnp.ones(4), seconds=600)")
+    notebook.run(0)
+    table = notebook.output(0)
+    expect(table.get_by_role("button", name="Cancel")).to_be_visible()
+    notebook.page.wait_for_timeout(500)
+    notebook.command("notebook:interrupt-kernel")
+    expect(table).to_contain_text("It was cancelled.")
+    notebook.page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
+    expect(table).to_contain_text("The kernel is gone")

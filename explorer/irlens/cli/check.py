@@ -160,6 +160,8 @@ def _check_once(job: _Job, options: Namespace, arrays: list[Array]) -> _Checked:
                 findings += verified
                 prefix = f"in module {module}, " if len(opened) > 1 else ""
                 covered += (prefix + what for what in verified.covered)
+            else:
+                findings += trace.verified or ()  # a saved trace may hold some
         except (InputError, EngineError) as error:
             killed = killed or _was_killed(error)
             needs_name = job.in_folder and job.name not in str(error)

@@ -42,7 +42,7 @@
  *   pipeline: string, state: "running" | "done" | "broken", error: string | null,
  *   stages: StageEntry[], pending: string[], failure: Failure | null, findings: Finding[],
  *   landmarks: Record<Landmark, string | null>, overlays: Overlay[], task: Task | null,
- *   verified: Record<string, "same" | "differs"> | null}} Summary
+ *   covered: string[], verified: Record<string, "same" | "differs"> | null}} Summary
  */
 
 /** @typedef {[tiles: number[], devices: number[][], text: string]} Sharding */

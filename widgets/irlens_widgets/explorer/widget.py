@@ -72,9 +72,7 @@ class Explorer(Widget):
         return html.summary(self._summary), text
 
     def _summarise(self) -> dict[str, object]:
-        verified = self._session.trace.verified
-        covered = [] if verified is None else verified.covered
-        return {**self._session.summary(), "covered": covered, "heard": self._heard}
+        return {**self._session.summary(), "heard": self._heard}
 
     def _publish(self) -> None:
         with self._publishing:

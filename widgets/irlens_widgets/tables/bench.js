@@ -1,6 +1,7 @@
 /** The table of pipeline variants, with a chart of their ratios to the baseline. */
 
 import { download, fill, h, icon } from "../shared/dom.js";
+import { GONE, kernelLine } from "../shared/kernel.js";
 import { Chart } from "./chart.js";
 import { describePair } from "./pair.js";
 import { Sorting } from "./sorting.js";
@@ -27,7 +28,7 @@ import { tableFrame } from "./table.js";
  * @property {Row[]} rows
  * @property {number} noise
  * @property {string} blamed
- * @property {{activity?: string, error?: string} | null} task
+ * @property {{state: string, activity?: string, error?: string} | null} task
  * @property {{names: string[], verdict: string | null} | null} pair  the second against the first
  */
 
@@ -44,8 +45,9 @@ export function render({ model, el }) {
     h("span", { class: "muted", role: "status" }),
     h("div", { class: "changes" }),
   ];
+  const kernel = kernelLine(model, el, update);
   const blamed = h("p", { role: "status" });
-  const cancel = h("button", { onclick: () => model.send({ type: "cancel" }) }, "Cancel");
+  const cancel = h("button", { onclick: () => kernel.send({ type: "cancel" }) }, "Cancel");
   /** @type {string[]} */
   let chosen = [];
   const sorting = new Sorting(update);
@@ -57,7 +59,7 @@ export function render({ model, el }) {
     chosen = chosen.includes(name)
       ? chosen.filter((other) => other !== name)
       : [...chosen, name].slice(-2);
-    model.send({ type: "choose", names: chosen });
+    kernel.send({ type: "choose", names: chosen });
     update();
   }
 
@@ -110,15 +112,16 @@ export function render({ model, el }) {
 
   /** @type {(worse: Row, better: Row, op: string | null) => void} */
   const bisect = (worse, better, op) =>
-    model.send({ type: "bisect", names: [worse.name, better.name], op });
+    kernel.send({ type: "bisect", names: [worse.name, better.name], op });
 
   /** @type {(row: Row, column: string) => string | number | null} */
   const valueOf = (row, column) => (column === "variant" ? row.variant : row.figures[column][0]);
 
   function update() {
     const { rows, task, noise } = data();
-    activity.textContent = task?.activity ?? "";
-    cancel.hidden = !task?.activity;
+    const ending = task?.state === "cancelled" ? "It was cancelled." : "";
+    activity.textContent = kernel.isGone() ? GONE : (task?.activity ?? ending);
+    cancel.hidden = kernel.isGone() || !task?.activity;
     blamed.textContent = task?.error ?? data().blamed;
     blamed.hidden = !blamed.textContent;
     const chart = new Chart(
@@ -151,7 +154,7 @@ export function render({ model, el }) {
   const savers = [".csv", ".json"].map((suffix) =>
     h(
       "button",
-      { onclick: () => model.send({ type: "save", suffix }) },
+      { onclick: () => kernel.send({ type: "save", suffix }) },
       suffix.slice(1).toUpperCase(),
     ),
   );

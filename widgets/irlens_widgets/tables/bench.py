@@ -4,6 +4,7 @@ from irlens.api.bench import Bench
 from irlens.api.session.answers import Json
 from irlens.api.session.tables import BenchSession
 from irlens_widgets.explorer.widget import Explorer
+from irlens_widgets.shared import interrupts
 from irlens_widgets.tables.table import TableView
 
 
@@ -11,6 +12,7 @@ class BenchView(TableView):
     def __init__(self, bench: Bench) -> None:
         self._session = BenchSession(bench, self._publish)
         super().__init__("tables/bench.js", self._session.summary(), self._receive)
+        interrupts.on_interrupt(self._session.cancel)
         self._session.job.watch(self._publish)
         self._publish()
 

@@ -80,6 +80,7 @@ class Summary(TypedDict):
     failure: Failure | None
     landmarks: dict[str, str | None]
     verified: Mapping[Any, str] | None  # by base stage; None before Verify
+    covered: list[str]  # what Verify checked
     sharded: bool
     stem: str  # starts the names of downloads
     filesMade: int

@@ -91,6 +91,7 @@ class Session:
             failure=stages.failure(run),
             landmarks={name: stages.id_of(at) if at else None for name, at in landmarks.items()},
             verified=self.trace._verified.marks if self.trace._verified else None,
+            covered=self.trace._verified.covered if self.trace._verified else [],
             sharded=made[0].is_sharded,
             stem=self._faults.stem,
             filesMade=len(self._faults.downloads),

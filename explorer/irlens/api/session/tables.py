@@ -67,7 +67,9 @@ class BenchSession:
         self._chosen: list[str] = []
 
     def summary(self) -> Json:
-        task = tasks.describe("measure", self.job) or self._tasks.current
+        task = self._tasks.current
+        if task is None or not self.job.has_ended:
+            task = tasks.describe("measure", self.job)
         rows = list(map(_row, self._bench._so_far()))
         return {
             "rows": rows,

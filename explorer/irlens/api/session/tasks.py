@@ -11,11 +11,10 @@ from irlens.workers.job import Job
 _QUIET_SECONDS = 0.15
 
 
-def describe(name: str, job: Job) -> Task | None:
-    """None once it has ended with nothing to say."""
-    if job.state in ("done", "cancelled"):
-        return None
-    activity = None if job.error else job.activity
+def describe(name: str, job: Job) -> Task:
+    activity = None
+    if not job.has_ended:
+        activity = "Stopping" if job.is_stopping else job.activity
     return Task(name=name, state=job.state, activity=activity, error=job.problem)
 
 
@@ -29,12 +28,7 @@ class Tasks:
     @property
     def current(self) -> Task | None:
         """The last one, however it ended."""
-        if (job := self._job) is None:
-            return None
-        activity = None
-        if not job.has_ended:
-            activity = "Stopping" if job.is_stopping else job.activity
-        return Task(name=self._name, state=job.state, activity=activity, error=job.problem)
+        return describe(self._name, self._job) if self._job else None
 
     def start(self, name: str, work: Callable[[], object]) -> None:
         """It does nothing while another runs, but waits its turn behind one that is stopping."""

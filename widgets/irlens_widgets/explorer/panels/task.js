@@ -3,7 +3,7 @@
 import { fill, h, icon } from "../../shared/dom.js";
 
 /** @import { Store } from "../store.js" */
-/** @import { Summary, Task } from "../types.js" */
+/** @import { Task } from "../types.js" */
 
 /** @param {string} name */
 const titleOf = (name) =>
@@ -64,9 +64,7 @@ function coverage(store) {
   const element = h("details", { class: "covered" }, h("summary", {}, "What Verify checked"), list);
   let drawn = "";
   store.watch(() => {
-    const { covered = [], findings } = /** @type {Summary & {covered?: string[]}} */ (
-      store.summary
-    );
+    const { covered, findings } = store.summary;
     element.hidden = covered.length === 0;
     if (drawn === covered.join("\n")) return;
     drawn = covered.join("\n");
