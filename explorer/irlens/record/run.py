@@ -1,6 +1,5 @@
 """One run of a Program through its pipeline, with a snapshot after every step."""
 
-import os
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
@@ -54,7 +53,7 @@ class Run:
         self._marks: dict[str, StageRecord] = {}
         self._job = Job(self._record)
         self._began = threading.Event()
-        self._process, self._received = os.getpid(), 0
+        self._received = 0
 
     @staticmethod
     def finished(
@@ -105,7 +104,7 @@ class Run:
         """Whether it has ended. An error that is no fault of the compiler's is raised here."""
         if self._job.state == "waiting" and self.outcome:  # it was made elsewhere
             return True
-        if self._process != os.getpid() and not self._job.has_ended:
+        if self._job.is_orphaned:
             self._resume_after_fork()
         return self._wait_for(self._job.wait, seconds)
 
@@ -161,7 +160,7 @@ class Run:
 
     def _resume_after_fork(self) -> None:
         """A child has no copy of the recording thread. It records again, and keeps what is new."""
-        self._process, self._received, self._began = os.getpid(), 0, threading.Event()
+        self._received, self._began = 0, threading.Event()
         self.raw_derivatives.clear()
         self._job = Job(self._record).start()
 

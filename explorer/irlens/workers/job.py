@@ -1,5 +1,6 @@
 """Work in a background thread, which reports its progress, can be cancelled, and has an ending."""
 
+import os
 import threading
 import traceback
 from collections.abc import Callable
@@ -32,10 +33,16 @@ class Job:
         self._work = work
         self._stop, self._ended = threading.Event(), threading.Event()
         self._listeners: list[Callable[[], None]] = []
+        self._process = os.getpid()
 
     @property
     def has_ended(self) -> bool:
         return self._ended.is_set()
+
+    @property
+    def is_orphaned(self) -> bool:
+        """Whether this process was forked while the job ran, and so lacks its thread."""
+        return self._process != os.getpid() and not self.has_ended
 
     @property
     def is_stopping(self) -> bool:
@@ -50,6 +57,7 @@ class Job:
         self, turns: threading.Semaphore | None = None, context: Context | None = None
     ) -> Self:
         """It waits for one of `turns`. With the caller's `context` it shares their cluster."""
+        self._process = os.getpid()
         run = (Context() if context is None else context).run
         threading.Thread(target=run, args=(self._run, turns), name="irlens", daemon=True).start()
         return self
@@ -59,6 +67,8 @@ class Job:
 
     def wait(self, seconds: float | None = None) -> bool:
         """Whether it has ended, in whatever way."""
+        if self.is_orphaned:
+            raise EngineError("This work began before the process was forked; start it again.")
         return self._ended.wait(seconds)
 
     def watch(self, listener: Callable[[], None]) -> None:

@@ -1,6 +1,6 @@
 /** The values that no op computes: the arguments of functions, of loops and of other regions. */
 
-import { item } from "../shared/dom.js";
+import { item } from "../common/dom.js";
 
 /** @import { Code } from "./types.js" */
 

@@ -1,6 +1,6 @@
 /** How the user wants lines of IR shown: wrapped or not, and with or without types and attributes. */
 
-import { h } from "../shared/dom.js";
+import { h } from "../common/dom.js";
 import { hide } from "./hiding.js";
 
 /** @import { Keys } from "./keys.js" */

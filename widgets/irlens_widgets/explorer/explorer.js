@@ -1,6 +1,6 @@
 /** Put the parts of the explorer together. */
 
-import { fill, h, iconButton } from "../shared/dom.js";
+import { fill, h, iconButton } from "../common/dom.js";
 import { Display } from "./display.js";
 import { panes } from "./panes.js";
 import { exportMenu } from "./panels/export.js";

@@ -1,11 +1,11 @@
 /** The host in a notebook: questions go to the kernel, and the position is kept in traits. */
 
-import { BUSY_AFTER_MS, GONE, kernelLine } from "../shared/kernel.js";
+import { BUSY_AFTER_MS, GONE, kernelLine } from "../common/kernel.js";
 import { mount } from "./explorer.js";
 import { taskRequests } from "./requests.js";
 
 /** @import { Host, Position } from "./types.js" */
-/** @typedef {import("../shared/kernel.js").Model} Model */
+/** @typedef {import("../common/kernel.js").Model} Model */
 
 const CACHED_ANSWERS = 150;
 

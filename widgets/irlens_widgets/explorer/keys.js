@@ -1,7 +1,7 @@
 /** The keyboard, and the card that lists its keys. */
 
-import { h } from "../shared/dom.js";
-import { isForNotebook, keepKeys, takesText } from "../shared/focus.js";
+import { h } from "../common/dom.js";
+import { isForNotebook, keepKeys, takesText } from "../common/focus.js";
 
 /** @import { Store } from "./store.js" */
 /** @import { Landmark } from "./types.js" */

@@ -1,8 +1,8 @@
 /** Draw any overlay's marks, and the legend whose buttons turn overlays on and off. */
 
-import { h } from "../shared/dom.js";
+import { h } from "../common/dom.js";
 
-/** @import { Child } from "../shared/dom.js" */
+/** @import { Child } from "../common/dom.js" */
 /** @import { Scene, Store } from "./store.js" */
 /** @import { Mark } from "./types.js" */
 

@@ -1,6 +1,6 @@
 /** One line of IR, coloured and clickable, as the code view, the diff and the inspector show it. */
 
-import { h, item } from "../shared/dom.js";
+import { h, item } from "../common/dom.js";
 import { declaredOn } from "./arguments.js";
 import { inColour } from "./legend.js";
 

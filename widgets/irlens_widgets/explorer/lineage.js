@@ -1,6 +1,6 @@
 /** Follow an op from stage to stage along the links that the host gives. */
 
-import { item } from "../shared/dom.js";
+import { item } from "../common/dom.js";
 
 /** @import { Host, StageEntry } from "./types.js" */
 /** @typedef {{host: Host, entry: (id: string) => StageEntry}} Stages */

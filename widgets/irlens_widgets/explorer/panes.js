@@ -1,6 +1,6 @@
 /** The side panes. They give way to the code until the user folds, opens or resizes them. */
 
-import { fill, h, icon } from "../shared/dom.js";
+import { fill, h, icon } from "../common/dom.js";
 import { ROOMY_TEXT } from "./display.js";
 
 /** @import { Display } from "./display.js" */

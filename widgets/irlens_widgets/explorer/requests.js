@@ -1,6 +1,6 @@
 /** Start, Cancel and Stop, from the click until the kernel's own account of the task takes over. */
 
-import { BUSY_AFTER_MS, GONE } from "../shared/kernel.js";
+import { BUSY_AFTER_MS, GONE } from "../common/kernel.js";
 
 /** @import { Summary, Task } from "./types.js" */
 

@@ -1,6 +1,6 @@
 /** Fetch a stage's code, and carry the selection over to it. */
 
-import { item } from "../shared/dom.js";
+import { item } from "../common/dom.js";
 import { argumentsOf, followArgument } from "./arguments.js";
 import { follow } from "./lineage.js";
 

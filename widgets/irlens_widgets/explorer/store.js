@@ -1,6 +1,6 @@
 /** The explorer's state: the stage, the view and the one selection that all views share. */
 
-import { messageOf } from "../shared/dom.js";
+import { messageOf } from "../common/dom.js";
 import { positionOf } from "./arguments.js";
 import { prefetch, selectionIn } from "./scene.js";
 

@@ -10,8 +10,8 @@ from irlens.api.front_end import Job, html, warm
 from irlens.api.session.answers import Json, Question, key_of
 from irlens.api.session.session import Session
 from irlens.api.trace import Trace
-from irlens_widgets.shared import assets, interrupts
-from irlens_widgets.shared.widget import Widget, is_unattended
+from irlens_widgets.common import assets, interrupts
+from irlens_widgets.common.widget import Widget, is_unattended
 
 _VIEWS = re.findall(r"^export \{ view as (\w+) \}", assets.read("explorer/views/index.js"), re.M)
 _PATIENCE_SECONDS = 1.0

@@ -9,7 +9,7 @@ import jinja2
 from irlens.api.front_end import Scrubber
 from irlens.api.session import offline
 from irlens.api.trace import Trace
-from irlens_widgets.shared import assets
+from irlens_widgets.common import assets
 
 
 def page_html(trace: Trace, scrub: Scrubber) -> str:

@@ -1,9 +1,9 @@
 /** The paste form's controls. Open opens what was given last: the text in the box, or a file. */
 
-import { fill, h, icon, messageOf } from "../shared/dom.js";
-import { BUSY_AFTER_MS, GONE, kernelLine } from "../shared/kernel.js";
+import { fill, h, icon, messageOf } from "../common/dom.js";
+import { BUSY_AFTER_MS, GONE, kernelLine } from "../common/kernel.js";
 
-/** @import { Model } from "../shared/kernel.js" */
+/** @import { Model } from "../common/kernel.js" */
 /** @typedef {{id?: string, state?: string, error?: string, labels?: string[], module?: number}} Outcome */
 
 const PIECE_BYTES = 2_000_000;

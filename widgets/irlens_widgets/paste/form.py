@@ -9,8 +9,8 @@ from irlens.api.front_end import PIPELINE_NAMES, File, Job
 from irlens.api.opening import Engine, Input
 from irlens.api.session.answers import Json
 from irlens.api.trace import Trace
-from irlens_widgets.shared import assets, interrupts
-from irlens_widgets.shared.widget import Widget
+from irlens_widgets.common import assets, interrupts
+from irlens_widgets.common.widget import Widget
 
 
 class Controls(Widget):

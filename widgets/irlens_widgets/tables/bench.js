@@ -1,7 +1,7 @@
 /** The table of pipeline variants, with a chart of their ratios to the baseline. */
 
-import { download, fill, h, icon } from "../shared/dom.js";
-import { GONE, kernelLine } from "../shared/kernel.js";
+import { download, fill, h, icon } from "../common/dom.js";
+import { GONE, kernelLine } from "../common/kernel.js";
 import { Chart } from "./chart.js";
 import { describePair } from "./pair.js";
 import { Sorting } from "./sorting.js";

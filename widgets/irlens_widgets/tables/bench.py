@@ -3,8 +3,8 @@
 from irlens.api.bench import Bench
 from irlens.api.session.answers import Json
 from irlens.api.session.tables import BenchSession
+from irlens_widgets.common import interrupts
 from irlens_widgets.explorer.widget import Explorer
-from irlens_widgets.shared import interrupts
 from irlens_widgets.tables.table import TableView
 
 

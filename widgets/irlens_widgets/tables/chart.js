@@ -1,6 +1,6 @@
 /** The chart in the table of pipelines: each ratio to the baseline, on a log scale. */
 
-import { h } from "../shared/dom.js";
+import { h } from "../common/dom.js";
 
 /** How far from the middle the axis ends, in percent of the column; its labels need the rest. */
 const HALF_WIDTH = 42;

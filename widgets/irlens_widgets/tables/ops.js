@@ -1,6 +1,6 @@
 /** The table of ops against reverse mode, forward mode and batching. */
 
-import { download, fill, h, plural } from "../shared/dom.js";
+import { download, fill, h, plural } from "../common/dom.js";
 import { Sorting } from "./sorting.js";
 import { tableFrame } from "./table.js";
 

@@ -1,8 +1,8 @@
 /** What is said under the table of pipelines about the two chosen rows. */
 
-import { h, signed } from "../shared/dom.js";
+import { h, signed } from "../common/dom.js";
 
-/** @import { Child } from "../shared/dom.js" */
+/** @import { Child } from "../common/dom.js" */
 /** @import { Data, Row } from "./bench.js" */
 
 /** @param {string} text */

@@ -1,8 +1,8 @@
 /** Sort a table by a click on a heading; a second click turns the order round. */
 
-import { h } from "../shared/dom.js";
+import { h } from "../common/dom.js";
 
-/** @import { Child } from "../shared/dom.js" */
+/** @import { Child } from "../common/dom.js" */
 
 export class Sorting {
   /** Empty while the rows are in their own order. */

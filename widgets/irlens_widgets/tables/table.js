@@ -1,8 +1,8 @@
 /** The frame around a table widget. */
 
-import { h } from "../shared/dom.js";
+import { h } from "../common/dom.js";
 
-/** @import { Child } from "../shared/dom.js" */
+/** @import { Child } from "../common/dom.js" */
 
 /**
  * @param {HTMLElement} parent

@@ -8,7 +8,7 @@ from IPython.display import display
 
 from irlens.api.front_end import Job, explain, html
 from irlens.api.session.answers import Json
-from irlens_widgets.shared.widget import Widget
+from irlens_widgets.common.widget import Widget
 
 
 class Table(Widget):

@@ -1,10 +1,10 @@
 /** What the inspector says about an argument of a function, a loop or another region. */
 
-import { h, item } from "../../shared/dom.js";
+import { h, item } from "../../common/dom.js";
 import { isLoop, positionOf, usersOf } from "../arguments.js";
 import { clearButton, link, opLinks, section, short, valueLink } from "./sections.js";
 
-/** @import { Child } from "../../shared/dom.js" */
+/** @import { Child } from "../../common/dom.js" */
 /** @import { Scene, Store } from "../store.js" */
 
 /** @type {(store: Store, scene: Scene) => Child[]} */

@@ -1,6 +1,6 @@
 /** Hand text and files to the user. Nothing leaves the browser. */
 
-import { download, h, messageOf } from "../../shared/dom.js";
+import { download, h, messageOf } from "../../common/dom.js";
 
 /** @import { Store } from "../store.js" */
 

@@ -1,6 +1,6 @@
 /** The findings under the views. A click on one selects its op. */
 
-import { fill, h, icon } from "../../shared/dom.js";
+import { fill, h, icon } from "../../common/dom.js";
 
 /** @import { Store } from "../store.js" */
 /** @import { Finding } from "../types.js" */

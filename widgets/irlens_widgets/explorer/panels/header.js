@@ -1,6 +1,6 @@
 /** The top bar: what is traced, the jumps to the main stages, and how the run went. */
 
-import { fill, h, icon, plural } from "../../shared/dom.js";
+import { fill, h, icon, plural } from "../../common/dom.js";
 
 /** @import { Store } from "../store.js" */
 /** @import { Landmark, Severity } from "../types.js" */

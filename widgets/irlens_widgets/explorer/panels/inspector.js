@@ -1,6 +1,6 @@
 /** The inspector: all about the selected op or, with none selected, about the step. */
 
-import { duration, fill, h, icon, item, messageOf, plural, signed } from "../../shared/dom.js";
+import { duration, fill, h, icon, item, messageOf, plural, signed } from "../../common/dom.js";
 import { argumentsOf, isLoop, usersOf } from "../arguments.js";
 import { inColour } from "../legend.js";
 import { lineText } from "../line.js";
@@ -10,7 +10,7 @@ import { aboutArgument } from "./argument.js";
 import { launchTable, shardingPicture } from "./placement.js";
 import { clearButton, firstRows, link, opLinks, section, short, valueLink } from "./sections.js";
 
-/** @import { Child } from "../../shared/dom.js" */
+/** @import { Child } from "../../common/dom.js" */
 /** @import { At } from "../lineage.js" */
 /** @import { Scene, Store } from "../store.js" */
 /** @import { Code } from "../types.js" */

@@ -1,6 +1,6 @@
 /** The pass list, with runs of unchanged passes folded. */
 
-import { duration, fill, h, icon, plural, signed } from "../../shared/dom.js";
+import { duration, fill, h, icon, plural, signed } from "../../common/dom.js";
 
 /** @import { Store } from "../store.js" */
 /** @import { Failure, StageEntry } from "../types.js" */

@@ -1,6 +1,6 @@
 /** Where things run and lie: a kernel's launch, and which device holds which tile. */
 
-import { h, plural } from "../../shared/dom.js";
+import { h, plural } from "../../common/dom.js";
 
 /** @import { Launch, Sharding } from "../types.js" */
 

@@ -1,6 +1,6 @@
 /** Step, play and slide through the stages. */
 
-import { fill, h, iconButton } from "../../shared/dom.js";
+import { fill, h, iconButton } from "../../common/dom.js";
 
 /** @import { Store } from "../store.js" */
 

@@ -1,6 +1,6 @@
 /** The search box. A match selects its op, so that every view follows. */
 
-import { h } from "../../shared/dom.js";
+import { h } from "../../common/dom.js";
 
 /** @import { Store } from "../store.js" */
 

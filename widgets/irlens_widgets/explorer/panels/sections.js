@@ -1,8 +1,8 @@
 /** The pieces that the inspector is built of. */
 
-import { h, item } from "../../shared/dom.js";
+import { h, item } from "../../common/dom.js";
 
-/** @import { Child } from "../../shared/dom.js" */
+/** @import { Child } from "../../common/dom.js" */
 /** @import { Store } from "../store.js" */
 /** @import { Code } from "../types.js" */
 

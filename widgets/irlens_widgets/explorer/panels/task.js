@@ -1,6 +1,6 @@
 /** The strip that shows long work: waiting, running, and how it ended. Under it, what Verify covered. */
 
-import { fill, h, icon } from "../../shared/dom.js";
+import { fill, h, icon } from "../../common/dom.js";
 
 /** @import { Store } from "../store.js" */
 /** @import { Task } from "../types.js" */

@@ -1,6 +1,6 @@
 /** Which rows of a diff are on show, and where its changes and a search's matches are. */
 
-import { item } from "../../shared/dom.js";
+import { item } from "../../common/dom.js";
 
 /** @import { Scene } from "../store.js" */
 /** @import { Diff } from "../types.js" */

@@ -1,9 +1,9 @@
 /** The Cause view: what Bisect, Reduce and Report have found about one finding. */
 
-import { download, fill, h, messageOf, plural } from "../../shared/dom.js";
+import { download, fill, h, messageOf, plural } from "../../common/dom.js";
 import { copyButton } from "../panels/export.js";
 
-/** @import { Child } from "../../shared/dom.js" */
+/** @import { Child } from "../../common/dom.js" */
 /** @import { View } from "../explorer.js" */
 /** @import { Store } from "../store.js" */
 /** @import { Case, Fix, Painted } from "../types.js" */

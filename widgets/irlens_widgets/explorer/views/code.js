@@ -1,6 +1,6 @@
 /** The Code view: a stage's text, with each finding under its op. */
 
-import { fill, h, icon } from "../../shared/dom.js";
+import { fill, h, icon } from "../../common/dom.js";
 import { legend } from "../legend.js";
 import { columns, lineRow, marginsOf, overlayColumns } from "../line.js";
 import { Rows } from "../rows.js";

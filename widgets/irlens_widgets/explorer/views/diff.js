@@ -1,6 +1,6 @@
 /** The Diff view: two stages aligned by op, side by side or unified, with equal runs folded. */
 
-import { fill, h, iconButton, item, messageOf, plural } from "../../shared/dom.js";
+import { fill, h, iconButton, item, messageOf, plural } from "../../common/dom.js";
 import { columns, lineRow, marginsOf } from "../line.js";
 import { Rows } from "../rows.js";
 import { CONTEXT, arrange, changes, linesOn, placesOf, textAt } from "./alignment.js";

@@ -1,6 +1,6 @@
 /** The lower part of the Values view: one value's elements, by iteration and a page at a time. */
 
-import { fill, h, iconButton, messageOf } from "../../shared/dom.js";
+import { fill, h, iconButton, messageOf } from "../../common/dom.js";
 
 /** @import { Value } from "../types.js" */
 

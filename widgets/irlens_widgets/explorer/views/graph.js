@@ -1,6 +1,6 @@
 /** The Graph view: one function's dataflow or, if that is large, the part around the selection. */
 
-import { download, fill, h, iconButton, messageOf, plural } from "../../shared/dom.js";
+import { download, fill, h, iconButton, messageOf, plural } from "../../common/dom.js";
 import { legend } from "../legend.js";
 import { PanZoom } from "./panzoom.js";
 

@@ -1,6 +1,6 @@
 /** A picture that can be dragged and zoomed. */
 
-import { h } from "../../shared/dom.js";
+import { h } from "../../common/dom.js";
 
 const READABLE = 0.8;
 

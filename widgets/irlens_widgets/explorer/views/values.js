@@ -1,6 +1,6 @@
 /** The Values view: the range of every op for one input, and the selected op's elements. */
 
-import { fill, h, icon, item, messageOf } from "../../shared/dom.js";
+import { fill, h, icon, item, messageOf } from "../../common/dom.js";
 import { Rows } from "../rows.js";
 import { Elements } from "./elements.js";
 

@@ -18,7 +18,7 @@ def script(call: str) -> str:
     """anywidget loads one module, so the loader carries the others as text, for `call`."""
     names = sorted(path.relative_to(_ROOT).as_posix() for path in _ROOT.rglob("*.js"))
     sources = {name: read(name) for name in names}
-    loader = sources.pop("shared/loader.js")
+    loader = sources.pop("common/loader.js")
     inside_script_tag = json.dumps(sources).replace("<", "\\u003c")
     return f"{loader}\n{call}({inside_script_tag});\n"
 
@@ -28,4 +28,4 @@ def styles(*more: str) -> str:
     explorer = _ROOT / "explorer"
     paths = sorted(explorer.rglob("*.css"), key=lambda path: (path.parent == explorer, path))
     names = [path.relative_to(_ROOT).as_posix() for path in paths]
-    return "\n".join([html.THEME, *map(read, ("shared/controls.css", *names, *more))])
+    return "\n".join([html.THEME, *map(read, ("common/controls.css", *names, *more))])

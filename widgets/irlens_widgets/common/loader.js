@@ -38,7 +38,7 @@ export function widget(sources) {
     /** @param {{model: {get: (name: string) => string}, el: HTMLElement}} context */
     async render(context) {
       const entry = context.model.get("_entry");
-      const [{ render }, { keepKeys }] = await load(sources, entry, "shared/focus.js");
+      const [{ render }, { keepKeys }] = await load(sources, entry, "common/focus.js");
       const hiding = context.el.appendChild(document.createElement("style"));
       hiding.textContent = `.${CSS.escape(context.model.get("_fallback"))} { display: none; }`;
       const remove = await render(context);

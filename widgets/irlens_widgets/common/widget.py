@@ -9,7 +9,7 @@ from IPython.core.getipython import get_ipython
 from IPython.display import display
 
 from irlens.api.front_end import Job
-from irlens_widgets.shared import assets
+from irlens_widgets.common import assets
 
 
 def is_unattended() -> bool:
