@@ -153,7 +153,8 @@ export class Rows {
     const inSight = this.#around(place.index, this.#indexAt(scrollTop + clientHeight) + 1);
     const wanted = new Set([...inSight, ...also, ...this.#marked.rows()]);
     const indices = [...wanted].filter((at) => at < this.#heights.length).sort((a, b) => a - b);
-    this.#layer.style.width = `${clientWidth}px`;
+    // While it is hidden, as during a change of theme, it has no width to keep.
+    if (clientWidth) this.#layer.style.width = `${clientWidth}px`;
     this.#layer.style.setProperty("--irl-scrolled", `${-scrollLeft}px`);
 
     // Rows that stay are not touched, since moving one would unmark its text.
