@@ -149,12 +149,13 @@ export class Rows {
   /** @param {number[]} also  rows to draw although they may be out of sight */
   #draw(also = []) {
     const { scrollTop, scrollLeft, scrollHeight, clientHeight, clientWidth } = this.element;
+    // While it is hidden, as during a change of theme, it has no size or position to follow.
+    if (!clientHeight && this.#drawn.size) return;
     const place = this.#place();
     const inSight = this.#around(place.index, this.#indexAt(scrollTop + clientHeight) + 1);
     const wanted = new Set([...inSight, ...also, ...this.#marked.rows()]);
     const indices = [...wanted].filter((at) => at < this.#heights.length).sort((a, b) => a - b);
-    // While it is hidden, as during a change of theme, it has no width to keep.
-    if (clientWidth) this.#layer.style.width = `${clientWidth}px`;
+    this.#layer.style.width = `${clientWidth}px`;
     this.#layer.style.setProperty("--irl-scrolled", `${-scrollLeft}px`);
 
     // Rows that stay are not touched, since moving one would unmark its text.
