@@ -29,7 +29,6 @@ except KeyboardInterrupt:
 
 OUTLIVES_ITS_WORKER = f"""
 import irlens
-from support import EXAMPLES, python
 trace = irlens.load({support.CYCLE!r}, {support.CYCLE_PIPELINE!r})
 print("started", flush=True)
 (found,) = trace.findings

@@ -5,6 +5,7 @@ from irlens.checks.run import xla_rewrites
 from irlens.checks.run.trial import Trial
 from irlens.enzyme import diagnostics
 from irlens.execute.runnable import parsed
+from irlens.model.errors import Refused
 from irlens.model.finding import Finding
 from irlens.record.stage import StageRecord
 
@@ -30,7 +31,11 @@ def _report_refusal(trial: Trial, final: StageRecord, ran: bool) -> None:
         # The very finding that compiling gave, so that a list of both holds it once.
         found = not_compilable.findings(final)
     else:
-        found = not_compilable.ask_xla(parsed(final), trial.runnable(final.base).lowered.text)
+        try:
+            text = trial.runnable(final.base).lowered.text
+        except Refused:  # which is why the stage did not run, and its note says so
+            return
+        found = not_compilable.ask_xla(parsed(final), text)
     # If XLA could not tell, the note of the stage that did not run has said so.
     for refusal in (finding for finding in found if finding.kind == "not-compilable"):
         trial.findings = [other for other in trial.findings if not _repeats(other, refusal)]
