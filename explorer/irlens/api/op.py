@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from irlens.analyses import sharding
+from irlens.analyses import rules, sharding
 from irlens.analyses.kernels import Launch, launch
 from irlens.analyses.sharding import Sharding
 from irlens.ir import literals, symbols
@@ -85,6 +85,11 @@ class Op:
         if roles is None or roles.primals[self._index] == NONE:
             return None
         return Op(roles.before_ad, roles.primals[self._index])
+
+    @property
+    def rule(self) -> str | None:
+        """Enzyme's rule for it as formulas, before AD; after AD, the rule for its primal op."""
+        return rules.of(self._stage, self._index)
 
     @property
     def history(self) -> list[tuple[str, "Op"]]:

@@ -129,6 +129,7 @@
  * @property {Code} code
  * @property {Marks} marks
  * @property {Links} links
+ * @property {Pooled<string | null>} rules
  * @property {Diff} diff
  * @property {Graph} graph
  * @property {Inner} inner

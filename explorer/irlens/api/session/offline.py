@@ -95,6 +95,8 @@ def _stepping(session: Session, run: Run) -> Iterator[Question]:
 
 
 def _most_useful(run: Run) -> Iterator[Question]:
+    if run.before_ad and run.after_ad:
+        yield ["rules", id_of(run.before_ad.base)]
     landmarks = [s for s in (run.stages[0], run.before_ad, run.after_ad, run.stages[-1]) if s]
     for old, new in (*pairwise(landmarks), (landmarks[0], landmarks[-1])):
         yield _diff(old, new)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 from functools import partial
 from typing import Any, TypeVar
 
-from irlens.analyses import collectives
+from irlens.analyses import collectives, rules
 from irlens.api.session import answers, stages
 from irlens.api.session.answers import Json, Pooled, Position, Question, key_of, pooled
 from irlens.api.session.faults import Faults
@@ -187,6 +187,12 @@ class Session:
     @question
     def links(self, stage: str) -> answers.Links:
         return stages.links(self.stage(stage))
+
+    @question
+    def rules(self, stage: str) -> Pooled[str | None]:
+        """By op of the module that AD got."""
+        record = self.stage(stage)
+        return pooled(map(rules.all_of(record).get, range(len(record.table.ops))))
 
     @question
     def diff(self, old: str, new: str) -> answers.Diff:

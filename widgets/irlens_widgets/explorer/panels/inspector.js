@@ -8,6 +8,7 @@ import { history } from "../lineage.js";
 import { isDerivative } from "../scene.js";
 import { aboutArgument } from "./argument.js";
 import { launchTable, shardingPicture } from "./placement.js";
+import { ruleSection } from "./rule.js";
 import { clearButton, firstRows, link, opLinks, section, short, valueLink } from "./sections.js";
 
 /** @import { Child } from "../../common/dom.js" */
@@ -133,6 +134,7 @@ function aboutOp(store, scene) {
         : h("p", { class: "muted" }, "This op has no source location."),
       callStack(code, op),
     ),
+    ruleSection(store, scene),
     ...placement(store, code, op),
     section("Operands", ...operands),
     section("Users", ...opLinks(store, code, usersOf(code, results))),

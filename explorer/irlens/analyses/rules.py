@@ -1,0 +1,180 @@
+"""The rule that Enzyme applies to an op, read from the ops that it makes of that op alone.
+
+In the whole derivative, the ops of neighbouring rules are merged and folded. So each kind of op is
+differentiated once more, by the same compiler, with the same types, constants and active operands.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from irlens.engine import tools
+from irlens.enzyme import ad_ops
+from irlens.ir import attributes, formula, surgery, symbols
+from irlens.ir.draft import Op, Value, text_of
+from irlens.model.program import Mode
+from irlens.model.table import Table
+from irlens.pipeline import tree
+from irlens.record import derivatives
+from irlens.record.stage import StageRecord
+
+_AD = tree.parse(
+    'enzyme{postpasses="arith-raise{stablehlo=true},canonicalize,remove-unnecessary-enzyme-ops"}'
+)
+_CONTROL_FLOW = ("func", "call", "while", "for", "if", "case")
+_MOST_OPS = 80
+
+
+class _Lone(NamedTuple):
+    """One op in a function of its own."""
+
+    function: Op
+    active: list[bool]
+    """By argument."""
+
+
+def of(stage: StageRecord, op: int) -> str | None:
+    """For an op before AD, or one that AD made of it. None if no rule was applied to it."""
+    if roles := derivatives.roles(stage):
+        stage, op = roles.before_ad, roles.primals[op]
+    return all_of(stage).get(op)
+
+
+def all_of(stage: StageRecord) -> dict[int, str]:
+    """By op, if this is the module that AD got. The first line names the operands."""
+    run = stage.run
+    run.wait()
+    is_before_ad = run.before_ad is not None and run.before_ad.base is stage.base
+    return stage.remember(_rules) if is_before_ad and run.after_ad else {}
+
+
+def _rules(stage: StageRecord) -> dict[int, str]:
+    table, draft = stage.table, stage.draft()
+    made = derivatives.roles(stage.run.after_ad or stage)
+    mode: Mode = "reverse" if made and "reverse" in made.phases else "forward"
+    is_strong = any(attributes.get(op, "strong_zero") == "true" for op in table.ops)
+    makers = {value: op for op in draft.ops for value in op.results}
+    active = {draft.values[value] for value in _active_values(stage)}
+
+    distinct: dict[tuple[str, tuple[bool, ...]], tuple[_Lone, list[int]]] = {}
+    for op in draft.ops[1:]:
+        is_plain = not _holds_others(op) and _holds_others(draft.ops[table.ops[op.origin].parent])
+        if is_plain and active.intersection(op.results) and active.intersection(op.operands):
+            lone = _alone(op, makers, active.__contains__)
+            key = text_of(lone.function, lambda _: ""), tuple(lone.active)
+            distinct.setdefault(key, (lone, []))[1].append(op.origin)
+
+    def differentiate(lones: Sequence[_Lone]) -> Iterator[str | None]:
+        """All in one run, unless one of them fails it."""
+        draft.module.body.ops = [
+            function
+            for number, lone in enumerate(lones)
+            for function in _with_request(lone, number, mode, is_strong)
+        ]
+        outcome, written = stage.run.compiler.capture(stage.whole(draft.text()), _AD)
+        outcome.raise_unless_definite()
+        if written:
+            result = tools.read_table(written.snapshot.text)
+            yield from (_read(result, number, lone, mode) for number, lone in enumerate(lones))
+        elif half := len(lones) // 2:
+            yield from differentiate(lones[:half])
+            yield from differentiate(lones[half:])
+        else:
+            yield None
+
+    rules = differentiate([lone for lone, _ in distinct.values()])
+    pairs = zip(distinct.values(), rules, strict=False)
+    return {op: rule for (_, ops), rule in pairs if rule for op in ops}
+
+
+def _holds_others(op: Op) -> bool:
+    """Whether it is differentiated by way of other ops, unlike a `reduce` with its body."""
+    return op.name.partition(".")[2] in _CONTROL_FLOW or op.get("fn") is not None
+
+
+def _active_values(stage: StageRecord) -> Iterator[int]:
+    table = stage.table
+    for index, value in enumerate(table.values):
+        if value.type.is_inexact and not symbols.is_constant(table.ops[value.op]):
+            yield index
+
+
+def _alone(op: Op, makers: dict[Value, Op], is_active: Callable[[Value], bool]) -> _Lone:
+    """A constant of one number stays. Other operands become arguments, each use its own."""
+    arguments: list[Value] = []
+    active: list[bool] = []
+    constants: list[Op] = []
+
+    def take(value: Value) -> Value:
+        fresh, maker = Value(value.type), makers.get(value)
+        if maker and symbols.is_constant(maker) and formula.number(maker):
+            constants.append(Op(maker.name, [], [fresh], maker.properties))
+        else:
+            arguments.append(fresh)
+            active.append(is_active(value))
+        return fresh
+
+    copy = surgery.clone(op)
+    copy.attributes = ""
+    copy.operands = list(map(take, op.operands))
+    inside = {value for block in op.blocks() for value in block.arguments} | {
+        value for inner in op.walk() for value in inner.results
+    }
+    outside = (value for inner in op.walk() for value in inner.operands if value not in inside)
+    surgery.replace_uses(copy, {value: take(value) for value in dict.fromkeys(outside)})
+    return _Lone(surgery.function("lone", arguments, [*constants, copy], copy.results), active)
+
+
+def _with_request(lone: _Lone, number: int, mode: Mode, is_strong: bool) -> list[Op]:
+    function = lone.function
+    function.set(sym_name=f'"op{number}"')
+    arguments, results = function.body.arguments, surgery.returned(function)
+    wanted = [value.type.is_inexact for value in results]
+    request = ad_ops.request(mode, f"op{number}", arguments, lone.active, results, wanted)
+    request.operands = [Value(value.type) for value in request.operands]
+    request.set(strong_zero="true" if is_strong else None)
+    caller = surgery.function(f"request{number}", request.operands, [request], request.results)
+    return [function, caller]
+
+
+def _read(table: Table, number: int, lone: _Lone, mode: Mode) -> str | None:
+    functions = symbols.functions(table)
+    primal, request = functions[f"op{number}"], functions[f"request{number}"]
+    call = next(op for op in table.children(request) if table.ops[op].name == "func.call")
+    derivative = functions[attributes.references(table.ops[call])[0][0]]
+    if table.ends[derivative] - derivative > _MOST_OPS:
+        return None
+
+    results = _returned(table, primal)
+    xs, ys = _names(len(lone.active), "x", "abcuvw"), _names(len(results), "y", "")
+    dxs = [f"d{x}" for x, is_active in zip(xs, lone.active, strict=True) if is_active]
+    dys = [f"d{y}" for y, v in zip(ys, results, strict=True) if table.values[v].type.is_inexact]
+    if mode == "reverse":
+        given, assigned = [*xs, *dys], [f"{dx} +=" for dx in dxs]
+    else:
+        given = [name for x in xs for name in (x, f"d{x}") if name == x or name in dxs]
+        assigned = [f"{dy} =" for dy in dys]
+
+    named = dict(zip(_arguments(table, primal), xs, strict=True))
+    named |= zip(_arguments(table, derivative), given, strict=True)
+    formulas = formula.Formulas(table, named)
+    head = f"{', '.join(ys)} = {formulas.of_op(table.values[results[0]].op).text}"
+    for value, y in zip(results, ys, strict=True):
+        if not (term := formulas.of(value)).text.isalnum():
+            formulas.alias(term, y)
+    terms = map(formulas.of, _returned(table, derivative))
+    lines = [f"{target} {term.text}" for target, term in zip(assigned, terms, strict=True)]
+    return "\n".join([head, *formulas.definitions, *lines])
+
+
+def _names(count: int, only: str, several: str) -> list[str]:
+    if count == 1:
+        return [only]
+    return [*several[:count]] if count <= len(several) else [f"{only}{n}" for n in range(count)]
+
+
+def _arguments(table: Table, function: int) -> tuple[int, ...]:
+    return table.blocks[table.blocks_of[function][0]].arguments
+
+
+def _returned(table: Table, function: int) -> tuple[int, ...]:
+    return table.ops[table.ends[function] - 1].operands
