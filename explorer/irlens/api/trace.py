@@ -11,6 +11,7 @@ from irlens.api import waiting
 from irlens.api.diff import Diff
 from irlens.api.op import Op
 from irlens.api.stage import Stage
+from irlens.api.tape import Tape
 from irlens.api.verified import Verified
 from irlens.checks.compile import compile_time, reported
 from irlens.model.errors import InputError
@@ -184,6 +185,10 @@ class Trace:
         passes, estimates = xla_passes.follow(self._run, backend)
         return XlaStages([Stage(record, list) for record in passes.stages], **estimates)
 
+    def tape(self) -> Tape:
+        """What the reverse sweep reads of the forward one, largest first."""
+        return self._tape
+
     def collectives(self) -> list[Collective]:
         """What XLA's partitioner adds to the final stage to move data between devices."""
         from irlens.analyses import collectives
@@ -246,6 +251,10 @@ class Trace:
 
     def _ipython_display_(self) -> None:
         self.widget().show()
+
+    @lazy
+    def _tape(self) -> Tape:
+        return Tape(self._run)
 
     @lazy
     def _findings(self) -> list[Finding]:

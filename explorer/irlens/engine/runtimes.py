@@ -53,6 +53,10 @@ def xla_passes(text: str, backend: str, seconds: float) -> Compiled:
     return compiled
 
 
+def temporaries(text: str, seconds: float) -> int:
+    return int(calls.call("xla.temporaries", text, seconds=seconds))
+
+
 @lru_cache(maxsize=4096)
 def parse_sharding(text: str) -> list[str] | str:
     """The sharding of each leaf in XLA's plainest spelling, or why XLA refuses the text."""

@@ -1,6 +1,6 @@
 """Static HTML, for a stage or diff on its own and for notebooks without a kernel."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from importlib import resources
 
 import jinja2
@@ -40,3 +40,14 @@ def code(title: str, lines: list[tuple[str, str]]) -> str:
     rows = [colouring.painted(sign, text) for sign, text in lines[:_MOST_LINES]]
     page = _templates.get_template("code.html")
     return page.render(title=title, rows=rows, kinds=_KINDS, more=len(lines) - len(rows))
+
+
+def tape(
+    title: str,
+    headings: Sequence[str],
+    rows: Sequence[tuple[float, Sequence[str]]],
+    footer: Sequence[str],
+) -> str:
+    """Each row comes with the length of its bar, from 0 to 1."""
+    page = _templates.get_template("tape.html")
+    return page.render(title=title, headings=headings, rows=rows, footer=footer)

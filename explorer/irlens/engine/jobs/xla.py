@@ -107,6 +107,12 @@ def estimates(executable: Any) -> tuple[float | None, float | None, int]:
     return cost.get("flops"), cost.get("bytes accessed"), sum(sizes) - memory.alias_size_in_bytes
 
 
+def temporaries(text: str) -> int:
+    """The bytes that a module needs on the CPU beyond its arguments and results."""
+    with explained():
+        return int(compiled(text, "cpu").get_compiled_memory_stats().temp_size_in_bytes)
+
+
 @contextmanager
 def explained() -> Iterator[None]:
     try:

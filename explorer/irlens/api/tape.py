@@ -1,0 +1,179 @@
+"""What `trace.tape()` returns."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, overload
+
+from irlens.analyses import tape
+from irlens.api.op import Op
+from irlens.execute import memory
+from irlens.model.errors import EngineError
+from irlens.model.finding import inert
+from irlens.model.sizes import size
+from irlens.model.types import Shape
+from irlens.record import sources
+from irlens.record.lazy import lazy
+from irlens.record.run import Run
+from irlens.record.stage import StageRecord
+from irlens.render import html
+from irlens.render.words import plural
+
+_MOST_ROWS = 20
+_HEADINGS = ("bytes", "shape", "op", "source", "loop")
+
+
+class Loop(NamedTuple):
+    op: Op
+    trips: int | None
+    """None if it is known only at run time."""
+
+
+class Row(NamedTuple):
+    op: Op
+    """That computes the value or, in a loop, each step's slice of it."""
+    source: str | None
+    shape: Shape
+    """None stands for a size that is known only at run time."""
+    element: str
+    bytes: int | None
+    loops: tuple[Loop, ...]
+    """That multiply it, outermost first."""
+    refilled: bool
+    """Whether checkpointing fills it anew for each stretch of the loop."""
+
+    @property
+    def loop(self) -> Op | None:
+        """The outermost loop."""
+        return self.loops[0].op if self.loops else None
+
+    @property
+    def trips(self) -> int | None:
+        """How many steps it holds: 1 outside a loop, None if known only at run time."""
+        counts = [loop.trips for loop in self.loops]
+        return None if None in counts else math.prod(count or 0 for count in counts)
+
+    def cells(self) -> tuple[str, str, str, str, str]:
+        """In words: its bytes, shape, op, source and loops."""
+        shape = "x".join([*("?" if n is None else str(n) for n in self.shape), self.element])
+        loops = " x ".join(f"{steps(loop.trips)} at {place(loop.op)}" for loop in self.loops)
+        again = ", refilled for each checkpoint" if self.refilled else ""
+        return size(self.bytes), shape, self.op.name, place(self.op), loops + again
+
+    def as_json(self) -> dict[str, Any]:
+        loops = [{"source": op.source, "line": op.line, "trips": n} for op, n in self.loops]
+        return self._asdict() | {"op": self.op.name, "line": self.op.line, "loops": loops}
+
+    def __repr__(self) -> str:
+        return inert(f"<Row {', '.join(filter(None, self.cells()))}>")
+
+
+class Figure(NamedTuple):
+    bytes: int | None
+    why_not: str = ""
+
+
+class Tape(Sequence[Row]):
+    """The values that the reverse sweep reads of the forward one, largest first."""
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._reading = reading = tape.read(run)
+        self._rows = [_row(reading.stage, kept) for kept in reading.rows if reading.stage]
+        self.bytes = reading.bytes
+        """Of all rows. None if it cannot be told, and then `note` says why."""
+        self.note = reading.note
+        """Why there are no rows, or what they leave out."""
+
+    @property
+    def xla_bytes(self) -> int | None:
+        """XLA's temporaries for the final stage on the CPU. Asking for it compiles that stage."""
+        return self._xla.bytes
+
+    @property
+    def jax_bytes(self) -> int | None:
+        """The same for JAX's own derivative of a traced function."""
+        return self._jax.bytes
+
+    @overload
+    def __getitem__(self, index: int) -> Row: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Row]: ...
+    def __getitem__(self, index: int | slice) -> Row | list[Row]:
+        return self._rows[index]
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __repr__(self) -> str:
+        return self._text(_MOST_ROWS)
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(repr(self))
+
+    def _repr_html_(self) -> str:
+        largest = max((row.bytes or 0 for row in self), default=0) or 1
+        rows = [((row.bytes or 0) / largest, row.cells()) for row in self[:_MOST_ROWS]]
+        return html.tape(self._headline(), _HEADINGS, rows, self._footer(_MOST_ROWS))
+
+    @lazy
+    def _xla(self) -> Figure:
+        return self._figure(memory.with_enzyme)
+
+    @lazy
+    def _jax(self) -> Figure:
+        return self._figure(memory.with_jax)
+
+    def _figure(self, measure: Callable[[Run], int]) -> Figure:
+        try:
+            return Figure(measure(self._run))
+        except EngineError as error:
+            return Figure(None, str(error))
+
+    def _figures(self) -> dict[str, Figure]:
+        """Those that this trace can have, by what they measure."""
+        traced, figures = self._run.program.traced, {}
+        if self._run.after_ad and self._run.final:
+            figures["XLA's temporaries"] = self._xla
+        if self._run.before_ad and traced and traced.by_jax:
+            figures["XLA's temporaries with JAX's own AD"] = self._jax
+        return figures
+
+    def _headline(self) -> str:
+        if not self:
+            return self.note
+        total = "" if self.bytes is None else f"{size(self.bytes)} in "
+        return f"Kept for the reverse sweep: {total}{plural(len(self), 'value')}"
+
+    def _footer(self, shown: int) -> list[str]:
+        lines = [self.note] if self and self.note else []
+        if rest := self[shown:]:
+            more = size(sum(row.bytes or 0 for row in rest))
+            lines.insert(0, f"And {len(rest):,} more, of {more} together.")
+        for name, (count, why_not) in self._figures().items():
+            lines.append(f"{name}: {f'not measured. {why_not}' if count is None else size(count)}")
+        return lines
+
+    def _text(self, shown: int) -> str:
+        cells = [_HEADINGS, *(row.cells() for row in self[:shown])] if self else []
+        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+        table = [
+            "  ".join(["", first.rjust(widths[0]), *map(str.ljust, rest, widths[1:])]).rstrip()
+            for first, *rest in cells
+        ]
+        return inert("\n".join([self._headline(), *table, *self._footer(shown)]))
+
+
+def place(op: Op) -> str:
+    source = sources.source(op._stage, op._index)
+    return source.label if source else f"line {op.line} of stage {op._stage.index}"
+
+
+def steps(trips: int | None) -> str:
+    return "? steps" if trips is None else plural(trips, "step")
+
+
+def _row(stage: StageRecord, kept: tape.Kept) -> Row:
+    op, type_ = Op(stage, kept.op), stage.table.values[kept.value].type
+    loops = tuple(Loop(Op(stage, loop.op), loop.trips) for loop in kept.loops)
+    shape = type_.shape or ()
+    return Row(op, op.source, shape, type_.element, kept.bytes, loops, kept.is_refilled)
