@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from irlens.analyses import rules, sharding
+from irlens.analyses import activity, rules, sharding
 from irlens.analyses.kernels import Launch, launch
 from irlens.analyses.sharding import Sharding
 from irlens.ir import literals, symbols
@@ -71,6 +71,12 @@ class Op:
     def launch(self) -> Launch | None:
         """For `enzymexla.kernel_call`: its kernel, grid, block, shared memory and cluster."""
         return launch(self._stage.table, self._index, self._stage.value_names)
+
+    @property
+    def active(self) -> bool | None:
+        """In the module that AD gets: whether Enzyme takes the op for active. None elsewhere."""
+        found = activity.of(self._stage)
+        return self._index in found.ops if found else None
 
     @property
     def phase(self) -> str | None:

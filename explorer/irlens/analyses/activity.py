@@ -1,0 +1,151 @@
+"""Which ops Enzyme takes for active, in the module that AD gets."""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from irlens.analyses.activity_pass import PIECE, Analyser
+from irlens.enzyme import ad_ops
+from irlens.ir import attributes, symbols
+from irlens.model.table import NONE, Table
+from irlens.pipeline.steps import Step
+from irlens.record.stage import StageRecord
+
+
+class Context(NamedTuple):
+    """A function, with the positions of its active arguments and results."""
+
+    function: int
+    arguments: frozenset[int]
+    results: frozenset[int]
+
+
+class Call(NamedTuple):
+    context: Context
+    op: int
+
+
+class Judged(NamedTuple):
+    """What is active in one context."""
+
+    ops: frozenset[int]
+    values: frozenset[int]
+    caller: Call | None
+    """The first call that leads here; None for a function that is differentiated outright."""
+
+
+class Activity:
+    """Enzyme differentiates a function once for each context. An op is active if it is in any."""
+
+    def __init__(self, stage: StageRecord, piece: int = PIECE) -> None:
+        self.table, self.roots = stage.table, requests(stage)
+        self.contexts: dict[Context, Judged] = {}
+        """Each after the one that calls it."""
+        analyser, self._scopes = Analyser(stage, piece), symbols.SymbolTable(stage.table)
+        numbers = {value: number for number, value in enumerate(analyser.draft.values)}
+        waiting: deque[tuple[Context, Call | None]] = deque((root, None) for root in self.roots)
+        while waiting:
+            context, caller = waiting.popleft()
+            if context in self.contexts:
+                continue
+            verdict = analyser.function(*context)
+            ops = frozenset(op.origin for op in verdict.ops) - {NONE}
+            values = frozenset(numbers[value] for value in verdict.values if value in numbers)
+            self.contexts[context] = Judged(ops, values, caller)
+            waiting += self._called(context)
+        self.ops = frozenset(op for judged in self.contexts.values() for op in judged.ops)
+
+    def _called(self, context: Context) -> Iterator[tuple[Context, Call | None]]:
+        judged = self.contexts[context]
+        for index in sorted(judged.ops):
+            op, callee = self.table.ops[index], _callee(self.table, self._scopes, index)
+            if callee == NONE:
+                continue
+            if op.name in ad_ops.MODES:
+                # The outer derivative runs through the inner one, along its own arguments.
+                inner = _requested(self.table, index, callee)
+                varied = _positions(_primals(self.table, index), judged.values)
+                yield inner._replace(arguments=inner.arguments | varied), None
+            elif op.name in ("func.call", "llvm.call", "enzyme.batch"):
+                sides = (_positions(side, judged.values) for side in (op.operands, op.results))
+                yield Context(callee, *sides), Call(context, index)
+
+
+def of(stage: StageRecord) -> Activity | None:
+    """None unless AD gets this module. An EngineError means that Enzyme could not tell."""
+    return stage.remember(Activity) if _steps(stage) and stage.remember(requests) else None
+
+
+def requests(stage: StageRecord) -> list[Context]:
+    """The derivatives that AD is about to make of this module."""
+    table, found = stage.table, []
+    scopes = symbols.SymbolTable(table)
+    for step in _steps(stage):
+        if step.name == "enzyme-wrap":
+            function = symbols.functions(table).get(step.first.option("infn") or "", NONE)
+            if function in table.blocks_of:
+                kinds = map(step.first.option, ("argTys", "retTys"))
+                found.append(Context(function, *map(_not_constant, kinds)))
+            continue
+        for index in (index for index, op in enumerate(table.ops) if op.name in ad_ops.MODES):
+            if (callee := _callee(table, scopes, index)) != NONE:
+                found.append(_requested(table, index, callee))
+    return [_within_signature(table, context) for context in dict.fromkeys(found)]
+
+
+def arguments_of(table: Table, function: int) -> tuple[int, ...]:
+    return table.blocks[table.blocks_of[function][0]].arguments
+
+
+def results_of(table: Table, context: Context) -> list[tuple[int, int]]:
+    """The values that are returned as active results, each after its position."""
+    ends = (table.ops[op] for op in table.children(context.function))
+    return [
+        (position, value)
+        for end in ends
+        if end.name.endswith(".return")
+        for position, value in enumerate(end.operands)
+        if position in context.results
+    ]
+
+
+def _steps(stage: StageRecord) -> list[Step]:
+    """The AD steps whose input is this stage's module."""
+    pairs = zip(stage.run.stages, stage.run.steps, strict=False)
+    return [step for before, step in pairs if step.is_ad and before.base is stage.base]
+
+
+def _callee(table: Table, scopes: symbols.SymbolTable, op: int) -> int:
+    return next((callee for callee in scopes.callees(op) if callee in table.blocks_of), NONE)
+
+
+def _requested(table: Table, op: int, callee: int) -> Context:
+    kinds = (attributes.get(table.ops[op], name) for name in ("activity", "ret_activity"))
+    return _within_signature(table, Context(callee, *map(_not_constant, kinds)))
+
+
+def _within_signature(table: Table, context: Context) -> Context:
+    """A request may name more than its function has. AD refuses that, and says so itself."""
+    arguments = frozenset(range(len(arguments_of(table, context.function))))
+    results = frozenset(position for position, _ in results_of(table, context))
+    return Context(context.function, context.arguments & arguments, results)
+
+
+def _not_constant(kinds: str | None) -> frozenset[int]:
+    numbered = enumerate(ad_ops.activities(kinds))
+    return frozenset(position for position, kind in numbered if not kind.startswith("const"))
+
+
+def _primals(table: Table, index: int) -> list[int]:
+    """The operands of an AD op that are its function's arguments."""
+    op, primals = table.ops[index], []
+    operands = iter(op.operands)
+    for kind in ad_ops.activities(attributes.get(op, "activity")):
+        primals.append(next(operands, NONE))
+        if kind.startswith("dup"):
+            next(operands, NONE)
+    return primals
+
+
+def _positions(values: Sequence[int], active: frozenset[int]) -> frozenset[int]:
+    return frozenset(position for position, value in enumerate(values) if value in active)
