@@ -27,6 +27,10 @@ class Loop(NamedTuple):
     trips: int | None
     """None if it is known only at run time."""
 
+    def words(self) -> str:
+        steps = "? steps" if self.trips is None else plural(self.trips, "step")
+        return f"{steps} at {place(self.op)}"
+
 
 class Row(NamedTuple):
     op: Op
@@ -55,7 +59,7 @@ class Row(NamedTuple):
     def cells(self) -> tuple[str, str, str, str, str]:
         """In words: its bytes, shape, op, source and loops."""
         shape = "x".join([*("?" if n is None else str(n) for n in self.shape), self.element])
-        loops = " x ".join(f"{steps(loop.trips)} at {place(loop.op)}" for loop in self.loops)
+        loops = " x ".join(loop.words() for loop in self.loops)
         again = ", refilled for each checkpoint" if self.refilled else ""
         return size(self.bytes), shape, self.op.name, place(self.op), loops + again
 
@@ -166,10 +170,6 @@ class Tape(Sequence[Row]):
 def place(op: Op) -> str:
     source = sources.source(op._stage, op._index)
     return source.label if source else f"line {op.line} of stage {op._stage.index}"
-
-
-def steps(trips: int | None) -> str:
-    return "? steps" if trips is None else plural(trips, "step")
 
 
 def _row(stage: StageRecord, kept: tape.Kept) -> Row:

@@ -25,6 +25,7 @@ _HOMES = {
     "ops": "tables",
     "bench": "tables",
     "check": "check",
+    "tape": "tape",
 }
 
 
@@ -33,6 +34,7 @@ _NO_RESULT: dict[str, dict[str, object]] = {
     "check": {"findings": [], "groups": []},
     "bisect": {"pass_name": None, "pattern": None, "op": None},
     "ops": {"ops": []},
+    "tape": {"rows": [], "bytes": None, "xla_bytes": None, "note": None},
 }
 """The keys that `--json` prints beside "error" when a command fails."""
 
@@ -90,6 +92,9 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("--args", metavar="F.npz", help="its arguments, in order; default: random")
     run.add_argument("--backend", help="a JAX backend, or interpreter; default: cpu")
     run.add_argument("-o", "--output", metavar="F.npz", help="default: print the results")
+
+    tape = command("tape", "list what is kept for the reverse sweep")
+    tape.add_argument("--json", action="store_true")
 
     check = command("check", "report findings; exit 1 if one is an error", inputs="+")
     check.add_argument("--verify", action="store_true", help="also run the stages and compare them")

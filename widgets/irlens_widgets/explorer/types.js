@@ -121,7 +121,17 @@
  */
 
 /**
+ * @typedef {{op: number, bytes: number | null, cells: string[], refilled: boolean,
+ *   loops: [op: number, words: string][]}} Kept
+ * @typedef {{stage: string | null, headline: string, note: string, total: string,
+ *   rows: Kept[]}} Tape
+ * @typedef {{name: string, bytes: number | null, text: string}} Figure
+ */
+
+/**
  * @typedef {object} Answers
+ * @property {Tape} tape
+ * @property {{figures: Figure[]}} temporaries
  * @property {Case} case
  * @property {{collectives: Collective[]}} collectives
  * @property {{text: string}} text

@@ -25,6 +25,7 @@ function mirrored({ kinds, left, right, spans, counts }) {
 const MISSING = {
   graph: "this graph",
   diff: "this comparison",
+  temporaries: "XLA's memory",
   inner: "these steps",
   text: "this stage's whole text, since long constants are cut short",
 };

@@ -189,6 +189,32 @@ class Case(TypedDict):
     report: str | None
 
 
+class Kept(TypedDict):
+    op: int
+    bytes: int | None
+    cells: tuple[str, ...]  # its size, shape, op and source
+    loops: list[tuple[int, str]]  # each one's op, and its steps and place in words
+    refilled: bool
+
+
+class Tape(TypedDict):
+    stage: str | None  # that the ops are of
+    headline: str
+    note: str
+    total: str
+    rows: list[Kept]
+
+
+class Figure(TypedDict):
+    name: str
+    bytes: int | None
+    text: str  # the size, or why there is none
+
+
+class Temporaries(TypedDict):
+    figures: list[Figure]
+
+
 class Download(TypedDict):
     name: str
     base64: str

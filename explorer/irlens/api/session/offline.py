@@ -51,6 +51,8 @@ def contents(trace: Trace, scrub: Scrubber) -> Json:
     for question in _stepping(session, session.run):
         answer(question)
     answer(_graph(session.run.stages[position.stage].base))
+    if session.run.before_ad:
+        answer(["tape"])
     for number, finding in enumerate(summary["findings"]):
         if finding["progress"]:
             answer(["case", number, finding["progress"]])
@@ -103,6 +105,8 @@ def _most_useful(run: Run) -> Iterator[Question]:
     if run.stages[0].is_sharded and run.final:
         yield ["collectives"]
     yield from map(_graph, _distinct(run))
+    if run.before_ad:
+        yield ["temporaries"]
     for stage in _distinct(run):
         if len(functions := drawing.functions(stage.table)) > 1:
             yield from (_graph(stage, function) for function in functions.values())

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from irlens.analyses import collectives, rules
-from irlens.api.session import answers, stages
+from irlens.api.session import answers, stages, tape
 from irlens.api.session.answers import Json, Pooled, Position, Question, key_of, pooled
 from irlens.api.session.faults import Faults
 from irlens.api.session.tasks import Tasks
@@ -245,6 +245,14 @@ class Session:
     def file(self, number: int) -> answers.Download:
         """One that a task has made, counted from 1."""
         return self._faults.downloads[number - 1]
+
+    @question
+    def tape(self) -> answers.Tape:
+        return tape.rows(self.trace.tape())
+
+    @question
+    def temporaries(self) -> answers.Temporaries:
+        return tape.temporaries(self.trace.tape())
 
     @question
     def collectives(self) -> dict[str, list[Json]]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from irlens.checks.compile import (
     crash,
     invalid_ir,
+    large_tape,
     malformed_sharding,
     missing_derivative,
     not_compilable,
@@ -30,7 +31,7 @@ def findings(run: Run) -> list[Finding]:
     found = _from_outcome(run.stages[-1], run.failed_step, run.outcome)
     found += [*malformed_sharding.findings(run.stages[0]), *unbatchable_op.notes(run)]
     if run.final:
-        found += [*unraised_op.findings(run.final), *_emptied(run.final)]
+        found += [*unraised_op.findings(run.final), *_emptied(run.final), *large_tape.notes(run)]
     if run.final and not _has_error(found) and not_compilable.is_worth_asking(run.final):
         found += not_compilable.findings(run.final)
     if run.program.failed_before and not _has_error(found):

@@ -3,10 +3,16 @@
 from collections.abc import Collection
 
 from irlens.model.errors import InputError
-from irlens.render.overlays import changed, findings, ranges, sweep
+from irlens.render.overlays import changed, findings, ranges, sweep, tape
 from irlens.render.overlays.overlay import Marked, Overlay, Subject
 
-REGISTRY: list[Overlay] = [ranges.OVERLAY, changed.OVERLAY, sweep.OVERLAY, findings.OVERLAY]
+REGISTRY: list[Overlay] = [
+    ranges.OVERLAY,
+    changed.OVERLAY,
+    sweep.OVERLAY,
+    tape.OVERLAY,
+    findings.OVERLAY,
+]
 """Signs stand in this order. Where two colour the same thing, the later one wins."""
 
 

@@ -4,4 +4,5 @@ export { view as code } from "./code.js";
 export { view as diff } from "./diff.js";
 export { view as graph } from "./graph.js";
 export { view as values } from "./values.js";
+export { view as tape } from "./tape.js";
 export { view as cause } from "./cause.js";

@@ -1,0 +1,71 @@
+"""Cut a derivative in two at the rows of its tape, and run each half alone."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from irlens.execute.runnable import Runnable, entry_function
+from irlens.ir import surgery
+from irlens.ir.draft import Value
+
+VIEWS = ("reshape", "transpose", "reverse", "broadcast_in_dim")
+
+
+class Cut(NamedTuple):
+    bytes: int
+    """Of the arrays that the first half hands over."""
+    results: list
+    """Of the second half, given those and the arguments."""
+    forward_ops: list
+    """Those of the forward sweep that the second half would have to run again."""
+    unread: list
+    """The rows that the second half does not read."""
+
+
+def cut(trace, leave_out=()):
+    stage, ops = trace.final._record, trace.final.ops
+    pairs = zip(trace.tape(), trace.tape()._reading.rows, strict=True)
+    rows = {kept.value: row for row, kept in pairs if not row.refilled and row not in leave_out}
+    forward_ops, unread = [], []
+
+    def first_half(draft):
+        main = entry_function(draft)
+        surgery.returned(main)[:] = [draft.values[value] for value in rows]
+        return main
+
+    def second_half(draft):
+        main = entry_function(draft)
+        given = {draft.values[value]: Value(draft.values[value].type) for value in rows}
+        varying = {*main.body.arguments, *given.values()}
+        stacked = {new for new, row in zip(given.values(), rows.values(), strict=True) if row.loops}
+        main.body.arguments += given.values()
+        surgery.replace_uses(main, given)
+        needed = _drop_dead_ops(main.body)
+        unread.extend(
+            row for new, row in zip(given.values(), rows.values(), strict=True) if new not in needed
+        )
+        for op in main.body.ops:
+            reads, shown = surgery.captured(op), ops[op.origin - 1]
+            if varying.isdisjoint(reads):
+                continue
+            varying.update(op.results)
+            if not stacked.isdisjoint(reads):  # hoisted out of the reverse loop
+                stacked.update(op.results)
+            elif shown.phase == "forward" and not op.name.endswith(VIEWS):
+                forward_ops.append(shown)
+        return main
+
+    arguments = [np.asarray(array) for array in stage.run.program.arguments]
+    handed = Runnable(stage, first_half).results(arguments)[0] if rows else []
+    (results,) = Runnable(stage, second_half).results([*arguments, *handed])
+    return Cut(sum(array.nbytes for array in handed), results, forward_ops, unread)
+
+
+def _drop_dead_ops(block):
+    needed, alive = set(), []
+    for op in reversed(block.ops):
+        if not op.results or not needed.isdisjoint(op.results):
+            needed.update(surgery.captured(op))
+            alive.append(op)
+    block.ops = alive[::-1]
+    return needed
