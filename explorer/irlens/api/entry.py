@@ -29,17 +29,20 @@ def trace(
     pipeline: str | None = None,
     timeout: float | None = None,
     engine: Engine = None,
+    has_aux: bool = False,
+    static_argnums: int | Sequence[int] | None = (),
 ) -> Trace:
     """Lower a JAX function, and record its way through an Enzyme pipeline.
 
-    `ad` is None, "reverse" or "forward". `pipeline` is a name such as "all" or "none", or a
-    string of passes. `timeout` limits each run of a compiler, in seconds. `engine` is your own
+    `ad` is None, "reverse", "forward" or "hvp". `argnums` and `has_aux` are as in `jax.grad`, and
+    `static_argnums` as in `jax.jit`. `pipeline` is a name such as "all" or "none", or a string of
+    passes. `timeout` limits each run of a compiler, in seconds. `engine` is your own
     enzymexlamlir-opt, to use in place of the wheel.
     """
     from irlens.inputs.jax import function
 
     compiler = compiler_for(engine, timeout)
-    call = function.call(f, args, ad, argnums, cotangent)
+    call = function.call(f, args, ad, argnums, cotangent, has_aux, static_argnums)
     resolved = pipelines.resolve("all" if pipeline is None else pipeline, compiler)
 
     def lower() -> Program:
@@ -92,12 +95,23 @@ def code_hlo(
     optimize: bool | str = True,
     argnums: int | Sequence[int] = 0,
     cotangent: Any = None,
+    has_aux: bool = False,
+    static_argnums: int | Sequence[int] | None = (),
 ) -> Stage:
     """A function's module, like Reactant's `@code_hlo`: as traced, or after a pipeline."""
     pipeline = optimize if isinstance(optimize, str) else None if optimize else "none"
     if pipeline != "none":
         compiler_for(None, None).require()
-    traced = trace(f, *args, ad=ad, argnums=argnums, cotangent=cotangent, pipeline=pipeline)
+    traced = trace(
+        f,
+        *args,
+        ad=ad,
+        argnums=argnums,
+        cotangent=cotangent,
+        pipeline=pipeline,
+        has_aux=has_aux,
+        static_argnums=static_argnums,
+    )
     if traced.final is None:
         raise EngineError(
             f"{traced.findings[0].message} irlens.trace shows the stages before that point."

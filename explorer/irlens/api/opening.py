@@ -142,6 +142,7 @@ class Input:
             mode=old.program.mode,
             sources=old.program.sources,
             arguments=old.program.arguments,
+            static=old.program.static,
         )
         return Trace(start(program, self._compiler, self._timeout))
 

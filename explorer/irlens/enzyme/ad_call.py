@@ -18,52 +18,85 @@ class Signature(NamedTuple):
     """The arguments to differentiate by, in the order in which the user asked for them."""
     shardings: Sequence[str] = ()
     """For each argument, the attribute that shards it, or ''. Its derivative is sharded alike."""
+    aux: int = 0
+    """How many results, the last ones, are passed on and not differentiated."""
+
+    @property
+    def outputs(self) -> Sequence[Type]:
+        """The results before aux."""
+        return self.results[: len(self.results) - self.aux]
 
 
 def reverse(of: Signature, seeded: bool) -> str:
-    """Arguments, then cotangents if `seeded`, give the gradients."""
+    """Arguments, then cotangents if `seeded`, give the gradients and then aux."""
+    main = _gradient(of, "main", seeded)
+    cotangents = len(main.body.arguments) - len(of.arguments)
+    arguments = [*range(len(of.arguments)), *[None] * cotangents]
+    _shard(main, of, arguments, [*of.active, *[None] * of.aux])
+    return _text(main)
+
+
+def forward(of: Signature) -> str:
+    """Arguments, then tangents, give the outputs, their tangents and then aux."""
+    main = _tangents(of, with_outputs=True)
+    _shard(main, of, [*range(len(of.arguments)), *of.active], ())
+    return _text(main)
+
+
+def hvp(of: Signature, gradient: str) -> str:
+    """Arguments, then tangents, give the gradients' tangents and then aux.
+
+    `gradient` is a name for the function in between.
+    """
+    inner = _gradient(of, gradient, seeded=False)
+    inner.set(sym_visibility='"private"')
+    results = [value.type for value in surgery.returned(inner)]
+    main = _tangents(of._replace(function=gradient, results=results), with_outputs=False)
+    _shard(main, of, [*range(len(of.arguments)), *of.active], [*of.active, *[None] * of.aux])
+    return f"{_text(inner)}\n{_text(main)}"
+
+
+def _gradient(of: Signature, name: str, seeded: bool) -> Op:
     primals, active = _primals(of), sorted(of.active)
     ops: list[Op] = []
     cotangents, seeds = [], []
-    for number, type_ in enumerate(type_ for type_ in of.results if type_.is_inexact):
+    for number, type_ in enumerate(type_ for type_ in of.outputs if type_.is_inexact):
         if seeded:
             cotangents.append(Value(type_, f"cotangent {number}"))
             seeds.append(_conjugated(cotangents[-1], ops))
         else:
             seeds.append(Value(type_))
             ops.append(Op("stablehlo.constant", [], seeds[-1:], f"value = dense<1.0> : {type_}"))
+    aux = [Value(type_) for type_ in of.results[len(of.outputs) :]]
     gradients = {position: Value(of.arguments[position]) for position in active}
-    call = Op("enzyme.autodiff", [*primals, *seeds], list(gradients.values()))
+    call = Op("enzyme.autodiff", [*primals, *seeds], [*aux, *gradients.values()])
+    outputs = ["activenoneed" if type_.is_inexact else "constnoneed" for type_ in of.outputs]
     ad_ops.describe(
         call,
         of.function,
-        ["active" if position in active else "const" for position in range(len(primals))],
-        ["activenoneed" if type_.is_inexact else "constnoneed" for type_ in of.results],
+        ["active" if position in gradients else "const" for position in range(len(primals))],
+        [*outputs, *["const"] * of.aux],
     )
     ops.append(call)
     results = [_conjugated(gradients[position], ops) for position in of.active]
-    main = surgery.function("main", [*primals, *cotangents], ops, results)
-    _shard(main, of, [*range(len(primals)), *[None] * len(cotangents)], of.active)
-    return _text(main)
+    return surgery.function(name, [*primals, *cotangents], ops, [*results, *aux])
 
 
-def forward(of: Signature) -> str:
-    """Arguments, then tangents, give the outputs and then their tangents."""
+def _tangents(of: Signature, with_outputs: bool) -> Op:
     primals = _primals(of)
     given = {i: Value(of.arguments[i], f"tangent of {of.names[i]}") for i in of.active}
-    outputs = [Value(type_) for type_ in of.results]
-    tangents = {i: Value(type_) for i, type_ in enumerate(of.results) if type_.is_inexact}
-    call = Op("enzyme.fwddiff", _paired(primals, given), _paired(outputs, tangents))
+    values = [Value(type_) for type_ in of.results]
+    tangents = {i: Value(type_) for i, type_ in enumerate(of.outputs) if type_.is_inexact}
+    call = Op("enzyme.fwddiff", _paired(primals, given), _paired(values, tangents))
     ad_ops.describe(
         call,
         of.function,
         ["dup" if position in given else "const" for position in range(len(primals))],
-        ["dup" if position in tangents else "const" for position in range(len(outputs))],
+        ["dup" if position in tangents else "const" for position in range(len(values))],
     )
-    arguments, results = [*primals, *given.values()], [*outputs, *tangents.values()]
-    main = surgery.function("main", arguments, [call], results)
-    _shard(main, of, [*range(len(primals)), *of.active], ())
-    return _text(main)
+    outputs, aux = values[: len(of.outputs)], values[len(of.outputs) :]
+    results = [*(outputs if with_outputs else ()), *tangents.values(), *aux]
+    return surgery.function("main", [*primals, *given.values()], [call], results)
 
 
 def _primals(of: Signature) -> list[Value]:
@@ -85,7 +118,7 @@ def _conjugated(value: Value, ops: list[Op]) -> Value:
 
 
 def _shard(
-    main: Op, of: Signature, arguments: Sequence[int | None], results: Sequence[int]
+    main: Op, of: Signature, arguments: Sequence[int | None], results: Sequence[int | None]
 ) -> None:
     """Shard each argument and result like the primal argument at that position."""
 

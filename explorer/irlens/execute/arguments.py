@@ -52,7 +52,7 @@ def for_stage(stage: StageRecord, args: Sequence[Any]) -> list[Sample]:
     expected = parameters(stage)
     own: Sequence[Array | None]
     if args:
-        own = checked(expected, _with_seed(stage, expected, flatten(tuple(args))))
+        own = checked(expected, _with_seed(stage, expected, _given(stage.run, expected, args)))
     else:
         own = _traced(stage, expected)
     return samples.samples([parameter.tensor for parameter in expected], own)
@@ -99,7 +99,7 @@ def _of_whole_call(run: Run, args: Sequence[Any]) -> list[Array]:
     types = map(tensors.type_of, whole.arguments)
     expected = [Parameter("", type_, tensor) for type_ in types if (tensor := tensors.parse(type_))]
     try:
-        return checked(expected, flatten(tuple(args)))
+        return checked(expected, _given(run, expected, args))
     except InputError:
         return []
 
@@ -128,13 +128,30 @@ def _fits(parameter: Parameter, array: Array | None) -> bool:
         return False
 
 
-def flatten(args: tuple[Any, ...]) -> list[Any]:
+def _given(run: Run, expected: Sequence[Parameter], args: Sequence[Any]) -> list[Any]:
+    """The static arguments of a traced function may be repeated in their places, or left out."""
+    static = {one.position: one for one in run.program.static}
+    if static and max(static) < len(args):
+        others = flatten([arg for at, arg in enumerate(args) if at not in static])
+        is_repeated = all(repr(args[at]) == one.value for at, one in static.items())
+        is_array = any(getattr(args[at], "shape", None) is not None for at in static)
+        if len(others) == len(expected) and (is_repeated or not is_array):
+            for at, one in static.items():
+                one.check(args[at])
+            return others
+    return flatten(args)
+
+
+def flatten(args: Sequence[Any]) -> list[Any]:
     """Pytrees are flattened as `trace` flattens them. Plain arrays need no JAX."""
     if all(isinstance(arg, np.ndarray | np.generic | int | float | complex) for arg in args):
         return list(args)
     from irlens.inputs.jax import pytrees
 
-    return pytrees.flatten(args).arrays
+    leaves = pytrees.flatten(args)
+    for name, _, value in leaves.strangers:
+        raise InputError(f"Argument {name} is a {type(value).__name__}, not an array.")
+    return leaves.arrays
 
 
 def checked(expected: Sequence[Parameter], given: Sequence[Any]) -> list[Array]:

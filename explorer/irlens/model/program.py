@@ -5,10 +5,13 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
+from irlens.model.errors import InputError
 from irlens.model.finding import Finding
 from irlens.model.table import Frame
 
 Mode = Literal["reverse", "forward"]
+Ad = Literal["reverse", "forward", "hvp"]
+"""What can be asked of a function. `hvp` is forward mode over reverse mode."""
 Host = Literal["jax", "reactant"]
 
 
@@ -60,6 +63,43 @@ class WholeCall:
     """Why Enzyme-JAX gave up before it compiled anything."""
 
 
+class StaticArgument(NamedTuple):
+    """An argument of a traced function whose value is built into the module."""
+
+    position: int
+    name: str
+    value: str
+    """Its `repr`."""
+
+    def check(self, given: object) -> None:
+        if repr(given) != self.value:
+            raise InputError(
+                f"Argument {self.name} is static, and was traced as {self.value[:80]}; "
+                f"trace again to have {repr(given)[:80]}."
+            )
+
+
+@dataclass(frozen=True)
+class Flattening:
+    """Between a function's pytrees and the module's flat arguments and results.
+
+    All three functions take tracers too. A PRNG key stays a key, where the module has its data.
+    """
+
+    arguments: Callable[..., list[Any]]
+    """From the function's own arguments, static ones included, to the arrays of `function`.
+    The entry function takes those, and then any cotangents or tangents."""
+    function: Callable[..., list[Any]]
+    """What was lowered, before AD: from those arrays to the result's leaves and then aux's."""
+    results: Callable[[Sequence[Any]], Any]
+    """From the entry function's results to what `jax.grad` or `nnx.grad` would return; in forward
+    mode, `jax.jvp`. A key in aux may be given as its data."""
+    active: Sequence[int]
+    """The arrays that are differentiated by, in the order of the entry function's results."""
+    aux: int
+    """How many of the results are aux's. They come last, in `function` and in the module."""
+
+
 @dataclass(frozen=True)
 class TracedFunction:
     """What can be asked only of a program that came from a JAX function in this process."""
@@ -74,6 +114,8 @@ class TracedFunction:
     """Lowers the call with JAX alone, which is kept from seeing these rules."""
     primal: Primal | None = None
     whole: WholeCall | None = None
+    flattening: Flattening | None = None
+    """None for a function that uses `enzyme_jax_ir`, whose module is not the function's own."""
 
 
 @dataclass(frozen=True)
@@ -84,7 +126,7 @@ class Program:
     title: str
     file: str | None = None
     """The user's file, or a stand-in such as `<text>`; None for a traced function."""
-    mode: Mode | None = None
+    mode: Ad | None = None
     sources: Mapping[str, SourceFile] = field(default_factory=dict)
     """Source lines that locations mention. Kept here so that no location makes us open a file."""
     notes: tuple[Finding, ...] = ()
@@ -101,6 +143,7 @@ class Program:
     """The function to run, if that is not the usual one."""
     arguments: tuple[Any, ...] = field(default=(), compare=False, repr=False)
     """Arrays for the entry function, with None where only a shape was given."""
+    static: tuple[StaticArgument, ...] = field(default=(), compare=False, repr=False)
     traced: TracedFunction | None = field(default=None, compare=False, repr=False)
     literals: Mapping[str, bytes] = field(default_factory=dict, compare=False, repr=False)
     """The long constants for which the text has stand-ins."""

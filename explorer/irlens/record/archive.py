@@ -17,7 +17,7 @@ from irlens.inputs.text import brackets
 from irlens.ir import generic, tensors
 from irlens.model.errors import InputError
 from irlens.model.finding import SEVERITIES, Finding
-from irlens.model.program import Program, SourceFile, Written
+from irlens.model.program import Program, SourceFile, StaticArgument, Written
 from irlens.model.snapshot import Outcome, Snapshot
 from irlens.model.table import Listing
 from irlens.pipeline import tree
@@ -61,6 +61,7 @@ def save(run: Run, findings: list[Finding], path: Path, more: Callable[[Members]
         "input_lines": run.stages[0].remember(sources.input_lines),
         "causes": [(finding.cause, finding.signal) for finding in findings],
         "arguments": _describe_arguments(run, members),
+        "static": [one._asdict() for one in run.program.static],
         "run": _describe(run, "run", members),
         "inner": {
             index: _describe(part, f"inner/{index}", members) for index, part in inner.items()
@@ -155,7 +156,11 @@ def open_saved(file: files.File, compiler: Compiler, trust: bool) -> Opened:
             type_ and read_array(type_, members[f"arguments/{number}"])
             for number, type_ in enumerate(manifest["arguments"])
         )
-        reader = Reader(file.name, members, compiler, trust, arguments)
+        static = tuple(
+            StaticArgument(int(one["position"]), str(one["name"]), str(one["value"]))
+            for one in manifest.get("static", ())
+        )
+        reader = Reader(file.name, members, compiler, trust, arguments, static)
         run = reader.run(manifest["run"], "run", None)
         run.stages[0].know(sources.input_lines, [int(line) for line in manifest["input_lines"]])
         run.literals |= {
@@ -188,8 +193,9 @@ class Reader:
         compiler: Compiler,
         trust: bool,
         arguments: tuple[Any, ...],
+        static: tuple[StaticArgument, ...],
     ) -> None:
-        self._arguments = arguments
+        self._arguments, self._static = arguments, static
         self._name, self.members, self._compiler, self._trust = name, members, compiler, trust
 
     def _module(self, member: str) -> str:
@@ -220,6 +226,7 @@ class Reader:
             known,
             host=saved.get("host"),
             arguments=self._arguments,
+            static=self._static,
             pipeline_choice=saved.get("pipeline_choice", ""),
         )
         done = [Step(step["name"], tree.parse(step["passes"])) for step in saved["steps"]]

@@ -1,12 +1,11 @@
 """A function, its arguments and the derivative that is asked of it, and how JAX lowers that."""
 
 import functools
-import inspect
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Any, TypeVar
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, TypeVar
 
 import jax
 import jax.numpy as jnp
@@ -15,7 +14,7 @@ from jax._src import config as jax_config
 
 from irlens.inputs.jax import pytrees
 from irlens.model.errors import InputError, Refused
-from irlens.model.program import Mode
+from irlens.model.program import Ad, StaticArgument
 
 Result = TypeVar("Result")
 
@@ -26,18 +25,41 @@ _apart = jax.make_user_context(False)
 """Part of JAX's cache keys. A replayed jaxpr leaves its own source lines in the caches."""
 
 
+_IF_AUX = "if the second of the pair is not to be differentiated, pass has_aux=True."
+
+
+class Returned(NamedTuple):
+    leaves: pytrees.Leaves
+    """Of the result and of aux, with each array's type in its place."""
+    is_pair: bool
+
+    @property
+    def aux(self) -> int:
+        """How many of the arrays are aux's."""
+        return self.leaves.positions.count(1)
+
+    def split(self, items: Sequence[Any]) -> tuple[list[Any], list[Any]]:
+        """What comes before aux's items, and those."""
+        first = len(items) - self.aux
+        return list(items[:first]), list(items[first:])
+
+
 @dataclass(frozen=True)
 class Call:
     """A function with its arguments flattened, and the derivative that is asked of it."""
 
     function: Callable[..., Any]
     leaves: pytrees.Leaves
-    mode: Mode | None
+    mode: Ad | None
     active: list[int]
     """The leaves to differentiate by."""
     cotangents: list[Any] | None
     body: Callable[..., list[Any]] | None = None
     """From leaves to leaves, to be run in place of `function`."""
+    argnums: int | tuple[int, ...] = 0
+    has_aux: bool = False
+    static: tuple[StaticArgument, ...] = ()
+    _seen: list[Returned] = field(default_factory=list)
 
     @property
     def name(self) -> str:
@@ -47,28 +69,61 @@ class Call:
         return getattr(function, "__name__", type(function).__name__)
 
     def flat(self, *arrays: Any) -> list[Any]:
+        """From the leaves of the arguments to those of the result, and then of aux."""
         if self.body:
             return self.body(*arrays)
-        return list(jax.tree.leaves(self.function(*self.leaves.rebuild(arrays))))
+        value = self.function(*self.leaves.rebuild(arrays))
+        is_pair = isinstance(value, tuple | list) and len(value) == 2
+        if self.has_aux and not is_pair:
+            found = "one array" if pytrees.is_array(value) else f"a {type(value).__name__}"
+            found += f" of {len(value)}" if isinstance(value, tuple | list) else ""
+            raise InputError(
+                f"has_aux=True needs a pair (result, aux), but {self.name} returns {found}; "
+                "return a pair, or leave has_aux out."
+            )
+        outputs = pytrees.flatten(value if self.has_aux else [value], ["result", "aux"])
+        for name, position, leaf in outputs.strangers:
+            if position == 0:
+                remedy = f"; {_IF_AUX}" if is_pair and not self.has_aux else "."
+                raise InputError(
+                    f"{self.name} returns a {type(leaf).__name__} as {name}, not an array{remedy}"
+                )
+        types = [jax.typeof(array) for array in outputs.arrays]
+        self._seen[:] = [Returned(replace(outputs, arrays=types), is_pair)]
+        return outputs.arrays
+
+    @property
+    def returned(self) -> Returned:
+        """Known once `flat` has been traced."""
+        return self._seen[0]
 
     def by_jax(self, *arrays: Any) -> list[Any]:
         """What the module's entry function computes, with JAX doing the AD."""
         count = len(self.leaves.arrays)
-        primals, added = arrays[:count], arrays[count:]
+        primals, added = arrays[:count], list(arrays[count:])
         if self.mode is None:
             return self.flat(*primals)
 
-        def of_active(*active: Any) -> tuple[list[Any], list[Any]]:
+        def of_active(*active: Any) -> tuple[list[Any], tuple[list[Any], list[Any]]]:
             chosen = dict(zip(self.active, active, strict=True))
-            outputs = self.flat(*(chosen.get(i, primal) for i, primal in enumerate(primals)))
-            return [output for output in outputs if is_inexact(output)], outputs
+            leaves = self.flat(*(chosen.get(i, primal) for i, primal in enumerate(primals)))
+            outputs, aux = self.returned.split(leaves)
+            return [output for output in outputs if is_inexact(output)], (outputs, aux)
+
+        def gradient(*active: Any, given: Sequence[Any] = ()) -> tuple[list[Any], list[Any]]:
+            inexact, pull_back, plain = jax.vjp(of_active, *active, has_aux=True)
+            _, aux = plain
+            return list(pull_back(list(given) or [jnp.ones_like(one) for one in inexact])), aux
 
         at = [primals[i] for i in self.active]
         if self.mode == "forward":
-            _, tangents, outputs = jax.jvp(of_active, at, list(added), has_aux=True)
-            return [*outputs, *tangents]
-        inexact, pull_back, _ = jax.vjp(of_active, *at, has_aux=True)
-        return list(pull_back(list(added) or [jnp.ones_like(output) for output in inexact]))
+            _, tangents, (outputs, aux) = jax.jvp(of_active, at, added, has_aux=True)
+            return [*outputs, *tangents, *aux]
+        if self.mode == "hvp":
+            _, derivatives, aux = jax.jvp(gradient, at, added, has_aux=True)
+        else:
+            derivatives, aux = gradient(*at, given=added)
+        return [*derivatives, *aux]
 
     def arrays(self) -> list[Any]:
         """Copies of the arguments and cotangents, as the entry function takes them."""
@@ -156,69 +211,21 @@ def _on_host(leaf: Any) -> Any:
     return array.astype(jax.dtypes.canonicalize_dtype(array.dtype))
 
 
-def call(
-    function: Callable[..., Any],
-    args: tuple[Any, ...],
-    mode: str | None,
-    argnums: int | Sequence[int],
-    cotangent: Any,
-) -> Call:
-    """Check the user's request."""
-    if not callable(function):
-        what = type(function).__name__
-        raise InputError(
-            f"The first argument must be a function, not a {what}; IR or a file needs irlens.load."
-        )
-    if mode not in (None, "reverse", "forward"):
-        raise InputError(f"ad must be None, 'reverse' or 'forward', not {mode!r}.")
-    if cotangent is not None and mode != "reverse":
-        raise InputError("cotangent= needs ad='reverse'.")
-    leaves = pytrees.flatten(args, _parameter_names(function))
-    active = _active(leaves, argnums, len(args)) if mode else []
-    given = None if cotangent is None else pytrees.flatten((cotangent,), ["cotangent"]).arrays
-    return Call(function, leaves, mode, active, given)  # type: ignore[arg-type]
-
-
 def is_inexact(array: Any) -> bool:
     if not hasattr(array, "dtype"):
         return isinstance(array, float | complex)
     return bool(jnp.issubdtype(array.dtype, jnp.inexact))
 
 
-def _parameter_names(function: Callable[..., Any]) -> list[str]:
-    try:
-        parameters = inspect.signature(function).parameters.values()
-    except (TypeError, ValueError):
-        return []
-    return [p.name for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
-
-
-def _active(leaves: pytrees.Leaves, argnums: int | Sequence[int], count: int) -> list[int]:
-    numbers = list(argnums) if isinstance(argnums, Sequence) else [argnums]
-    if not all(isinstance(number, int) and -count <= number < count for number in numbers):
-        raise InputError(f"argnums={argnums!r} does not fit a call with {count} argument(s).")
-    if len({number % count for number in numbers}) < len(numbers):
-        raise InputError(f"argnums={argnums!r} names an argument twice.")
-    active = [
-        leaf
-        for number in numbers
-        for leaf, position in enumerate(leaves.positions)
-        if position == number % count and is_inexact(leaves.arrays[leaf])
-    ]
-    if not active:
-        raise InputError(
-            f"argnums={argnums!r} selects no floating-point array to differentiate by."
-        )
-    return active
-
-
 def seeds(traced: Call, outputs: list[Any]) -> list[Any]:
     """The arguments that AD adds: tangents, or the cotangents once they are seen to fit."""
+    outputs, _ = traced.returned.split(outputs)
     inexact = [output for output in outputs if is_inexact(output)]
     if traced.mode and not inexact:
         raise InputError(f"{traced.name} returns no floating-point array, so it has no derivative.")
-    if traced.mode != "reverse":
-        return [traced.leaves.arrays[leaf] for leaf in traced.active]
+    tangents = [traced.leaves.arrays[leaf] for leaf in traced.active]
+    if traced.mode in (None, "forward"):
+        return tangents
     shapes = [output.shape for output in inexact]
     if traced.cotangents is None:
         if (
@@ -227,11 +234,15 @@ def seeds(traced: Call, outputs: list[Any]) -> list[Any]:
             or jnp.issubdtype(inexact[0].dtype, jnp.complexfloating)
         ):
             found = ", ".join(f"{output.dtype}{list(output.shape)}" for output in outputs)
+            what, remedy = "Reverse mode", "sum it, or pass cotangent=."
+            if traced.mode == "hvp":
+                what, remedy = "A Hessian-vector product", "sum it."
+            if traced.returned.is_pair and not traced.has_aux:
+                remedy = f"{_IF_AUX} Otherwise {remedy}"
             raise InputError(
-                f"Reverse mode needs a real scalar loss, but {traced.name} returns {found}; "
-                "sum it, or pass cotangent=."
+                f"{what} needs a real scalar loss, but {traced.name} returns {found}; {remedy}"
             )
-        return []
+        return tangents if traced.mode == "hvp" else []
     given = traced.cotangents
     if len(given) == len(outputs):
         given = [seed for seed, output in zip(given, outputs, strict=True) if is_inexact(output)]

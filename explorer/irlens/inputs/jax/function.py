@@ -9,8 +9,17 @@ from jaxlib.mlir import ir
 
 from irlens.enzyme import ad_call
 from irlens.inputs import programs
-from irlens.inputs.jax import calling, enzyme_jax, own_route, rules, source_lines
-from irlens.inputs.jax.calling import Call, call, is_inexact, with_x64
+from irlens.inputs.jax import (
+    calling,
+    enzyme_jax,
+    flattening,
+    own_route,
+    rules,
+    source_lines,
+    static_arguments,
+)
+from irlens.inputs.jax.calling import Call, is_inexact, with_x64
+from irlens.inputs.jax.request import call
 from irlens.inputs.pipelines import Resolved
 from irlens.model.errors import Cancelled, EngineError, InputError
 from irlens.model.program import Primal, Program, Rule, TracedFunction
@@ -38,10 +47,13 @@ def program(traced: Call, pipeline: Resolved, seconds: float | None) -> Program:
     except Exception as error:
         if refused := own_route.refused(traced, error):
             return refused
+        if explained := static_arguments.explain(traced, error):
+            raise explained from error
         raise
     if compilations:
         return own_route.program(traced, compilations, lowered)
     text = _module_text(traced, lowered)
+    questions = _questions(traced, staged.jaxpr, lowered) if traced.mode else TracedFunction()
     return Program(
         text,
         pipeline.text,
@@ -51,7 +63,8 @@ def program(traced: Call, pipeline: Resolved, seconds: float | None) -> Program:
         notes=pipeline.notes,
         host="jax",
         pipeline_choice=programs.ENZYME_JAX_DEFAULT,
-        traced=_questions(traced, staged.jaxpr, lowered) if traced.mode else TracedFunction(),
+        static=traced.static,
+        traced=replace(questions, flattening=flattening.of(traced)),
     )
 
 
@@ -63,10 +76,11 @@ def _questions(traced: Call, jaxpr: Any, lowered: Any) -> TracedFunction:
     def without(dropped: frozenset[Rule]) -> str:
         return lower(replace(traced, body=rules.without(jaxpr, dropped)))
 
+    outputs, aux = traced.returned.split(jaxpr.out_avals)
     primal = Primal(
         lambda: str(lowered.as_text(debug_info=True)),
         [leaf in traced.active for leaf in range(len(traced.leaves.arrays))],
-        list(map(is_inexact, jaxpr.out_avals)),
+        [*map(is_inexact, outputs), *[False] * len(aux)],
     )
     return TracedFunction(
         by_jax=lambda: without(frozenset()),
@@ -87,11 +101,11 @@ def _module_text(traced: Call, lowered: Any) -> str:
             raise InputError(f"{traced.name} has side effects or hidden arguments; remove them.")
         for argument, label in zip(block.arguments, traced.leaves.names, strict=True):
             argument.set_location(ir.Location.name(label))
+        _name_results(main, traced.returned.leaves.names)
         if traced.mode is None:
             return str(module.get_asm(enable_debug_info=True))
-        name = traced.symbol
-        while name in table:
-            name += "_"
+        name = _unused(traced.symbol, table)
+        gradient = _unused(f"{name}_gradient", table)
         ir.SymbolTable.set_symbol_name(main, name)
         ir.SymbolTable.set_visibility(main, "private")
         arguments = [Type(argument.type) for argument in block.arguments]
@@ -105,11 +119,30 @@ def _module_text(traced: Call, lowered: Any) -> str:
         ]
         text: str = module.get_asm(enable_debug_info=True)
     signature = ad_call.Signature(
-        name, arguments, traced.leaves.names, results, traced.active, shardings
+        name, arguments, traced.leaves.names, results, traced.active, shardings, traced.returned.aux
     )
     if traced.mode == "forward":
         entry = ad_call.forward(signature)
+    elif traced.mode == "hvp":
+        entry = ad_call.hvp(signature, gradient)
     else:
         entry = ad_call.reverse(signature, seeded=traced.cotangents is not None)
     end = text.rindex("\n} loc(")
     return f"{text[:end]}\n{entry}{text[end:]}"
+
+
+def _unused(name: str, table: ir.SymbolTable) -> str:
+    while name in table:
+        name += "_"
+    return name
+
+
+def _name_results(function: Any, names: list[str]) -> None:
+    """JAX has named them by their places in the flat list."""
+    if names == ["result"] or "res_attrs" not in function.attributes:
+        return
+    named = []
+    for own, name in zip(function.attributes["res_attrs"], names, strict=True):
+        attributes = {attribute.name: attribute.attr for attribute in own}
+        named.append(ir.DictAttr.get({**attributes, "jax.result_info": ir.StringAttr.get(name)}))
+    function.attributes["res_attrs"] = ir.ArrayAttr.get(named)

@@ -11,7 +11,7 @@ from typing import Any
 import jax
 
 from irlens.inputs.jax import enzyme_jax, rules, source_lines
-from irlens.inputs.jax.calling import Call
+from irlens.inputs.jax.calling import Call, is_inexact
 from irlens.model import frames
 from irlens.model.errors import Refused
 from irlens.model.finding import Finding
@@ -54,6 +54,7 @@ def program(traced: Call, compilations: list[Compilation], lowered: Any) -> Prog
         notes=tuple(notes),
         host="jax",
         pipeline_choice="the pipeline that Enzyme-JAX ran",
+        static=traced.static,
         traced=questions,
     )
 
@@ -135,13 +136,18 @@ class _Plain:
         return self._texts[dropped]
 
     def _flat(self, *arrays: Any) -> list[Any]:
-        call = self._call
-        results = jax.tree.leaves_with_path(call.function(*call.leaves.rebuild(arrays)))
-        names = [f"the result{jax.tree_util.keystr(path)}" for path, _ in results]
-        if call.mode == "reverse":
-            names = [f"the gradient of {call.leaves.names[leaf]}" for leaf in call.active]
-        self.result_names[:] = names
-        return [result for _, result in results]
+        call = replace(self._call, body=None)
+        results = call.flat(*arrays)
+        outputs, aux = call.returned.split(call.returned.leaves.names)
+        names = [f"the {name}" for name in outputs]
+        if call.mode == "forward":
+            pairs = zip(names, results, strict=False)
+            names += [f"the tangent of {name}" for name, result in pairs if is_inexact(result)]
+        elif call.mode:
+            what = "the gradient of" if call.mode == "reverse" else "the Hessian-vector product for"
+            names = [f"{what} {call.leaves.names[leaf]}" for leaf in call.active]
+        self.result_names[:] = [*names, *aux]
+        return results
 
     @contextmanager
     def _unwrapped(self, dropped: frozenset[Rule]) -> Iterator[None]:

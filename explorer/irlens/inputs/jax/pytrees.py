@@ -1,15 +1,68 @@
-"""Which leaves of a function's arguments become arguments of the module."""
+"""Which leaves of a function's arguments or results are those of the module, and their names."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 
-from irlens.model.errors import InputError
+from irlens.inputs.jax import flax_nnx
 
-_BIND = "bind static arguments with functools.partial."
+
+class Stranger(NamedTuple):
+    """A leaf that is no array, number or function, outside any model."""
+
+    name: str
+    position: int
+    value: Any
+
+
+class _Leaf(NamedTuple):
+    path: str
+    value: Any
+    in_model: bool = False
+    is_state: bool = False
+    """Whether an nnx model holds it as something other than a parameter."""
+
+    @property
+    def is_dynamic(self) -> bool:
+        """Arrays and numbers are. In an equinox module only arrays are, as is its rule."""
+        return is_array(self.value) or (is_number(self.value) and not self.in_model)
+
+
+@dataclass(frozen=True)
+class _Tree:
+    """One argument without its arrays."""
+
+    outer: Any
+    """The structure around its nnx models."""
+    models: list[int]
+    """Where those are among the leaves of `outer`."""
+    graph: flax_nnx.Graph | None
+    inner: Any
+    """The structure of the list of those leaves, with each model's state in its place."""
+    fixed: Mapping[int, Any]
+    """The static leaves of `inner`."""
+
+    def _nodes(self, arrays: Iterator[Any], fixed: Mapping[int, Any]) -> list[Any]:
+        slots = range(self.inner.num_leaves)
+        leaves = [fixed.get(slot) if slot in self.fixed else next(arrays) for slot in slots]
+        return list(jax.tree.unflatten(self.inner, leaves))
+
+    def rebuild(self, arrays: Iterator[Any]) -> Any:
+        nodes = self._nodes(arrays, self.fixed)
+        if self.graph:
+            merged = self.graph.merge([nodes[at] for at in self.models])
+            for at, model in zip(self.models, merged, strict=True):
+                nodes[at] = model
+        return jax.tree.unflatten(self.outer, nodes)
+
+    def derivative(self, arrays: Iterator[Any]) -> Any:
+        nodes = self._nodes(arrays, {})
+        for at in self.models:
+            nodes[at] = flax_nnx.parameters(nodes[at])
+        return jax.tree.unflatten(self.outer, nodes)
 
 
 @dataclass(frozen=True)
@@ -19,45 +72,86 @@ class Leaves:
     """For each array, its path, such as `args[0]['w']`."""
     positions: list[int]
     """For each array, the argument that it is in."""
-    _all: list[Any]
-    _slots: list[int]
-    _tree: Any
+    state: set[int]
+    """The arrays that an nnx model holds as something other than a parameter."""
+    strangers: list[Stranger]
+    _trees: list[_Tree]
 
-    def rebuild(self, arrays: Sequence[Any]) -> Any:
+    def rebuild(self, arrays: Sequence[Any]) -> tuple[Any, ...]:
         """The arguments again, with other arrays and the same static leaves."""
-        leaves = list(self._all)
-        for slot, array in zip(self._slots, arrays, strict=True):
-            leaves[slot] = array
-        return jax.tree.unflatten(self._tree, leaves)
+        remaining = iter(arrays)
+        return tuple(tree.rebuild(remaining) for tree in self._trees)
+
+    def derivative(self, position: int, derivatives: Mapping[int, Any]) -> Any:
+        """One argument's gradient, from those of its arrays. A leaf that has none is None."""
+        own = (leaf for leaf, at in enumerate(self.positions) if at == position)
+        return self._trees[position].derivative(map(derivatives.get, own))
 
 
-def flatten(args: tuple[Any, ...], names: Sequence[str] = ()) -> Leaves:
-    """Arrays and numbers are arguments. In an equinox module only arrays are, as is its rule."""
+def flatten(args: Sequence[Any], names: Sequence[str] = (), static: Collection[int] = ()) -> Leaves:
+    """The arguments at the positions in `static` give no arrays, whatever they hold."""
+    found = Leaves([], [], [], set(), [], [])
+    for position, argument in enumerate(args):
+        tree, leaves = _whole(argument) if position in static else _taken_apart(argument)
+        found._trees.append(tree)
+        for leaf in leaves:
+            name = name_of(position, names) + leaf.path
+            if leaf.is_dynamic:
+                found.state.update([len(found.arrays)] if leaf.is_state else [])
+                found.arrays.append(leaf.value)
+                found.names.append(name)
+                found.positions.append(position)
+            elif not leaf.in_model and not callable(leaf.value):
+                found.strangers.append(Stranger(name, position, leaf.value))
+    return found
+
+
+def name_of(position: int, names: Sequence[str]) -> str:
+    return names[position] if position < len(names) else f"args[{position}]"
+
+
+def is_array(leaf: object) -> bool:
+    return hasattr(leaf, "shape") and hasattr(leaf, "dtype") and not isinstance(leaf, type)
+
+
+def is_number(leaf: object) -> bool:
+    return isinstance(leaf, int | float | complex)
+
+
+def _whole(argument: Any) -> tuple[_Tree, list[_Leaf]]:
+    return _Tree(jax.tree.structure(0), [], None, jax.tree.structure([0]), {0: argument}), []
+
+
+def _taken_apart(argument: Any) -> tuple[_Tree, list[_Leaf]]:
+    def is_model(node: object) -> bool:
+        return flax_nnx.is_model(node) or _is_equinox(node)
+
+    with_paths, outer = jax.tree.flatten_with_path(argument, is_leaf=is_model)
+    nodes = [node for _, node in with_paths]
+    models = [at for at, node in enumerate(nodes) if flax_nnx.is_model(node)]
+    graph, states = flax_nnx.split([nodes[at] for at in models]) if models else (None, [])
+    for at, state in zip(models, states, strict=True):
+        nodes[at] = state
+    leaves = []
+    for at, (path, _) in enumerate(with_paths):
+        leaves += _leaves_of(jax.tree_util.keystr(path), nodes[at], at in models)
+    fixed = {slot: leaf.value for slot, leaf in enumerate(leaves) if not leaf.is_dynamic}
+    return _Tree(outer, models, graph, jax.tree.structure(nodes), fixed), leaves
+
+
+def _leaves_of(path: str, node: Any, is_nnx: bool) -> list[_Leaf]:
+    if is_nnx:
+        pairs = zip(flax_nnx.describe(node), jax.tree.leaves(node), strict=True)
+        return [
+            _Leaf(path + inner, value, not is_number(value), not is_parameter)
+            for (inner, is_parameter), value in pairs
+        ]
+    return [
+        _Leaf(path + jax.tree_util.keystr(inner), value, _is_equinox(node))
+        for inner, value in jax.tree.leaves_with_path(node)
+    ]
+
+
+def _is_equinox(node: object) -> bool:
     equinox = sys.modules.get("equinox")
-
-    def is_module(node: object) -> bool:
-        return equinox is not None and isinstance(node, equinox.Module)
-
-    nodes = jax.tree.leaves(args, is_leaf=is_module)
-    in_module = [is_module(node) for node in nodes for _ in jax.tree.leaves(node)]
-    paths, tree = jax.tree.flatten_with_path(args)
-    slots, labels, positions = [], [], []
-    for slot, ((path, leaf), filtered) in enumerate(zip(paths, in_module, strict=True)):
-        position = path[0].idx
-        name = names[position] if position < len(names) else f"args[{position}]"
-        name += jax.tree_util.keystr(path[1:])
-        if _is_array(leaf) or (isinstance(leaf, int | float | complex) and not filtered):
-            slots.append(slot)
-            labels.append(name)
-            positions.append(position)
-        elif not filtered and not callable(leaf):
-            raise InputError(
-                f"Argument {name} is a {type(leaf).__name__}, not an array; "
-                + (f"for AD write ad={leaf!r}." if leaf in ("reverse", "forward") else _BIND)
-            )
-    leaves = [leaf for _, leaf in paths]
-    return Leaves([leaves[slot] for slot in slots], labels, positions, leaves, slots, tree)
-
-
-def _is_array(leaf: object) -> bool:
-    return hasattr(leaf, "shape") and hasattr(leaf, "dtype")
+    return equinox is not None and isinstance(node, equinox.Module)

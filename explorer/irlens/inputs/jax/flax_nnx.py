@@ -1,0 +1,68 @@
+"""Flax nnx models as plain pytrees. Flax is used only if the user has imported it."""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import jax
+
+
+def _nnx() -> Any:
+    return sys.modules.get("flax.nnx")
+
+
+def is_model(node: object) -> bool:
+    """A module, or another of nnx's objects with state, such as `nnx.Rngs`."""
+    base = getattr(_nnx(), "Pytree", None) or getattr(_nnx(), "Object", ())  # before Flax 0.11
+    return isinstance(node, base)
+
+
+def variables(tree: Any) -> set[int]:
+    """The identity of each variable in the models of a pytree."""
+    models = filter(is_model, jax.tree.leaves(tree, is_leaf=is_model))
+    nodes = (node for model in models for _, node in _nnx().iter_graph(model))
+    return {id(node) for node in nodes if isinstance(node, _nnx().Variable)}
+
+
+def split(models: Sequence[Any]) -> tuple["Graph", list[Any]]:
+    """The state of each model. A variable that is used in several places is there once."""
+    definition, state = _nnx().split(list(models))
+    states = [state.get(number, _nnx().State({})) for number in range(len(models))]
+    return Graph(definition), states
+
+
+@dataclass(frozen=True)
+class Graph:
+    """All of some models but their state."""
+
+    _definition: Any
+
+    def merge(self, states: Sequence[Any]) -> list[Any]:
+        """New models, so that a function which updates them leaves the user's own alone."""
+        state = _nnx().State({number: own for number, own in enumerate(states) if own})
+        return list(_nnx().merge(self._definition, state))
+
+
+def describe(state: Any) -> list[tuple[str, bool]]:
+    """For each leaf, its path as Python spells it, and whether it is in an `nnx.Param`."""
+    described = []
+    for path, held in jax.tree.leaves_with_path(state, is_leaf=_is_variable):
+        keys = (getattr(step, "key", step) for step in path)
+        name = "".join(f".{key}" if str(key).isidentifier() else f"[{key!r}]" for key in keys)
+        for inner, _ in jax.tree.leaves_with_path(held):
+            described.append((name + jax.tree_util.keystr(inner[1:]), _is_parameter(held)))
+    return described
+
+
+def parameters(state: Any) -> Any:
+    """What `nnx.grad` keeps of a state."""
+    return _nnx().filter_state(state, _nnx().Param)
+
+
+def _is_variable(node: object) -> bool:
+    return isinstance(node, _nnx().Variable)
+
+
+def _is_parameter(node: object) -> bool:
+    return isinstance(node, _nnx().Param)

@@ -1,0 +1,103 @@
+"""has_aux, Flax nnx and Equinox models, and Hessian-vector products, against JAX's own."""
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+from flax import nnx
+
+import irlens
+
+X = jnp.arange(12.0).reshape(4, 3) / 7
+PARAMS = {"w": jnp.array([0.3, -0.2, 0.5]), "b": jnp.array(0.1)}
+TANGENT = {"w": jnp.array([1.0, 2.0, -1.0]), "b": jnp.array(0.5)}
+
+
+def assert_close(got, want):
+    got, want = jax.tree.leaves(got), jax.tree.leaves(want)
+    assert [(a.shape, a.dtype) for a in got] == [(a.shape, a.dtype) for a in want]
+    for array, expected in zip(got, want, strict=True):
+        np.testing.assert_allclose(array, expected, rtol=2e-4, atol=2e-5)
+
+
+def assert_gives(trace, args, want, added=()):
+    """As flat results, and put back into the pytree that JAX returns."""
+    results = trace.final.run(*args, *added)
+    assert_close(results, want)
+    rebuilt = trace._run.program.traced.flattening.results(results)
+    assert jax.tree.structure(rebuilt) == jax.tree.structure(want)
+    assert_close(rebuilt, want)
+
+
+def with_metrics(params, x):
+    y = jnp.tanh(x @ params["w"] + params["b"])
+    return (y**2).sum(), {"y": y, "best": y.argmax(), "positive": y > 0.4}
+
+
+def test_aux_follows_the_gradient():
+    trace = irlens.trace(with_metrics, PARAMS, X, ad="reverse", argnums=(1, 0), has_aux=True)
+    assert_gives(trace, (PARAMS, X), jax.grad(with_metrics, (1, 0), has_aux=True)(PARAMS, X))
+
+
+def test_aux_follows_the_tangents():
+    trace = irlens.trace(with_metrics, PARAMS, X, ad="forward", has_aux=True)
+    want = jax.jvp(lambda p: with_metrics(p, X), [PARAMS], [TANGENT], has_aux=True)
+    assert_gives(trace, (PARAMS, X), want, [TANGENT])
+
+
+def test_a_pair_and_has_aux_go_together():
+    with pytest.raises(irlens.InputError, match="pass has_aux=True"):
+        irlens.trace(with_metrics, PARAMS, X, ad="reverse")
+    with pytest.raises(irlens.InputError, match=r"returns one array; .* leave has_aux out"):
+        irlens.trace(jnp.sum, X, ad="reverse", has_aux=True)
+
+
+class Net(nnx.Module):
+    def __init__(self):
+        rngs = nnx.Rngs(0)
+        self.layers = nnx.List([nnx.Linear(3, 3, rngs=rngs), nnx.BatchNorm(3, rngs=rngs)])
+        self.tied = self.layers[0]
+
+    def __call__(self, x):
+        return self.tied(jnp.tanh(self.layers[1](self.layers[0](x))))
+
+
+def net_loss(model, x):
+    y = model(x)
+    return (y**2).mean(), {"statistics": nnx.state(model, nnx.BatchStat), "n": (y > 0).sum()}
+
+
+def test_an_nnx_model_has_the_gradient_of_its_parameters_and_is_left_alone():
+    model = Net()
+    before = jax.tree.map(np.array, nnx.state(model))
+    trace = irlens.trace(net_loss, model, X, ad="reverse", has_aux=True)
+    assert_gives(trace, (model, X), nnx.grad(net_loss, has_aux=True)(Net(), X))
+    assert_close(nnx.state(model), before)
+
+    flattening = trace._run.program.traced.flattening
+    inside_jit = nnx.jit(lambda *args: flattening.function(*flattening.arguments(*args)))
+    assert_close(inside_jit(model, X), net_loss(Net(), X))
+
+
+def test_an_equinox_model_with_aux():
+    model = eqx.nn.MLP(3, 2, 4, 1, activation=jnp.tanh, key=jax.random.key(0))
+
+    def loss(model, x):
+        return (model(x) ** 2).sum(), model(x)
+
+    trace = irlens.trace(loss, model, X[1], ad="reverse", has_aux=True)
+    assert_gives(trace, (model, X[1]), eqx.filter_grad(loss, has_aux=True)(model, X[1]))
+
+
+def test_hvp_is_jaxs(tmp_path):
+    trace = irlens.trace(with_metrics, PARAMS, X, ad="hvp", has_aux=True)
+    gradient = jax.grad(with_metrics, has_aux=True)
+    _, *want = jax.jvp(lambda p: gradient(p, X), [PARAMS], [TANGENT], has_aux=True)
+    assert trace.findings == []
+    assert_gives(trace, (PARAMS, X), tuple(want), [TANGENT])
+    verified = trace.verify()
+    assert verified == []
+    assert any("against JAX's" in what for what in verified.covered)
+    trace.save(tmp_path / "hvp.irlens")
+    assert_close(irlens.load(tmp_path / "hvp.irlens").final.run(PARAMS, X, TANGENT), want)
