@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import ml_dtypes
 import numpy as np
 
 from irlens.ir import dense, tensors
@@ -69,6 +68,6 @@ _EDGES = {
 def edge(name: str, dtype: np.dtype[np.generic]) -> Edge | None:
     """`name` is without its dialect."""
     if name in ("exponential", "exponential_minus_one", "sinh", "cosh"):
-        limit = math.floor(math.log(float(ml_dtypes.finfo(dtype).max)))
+        limit = math.floor(math.log(float(tensors.float_info(dtype).max)))
         return Edge("GE", limit, 0, of_magnitude=name.endswith("h"))
     return _EDGES.get(name)

@@ -1,9 +1,10 @@
 """The numpy types that hold the elements of tensors."""
 
 import re
+from importlib import import_module
+from types import ModuleType
 from typing import Any, NamedTuple
 
-import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
@@ -46,8 +47,13 @@ def _dtype(element: str) -> np.dtype[Any] | None:
         name = f"float{small[1]}_{small[2].lower()}"
     else:
         return None
-    scalar = getattr(np, name, None) or getattr(ml_dtypes, name, None)
+    scalar = getattr(np, name, None) or getattr(_ml_dtypes(), name, None)
     return np.dtype(scalar) if scalar else None
+
+
+def _ml_dtypes() -> ModuleType:
+    """It takes over half a second to import, and most modules have none of its types."""
+    return import_module("ml_dtypes")
 
 
 def kind(dtype: np.dtype[Any]) -> str:
@@ -64,8 +70,13 @@ def widest(array: Array) -> Array:
     return array.astype(np.int64) if array.dtype.kind == "V" else array
 
 
+def float_info(dtype: np.dtype[Any]) -> Any:
+    """`np.finfo`, also for types like bfloat16."""
+    return np.finfo(dtype) if issubclass(dtype.type, np.inexact) else _ml_dtypes().finfo(dtype)
+
+
 def epsilon(dtype: np.dtype[Any]) -> float:
-    return float(ml_dtypes.finfo(dtype).eps) if kind(dtype) in "fc" else 0.0
+    return float(float_info(dtype).eps) if kind(dtype) in "fc" else 0.0
 
 
 def bits(dtype: np.dtype[Any]) -> int:
