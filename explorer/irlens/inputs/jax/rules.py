@@ -5,6 +5,7 @@ from typing import Any
 
 from jax._src import core
 from jax._src.lax.lax import copy_p
+from jax.extend.core import ClosedJaxpr
 
 from irlens.model import frames
 from irlens.model.program import Rule
@@ -17,14 +18,14 @@ _KINDS = {
 }
 
 
-def of(jaxpr: core.ClosedJaxpr) -> list[Rule]:
+def of(jaxpr: ClosedJaxpr) -> list[Rule]:
     """Each rule once, and an inner one before the one that holds it."""
     dropper = _Dropper(())
     dropper.within(jaxpr, None)
     return list(dropper.seen)
 
 
-def without(jaxpr: core.ClosedJaxpr, dropped: Collection[Rule]) -> Callable[..., list[Any]]:
+def without(jaxpr: ClosedJaxpr, dropped: Collection[Rule]) -> Callable[..., list[Any]]:
     """A function with the same values, in which JAX differentiates the code behind these rules."""
     function: Callable[..., list[Any]] = core.jaxpr_as_fun(_Dropper(dropped).within(jaxpr, None))
     return function
@@ -38,15 +39,15 @@ class _Dropper:
 
     def within(self, held: Any, caller: Frame | None) -> Any:
         """Any parameter of an equation. It is the same object if nothing in it was dropped."""
-        if isinstance(held, core.ClosedJaxpr):
-            inner = self.within(held.jaxpr, caller)
-            return held if inner is held.jaxpr else held.replace(jaxpr=inner)
         if isinstance(held, core.Jaxpr):
             if (key := (id(held), caller)) not in self._done:
                 equations = [self._equation(equation, caller) for equation in held.eqns]
                 same = all(new is old for new, old in zip(equations, held.eqns, strict=True))
                 self._done[key] = held if same else held.replace(eqns=equations)
             return self._done[key]
+        if isinstance(held, ClosedJaxpr):  # in newer versions of JAX, another name for Jaxpr
+            inner = self.within(held.jaxpr, caller)
+            return held if inner is held.jaxpr else held.replace(jaxpr=inner)
         if type(held) is tuple:  # the branches of a cond
             items = tuple(self.within(item, caller) for item in held)
             return held if all(new is old for new, old in zip(items, held, strict=True)) else items
