@@ -52,7 +52,7 @@ def _dtype(element: str) -> np.dtype[Any] | None:
 
 
 def _ml_dtypes() -> ModuleType:
-    """It takes over half a second to import, and most modules have none of its types."""
+    """Version 0.7 takes over half a second to import, and most modules have none of its types."""
     return import_module("ml_dtypes")
 
 
