@@ -28,6 +28,8 @@ w, x = jnp.linspace(-1, 1, 12).reshape(3, 4), jnp.ones((2, 3))
 trace = irlens.trace(loss, w, x, ad="reverse")
 np.testing.assert_allclose(trace.final.run()[0], jax.grad(loss)(w, x), atol=1e-5)
 assert trace.findings == trace.verify() == [] and "<svg" in trace.final.graph().svg
+stopped = irlens.trace(lambda x: (x * jax.lax.stop_gradient(x)).sum(), x, ad="reverse")
+assert "stop_gradient" in stopped.verify()[0].message
 wrong = irlens.trace(lambda x, y: jnp.abs(x * y), -x, x)
 print(wrong.bisect().pattern, wrong.report("report").reproduced)
 """
@@ -40,8 +42,10 @@ def run(*command, cwd=None):
 
 
 @pytest.fixture(autouse=True)
-def without_the_checkout(monkeypatch):
+def as_for_a_user(monkeypatch):
+    """Without the checkout, and with bytecode written at the first import."""
     monkeypatch.delenv("PYTHONPATH", raising=False)
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
 
 
 @pytest.fixture(scope="module")
@@ -67,7 +71,7 @@ def repository(tmp_path_factory):
 
 def installed(folder, python, *requirements):
     run(UV, "venv", "--no-project", "--python", python, folder / "venv")
-    run(UV, "pip", "install", "--compile-bytecode", "--python", folder / "venv", *requirements)
+    run(UV, "pip", "install", "--python", folder / "venv", *requirements)
     return folder / "venv" / "bin" / "python"
 
 

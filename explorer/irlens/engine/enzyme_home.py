@@ -40,15 +40,14 @@ def install(requirement: str = REQUIREMENT) -> None:
     steps = {
         "Finding Python 3.11": [uv, "venv", "--no-project", "--python", "3.11", str(new)],
         "Installing Enzyme": [uv, "pip", "install", "--python", interpreter, "--", requirement],
+        # This also writes the bytecode of what is used, which is a small part of the whole.
         "Trying it": [interpreter, "-I", "-c", "import enzyme_ad.jax"],
     }
     try:
         home.mkdir(parents=True, exist_ok=True)
         for activity, command in steps.items():
             limits.report(activity)
-            status, said = subprocesses.run(
-                command, _INSTALL_SECONDS, variables={"UV_COMPILE_BYTECODE": "1"}
-            )
+            status, said = subprocesses.run(command, _INSTALL_SECONDS)
             if status != 0:
                 raise EngineError(f"{activity} failed: {said.strip()[-1500:]}")
         old = current.resolve() if current.is_symlink() else None
