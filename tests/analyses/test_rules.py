@@ -64,3 +64,10 @@ def test_each_formula_computes_the_derivative(mode):
 
 def test_no_rule_was_applied_if_ad_failed():
     assert all(op.rule is None for op in irlens.load(TAN).before_ad.ops)
+
+
+def test_an_inactive_operand_gets_no_line_and_an_inactive_op_no_rule():
+    trace = irlens.trace(lambda p, q: (p / jnp.tan(q)).sum(), A, B, ad="reverse")
+    rules = {op.name: op.rule for op in trace.before_ad.ops}
+    assert rules["stablehlo.divide"] == "y = a / b\nda += dy / b"
+    assert rules["stablehlo.tan"] is None

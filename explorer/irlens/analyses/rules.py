@@ -7,6 +7,7 @@ differentiated once more, by the same compiler, with the same types, constants a
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+from irlens.analyses import activity
 from irlens.engine import tools
 from irlens.enzyme import ad_ops
 from irlens.ir import attributes, formula, surgery, symbols
@@ -53,7 +54,9 @@ def _rules(stage: StageRecord) -> dict[int, str]:
     mode: Mode = "reverse" if made and "reverse" in made.phases else "forward"
     is_strong = any(attributes.get(op, "strong_zero") == "true" for op in table.ops)
     makers = {value: op for op in draft.ops for value in op.results}
-    active = {draft.values[value] for value in _active_values(stage)}
+    found = activity.of(stage)
+    judged = found.contexts.values() if found else ()
+    active = {draft.values[value] for context in judged for value in context.values}
 
     distinct: dict[tuple[str, tuple[bool, ...]], tuple[_Lone, list[int]]] = {}
     for op in draft.ops[1:]:
@@ -89,13 +92,6 @@ def _rules(stage: StageRecord) -> dict[int, str]:
 def _holds_others(op: Op) -> bool:
     """Whether it is differentiated by way of other ops, unlike a `reduce` with its body."""
     return op.name.partition(".")[2] in _CONTROL_FLOW or op.get("fn") is not None
-
-
-def _active_values(stage: StageRecord) -> Iterator[int]:
-    table = stage.table
-    for index, value in enumerate(table.values):
-        if value.type.is_inexact and not symbols.is_constant(table.ops[value.op]):
-            yield index
 
 
 def _alone(op: Op, makers: dict[Value, Op], is_active: Callable[[Value], bool]) -> _Lone:
