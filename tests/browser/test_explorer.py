@@ -22,7 +22,10 @@ def test_the_tour(open_notebook):
     explorer = notebook.explorer(1)
     expect(notebook.output(1).locator(".irlens-static")).to_be_hidden()
     expect(explorer.locator(CURRENT_PASS)).to_contain_text("enzyme")
-    expect(explorer.locator("[data-view=diff] .irl-added").last).to_be_visible()
+    ad = explorer.locator("[data-view=ad]")
+    ad.locator(".irl-line", has_text="jnp.where(v > 0, v, 0.0)").click()
+    expect(ad.locator(".irl-adjoint")).to_contain_text(["compare", "select"])
+    keys.press("Escape")
 
     explorer.focus()
     for key, stage in [

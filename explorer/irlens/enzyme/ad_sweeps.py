@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Literal
 
 from irlens.model.program import Mode
-from irlens.model.table import Table
+from irlens.model.table import Op, Table
 
 Phase = Literal["", "forward", "reverse", "primal", "tangent"]
 """Reverse mode has a forward and a reverse sweep; forward mode has primal and tangent ops."""
@@ -28,11 +28,16 @@ def classify(table: Table, function: int, mode: Mode, origin: Origin) -> dict[in
         return phases
 
     # The tangent of an op is built just before the op's copy.
-    copied: set[int] = set()
+    copies: dict[int, int] = {}
     for op in reversed(ops):
         phases[op] = "tangent"
         if (made_from := origin(op)) and made_from[1] == table.ops[op].name:
-            if made_from[0] not in copied:
+            copy = copies.setdefault(made_from[0], op)
+            # A rule may compute the primal value again, and CSE keeps that one of the two.
+            if _is_same(table.ops[op], table.ops[copy]):
                 phases[op] = "primal"
-            copied.add(made_from[0])
     return phases
+
+
+def _is_same(op: Op, copy: Op) -> bool:
+    return op is copy or (op.operands == copy.operands and not op.regions)

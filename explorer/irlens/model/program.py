@@ -19,6 +19,9 @@ class SourceFile(NamedTuple):
     label: str
     """A short name for people: `model.py`, or `In[3]` for a notebook cell."""
     lines: Mapping[int, str]
+    """Those that locations mention."""
+    text: str = ""
+    """All of it, if it is the user's own. It is shown in the explorer, and never saved."""
 
 
 class Rule(NamedTuple):

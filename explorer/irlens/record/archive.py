@@ -105,7 +105,10 @@ def _describe(run: Run, folder: str, members: Members) -> Json:
         "pipeline": program.pipeline,
         "pipeline_choice": program.pipeline_choice,
         "host": program.host,
-        "sources": {name: source._asdict() for name, source in program.sources.items()},
+        "sources": {
+            name: {"label": source.label, "lines": source.lines}
+            for name, source in program.sources.items()
+        },
         "input_name": run.input_name,
         "steps": [{"name": step.name, "passes": str(step)} for step in run.steps],
         "outcome": {key: getattr(run.outcome, key) for key in ("status", "log", "cause")},

@@ -138,8 +138,17 @@ def _roles(stage: StageRecord) -> Roles | None:
         elif phases[index] and phases[index] not in _ADDED and not op.regions:
             # A rewrite may keep a primal op's location for an op that now needs a derivative.
             inputs = (table.values[value] for value in op.operands)
-            fed = (phases[v.op] for v in inputs if v.block == NONE and not table.ops[v.op].regions)
+            makers = [v.op for v in inputs if v.block == NONE and not table.ops[v.op].regions]
+            fed = (phases[maker] for maker in makers if primals[maker] != NONE)
             phases[index] = next((phase for phase in fed if phase == "reverse"), phases[index])
+        elif not phases[index] and index:
+            # The ops that fill and read a loop's tape have no location.
+            phases[index] = phases[op.parent]
+        if phases[index] == "reverse" and primals[index] == NONE and op.name.endswith(".add"):
+            # Nor has the sum of an argument's gradient. It goes with the term that it adds.
+            terms = [table.values[value] for value in op.operands]
+            makers = [v.op for v in terms if v.block == NONE and phases[v.op] == "reverse"]
+            primals[index] = primals[makers[-1]] if makers else NONE
     return Roles(before_ad, phases, primals)
 
 

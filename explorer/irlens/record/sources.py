@@ -11,6 +11,7 @@ from irlens.ir import symbols, syntax
 from irlens.model import frames
 from irlens.model.errors import Refused
 from irlens.model.frames import Owner
+from irlens.model.program import Program
 from irlens.model.table import INPUT_FILE, NONE, Frame, Mark, Place, Table
 from irlens.record.run import Run
 from irlens.record.stage import StageRecord
@@ -51,15 +52,29 @@ def _sources(stage: StageRecord) -> list[Source | None]:
     return [lead and known[lead.frame] for lead in leads]
 
 
-def describe(stage: StageRecord, frame: Frame) -> Source | None:
-    program = stage.run.program
-    file = program.file if frame.file in (INPUT_FILE, "<stdin>") else frame.file
-    if file is None:
-        return None
+def own_frames(stage: StageRecord) -> list[Frame | None]:
+    """For each op, the line that it is blamed on."""
+    return [lead and lead.frame for lead in stage.inherit(_leads)]
+
+
+def in_named_file(stage: StageRecord, frame: Frame) -> Frame | None:
+    """The compiler knows the input by a name of ours. A traced function has no such file."""
+    file = stage.run.program.file if frame.file in (INPUT_FILE, "<stdin>") else frame.file
+    return None if file is None else Frame(file, frame.line)
+
+
+def label_of(program: Program, file: str) -> str:
     known = program.sources.get(file)
-    label = known.label if known else PurePath(file).name
-    code = known.lines.get(frame.line, "") if known else ""
-    return Source(program.cells.get(file, file), frame.line, f"{label}:{frame.line}", code)
+    return known.label if known else PurePath(file).name
+
+
+def describe(stage: StageRecord, frame: Frame) -> Source | None:
+    if (named := in_named_file(stage, frame)) is None:
+        return None
+    program, file, line = stage.run.program, named.file, named.line
+    known = program.sources.get(file)
+    code = known.lines.get(line, "").strip() if known else ""
+    return Source(program.cells.get(file, file), line, f"{label_of(program, file)}:{line}", code)
 
 
 def labelled(run: Run, source: str | None) -> str | None:
@@ -113,7 +128,7 @@ def _leads(stage: StageRecord) -> list[_Lead | None]:
             elif leads[op] is None:
                 # AD sums an argument's gradient at the argument's location, which has no line.
                 inputs = (table.values[value] for value in table.ops[op].operands)
-                near = [value.op for value in inputs if value.block == NONE]
+                near = [value.op for value in inputs if value.block == NONE][::-1]
                 near += [user for value in table.ops[op].results for user in table.users[value]]
                 if not symbols.is_constant(table.ops[op]):
                     leads[op] = _best(leads[other] for other in near)

@@ -4,6 +4,7 @@ import re
 from functools import cache, lru_cache
 from typing import Any
 
+from pygments.lexers import get_lexer_by_name
 from pygments.token import Comment, Keyword, Name, Number, Operator, Punctuation, String
 
 from irlens.ir import literals
@@ -63,6 +64,19 @@ def _runs(line: str) -> Runs:
         elif text:
             found.append((len(text), name))
     return tuple(found)
+
+
+def source_runs(file: str, lines: list[str]) -> list[Runs]:
+    """For lines of Python or Julia. Each is read alone, since lines between may be missing."""
+    lexer = get_lexer_by_name("julia" if file.endswith(".jl") else "python")
+    return [
+        tuple((len(text), _source_class(token)) for _, token, text in tokens)
+        for tokens in map(lexer.get_tokens_unprocessed, lines)
+    ]
+
+
+def _source_class(token: Any) -> str:
+    return "" if token in Name and token not in Name.Function else _class_of(token)
 
 
 def painted(sign: str, line: str) -> Painted:

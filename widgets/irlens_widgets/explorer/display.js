@@ -17,6 +17,8 @@ export class Display {
   #splits = null;
   /** @type {Set<Part>} */
   #hidden = new Set();
+  /** Whether the source pane stands beside the code. */
+  showsSource = false;
   /** The widths of the explorer and of each text in it, which the panes keep up to date. */
   room = { frame: 0, text: Infinity };
   #changed;
@@ -52,6 +54,18 @@ export class Display {
     this.#wraps = !this.wraps;
     this.#changed();
   };
+
+  toggleSource = () => {
+    this.showsSource = !this.showsSource;
+    this.#changed();
+  };
+
+  /** A display of its own for narrow panes, which starts with as little as it can show. */
+  terse() {
+    const display = new Display(this.#changed, this.#prefersSplit);
+    display.#hidden = new Set(["types", "attributes"]);
+    return display;
+  }
 
   /** @param {Part} part */
   #toggle(part) {

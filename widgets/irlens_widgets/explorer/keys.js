@@ -2,6 +2,8 @@
 
 import { h } from "../common/dom.js";
 import { isForNotebook, keepKeys, takesText } from "../common/focus.js";
+import { inUse } from "./leftovers.js";
+import { linesOf, nextLine } from "./source_lines.js";
 
 /** @import { Store } from "./store.js" */
 /** @import { Landmark } from "./types.js" */
@@ -12,7 +14,9 @@ const CARD = [
   ["Home B A End", "input, before AD, after AD, final"],
   ["Space", "play"],
   ["O", "open the passes or rewrites inside a step"],
-  ["↑ ↓", "previous or next op"],
+  ["↑ ↓", "previous or next op, or source line"],
+  ["L", "select the op's source line; Enter selects that line's first op"],
+  ["S", "show the source beside the code"],
   ["Enter Backspace", "go to the first operand's definition, and back"],
   ["N P", "next or previous change in the diff"],
   ["W T R", "wrap lines; hide types; hide attributes"],
@@ -51,6 +55,10 @@ export function navigation(store) {
     if (event.target instanceof Element && event.target.closest(".irl-pass-list"))
       return store.step(direction, event.shiftKey);
     if (!store.scene) return;
+    if (store.sourceLine) {
+      const line = nextLine(store.scene.code, store.sourceLine, direction);
+      return line && store.selectLine(line);
+    }
     const { code, op } = store.scene;
     let next = Math.max(op, 0) + direction;
     while (next > 0 && next < code.starts.length && code.owners[code.starts[next]] !== next)
@@ -72,12 +80,23 @@ export function navigation(store) {
       if (inner !== undefined || store.entry(id).opens) store.toggle(id);
       else if (failure?.opens) store.toggle(String(stages.length));
     },
+    l() {
+      if (!store.scene || store.sourceLine) return;
+      const { code, op } = store.scene;
+      const line = linesOf(code, op)[0] ?? nextLine(code, { file: 0, line: 0 }, 1);
+      if (store.picked) store.trail.push(store.picked);
+      return line && store.selectLine(line);
+    },
     enter() {
+      if (store.sourceLine && store.scene) {
+        const [first] = inUse(store.scene);
+        return first !== undefined && store.jump(first);
+      }
       const value = store.scene?.code.operands[store.scene.op]?.[0];
       return value !== undefined && store.jumpToValue(value);
     },
     backspace: () => store.back(),
-    escape: () => store.anchor !== null && store.clear(),
+    escape: () => store.picked !== null && store.clear(),
   };
 }
 

@@ -124,7 +124,7 @@ export function lineRow(store, scene, line, { margins, kind = "", sign = "", spa
     return width > 0 && cell;
   });
   const selected = scene.op > 0 && op === code.owners[code.starts[scene.op]];
-  const lit = scene.adjoints.has(op);
+  const [lit, belongs] = [scene.adjoints.has(op), scene.primals.has(op)];
   /** @param {MouseEvent} event */
   function onclick(event) {
     if (!getSelection()?.isCollapsed) return; // The user is picking text to copy.
@@ -134,6 +134,7 @@ export function lineRow(store, scene, line, { margins, kind = "", sign = "", spa
     return store.selectValue(Number(use.dataset.definer), scene);
   }
   const classes = ["line", kind, selected ? "selected" : "", lit ? "adjoint" : ""];
+  if (belongs) classes.push("primal");
   return h(
     "div",
     { class: classes.join(" "), "data-op": op, "aria-current": selected, onclick },
@@ -142,7 +143,8 @@ export function lineRow(store, scene, line, { margins, kind = "", sign = "", spa
       "span",
       { class: "sign" },
       sign,
-      lit && h("b", { title: "Differentiates the selected op" }, "∂"),
+      lit && h("b", { title: "Differentiates what is selected" }, "∂"),
+      belongs && h("b", { title: "Computes what is selected" }, "•"),
     ),
     ...signs,
     h("span", { class: "clip" }, text),

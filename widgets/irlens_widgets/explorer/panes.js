@@ -140,7 +140,8 @@ export function panes(frame, store, display) {
     const [width, height] = [frame.clientWidth, frame.clientHeight];
     if (!width) return;
     display.room.frame = width;
-    const texts = store.view === "diff" && display.splits ? 2 : 1;
+    const isDouble = { ad: true, diff: display.splits, code: display.showsSource }[store.view];
+    const texts = isDouble ? 2 : 1;
     // The user's sizes play no part in this, or the inspector would jump during a drag.
     const isBelow = (width - PASSES - INSPECTOR) / texts < ROOMY_TEXT;
     frame.classList.toggle("irl-stacked", isBelow);

@@ -68,6 +68,29 @@ export class Rows {
   }
 
   /**
+   * Bring a stretch of rows into sight or, if it is too long for that, its row `main`.
+   * @type {(first: number, last: number, main: number) => void}
+   */
+  revealStretch = (first, last, main) => {
+    const { scrollTop, clientHeight } = this.element;
+    const [top, bottom] = [this.#tops[first], this.#tops[last + 1]];
+    const spare = clientHeight - (bottom - top);
+    if (!(spare >= 0)) return this.reveal(main);
+    if (top < scrollTop || bottom > scrollTop + clientHeight)
+      this.element.scrollTop = top - Math.floor(spare / 2 / HEIGHT) * HEIGHT;
+    this.#draw();
+  };
+
+  /** The first and the last row that can be seen. */
+  inSight() {
+    const { scrollTop, clientHeight } = this.element;
+    return [
+      this.#indexAt(scrollTop + HEIGHT / 2),
+      this.#indexAt(scrollTop + clientHeight - HEIGHT / 2),
+    ];
+  }
+
+  /**
    * Scroll to a part of a row's text or, if there is no such part, to the start of the line.
    * @param {number} index
    * @param {string[]} selectors  the first that matches counts

@@ -3,7 +3,9 @@
 import { item } from "../common/dom.js";
 import { argumentsOf, followArgument } from "./arguments.js";
 import { follow } from "./lineage.js";
+import { opsOf } from "./source_lines.js";
 
+/** @import { SourceLine } from "./source_lines.js" */
 /** @import { At } from "./lineage.js" */
 /** @import { Store } from "./store.js" */
 /** @import { Code } from "./types.js" */
@@ -12,35 +14,43 @@ import { follow } from "./lineage.js";
  * @typedef {object} Selection
  * @property {number} op  for an argument, the op that holds it
  * @property {number[]} argument  the values that stand for the selected argument, if one is
- * @property {Set<number>} adjoints  the ops that differentiate the selected one
+ * @property {Set<number>} adjoints  the ops that differentiate the selected op or line
+ * @property {Set<number>} primals  the line's other ops, or the op's copies in a derivative
  */
 
 /** @param {string} phase */
 export const isDerivative = (phase) => phase === "reverse" || phase === "tangent";
 
+/** @type {(code: Code, op: number) => string} */
+export const phaseOf = ({ roles }, op) => (roles ? item(roles.phases, op) : "");
+
 /**
  * @param {Store} store
- * @param {At | null} anchor
+ * @param {At | SourceLine | null} picked
  * @param {string} id
  * @param {Code} code  of the stage `id`
  * @returns {Promise<Selection>}
  */
-export async function selectionIn(store, anchor, id, code) {
+export async function selectionIn(store, picked, id, code) {
   /** @type {Selection} */
-  const selection = { op: -1, argument: [], adjoints: new Set() };
-  if (!anchor) return selection;
-  const op = await follow(store, anchor, id);
+  const selection = { op: -1, argument: [], adjoints: new Set(), primals: new Set() };
+  /** @param {number} op */
+  const light = (op) => selection[isDerivative(phaseOf(code, op)) ? "adjoints" : "primals"].add(op);
+  if (!picked) return selection;
+  if ("file" in picked) {
+    opsOf(code, picked).forEach(light);
+    return selection;
+  }
+  const op = await follow(store, picked, id);
   if (op < code.starts.length) selection.op = op;
-  if (anchor.argument !== undefined) {
-    const from = { code: await store.host.ask(["code", anchor.stage]), op: anchor.op };
-    const position = followArgument(from, anchor.argument, { code, op: selection.op });
+  if (picked.argument !== undefined) {
+    const from = { code: await store.host.ask(["code", picked.stage]), op: picked.op };
+    const position = followArgument(from, picked.argument, { code, op: selection.op });
     selection.argument = argumentsOf(code, selection.op)[position] ?? [];
   } else if (code.roles) {
-    const { before, phases, primals } = code.roles;
-    const primal = await follow(store, anchor, before);
-    primals.forEach((of, other) => {
-      if (of === primal && of > 0 && isDerivative(item(phases, other)))
-        selection.adjoints.add(other);
+    const primal = await follow(store, picked, code.roles.before);
+    code.roles.primals.forEach((of, other) => {
+      if (of === primal && of > 0 && phaseOf(code, other)) light(other);
     });
   }
   return selection;

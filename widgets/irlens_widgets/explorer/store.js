@@ -5,8 +5,9 @@ import { positionOf } from "./arguments.js";
 import { prefetch, selectionIn } from "./scene.js";
 
 /** @import { Selection } from "./scene.js" */
+/** @import { SourceLine } from "./source_lines.js" */
 /** @import { At } from "./lineage.js" */
-/** @import { Code, Collective, Finding, Host, Inner, Marks, Overlay, StageEntry } from "./types.js" */
+/** @import { Code, Collective, Finding, Host, Inner, Marks, Overlay, SourceFile, StageEntry } from "./types.js" */
 
 /**
  * A stage whose code has arrived, with the selection carried over to it.
@@ -22,9 +23,9 @@ const isCancellation = (error) => error instanceof DOMException && error.name ==
 export class Store extends EventTarget {
   /** @type {Map<string, Inner>} the steps that are open, by the index of their stage */
   opened = new Map();
-  /** @type {At | null} the op as it was picked, which outlives stages that lack it */
-  anchor = null;
-  /** @type {At[]} */
+  /** @type {At | SourceLine | null} as it was picked, which outlives stages that lack it */
+  picked = null;
+  /** @type {(At | SourceLine)[]} */
   trail = [];
   /** @type {Scene | null} */
   scene = null;
@@ -44,6 +45,8 @@ export class Store extends EventTarget {
   awaitedFile = -1;
   /** @type {Collective[] | null} while their list is open */
   collectives = null;
+  /** @type {Map<number, SourceFile>} those that the user had us read from disk */
+  filesRead = new Map();
   query = "";
   error = "";
   loading = false;
@@ -70,6 +73,16 @@ export class Store extends EventTarget {
     host.events.addEventListener("selection", () => this.obey(true));
   }
 
+  /** The selection, if it is an op or an argument. */
+  get anchor() {
+    return this.picked && "op" in this.picked ? this.picked : null;
+  }
+
+  /** The selection, if it is a line of the user's source. */
+  get sourceLine() {
+    return this.picked && "file" in this.picked ? this.picked : null;
+  }
+
   #index() {
     for (const entry of this.summary.stages) this.#entries.set(entry.id, entry);
   }
@@ -94,7 +107,7 @@ export class Store extends EventTarget {
     const { stage, op, view } = this.host.position();
     this.stage = String(Math.max(0, Math.min(stage, this.summary.stages.length - 1)));
     this.view = view;
-    if (withSelection) this.anchor = op > 0 ? { stage: this.entry(this.stage).base, op } : null;
+    if (withSelection) this.picked = op > 0 ? { stage: this.entry(this.stage).base, op } : null;
     return this.refresh();
   }
 
@@ -116,7 +129,7 @@ export class Store extends EventTarget {
    * @param {string} stage  the stage that `op` is of; the stage on show stays
    */
   select(op, stage = this.scene?.entry.id ?? this.stage) {
-    this.anchor = op > 0 ? { stage: this.entry(stage).base, op } : null;
+    this.picked = op > 0 ? { stage: this.entry(stage).base, op } : null;
     this.line = -1;
     return this.refresh();
   }
@@ -127,7 +140,7 @@ export class Store extends EventTarget {
    * @param {string} stage
    */
   jump(op, stage = this.stage) {
-    if (this.anchor) this.trail.push(this.anchor);
+    if (this.picked) this.trail.push(this.picked);
     this.stage = stage;
     return this.select(op, stage);
   }
@@ -141,22 +154,29 @@ export class Store extends EventTarget {
     if (!scene) return;
     const at = { stage: scene.entry.base, op: scene.code.values.ops[value] };
     const argument = positionOf(scene.code, value);
-    this.anchor = argument < 0 ? at : { ...at, argument };
+    this.picked = argument < 0 ? at : { ...at, argument };
     this.line = -1;
     return this.refresh();
   }
 
   /** @param {number} value  of the stage on show; `back` undoes this */
   jumpToValue(value) {
-    if (this.anchor) this.trail.push(this.anchor);
+    if (this.picked) this.trail.push(this.picked);
     return this.selectValue(value);
+  }
+
+  /** @param {SourceLine} line */
+  selectLine(line) {
+    this.picked = line;
+    this.line = -1;
+    return this.refresh();
   }
 
   /** Select nothing, in a way that `back` undoes. */
   clear = () => this.jump(-1);
 
   back() {
-    this.anchor = this.trail.pop() ?? this.anchor;
+    this.picked = this.trail.pop() ?? this.picked;
     return this.refresh();
   }
 
@@ -262,6 +282,19 @@ export class Store extends EventTarget {
     });
   }
 
+  /** @returns {Promise<SourceFile[]>} */
+  async sourceFiles() {
+    const { files } = await this.host.ask(["sources"]);
+    return files.map((file, index) => this.filesRead.get(index) ?? file);
+  }
+
+  /** @param {number} file */
+  async readSource(file) {
+    await this.#attempt(async () => {
+      this.filesRead.set(file, await this.host.ask(["source_on_disk", file]));
+    });
+  }
+
   async toggleCollectives() {
     await this.#attempt(async () => {
       const answer = this.collectives ? null : await this.#askPatiently(["collectives"]);
@@ -274,9 +307,9 @@ export class Store extends EventTarget {
    * @returns {Promise<Scene>}
    */
   async sceneOf(id) {
-    const [entry, anchor] = [this.entry(id), this.anchor];
+    const [entry, picked] = [this.entry(id), this.picked];
     const code = await this.host.ask(["code", entry.base]);
-    const selection = await selectionIn(this, anchor, id, code);
+    const selection = await selectionIn(this, picked, id, code);
     const marked = [];
     for (const overlay of this.summary.overlays) {
       const marks = this.isOn(overlay) && (await this.#marks(overlay, entry, code));

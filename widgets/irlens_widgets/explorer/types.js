@@ -67,6 +67,7 @@
  * @property {number[][]} results
  * @property {Pooled<[label: string, path: string, code: string] | null>} sources
  * @property {{frames: Frame[], of: Pooled<number[]>}} stacks  by op, innermost first
+ * @property {Pooled<[file: number, line: number][]>} sourceLines  by op, its own line first
  * @property {Record<string, Marks>} overlays
  * @property {{before: string, phases: Pooled<string>, primals: number[]} | null} roles
  * @property {Record<number, string>} functions
@@ -81,6 +82,11 @@
 /**
  * @typedef {{back: number[], changes: Pooled<Change>, names: Pooled<string>, forward: number[],
  *   fates: Pooled<"kept" | "rewritten" | "replaced" | "removed">}} Links
+ */
+
+/**
+ * @typedef {{label: string, path: string, numbers: number[], lines: string[], runs: Pooled<Runs>,
+ *   note: string, canRead: boolean}} SourceFile
  */
 
 /** @typedef {[start: number, end: number]} Span */
@@ -138,6 +144,8 @@
  * @property {{name: string, base64: string}} file
  * @property {Code} code
  * @property {Marks} marks
+ * @property {{files: SourceFile[]}} sources
+ * @property {SourceFile} source_on_disk
  * @property {Links} links
  * @property {Pooled<string | null>} rules
  * @property {Diff} diff

@@ -109,6 +109,7 @@ class Code(TypedDict):
     results: list[tuple[int, ...]]
     sources: Pooled[tuple[str, str, str] | None]  # label, path and code
     stacks: Json
+    sourceLines: Pooled[tuple[tuple[int, int], ...]]  # file and line: its own, then its callers'
     overlays: dict[str, Pooled[Mark | None]]  # those that need no question of their own
     roles: Json | None
     functions: dict[int, str]
@@ -117,6 +118,18 @@ class Code(TypedDict):
     launches: dict[int, Json]
     shardings: Pooled[Sharding | None] | None  # by value
     values: Json
+
+
+class SourceFile(TypedDict):
+    """Some lines of a file that ops came from."""
+
+    label: str
+    path: str
+    numbers: list[int]
+    lines: list[str]  # empty where the text is not known
+    runs: Pooled[Runs]
+    note: str  # why text is missing
+    canRead: bool  # whether a file of that name is on this machine
 
 
 class Links(TypedDict):

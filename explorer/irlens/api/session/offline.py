@@ -4,12 +4,14 @@ import time
 from collections.abc import Iterable, Iterator
 from itertools import combinations, pairwise
 
+from irlens.api.session import source_pane
 from irlens.api.session.answers import Json, Question, key_of
 from irlens.api.session.session import Session, comes_with_code
 from irlens.api.session.stages import id_of, opens
 from irlens.api.trace import Trace
 from irlens.model.errors import EngineError
 from irlens.model.table import NONE
+from irlens.record import source_files
 from irlens.record.run import Run
 from irlens.record.stage import StageRecord
 from irlens.render import drawing, overlays
@@ -50,6 +52,8 @@ def contents(trace: Trace, scrub: Scrubber) -> Json:
 
     for question in _stepping(session, session.run):
         answer(question)
+    files = [source_pane.for_page(f, scrub.keeps_paths) for f in source_files.of_run(session.run)]
+    answers[key_of(["sources"])] = {"files": files}
     answer(_graph(session.run.stages[position.stage].base))
     if session.run.before_ad:
         answer(["tape"])

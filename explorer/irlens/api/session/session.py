@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from irlens.analyses import collectives, rules
-from irlens.api.session import answers, stages, tape
+from irlens.api.session import answers, source_pane, stages, tape
 from irlens.api.session.answers import Json, Pooled, Position, Question, key_of, pooled
 from irlens.api.session.faults import Faults
 from irlens.api.session.tasks import Tasks
@@ -17,7 +17,7 @@ from irlens.execute import xla_passes
 from irlens.model.errors import InputError
 from irlens.model.finding import Finding, errors_first, fold_notes
 from irlens.model.table import NONE
-from irlens.record import derivatives, rewrites
+from irlens.record import derivatives, rewrites, source_files
 from irlens.record.lazy import lazy
 from irlens.record.run import Run
 from irlens.record.stage import StageRecord
@@ -104,13 +104,13 @@ class Session:
         )
 
     def opening(self) -> Position:
-        """Where to open: on the first error, else on the diff across AD."""
+        """Where to open: on the first error, else on what AD did."""
         for finding in self.findings:
             if finding.severity == "error" and finding.stage is not None:
                 op = blame.op_of(self.run.stages[finding.stage], finding)
                 return Position(finding.stage, op, "code")
         if self.run.after_ad:
-            return Position(self.run.after_ad.index, NONE, "diff")
+            return Position(self.run.after_ad.index, NONE, "ad")
         return Position(len(self.run.stages) - 1, NONE, "code")
 
     def ask(self, name: str, *arguments: Any) -> Json:
@@ -127,9 +127,8 @@ class Session:
         for overlay in overlays.REGISTRY:
             if overlay.is_on and overlay.depends_on == "findings" and self.findings:
                 questions.append(["marks", new, overlay.name, NONE, len(self.findings)])
-        if view == "diff" and stage.previous:
-            old = stages.id_of(stage.previous.base)
-            questions += [["code", old], ["diff", old, new]]
+        if view == "ad" and stage.previous:
+            questions += [*self.first_screen(stage.previous, "code"), ["sources"]]
         return questions
 
     def work_ahead(self) -> None:
@@ -183,6 +182,17 @@ class Session:
     @question
     def text(self, stage: str) -> dict[str, str]:
         return {"text": self.stage(stage).text}
+
+    @question
+    def sources(self) -> dict[str, list[answers.SourceFile]]:
+        files = source_files.of_run(self.run)
+        return {"files": [source_pane.live(self.run, file) for file in files]}
+
+    @question
+    def source_on_disk(self, file: int) -> answers.SourceFile:
+        """One of `sources`, which the user has asked us to open."""
+        read = source_files.read(self.run, source_files.of_run(self.run)[file])
+        return source_pane.live(self.run, read)
 
     @question
     def links(self, stage: str) -> answers.Links:

@@ -8,7 +8,7 @@ from irlens.api.session.answers import Code, Diff, Failure, Json, Links, StageEn
 from irlens.ir import symbols
 from irlens.model import frames
 from irlens.model.table import Frame
-from irlens.record import derivatives, history, rewrites, sources
+from irlens.record import derivatives, history, rewrites, source_files, sources
 from irlens.record.comparison import Comparison
 from irlens.record.run import Run
 from irlens.record.stage import StageRecord
@@ -83,6 +83,7 @@ def code(stage: StageRecord) -> Code:
         results=[op.results for op in table.ops],
         sources=pooled((at.label, str(at), at.code) if at else None for at in origins),
         stacks=_stacks(stage),
+        sourceLines=pooled(source_files.lines_of_ops(stage)),
         overlays={},
         roles=_roles(stage),
         functions={op: name for name, op in functions.items()},

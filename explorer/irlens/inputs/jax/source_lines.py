@@ -6,6 +6,7 @@ import sys
 from pathlib import PurePath
 
 from irlens.ir.syntax import STRING, unquote
+from irlens.model import frames
 from irlens.model.program import SourceFile
 
 _LOCATION = re.compile(rf"^#loc\d* = loc\(({STRING}):(\d+):", re.MULTILINE)
@@ -16,8 +17,12 @@ def collect(lowered: str) -> dict[str, SourceFile]:
     files: dict[str, dict[int, str]] = {}
     for quoted, number in _LOCATION.findall(lowered):
         file, line = unquote(quoted), int(number)
-        files.setdefault(file, {})[line] = linecache.getline(file, line).strip()[:200]
-    return {file: SourceFile(_label(file), lines) for file, lines in files.items()}
+        files.setdefault(file, {})[line] = linecache.getline(file, line).rstrip()[:200]
+    return {file: SourceFile(_label(file), lines, _text(file)) for file, lines in files.items()}
+
+
+def _text(file: str) -> str:
+    return "" if frames.is_library(file) else "".join(linecache.getlines(file))
 
 
 def _label(file: str) -> str:

@@ -10,6 +10,7 @@ import { aboutArgument } from "./argument.js";
 import { launchTable, shardingPicture } from "./placement.js";
 import { ruleSection } from "./rule.js";
 import { clearButton, firstRows, link, opLinks, section, short, valueLink } from "./sections.js";
+import { showLine } from "./source_line.js";
 
 /** @import { Child } from "../../common/dom.js" */
 /** @import { At } from "../lineage.js" */
@@ -217,6 +218,7 @@ export function inspector(store) {
     const { scene, anchor } = store;
     if (!scene || scene === shown) return;
     shown = scene;
+    if (store.sourceLine) return showLine(element, store, scene, store.sourceLine);
     if (scene.argument.length) return fill(element, ...aboutArgument(store, scene));
     const at = scene.op > 0 ? { stage: scene.entry.base, op: scene.op } : anchor;
     const events = h(

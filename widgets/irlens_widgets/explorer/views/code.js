@@ -1,13 +1,15 @@
 /** The Code view: a stage's text, with each finding under its op. */
 
 import { fill, h, icon } from "../../common/dom.js";
+import { inUse } from "../leftovers.js";
 import { legend } from "../legend.js";
 import { columns, lineRow, marginsOf, overlayColumns } from "../line.js";
 import { Rows } from "../rows.js";
+import { sourcePane } from "./source_pane.js";
 
 /** @import { Display } from "../display.js" */
 /** @import { View } from "../explorer.js" */
-/** @import { Store } from "../store.js" */
+/** @import { Scene, Store } from "../store.js" */
 /** @import { Finding } from "../types.js" */
 
 const FOLD = -2;
@@ -35,11 +37,12 @@ export const view = { title: "Code", place: 10, create, key: "c" };
  */
 function create(store, display) {
   const rows = new Rows();
+  const source = sourcePane(store);
   const banner = h("div", { class: "banner" });
   let revealed = "";
   let unfolded = false;
 
-  function update() {
+  async function update() {
     const { scene } = store;
     if (!scene) return;
     const { code, entry } = scene;
@@ -54,7 +57,9 @@ function create(store, display) {
     const faults = new Map(findings.map((finding) => [Number(finding.line) - 1, finding.severity]));
 
     const margins = marginsOf(scene.marked);
-    fill(banner, ...legend(store, scene), h("span", { class: "tools" }, display.buttons()));
+    const tools = h("span", { class: "tools" }, sourceButton(display), display.buttons());
+    fill(banner, ...legend(store, scene), tools);
+    source.element.hidden = !display.showsSource;
 
     /** @param {number} index */
     const draw = (index) => {
@@ -88,8 +93,15 @@ function create(store, display) {
       texts: { subject: `${entry.base} ${list.length}`, linesOf },
     });
 
+    reveal(scene, list, faults);
+    if (display.showsSource) await source.update([{ scene, title: "ops", counts: () => true }]);
+  }
+
+  /** @type {(scene: Scene, list: (number | Finding)[], faults: Map<number, string>) => void} */
+  function reveal(scene, list, faults) {
+    const { code, entry } = scene;
     const firstFault = faults.size ? Math.min(...faults.keys()) : -1;
-    const shown = scene.op > 0 ? scene.op : [...scene.adjoints][0];
+    const shown = scene.op > 0 ? scene.op : inUse(scene)[0];
     const line = store.line >= 0 ? store.line : shown ? code.starts[shown] : firstFault;
     const key = `${entry.id} ${line} ${store.query}`;
     if (key === revealed) return;
@@ -98,6 +110,25 @@ function create(store, display) {
     else rows.reveal(list.indexOf(line));
   }
 
-  const element = h("div", { class: "stack" }, banner, rows.element);
-  return { element, update, keys: display.keys, markAll: () => rows.markAll() };
+  const sides = h("div", { class: "beside" }, source.element, rows.element);
+  const element = h("div", { class: "stack" }, banner, sides);
+  const keys = { ...display.keys, s: display.toggleSource };
+  return { element, update, keys, markAll: () => rows.markAll() };
 }
+
+/** @param {Display} display */
+const sourceButton = ({ showsSource, toggleSource }) =>
+  h(
+    "span",
+    { class: "display" },
+    h(
+      "button",
+      {
+        title: "Show the source, with each line's op count (S)",
+        "aria-pressed": showsSource,
+        "data-key": "source",
+        onclick: toggleSource,
+      },
+      "Source",
+    ),
+  );

@@ -1,6 +1,7 @@
 /** The explorer's views. A new one is a file that exports a `view`, and a line here. */
 
 export { view as code } from "./code.js";
+export { view as ad } from "./ad.js";
 export { view as diff } from "./diff.js";
 export { view as graph } from "./graph.js";
 export { view as values } from "./values.js";
