@@ -34,6 +34,7 @@ READ = """async (root) => {
   do await pause(); while (isBusy() && Date.now() < deadline);
   const panel = root.querySelector(".irl-panel:not([hidden])");
   const numbered = (selector) => [...panel.querySelectorAll(selector)].flatMap((line) => {
+    if (line.closest(".irl-source-pane")) return [];
     const text = line.querySelector(".irl-text")?.cloneNode(true);
     text?.querySelector(".irl-annotation")?.remove();
     return text ? [[Number(line.querySelector(".irl-lineno").textContent), text.textContent]] : [];
@@ -48,6 +49,10 @@ READ = """async (root) => {
     against: panel.querySelector("[aria-label='Compare with']")?.value,
     banner: panel.querySelector(".irl-banner")?.textContent,
     lines: numbered(panel.dataset.view === "diff" ? ".irl-line.irl-added" : ".irl-line"),
+    modules: [...panel.querySelectorAll(".irl-pane[aria-label$=' AD']")].map((pane) => [
+      pane.querySelector(".irl-pane-caption .irl-muted")?.textContent.split(" ")[0],
+      numbered(`[aria-label='${pane.ariaLabel}'] .irl-line`),
+    ]),
     oldLines: numbered(".irl-line.irl-removed"),
   };
 }"""
@@ -89,6 +94,11 @@ def assert_labels_match(screen, trace):
     assert screen["tab"] == screen["view"]
     if screen["view"] == "diff":
         assert f"→ {screen['stage']} " in screen["banner"]
+    if screen["view"] == "ad":
+        assert screen["stage"] in dict(screen["modules"])
+        for stage, lines in screen["modules"]:
+            if "." not in stage:
+                assert_lines_are_of(trace[int(stage)], lines)
     if screen["view"] not in ("code", "diff") or "." in screen["stage"]:
         return
     index = int(screen["stage"])
@@ -115,4 +125,4 @@ def test_random_use(open_notebook):
         views.add(screen["view"])
         if not screen["hasFocus"]:
             explorer.focus()
-    assert views >= {"code", "diff", "graph"}
+    assert views >= {"code", "ad", "diff", "graph"}

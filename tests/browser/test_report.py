@@ -90,7 +90,8 @@ def test_stepping_through_the_offline_page(browser, tmp_path):
     explorer = page.locator(".irlens")
     expect(explorer).to_have_attribute("data-stage", str(trace.after_ad.index))
     expect(explorer.get_by_role("button", name="Verify")).to_be_hidden()
-    for view, shows in (("c", ".irl-line"), ("d", ".irl-banner"), ("g", ".node")):
+    views = {"x": "[data-line]", "c": ".irl-line", "d": ".irl-banner", "g": ".node"}
+    for view, shows in views.items():
         page.keyboard.press("Home")
         page.keyboard.press(view)
         for stage in (stage for stage in trace if stage.changed):

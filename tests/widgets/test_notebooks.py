@@ -79,6 +79,12 @@ KEY_OUTPUTS = {
         r"error\[wrong-value\]: Pass patterns",
         r'excluded_passes=\["pad_pad"\]',
     ],
+    "12-what-ad-made.ipynb": [
+        r"In\[1\]:8 stablehlo.multiply\nIn\[1\]:8 stablehlo.subtract\n",
+        r"dx \+= dy \* \(1 - y\*y\)",
+        r"(?m)^recurrent_loss, reverse mode: \d+ steps",
+        r"tangent stablehlo.cosine\ntangent stablehlo.multiply\nprimal stablehlo.sine",
+    ],
 }
 
 # A trace at the end of a cell is shown before its run ends, so a last cell waits for each.
