@@ -73,7 +73,10 @@ class Activity:
 
 def of(stage: StageRecord) -> Activity | None:
     """None unless AD gets this module. An EngineError means that Enzyme could not tell."""
-    return stage.remember(Activity) if _steps(stage) and stage.remember(requests) else None
+    if not _steps(stage):
+        return None
+    asked = stage.remember(requests)
+    return stage.remember(Activity) if asked else None
 
 
 def requests(stage: StageRecord) -> list[Context]:
@@ -107,6 +110,12 @@ def results_of(table: Table, context: Context) -> list[tuple[int, int]]:
         for position, value in enumerate(end.operands)
         if position in context.results
     ]
+
+
+def is_about_tensors(table: Table, context: Context) -> bool:
+    """Whether derivatives leave by the results alone, and not through memory."""
+    types = table.types(arguments_of(table, context.function))
+    return all(type_.startswith("tensor<") for type_ in types)
 
 
 def _steps(stage: StageRecord) -> list[Step]:

@@ -1,13 +1,16 @@
-"""The values that a derivative flows through, on its way from the arguments to the results."""
+"""The values that a derivative flows through, on its way from the arguments to the results.
+
+This does not ask Enzyme, so a check can use it to find an op that Enzyme wrongly leaves out.
+"""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from irlens.execute.holding import IGNORE
 from irlens.ir import symbols, tensors
 from irlens.model.table import Table
 
-_Node = int | tuple[int]
+Node = int | tuple[int]
 """A value, or an op (in a tuple) through which all that it takes reaches all that it gives."""
 
 
@@ -16,9 +19,12 @@ class Flows:
 
     def __init__(self, table: Table) -> None:
         self._table = table
-        self._onward: dict[_Node, list[_Node]] = defaultdict(list)
-        self._back: dict[_Node, list[_Node]] = defaultdict(list)
-        for source, target in _flows(table):
+        self._onward: dict[Node, list[Node]] = defaultdict(list)
+        self._back: dict[Node, list[Node]] = defaultdict(list)
+        scopes = symbols.SymbolTable(table)
+        passing = (index for index, op in enumerate(table.ops) if op.name != IGNORE)
+        links = (link for op in passing for link in through(table, op, scopes.callees(op)))
+        for source, target in links:
             if _can_carry(table, source) and _can_carry(table, target):
                 self._onward[source].append(target)
                 self._back[target].append(source)
@@ -33,38 +39,39 @@ class Flows:
         results = (value for end in _returned(self._table, function) for value in end)
         return self._inexact(_reached(results, self._back))
 
-    def _inexact(self, nodes: set[_Node]) -> set[int]:
+    def _inexact(self, nodes: set[Node]) -> set[int]:
         values = (node for node in nodes if isinstance(node, int))
         return {value for value in values if self._table.values[value].type.is_inexact}
 
 
-def _can_carry(table: Table, node: _Node) -> bool:
+def _can_carry(table: Table, node: Node) -> bool:
     """Anything but a tensor of integers or booleans."""
     tensor = tensors.parse(table.values[node].type) if isinstance(node, int) else None
     return tensor is None or tensors.kind(tensor.dtype) in "fc"
 
 
-def _flows(table: Table) -> Iterator[tuple[_Node, _Node]]:
-    scopes = symbols.SymbolTable(table)
-    for index, op in enumerate(table.ops):
-        if op.name == IGNORE or not op.results:
-            continue
-        holders = [index, *scopes.callees(index)]
-        blocks = [table.blocks[b] for holder in holders for b in table.blocks_of.get(holder, ())]
-        ends = [end for holder in holders for end in _returned(table, holder)]
-        entries = [block.arguments for block in blocks]
-        if op.name == "stablehlo.while":
-            links = [(a, b) for a in (op.operands, ends[-1]) for b in (*entries, op.results)]
-        elif op.name in ("stablehlo.if", "stablehlo.case"):
-            links = [(end, op.results) for end in ends]
-        elif op.name in ("func.call", "enzyme.batch") and len(blocks) == len(ends) == 1:
-            links = [(op.operands, entries[0]), (ends[0], op.results)]
-        else:
-            links = []
-            yield from ((value, (index,)) for values in (op.operands, *ends) for value in values)
-            yield from (((index,), value) for values in (op.results, *entries) for value in values)
-        for sources, targets in links:
-            yield from zip(sources, targets, strict=False)
+def through(table: Table, index: int, callees: Sequence[int] = ()) -> Iterator[tuple[Node, Node]]:
+    """The dependences that one op makes. Without its `callees`, a call is like any other op."""
+    op = table.ops[index]
+    entered = [table.blocks[block].arguments for block in op.successors]
+    if not op.results and not entered:
+        return
+    holders = [index, *callees]
+    blocks = [table.blocks[b] for holder in holders for b in table.blocks_of.get(holder, ())]
+    ends = [end for holder in holders for end in _returned(table, holder)]
+    entries = [*entered, *(block.arguments for block in blocks)]
+    if op.name == "stablehlo.while":
+        links = [(a, b) for a in (op.operands, ends[-1]) for b in (*entries, op.results)]
+    elif op.name in ("stablehlo.if", "stablehlo.case"):
+        links = [(end, op.results) for end in ends]
+    elif op.name in ("func.call", "enzyme.batch") and len(blocks) == len(ends) == 1:
+        links = [(op.operands, entries[0]), (ends[0], op.results)]
+    else:
+        links = []
+        yield from ((value, (index,)) for values in (op.operands, *ends) for value in values)
+        yield from (((index,), value) for values in (op.results, *entries) for value in values)
+    for sources, targets in links:
+        yield from zip(sources, targets, strict=False)
 
 
 def _returned(table: Table, holder: int) -> list[tuple[int, ...]]:
@@ -75,7 +82,7 @@ def _returned(table: Table, holder: int) -> list[tuple[int, ...]]:
     return [op.operands for op in ops if op.name.endswith(("return", "yield"))]
 
 
-def _reached(starts: Iterable[_Node], edges: Mapping[_Node, list[_Node]]) -> set[_Node]:
+def _reached(starts: Iterable[Node], edges: Mapping[Node, list[Node]]) -> set[Node]:
     waiting = list(starts)
     found = set(waiting)
     while waiting:
