@@ -13,6 +13,16 @@ def arguments():
     return x, y, np.array([2, 0, 3, 2], np.int32)
 
 
+def as_loss(program):
+    def loss(x, y, i):
+        result = program(x, y, i)
+        return jnp.sum(
+            result * np.cos(np.arange(result.size, dtype=np.float32)).reshape(result.shape)
+        )
+
+    return loss
+
+
 def conv(x, y, stride=1, padding="SAME", **options):
     return lax.conv_general_dilated(
         x[None, None], y[None, None, :2, :3], (stride, stride), padding, **options

@@ -7,17 +7,7 @@ import pytest
 
 import irlens
 import support
-from programs import PROGRAMS, arguments
-
-
-def as_loss(program):
-    def loss(x, y, i):
-        result = program(x, y, i)
-        return jnp.sum(
-            result * np.cos(np.arange(result.size, dtype=np.float32)).reshape(result.shape)
-        )
-
-    return loss
+from programs import PROGRAMS, arguments, as_loss
 
 
 def is_confirmed(trace, finding, function):

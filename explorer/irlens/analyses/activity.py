@@ -73,10 +73,14 @@ class Activity:
 
 def of(stage: StageRecord) -> Activity | None:
     """None unless AD gets this module. An EngineError means that Enzyme could not tell."""
-    if not _steps(stage):
+    if not goes_to_ad(stage):
         return None
     asked = stage.remember(requests)
     return stage.remember(Activity) if asked else None
+
+
+def goes_to_ad(stage: StageRecord) -> bool:
+    return bool(_steps(stage))
 
 
 def requests(stage: StageRecord) -> list[Context]:

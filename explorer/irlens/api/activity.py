@@ -2,9 +2,12 @@
 
 from irlens.analyses import activity_paths
 from irlens.api.op import Op
-from irlens.model.finding import inert
+from irlens.checks import blame
+from irlens.model.errors import InputError
+from irlens.model.finding import Finding, inert
 from irlens.model.table import NONE
 from irlens.record import sources
+from irlens.record.run import Run
 from irlens.record.stage import StageRecord
 
 _NEAR = 6
@@ -14,7 +17,11 @@ _NEAR = 6
 class Activity:
     def __init__(self, stage: StageRecord, op: int) -> None:
         paths, table = activity_paths.of(stage), stage.table
-        assert paths is not None
+        if paths is None:
+            raise InputError(
+                f"Stage {stage.index} ({stage.name}) has no activity, since AD does not get that "
+                "module. Take an op of trace.before_ad."
+            )
         self.op = Op(stage, op)
         self.active = bool(self.op.active)
         self.argument: str | None = None
@@ -58,3 +65,13 @@ class Activity:
         op, source = self._stage.table.ops[index], sources.source(self._stage, index)
         name = self._stage.value_names[op.results[0]].partition("#")[0]
         return f"{name} {op.name}".strip(), source.label if source else ""
+
+
+def explain(run: Run, about: Op | Finding | None) -> Activity:
+    if isinstance(about, Op):
+        return Activity(about._stage, about._index)
+    if not isinstance(about, Finding):
+        raise InputError("activity takes an op of trace.before_ad, or a finding about one.")
+    if about.stage not in range(len(run.stages)) or about.stage is None or about.line is None:
+        raise InputError(f"This {about.kind} finding is about no op of this trace.")
+    return Activity(run.stages[about.stage], blame.op_of(run.stages[about.stage], about))

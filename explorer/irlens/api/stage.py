@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, get_args
 
 from irlens.api.graph import Graph
 from irlens.api.op import Op
@@ -17,6 +17,7 @@ from irlens.record import derivatives, rewrites
 from irlens.record.lazy import lazy
 from irlens.record.stage import StageRecord
 from irlens.render import drawing, graph, html, overlays
+from irlens.render.graph import Layout
 from irlens.render.overlays.overlay import Subject
 
 
@@ -58,8 +59,14 @@ class Stage:
         *,
         around: Op | None = None,
         limit: int = graph.NODE_LIMIT,
+        layout: Layout = "flow",
     ) -> Graph:
-        """One function's dataflow; if it has over `limit` nodes, those nearest to `around`."""
+        """One function's dataflow; if it has over `limit` nodes, those nearest to `around`.
+
+        After AD, `layout="sweeps"` puts the forward and the reverse sweep side by side.
+        """
+        if layout not in get_args(Layout):
+            raise InputError(f"There is no layout {layout!r}, only {', '.join(get_args(Layout))}.")
         centre = around._index if around else NONE
         known = drawing.functions(self._record.table)
         if function is not None and function not in known:
@@ -67,7 +74,11 @@ class Stage:
         root = NONE if function is None else known[function]
         subject = Subject(self._record, self._findings(), self._watched)
         marked = overlays.apply(overlays.usual(), subject)
-        return Graph(drawing.draw(self._record, marked, root, centre, limit))
+        drawn = drawing.draw(self._record, marked, root, centre, limit, layout=layout)
+        if drawn.layout != layout:
+            where = f"@{function}" if function else f"Stage {self.index} ({self.name})"
+            raise InputError(f"{where} has no sweeps to lay out: it holds no op that AD added.")
+        return Graph(drawn)
 
     def run(self, *args: Any, backend: str | None = None) -> list[Array]:
         """Run the entry function, and return one array for each of its results.

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Union
 
 from irlens.api import waiting
+from irlens.api.activity import Activity, explain
 from irlens.api.diff import Diff
 from irlens.api.op import Op
 from irlens.api.stage import Stage
@@ -113,6 +114,15 @@ class Trace:
     def diff(self, a: int | str | Stage, b: int | str | Stage) -> Diff:
         old, new = (at if isinstance(at, Stage) else self[at] for at in (a, b))
         return Diff(Comparison(old._record, new._record))
+
+    def activity(self, about: Op | Finding | None = None) -> Activity:
+        """The path of the derivative through an op of the module that AD gets, or why it has none.
+
+        A finding stands for its op. The default is the first missing derivative.
+        """
+        if about is None:
+            about = next((one for one in self.findings if one.kind == "missing-derivative"), None)
+        return explain(self._run, about)
 
     def verify(self, *args: Any) -> Verified:
         """Run the stages against their references. Empty only if all was checked and is well.

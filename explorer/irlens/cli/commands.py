@@ -68,7 +68,7 @@ def graph(options: Namespace) -> int:
     if options.output is not None:
         output = outputs.target(options.output, options, ".svg", *_DOT)
     stage = _stage(open_trace(options.input, options), options.stage)
-    drawn = stage.graph(options.function, limit=options.limit)
+    drawn = stage.graph(options.function, limit=options.limit, layout=options.layout)
     if output is None:
         print(drawn.svg)
     else:

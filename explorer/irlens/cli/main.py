@@ -84,6 +84,12 @@ def _parser() -> argparse.ArgumentParser:
     graph = command("graph", "draw a stage's dataflow")
     graph.add_argument("--stage", default="final", help=f"{_STAGE} (the default)")
     graph.add_argument("--function", help="default: the one at fault, else the largest")
+    graph.add_argument(
+        "--layout",
+        choices=("flow", "sweeps"),
+        default="flow",
+        help="sweeps: side by side, after AD",
+    )
     graph.add_argument("--limit", type=int, default=300, help="most nodes (%(default)s)")
     graph.add_argument("-o", "--output", metavar="F.svg", help="SVG, or .dot; default: stdout")
 

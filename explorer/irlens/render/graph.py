@@ -2,9 +2,9 @@
 
 import re
 from collections import deque
-from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import graphviz
 
@@ -13,7 +13,10 @@ from irlens.model.finding import inert
 from irlens.model.table import NONE, Listing, Table
 from irlens.render import overview
 from irlens.render.overlays.overlay import Colour, Marked
+from irlens.render.sweeps import Sweeps
 from irlens.render.words import plural
+
+Layout = Literal["flow", "sweeps"]
 
 NODE_LIMIT = 80
 """Layout time grows fast: about 3 s at 300 nodes and 13 s at 2,000."""
@@ -44,6 +47,14 @@ class _Node(NamedTuple):
         return f"op{self.op}" if self.argument == NONE else f"op{self.op}_{self.argument}"
 
 
+class _Nesting(NamedTuple):
+    """By block, what stands directly in it on one side of the graph."""
+
+    side: int
+    members: dict[int, list[_Node]]
+    clusters: dict[int, list[int]]
+
+
 @dataclass(frozen=True)
 class Drawing:
     dot: str
@@ -53,15 +64,24 @@ class Drawing:
     left_out: int
     collapsed: bool = False
     """Whether each node is a group of ops."""
+    layout: Layout = "flow"
+    has_sweeps: bool = False
+    """Whether the function can be laid out by its sweeps."""
 
 
 def draw(
-    flow: "Flow", shown: set[_Node], names: Sequence[str], marked: Marked, notes: Mapping[int, str]
+    flow: "Flow",
+    shown: set[_Node],
+    names: Sequence[str],
+    marked: Marked,
+    notes: Mapping[int, str],
+    sweeps: Sweeps | None = None,
 ) -> Drawing:
-    """`notes` has a further line for the edges of a value."""
-    dot = _Painter(flow, shown, names, marked, notes).source()
+    """`notes` has a further line for the edges of a value. `sweeps` stand side by side."""
+    dot = _Painter(flow, shown, names, marked, notes, sweeps).source()
     ops = tuple(sorted(node.op for node in shown if node.argument == NONE))
-    return Drawing(dot, flow.function, ops, len(flow.nodes) - len(shown))
+    left_out = len(flow.nodes) - len(shown)
+    return Drawing(dot, flow.function, ops, left_out, layout="sweeps" if sweeps else "flow")
 
 
 def draw_collapsed(table: Table, function: int, scope: Callable[[int], str]) -> Drawing:
@@ -86,6 +106,8 @@ def _box(
 ) -> None:
     style = "rounded,filled,dashed" if dashed else "rounded,filled"
     look = {"style": style, "fillcolor": _COLOURS[fill][0], "color": _COLOURS[edge][1]}
+    if "dim" in classes:
+        look |= {"fillcolor": "white", "color": "#d0d7de", "fontcolor": "#6e7781"}
     look["class"] = " ".join([*classes, f"fill-{fill}", f"edge-{edge}"])
     dot.node(name, _text(lines), id=name, margin="0.12,0.05", **look)
 
@@ -174,53 +196,101 @@ class _Painter:
         names: Sequence[str],
         marked: Marked,
         notes: Mapping[int, str],
+        sweeps: Sweeps | None,
     ) -> None:
+        self.sweeps, self.runs_upward = sweeps, bool(sweeps and sweeps.is_reverse)
         self.flow, self.table, self.names = flow, flow.table, names
         self.shown, self.marked, self.edge_notes = shown, marked, notes
         self.functions = symbols.functions(flow.table)
         self.cut = {
             end for *ends, _ in flow.edges if not shown.issuperset(ends) for end in ends
         } & shown
-        self.members: dict[int, list[_Node]] = {}
-        for node in sorted(shown):
-            in_block = self.table.ops[node.op].block
-            if node.argument != NONE:
-                in_block = self.table.values[node.argument].block
-            self.members.setdefault(in_block, []).append(node)
+        self.kept: dict[_Node, dict[int, str]] = {}
+        for source, target, value in flow.edges:
+            if value != NONE and self._is_kept(source, target):
+                self.kept.setdefault(source, {})[value] = self.table.values[value].type.short
 
     def source(self) -> str:
         dot = _canvas()
+        if self.sweeps:
+            dot.attr(newrank="true")
+            for side, title in enumerate(self.sweeps.titles):
+                with dot.subgraph(name=f"cluster_side{side}") as cluster:
+                    look = {"labeljust": "c", "style": "rounded", "class": f"side side-{side}"}
+                    cluster.attr(
+                        label=title, color=_COLOURS["violet" if side else "teal"][1], **look
+                    )
+                    cluster.node(f"side{side}", "", shape="point", style="invis", height="0")
+                    self._place(cluster, [n for n in self.shown if self._side(n) == side], side)
+            dot.edge("side0", "side1", minlen="0", style="invis")  # left, then right
+        else:
+            self._place(dot, self.shown, 0)
+        for source, target, value in self.flow.edges:
+            if source in self.shown and target in self.shown:
+                self._edge(dot, source, target, value)
+        return str(dot.source)
+
+    def _side(self, node: _Node) -> int:
+        """An argument that the second side alone uses, as it does a seed, stands there."""
+        if self.sweeps is None:
+            return 0
+        if node.argument == NONE or node.op in self.sweeps.second:
+            return node.op in self.sweeps.second
+        return self.sweeps.second.issuperset(self.table.users[node.argument])
+
+    def _edge(self, dot: graphviz.Digraph, source: _Node, target: _Node, value: int) -> None:
+        look = {"id": f"{source.id}-{target.id}"}
+        if value == NONE:
+            look["style"] = "dashed"
+        else:
+            lines = [f" {self.table.values[value].type.short}", self.edge_notes.get(value, "")]
+            look["label"] = _text(lines)
+        start, end = self._side(source), self._side(target)
+        if start and end and self.runs_upward:
+            dot.edge(target.id, source.id, dir="back", **look)
+            return
+        if start != end:
+            # It is as level as the two sides allow, which leaves no room for a label.
+            look |= {"constraint": "false"} if start else {"minlen": "0"}
+            look.pop("label", None)
+            if self._is_kept(source, target):
+                look |= {"class": "kept", "color": _COLOURS["orange"][1], "penwidth": "1.6"}
+            elif source.argument != NONE:
+                look["style"] = "dotted"
+        dot.edge(source.id, target.id, **look)
+
+    def _is_kept(self, source: _Node, target: _Node) -> bool:
+        """Whether an edge hands a result of the forward sweep to the reverse one."""
+        crosses = self.runs_upward and self._side(source) < self._side(target)
+        is_returned = self.table.ops[target.op].name == "func.return"
+        return crosses and source.argument == NONE and not is_returned
+
+    def _place(self, dot: graphviz.Digraph, nodes: Iterable[_Node], side: int) -> None:
+        """Each node inside the boxes of the regions around it."""
+        members: dict[int, list[_Node]] = {}
+        for node in sorted(nodes):
+            in_block = self.table.ops[node.op].block
+            if node.argument != NONE:
+                in_block = self.table.values[node.argument].block
+            members.setdefault(in_block, []).append(node)
         clusters: dict[int, list[int]] = {}
-        for block in self.members:
+        for block in members:
             while block != NONE:
                 holder = self.table.blocks[block].op
                 outer = NONE if holder <= self.flow.function else self.table.ops[holder].block
                 if block not in (siblings := clusters.setdefault(outer, [])):
                     siblings.append(block)
                 block = outer
-        self._fill(dot, NONE, clusters, depth=0)
-        for source, target, value in self.flow.edges:
-            if source not in self.shown or target not in self.shown:
-                continue
-            style = {"id": f"{source.id}-{target.id}"}
-            if value == NONE:
-                dot.edge(source.id, target.id, style="dashed", **style)
-            else:
-                type_ = self.table.values[value].type.short
-                label = _text([f" {type_}", self.edge_notes.get(value, "")])
-                dot.edge(source.id, target.id, label=label, **style)
-        return str(dot.source)
+        self._fill(dot, NONE, _Nesting(side, members, clusters), depth=0)
 
-    def _fill(
-        self, dot: graphviz.Digraph, block: int, clusters: dict[int, list[int]], depth: int
-    ) -> None:
-        for node in self.members.get(block, ()):
+    def _fill(self, dot: graphviz.Digraph, block: int, nesting: _Nesting, depth: int) -> None:
+        for node in nesting.members.get(block, ()):
             self._node(dot, node)
-        for inner in sorted(clusters.get(block, ())):
+        for inner in sorted(nesting.clusters.get(block, ())):
             holder, region, _ = self.table.blocks[inner]
             siblings = self.table.blocks_of[holder]
             if (holder <= self.flow.function and len(siblings) == 1) or depth > 40:
-                self._fill(dot, inner, clusters, depth + 1)
+                self._fill(dot, inner, nesting, depth + 1)
                 continue
             op = self.table.ops[holder]
             label = "" if holder <= self.flow.function else op.name.rpartition(".")[2]
@@ -229,9 +299,9 @@ class _Painter:
                 label += f" {known[region] if region < len(known) else region}"
             if len(siblings) > op.regions:
                 label += f" ^bb{siblings.index(inner)}"
-            with dot.subgraph(name=f"cluster{inner}") as cluster:
+            with dot.subgraph(name=f"cluster{inner}_{nesting.side}") as cluster:
                 cluster.attr(label=_text([label]), labeljust="l", style="rounded", color="#8c959f")
-                self._fill(cluster, inner, clusters, depth + 1)
+                self._fill(cluster, inner, nesting, depth + 1)
 
     def _node(self, dot: graphviz.Digraph, node: _Node) -> None:
         is_cut = node in self.cut
@@ -242,6 +312,8 @@ class _Painter:
             _box(dot, node.id, lines, [*classes, "argument"], is_cut)
             return
         title, *lines = self._op_lines(node.op)
+        if node in self.kept:
+            lines.append(f"kept: {', '.join(self.kept[node].values())}")
         signs = []
         fill: Colour = "grey"
         edge: Colour = "grey"
@@ -249,6 +321,9 @@ class _Painter:
             if mark := marks.get(node.op):
                 signs += mark.sign.split()
                 lines.append(mark.text)
+                if overlay.paints == "dim":
+                    classes.append("dim")
+                    continue
                 fill = fill if overlay.paints == "edge" else mark.colour
                 edge = edge if overlay.paints == "fill" else mark.colour
         _box(dot, node.id, [" ".join([*signs, title]), *lines], classes, is_cut, fill, edge)

@@ -47,7 +47,11 @@ def code(text: str) -> str:
 
 def overlaid(listing: Listing, marked: Marked) -> str:
     """A legend, then the lines, with each overlay's signs in the margin and its text at the end."""
-    rows = code("\n".join(map(literals.abridge, listing.lines))).split("\n")
+    lines = list(map(literals.abridge, listing.lines))
+    rows = code("\n".join(lines)).split("\n")
+    for op in (op for overlay, marks in marked if overlay.paints == "dim" for op in marks):
+        if op and listing.printed(op):
+            rows[listing.starts[op]] = paint(lines[listing.starts[op]], "faint")
     legends: list[str] = []
     for overlay, marks in reversed(marked):
         by_line = {listing.starts[op]: mark for op, mark in marks.items() if listing.printed(op)}

@@ -135,6 +135,8 @@ export function lineRow(store, scene, line, { margins, kind = "", sign = "", spa
   }
   const classes = ["line", kind, selected ? "selected" : "", lit ? "adjoint" : ""];
   if (belongs) classes.push("primal");
+  const fading = scene.marked.filter(({ overlay }) => overlay.paints === "dim");
+  if (op > 0 && fading.some(({ marks }) => item(marks, op))) classes.push("dim");
   return h(
     "div",
     { class: classes.join(" "), "data-op": op, "aria-current": selected, onclick },

@@ -332,6 +332,7 @@ export class Store extends EventTarget {
     if (depends_on === "step" && !entry.changed) return null;
     if (depends_on === "findings" && !this.findingsIn(entry).length) return null;
     if (name in code.overlays) return code.overlays[name];
+    if (depends_on === "ad") return this.#lateMarks(name, entry);
     if (depends_on !== "values")
       return this.host.ask(["marks", entry.base, name, -1, this.summary.findings.length]);
     try {
@@ -341,6 +342,33 @@ export class Store extends EventTarget {
       if (!isCancellation(error)) this.error = `Could not show ${name}: ${messageOf(error)}`;
       return null;
     }
+  };
+
+  /** Whether AD gets this stage's module. */
+  goesToAd(/** @type {StageEntry} */ { base }) {
+    const { stages, failure, state } = this.summary;
+    const stepAfter = (/** @type {number} */ index) => (stages[index + 1] ?? failure)?.name ?? "";
+    const isAd = (/** @type {number} */ index) => /^enzyme(-wrap)?$/.test(stepAfter(index));
+    return state === "done" && stages.some((entry, index) => entry.base === base && isAd(index));
+  }
+
+  /** @type {Map<string, Marks | null>} null until they have come */
+  #late = new Map();
+
+  /** @type {(name: string, entry: StageEntry) => Marks | null} nothing waits for these */
+  #lateMarks = (name, entry) => {
+    const key = `${name} ${entry.base}`;
+    if (!this.#late.has(key) && this.goesToAd(entry)) {
+      this.#late.set(key, null);
+      this.host.ask(["marks", entry.base, name, -1, this.summary.findings.length]).then(
+        (marks) => {
+          this.#late.set(key, marks);
+          if (marks.pool.some(Boolean)) this.refresh();
+        },
+        () => this.#late.delete(key), // The inspector asks too, and shows the error.
+      );
+    }
+    return this.#late.get(key) ?? null;
   };
 
   /** @type {Host["ask"]} with a Cancel button on screen */

@@ -100,7 +100,16 @@
  * @property {Record<"added" | "removed" | "changed" | "moved", number>} counts
  */
 
-/** @typedef {{svg: string, function: number, ops: number[], leftOut: number, collapsed: boolean}} Graph */
+/**
+ * @typedef {{svg: string, function: number, ops: number[], leftOut: number, collapsed: boolean,
+ *   layout: string, hasSweeps: boolean}} Graph
+ */
+
+/**
+ * @typedef {{active: Pooled<boolean>, reasons: Pooled<[text: string, blocker: number] | null>,
+ *   links: [value: number, back: number, onward: number][], linkOf: Record<number, number>,
+ *   results: Record<number, number>, idle: number[]}} Activity
+ */
 
 /** @typedef {{inputs: string[], ranges: Record<number, string>, firstBad: number,
  *   nonFinite: number[], notes: string[]}} Values */
@@ -138,6 +147,7 @@
  * @typedef {object} Answers
  * @property {Tape} tape
  * @property {{figures: Figure[]}} temporaries
+ * @property {{paths: Activity | null}} activity
  * @property {Case} case
  * @property {{collectives: Collective[]}} collectives
  * @property {{text: string}} text

@@ -23,6 +23,7 @@ function mirrored({ kinds, left, right, spans, counts }) {
 
 /** @type {Record<string, string>} what is missing, by question */
 const MISSING = {
+  activity: "the paths of this stage",
   graph: "this graph",
   diff: "this comparison",
   temporaries: "XLA's memory",
@@ -48,9 +49,12 @@ function pageHost({ summary, position, answers, errors }) {
   function nearest(question) {
     const [name, stage, root] = question;
     if (name === "graph") {
-      const first = known([name, base(stage), -1, -1, -1]);
+      const first = known([name, base(stage), -1, -1, -1, ""]);
       const fits = first && (root === -1 || root === first.function);
-      return fits ? first : known([name, base(stage), root, -1, -1]);
+      const usual = fits ? first : known([name, base(stage), root, -1, -1, ""]);
+      const layout = question[5];
+      if (!layout || !usual?.hasSweeps || usual.layout === layout) return usual;
+      return known([name, base(stage), usual.function, -1, -1, layout]);
     }
     if (name === "diff" && !known(question)) {
       const reverse = known([name, root, stage]);

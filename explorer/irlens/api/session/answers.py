@@ -7,6 +7,7 @@ import json
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any, Generic, Literal, NamedTuple, TypedDict, TypeVar
 
+from irlens.analyses.activity_paths import Link, Reason
 from irlens.analyses.sharding import Sharding
 from irlens.render.colouring import Painted, Runs
 from irlens.render.overlays.overlay import Mark
@@ -156,6 +157,17 @@ class Graph(TypedDict):
     ops: tuple[int, ...]
     leftOut: int
     collapsed: bool
+    layout: str
+    hasSweeps: bool  # whether the function can be laid out by its sweeps
+
+
+class Activity(TypedDict):
+    active: Pooled[bool]  # by op
+    reasons: Pooled[Reason | None]  # by op, why no path goes through it
+    links: list[Link]
+    linkOf: dict[int, int]  # by value
+    results: dict[int, int]  # by link, the position of the result that ends its path
+    idle: list[int]  # the differentiated arguments that reach no result
 
 
 class Values(TypedDict):

@@ -1,9 +1,11 @@
 """What an offline page holds: the answers that a kernel would give, made ahead."""
 
+import json
 import time
 from collections.abc import Iterable, Iterator
 from itertools import combinations, pairwise
 
+from irlens.analyses import activity
 from irlens.api.session import source_pane
 from irlens.api.session.answers import Json, Question, key_of
 from irlens.api.session.session import Session, comes_with_code
@@ -65,6 +67,7 @@ def contents(trace: Trace, scrub: Scrubber) -> Json:
 
     deadline = time.monotonic() + _EXTRAS_SECONDS
     answer_in_time(_most_useful(session.run))
+    answer_in_time(_other_layouts(answers))
     for index, step in enumerate([*summary["stages"], summary["failure"]]):
         if step and opens(session.run, index):
             step["opens"] = answer_in_time(_inside(session, index))
@@ -87,7 +90,16 @@ def _diff(old: StageRecord, new: StageRecord) -> Question:
 
 
 def _graph(stage: StageRecord, function: int = NONE) -> Question:
-    return ["graph", id_of(stage), function, NONE, NONE]
+    return ["graph", id_of(stage), function, NONE, NONE, ""]
+
+
+def _other_layouts(answers: dict[str, Json]) -> list[Question]:
+    """For each graph that has two layouts, the one that it is not drawn in."""
+    graphs = ((json.loads(key)[:-1], one) for key, one in answers.items() if one.get("hasSweeps"))
+    return [
+        [*asked[:2], one["function"], *asked[3:], "flow" if one["layout"] == "sweeps" else "sweeps"]
+        for asked, one in graphs
+    ]
 
 
 def _stepping(session: Session, run: Run) -> Iterator[Question]:
@@ -101,6 +113,9 @@ def _stepping(session: Session, run: Run) -> Iterator[Question]:
 
 
 def _most_useful(run: Run) -> Iterator[Question]:
+    yield from (
+        ["activity", id_of(stage)] for stage in _distinct(run) if activity.goes_to_ad(stage)
+    )
     if run.before_ad and run.after_ad:
         yield ["rules", id_of(run.before_ad.base)]
     landmarks = [s for s in (run.stages[0], run.before_ad, run.after_ad, run.stages[-1]) if s]

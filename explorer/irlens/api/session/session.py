@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Collection
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from irlens.analyses import collectives, rules
-from irlens.api.session import answers, source_pane, stages, tape
+from irlens.api.session import activity, answers, source_pane, stages, tape
 from irlens.api.session.answers import Json, Pooled, Position, Question, key_of, pooled
 from irlens.api.session.faults import Faults
 from irlens.api.session.tasks import Tasks
@@ -22,6 +22,7 @@ from irlens.record.lazy import lazy
 from irlens.record.run import Run
 from irlens.record.stage import StageRecord
 from irlens.render import drawing, overlays
+from irlens.render.graph import Layout
 from irlens.render.overlays.overlay import Mark, Marked, Overlay, Subject
 from irlens.report.privacy import Scrubber
 from irlens.workers import limits
@@ -210,19 +211,31 @@ class Session:
 
     @question
     def graph(
-        self, stage: str, function: int, around: int, sample: int, *toggled: str
+        self,
+        stage: str,
+        function: int,
+        around: int,
+        sample: int,
+        layout: Layout | Literal[""],
+        *toggled: str,
     ) -> answers.Graph:
         """`toggled` names the overlays that the user has turned on or off."""
         record = self.stage(stage)
         marked = self.marked(record, set(overlays.usual()) ^ set(toggled), sample)
-        drawn = drawing.draw(record, marked, function, around, collapse=True)
+        drawn = drawing.draw(record, marked, function, around, collapse=True, layout=layout or None)
         return answers.Graph(
             svg=tools.lay_out(drawn.dot),
             function=drawn.function,
             ops=drawn.ops,
             leftOut=drawn.left_out,
             collapsed=drawn.collapsed,
+            layout=drawn.layout,
+            hasSweeps=drawn.has_sweeps,
         )
+
+    @question
+    def activity(self, stage: str) -> dict[str, answers.Activity | None]:
+        return activity.answer(self.stage(stage))
 
     @question
     def inner(self, index: int, most: int) -> answers.Inner:

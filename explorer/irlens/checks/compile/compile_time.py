@@ -14,6 +14,7 @@ from irlens.checks.compile import (
     timeout,
     unbatchable_op,
     unraised_op,
+    zero_gradient,
 )
 from irlens.engine import enzyme_home
 from irlens.enzyme import diagnostics
@@ -34,6 +35,8 @@ def findings(run: Run) -> list[Finding]:
         found += [*unraised_op.findings(run.final), *_emptied(run.final), *large_tape.notes(run)]
     if run.final and not _has_error(found) and not_compilable.is_worth_asking(run.final):
         found += not_compilable.findings(run.final)
+    if run.final and not _has_error(found):
+        found += zero_gradient.notes(run)
     if run.program.failed_before and not _has_error(found):
         found.append(_not_seen_again(run.program.failed_before))
     return errors_first(dict.fromkeys([*found, *run.program.notes]))

@@ -3,12 +3,13 @@
 from collections.abc import Collection
 
 from irlens.model.errors import InputError
-from irlens.render.overlays import changed, findings, ranges, sweep, tape
+from irlens.render.overlays import activity, changed, findings, ranges, sweep, tape
 from irlens.render.overlays.overlay import Marked, Overlay, Subject
 
 REGISTRY: list[Overlay] = [
     ranges.OVERLAY,
     changed.OVERLAY,
+    activity.OVERLAY,
     sweep.OVERLAY,
     tape.OVERLAY,
     findings.OVERLAY,

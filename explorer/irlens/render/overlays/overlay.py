@@ -37,10 +37,16 @@ class Overlay:
     about: str
     marks: Callable[[Subject], Mapping[int, Mark]]
     """By op."""
-    depends_on: Literal["module", "step", "findings", "values"] = "module"
-    """Says when its marks go out of date. A step that changed nothing has no marks of its own."""
-    paints: Literal["fill", "edge", "both"] = "fill"
-    """Which part of a graph's node takes the colour. An edge is a stripe beside a line of code."""
+    depends_on: Literal["module", "step", "findings", "values", "ad"] = "module"
+    """Says when its marks go out of date. A step that changed nothing has no marks of its own.
+
+    With "ad", only a module that AD gets has marks. The explorer shows it without waiting for them.
+    """
+    paints: Literal["fill", "edge", "both", "dim"] = "fill"
+    """Which part of a graph's node takes the colour. An edge is a stripe beside a line of code.
+
+    With "dim", the marked ops fade instead.
+    """
     is_on: bool = True
     """Whether it is drawn before the user asks for it."""
 

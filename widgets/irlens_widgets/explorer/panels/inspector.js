@@ -6,6 +6,7 @@ import { inColour } from "../legend.js";
 import { lineText } from "../line.js";
 import { history } from "../lineage.js";
 import { isDerivative } from "../scene.js";
+import { activitySection, idleSection } from "./activity.js";
 import { aboutArgument } from "./argument.js";
 import { launchTable, shardingPicture } from "./placement.js";
 import { ruleSection } from "./rule.js";
@@ -135,6 +136,7 @@ function aboutOp(store, scene) {
         : h("p", { class: "muted" }, "This op has no source location."),
       callStack(code, op),
     ),
+    activitySection(store, scene),
     ruleSection(store, scene),
     ...placement(store, code, op),
     section("Operands", ...operands),
@@ -167,6 +169,7 @@ function aboutStep(store, scene) {
       ? h("p", { class: "notice" }, "What is selected is not in this stage.")
       : h("p", { class: "muted" }, "Click an op to inspect it."),
     adjointSection(store, scene),
+    idleSection(store, scene),
     section(
       compared ? "Change in ops" : "Commonest ops",
       ...firstRows(compared || !previous ? kinds : [], ([kind, count]) =>
@@ -219,7 +222,8 @@ export function inspector(store) {
     if (!scene || scene === shown) return;
     shown = scene;
     if (store.sourceLine) return showLine(element, store, scene, store.sourceLine);
-    if (scene.argument.length) return fill(element, ...aboutArgument(store, scene));
+    if (scene.argument.length)
+      return fill(element, ...aboutArgument(store, scene), activitySection(store, scene));
     const at = scene.op > 0 ? { stage: scene.entry.base, op: scene.op } : anchor;
     const events = h(
       "div",

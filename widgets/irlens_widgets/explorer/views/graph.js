@@ -8,6 +8,10 @@ import { PanZoom } from "./panzoom.js";
 /** @import { Scene, Store } from "../store.js" */
 /** @import { Code, Graph } from "../types.js" */
 
+/** The least scale to start from, if that brings both sweeps into sight. */
+const BOTH_SWEEPS = 0.6;
+const LAYOUTS = { sweeps: "Sweeps side by side", flow: "Top to bottom" };
+
 /** @type {(code: Code, op: number) => number} */
 function functionOf(code, op) {
   while (op > 0 && !(op in code.functions)) op = code.parents[op];
@@ -37,6 +41,8 @@ function create(store) {
   let asking = null;
   /** The name of the function that the user picked while nothing was selected. */
   let chosen = "";
+  /** The layout that the user picked. Until then, each graph has the one that suits it. */
+  let layout = "";
   let recentre = false;
   let revealed = -1;
 
@@ -44,6 +50,19 @@ function create(store) {
   function collapse({ code }, graph) {
     [chosen, recentre] = [code.functions[graph.function], true];
     return store.select(-1);
+  }
+
+  /** @param {Graph} graph */
+  function layoutChoice(graph) {
+    /** @param {{target: HTMLSelectElement}} event */
+    const onchange = ({ target }) => {
+      [layout, chosen] = [target.value, store.scene?.code.functions[graph.function] ?? ""];
+      update();
+    };
+    const options = Object.entries(LAYOUTS).map(([value, title]) =>
+      h("option", { value, selected: value === graph.layout }, title),
+    );
+    return h("select", { "aria-label": "Layout", "data-key": "layout", onchange }, ...options);
   }
 
   /** @param {Graph} graph */
@@ -78,7 +97,8 @@ function create(store) {
       picture.element.querySelector(".node.irl-selected") ??
       picture.element.querySelector(".node.irl-adjoint, .node.edge-red");
     if (fresh && graph.collapsed) picture.fit();
-    else if (fresh || op !== revealed) picture.reveal(part, fresh);
+    else if (fresh || op !== revealed)
+      picture.reveal(part, fresh, graph.layout === "sweeps" ? BOTH_SWEEPS : undefined);
     revealed = op;
 
     const options = Object.entries(scene.code.functions).map(([index, name]) =>
@@ -93,6 +113,7 @@ function create(store) {
       banner,
       options.length > 0 &&
         h("select", { "aria-label": "Function", "data-key": "function", onchange }, ...options),
+      graph.hasSweeps && layoutChoice(graph),
       h(
         "span",
         { class: "counts" },
@@ -140,7 +161,7 @@ function create(store) {
     const root = centre > 0 ? functionOf(code, centre) : named;
     const toggled = [...store.toggled].sort();
     const input = toggled.length ? store.input : -1;
-    const key = `${entry.id} ${store.summary.findings.length} ${input} ${toggled}`;
+    const key = `${entry.id} ${store.summary.findings.length} ${input} ${layout} ${toggled}`;
     const fits = shown?.key === key && (root < 0 || root === shown.graph.function);
     if (
       shown &&
@@ -165,7 +186,7 @@ function create(store) {
     let problem = "";
     try {
       const graph = await store.host.ask(
-        ["graph", entry.id, root, centre, input, ...toggled],
+        ["graph", entry.id, root, centre, input, layout, ...toggled],
         mine.stop.signal,
       );
       if (asking !== mine) return;

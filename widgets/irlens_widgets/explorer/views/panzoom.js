@@ -86,10 +86,10 @@ export class PanZoom {
    * @param {Element | null} part
    * @param {boolean} fresh  start from a scale at which the picture can be read
    */
-  reveal(part, fresh) {
-    this.#deferred = this.element.clientHeight ? null : () => this.reveal(part, fresh);
+  reveal(part, fresh, least = READABLE) {
+    this.#deferred = this.element.clientHeight ? null : () => this.reveal(part, fresh, least);
     if (this.#deferred) return;
-    if (fresh) this.fit(READABLE);
+    if (fresh) this.fit(least);
     if (!part) return;
     const [box, view] = [part.getBoundingClientRect(), this.element.getBoundingClientRect()];
     const dx =
