@@ -31,8 +31,14 @@ def measure(name: str, mode: str, tally: Counter[str]) -> None:
         return
     before = trace.before_ad._record
     in_pieces = activity.Activity(before, piece=8).ops
-    note("different in pieces", [o for o in trace.before_ad.ops if o.active != (o._index in in_pieces)])
-    note("active with no path", [o for o in trace.before_ad.ops if o.active and not trace.activity(o).path])
+    note(
+        "different in pieces",
+        [o for o in trace.before_ad.ops if o.active != (o._index in in_pieces)],
+    )
+    note(
+        "active with no path",
+        [o for o in trace.before_ad.ops if o.active and not trace.activity(o).path],
+    )
     if trace.after_ad is None:
         tally["programs on which AD fails"] += 1
         for finding in trace.findings:
@@ -44,7 +50,9 @@ def measure(name: str, mode: str, tally: Counter[str]) -> None:
     tally.update({"programs compared": 1, "ops compared": compared})
     note("active with no adjoint", lacking)
     note("inactive with an adjoint", extra)
-    tally["programs that findings asks about"] += zero_gradient.only_copied(before, trace.after_ad._record)
+    tally["programs that findings asks about"] += zero_gradient.only_copied(
+        before, trace.after_ad._record
+    )
     tally["zero-gradient notes"] += any(f.kind == "zero-gradient" for f in trace.findings)
     first, second = sides(trace.after_ad.graph(layout="sweeps"))
     if first and first[1] > second[0]:

@@ -10,7 +10,11 @@ def disagreements(trace):
     derived = {op.line for op in derived}
     # An op that the text does not print, such as the `add` of a sum, shares its holder's line.
     printed = {op.line: op for op in reversed(trace.before_ad.ops)}
-    ops = [op for op in printed.values() if op.types and op.name not in ("enzyme.autodiff", "enzyme.fwddiff")]
+    ops = [
+        op
+        for op in printed.values()
+        if op.types and op.name not in ("enzyme.autodiff", "enzyme.fwddiff")
+    ]
     return (
         len(ops),
         [op for op in ops if op.active and op.line not in derived],
@@ -21,7 +25,8 @@ def disagreements(trace):
 def sides(graph):
     """From where to where each side of a graph of sweeps reaches; None for an empty one."""
     boxes = (
-        re.search(rf'side(?:-|&#45;){side}".*?<path[^>]* d="([^"]*)"', graph.svg, re.S) for side in (0, 1)
+        re.search(rf'side(?:-|&#45;){side}".*?<path[^>]* d="([^"]*)"', graph.svg, re.S)
+        for side in (0, 1)
     )
     spans = ([float(x) for x in re.findall(r"(-?[\d.]+),", box[1])] if box else [] for box in boxes)
     return [(min(span), max(span)) if span else None for span in spans]

@@ -141,7 +141,8 @@ SAMPLE = [("causal", "reverse"), ("gru", "reverse"), ("floor", "forward"), ("con
 
 
 @pytest.mark.parametrize(
-    ("name", "mode"), [SAMPLE[0], *(pytest.param(*one, marks=pytest.mark.slow) for one in SAMPLE[1:])]
+    ("name", "mode"),
+    [SAMPLE[0], *(pytest.param(*one, marks=pytest.mark.slow) for one in SAMPLE[1:])],
 )
 def test_active_ops_are_those_that_get_adjoints(name, mode):
     trace = irlens.trace(as_loss(PROGRAMS[name]), *arguments(), ad=mode, argnums=0)
