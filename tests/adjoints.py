@@ -29,4 +29,6 @@ def sides(graph):
         for side in (0, 1)
     )
     spans = ([float(x) for x in re.findall(r"(-?[\d.]+),", box[1])] if box else [] for box in boxes)
-    return [(min(span), max(span)) if span else None for span in spans]
+    sign = -1 if 'class="graph" transform="matrix(-1' in graph.svg else 1
+    mirrored = (sorted(sign * x for x in span) for span in spans)
+    return [(span[0], span[-1]) if span else None for span in mirrored]

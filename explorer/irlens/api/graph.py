@@ -1,19 +1,18 @@
 """A stage's dataflow as a picture."""
 
-from irlens.engine import tools
 from irlens.record.lazy import lazy
 from irlens.render.graph import Drawing
 
 
 class Graph:
     def __init__(self, drawing: Drawing) -> None:
-        self.dot = drawing.dot
+        self._drawing, self.dot = drawing, drawing.dot
         self.left_out = drawing.left_out
         """How many nodes of the function are not drawn, because it is large."""
 
     @lazy
     def svg(self) -> str:
-        return tools.lay_out(self.dot)
+        return self._drawing.svg()
 
     def __str__(self) -> str:
         return self.dot

@@ -9,6 +9,7 @@ from irlens.model.table import NONE, Table
 from irlens.record import derivatives, sources
 from irlens.record.stage import StageRecord
 from irlens.render import graph, sweeps
+from irlens.render.flow import Flow
 from irlens.render.overlays.overlay import Marked
 
 
@@ -57,7 +58,7 @@ def draw(
             table, root, lambda op: getattr(sources.source(stage, op), "label", "")
         )
         return replace(drawn, has_sweeps=sides is not None)
-    flow = graph.Flow(table, stage.listing, root, keep={around, *faults})
+    flow = Flow(table, stage.listing, root, keep={around, *faults})
     notes = {value: f" {found.text}" for value, found in sharding.of_stage(stage)[0].items()}
     reads_well = sides is not None and sides.is_reverse and len(flow.nodes) <= limit
     by_sweeps = layout == "sweeps" or (layout is None and reads_well)

@@ -1,19 +1,20 @@
 """The dataflow of one function, or of the part of it around an op, as a Graphviz graph."""
 
 import re
-from collections import deque
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import graphviz
 
+from irlens.engine import tools
 from irlens.ir import attributes, symbols
 from irlens.model.finding import inert
-from irlens.model.table import NONE, Listing, Table
+from irlens.model.table import NONE, Table
 from irlens.render import overview
+from irlens.render.flow import Flow, Node
 from irlens.render.overlays.overlay import Colour, Marked
-from irlens.render.sweeps import Sweeps
+from irlens.render.sweeps import Sweeps, first_side_left
 from irlens.render.words import plural
 
 Layout = Literal["flow", "sweeps"]
@@ -36,22 +37,11 @@ _REGION_NAMES = {"stablehlo.while": ("cond", "do"), "stablehlo.if": ("then", "el
 _SCALAR = re.compile(r"(?:dense<)?([^\[\]\"<>:]{1,24})>?(?: :|$)")
 
 
-class _Node(NamedTuple):
-    """An op, or a block argument."""
-
-    op: int
-    argument: int = NONE
-
-    @property
-    def id(self) -> str:
-        return f"op{self.op}" if self.argument == NONE else f"op{self.op}_{self.argument}"
-
-
 class _Nesting(NamedTuple):
     """By block, what stands directly in it on one side of the graph."""
 
     side: int
-    members: dict[int, list[_Node]]
+    members: dict[int, list[Node]]
     clusters: dict[int, list[int]]
 
 
@@ -68,10 +58,14 @@ class Drawing:
     has_sweeps: bool = False
     """Whether the function can be laid out by its sweeps."""
 
+    def svg(self) -> str:
+        svg = tools.lay_out(self.dot)
+        return first_side_left(svg) if self.layout == "sweeps" else svg
+
 
 def draw(
-    flow: "Flow",
-    shown: set[_Node],
+    flow: Flow,
+    shown: set[Node],
     names: Sequence[str],
     marked: Marked,
     notes: Mapping[int, str],
@@ -122,77 +116,11 @@ def _canvas() -> graphviz.Digraph:
     )
 
 
-class Flow:
-    """The nodes of a function and the values that pass between them.
-
-    A constant is folded into its users, unless it is one to `keep`.
-    """
-
-    def __init__(self, table: Table, listing: Listing, function: int, keep: Container[int]) -> None:
-        self.table, self.function = table, function
-        ops = [
-            op
-            for op in range(function + 1, table.ends[function])
-            if listing.printed(op) and (not self._folds(op) or op in keep)
-        ]
-        self.nodes = dict.fromkeys(map(_Node, ops))
-        self.edges: list[tuple[_Node, _Node, int]] = []
-        for op in ops:
-            for value in dict.fromkeys(table.ops[op].operands):
-                source = self.source(value)
-                if source.argument != NONE:
-                    self.nodes[source] = None
-                if source in self.nodes or (
-                    listing.printed(source.op) and not self._folds(source.op)
-                ):
-                    self.edges.append((source, _Node(op), value))
-        self.edges += self._control_edges(ops)
-
-    def _folds(self, index: int) -> bool:
-        op = self.table.ops[index]
-        return symbols.is_constant(op) and any(self.table.users[value] for value in op.results)
-
-    def source(self, value: int) -> _Node:
-        defined = self.table.values[value]
-        return _Node(defined.op, NONE if defined.block == NONE else value)
-
-    def _control_edges(self, ops: list[int]) -> Iterator[tuple[_Node, _Node, int]]:
-        """From a branch to each block it may enter, and from a region's end to its op."""
-        first = {self.table.ops[op].block: op for op in reversed(ops)}
-        last = {self.table.ops[op].block: op for op in ops}
-        for op in last.values():
-            record = self.table.ops[op]
-            for block in record.successors:
-                if block in first:
-                    yield _Node(op), _Node(first[block]), NONE
-            if not record.successors and _Node(record.parent) in self.nodes:
-                yield _Node(op), _Node(record.parent), NONE
-
-    def nearest(self, around: int, limit: int) -> set[_Node]:
-        if len(self.nodes) <= limit:
-            return set(self.nodes)
-        neighbours: dict[_Node, list[_Node]] = {node: [] for node in self.nodes}
-        for source, target, _ in self.edges:
-            if source in neighbours:
-                neighbours[source].append(target)
-                neighbours[target].append(source)
-        near = (_Node(op) for op in (around, *self.table.ancestors(around))) if around > 0 else ()
-        last = max(node for node in self.nodes if node.argument == NONE)
-        start = next((node for node in near if node in self.nodes), last)
-        shown, queue = {start}, deque([start])
-        while queue:
-            for node in neighbours[queue.popleft()]:
-                if node not in shown and len(shown) < limit:
-                    shown.add(node)
-                    queue.append(node)
-        return shown
-
-
 class _Painter:
     def __init__(
         self,
         flow: Flow,
-        shown: set[_Node],
+        shown: set[Node],
         names: Sequence[str],
         marked: Marked,
         notes: Mapping[int, str],
@@ -205,7 +133,7 @@ class _Painter:
         self.cut = {
             end for *ends, _ in flow.edges if not shown.issuperset(ends) for end in ends
         } & shown
-        self.kept: dict[_Node, dict[int, str]] = {}
+        self.kept: dict[Node, dict[int, str]] = {}
         for source, target, value in flow.edges:
             if value != NONE and self._is_kept(source, target):
                 self.kept.setdefault(source, {})[value] = self.table.values[value].type.short
@@ -220,9 +148,7 @@ class _Painter:
                     cluster.attr(
                         label=title, color=_COLOURS["violet" if side else "teal"][1], **look
                     )
-                    cluster.node(f"side{side}", "", shape="point", style="invis", height="0")
                     self._place(cluster, [n for n in self.shown if self._side(n) == side], side)
-            dot.edge("side0", "side1", minlen="0", style="invis")  # left, then right
         else:
             self._place(dot, self.shown, 0)
         for source, target, value in self.flow.edges:
@@ -230,7 +156,7 @@ class _Painter:
                 self._edge(dot, source, target, value)
         return str(dot.source)
 
-    def _side(self, node: _Node) -> int:
+    def _side(self, node: Node) -> int:
         """An argument that the second side alone uses, as it does a seed, stands there."""
         if self.sweeps is None:
             return 0
@@ -238,7 +164,7 @@ class _Painter:
             return node.op in self.sweeps.second
         return self.sweeps.second.issuperset(self.table.users[node.argument])
 
-    def _edge(self, dot: graphviz.Digraph, source: _Node, target: _Node, value: int) -> None:
+    def _edge(self, dot: graphviz.Digraph, source: Node, target: Node, value: int) -> None:
         look = {"id": f"{source.id}-{target.id}"}
         if value == NONE:
             look["style"] = "dashed"
@@ -259,15 +185,15 @@ class _Painter:
                 look["style"] = "dotted"
         dot.edge(source.id, target.id, **look)
 
-    def _is_kept(self, source: _Node, target: _Node) -> bool:
+    def _is_kept(self, source: Node, target: Node) -> bool:
         """Whether an edge hands a result of the forward sweep to the reverse one."""
         crosses = self.runs_upward and self._side(source) < self._side(target)
         is_returned = self.table.ops[target.op].name == "func.return"
         return crosses and source.argument == NONE and not is_returned
 
-    def _place(self, dot: graphviz.Digraph, nodes: Iterable[_Node], side: int) -> None:
+    def _place(self, dot: graphviz.Digraph, nodes: Iterable[Node], side: int) -> None:
         """Each node inside the boxes of the regions around it."""
-        members: dict[int, list[_Node]] = {}
+        members: dict[int, list[Node]] = {}
         for node in sorted(nodes):
             in_block = self.table.ops[node.op].block
             if node.argument != NONE:
@@ -303,7 +229,7 @@ class _Painter:
                 cluster.attr(label=_text([label]), labeljust="l", style="rounded", color="#8c959f")
                 self._fill(cluster, inner, nesting, depth + 1)
 
-    def _node(self, dot: graphviz.Digraph, node: _Node) -> None:
+    def _node(self, dot: graphviz.Digraph, node: Node) -> None:
         is_cut = node in self.cut
         classes = ["cut"] if is_cut else []
         if node.argument != NONE:
@@ -337,7 +263,7 @@ class _Painter:
             if name in self.functions
         )
         body = list(self.table.children(index))
-        if len(body) == 2 and _Node(body[0]) not in self.flow.nodes:
+        if len(body) == 2 and Node(body[0]) not in self.flow.nodes:
             title += " " + self.table.ops[body[0]].name.rpartition(".")[2]
         if direction := attributes.get(op, "comparison_direction"):
             title += " " + direction.case

@@ -1,5 +1,6 @@
 """For a graph after AD: which of a function's ops stand on the side of the derivative."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -7,6 +8,10 @@ from irlens.enzyme.ad_sweeps import Phase
 from irlens.model.table import NONE, Table
 
 _ADDED = ("reverse", "tangent")
+_SIDE = re.compile(r'"cluster side side(?:-|&#45;)([01])">.*?<path[^>]* d="M(-?[\d.]+)', re.DOTALL)
+_WIDTH = re.compile(r'viewBox="\S+ \S+ (\S+)')
+_CANVAS = re.compile(r'(?<=class="graph" transform=")')
+_TEXT = re.compile(r'<text(?=[^>]* x="(-?[\d.]+)")')
 
 
 class Sweeps(NamedTuple):
@@ -46,3 +51,12 @@ def split(table: Table, phases: Sequence[Phase], function: int) -> Sweeps | None
         if users and users <= second and not phases[index] and not table.ops[index].regions:
             second.add(index)
     return Sweeps("reverse" in found, frozenset(second))
+
+
+def first_side_left(svg: str) -> str:
+    """Graphviz orders clusters as it likes, so mirror its picture if need be, but not the words."""
+    edges, width = {side: float(x) for side, x in _SIDE.findall(svg)}, _WIDTH.search(svg)
+    if len(edges) < 2 or edges["0"] < edges["1"] or not width:
+        return svg
+    svg = _CANVAS.sub(f"matrix(-1 0 0 1 {width[1]} 0) ", svg, count=1)
+    return _TEXT.sub(lambda x: f'<text transform="matrix(-1 0 0 1 {2 * float(x[1]):.2f} 0)"', svg)

@@ -12,7 +12,6 @@ from irlens.api.session.tasks import Tasks
 from irlens.api.session.values import StageValues
 from irlens.api.trace import Trace
 from irlens.checks import blame
-from irlens.engine import tools
 from irlens.execute import xla_passes
 from irlens.model.errors import InputError
 from irlens.model.finding import Finding, errors_first, fold_notes
@@ -224,7 +223,7 @@ class Session:
         marked = self.marked(record, set(overlays.usual()) ^ set(toggled), sample)
         drawn = drawing.draw(record, marked, function, around, collapse=True, layout=layout or None)
         return answers.Graph(
-            svg=tools.lay_out(drawn.dot),
+            svg=drawn.svg(),
             function=drawn.function,
             ops=drawn.ops,
             leftOut=drawn.left_out,
