@@ -1,5 +1,7 @@
 """has_aux, Flax nnx and Equinox models, and Hessian-vector products, against JAX's own."""
 
+from functools import cache
+
 import equinox as eqx
 import jax
 import jax.numpy as jnp
@@ -35,13 +37,18 @@ def with_metrics(params, x):
     return (y**2).sum(), {"y": y, "best": y.argmax(), "positive": y > 0.4}
 
 
+@cache
+def traced(ad):
+    return irlens.trace(with_metrics, PARAMS, X, ad=ad, has_aux=True)
+
+
 def test_aux_follows_the_gradient():
     trace = irlens.trace(with_metrics, PARAMS, X, ad="reverse", argnums=(1, 0), has_aux=True)
     assert_gives(trace, (PARAMS, X), jax.grad(with_metrics, (1, 0), has_aux=True)(PARAMS, X))
 
 
 def test_aux_follows_the_tangents():
-    trace = irlens.trace(with_metrics, PARAMS, X, ad="forward", has_aux=True)
+    trace = traced("forward")
     want = jax.jvp(lambda p: with_metrics(p, X), [PARAMS], [TANGENT], has_aux=True)
     assert_gives(trace, (PARAMS, X), want, [TANGENT])
 
@@ -91,13 +98,57 @@ def test_an_equinox_model_with_aux():
 
 
 def test_hvp_is_jaxs(tmp_path):
-    trace = irlens.trace(with_metrics, PARAMS, X, ad="hvp", has_aux=True)
+    trace = traced("hvp")
     gradient = jax.grad(with_metrics, has_aux=True)
     _, *want = jax.jvp(lambda p: gradient(p, X), [PARAMS], [TANGENT], has_aux=True)
     assert trace.findings == []
     assert_gives(trace, (PARAMS, X), tuple(want), [TANGENT])
-    verified = trace.verify()
-    assert verified == []
-    assert any("against JAX's" in what for what in verified.covered)
     trace.save(tmp_path / "hvp.irlens")
     assert_close(irlens.load(tmp_path / "hvp.irlens").final.run(PARAMS, X, TANGENT), want)
+
+
+def test_results_are_named_by_their_paths_also_after_saving(tmp_path):
+    path = tmp_path / "named.irlens"
+    traced("hvp").save(path)
+    final = irlens.load(path).final
+    names = ["the Hessian-vector product for params['w']", "aux['best']", "aux['positive']"]
+    for shown in (final.graph(limit=500).dot, repr(final.values(PARAMS, X, TANGENT))):
+        assert all(name in shown for name in names)
+
+
+@pytest.mark.slow
+def test_verify_holds_an_hvp_against_jaxs():
+    verified = traced("hvp").verify()
+    assert verified == []
+    (line,) = (what for what in verified.covered if "against JAX's" in what)
+    assert "the Hessian-vector product for params['w']" in line
+
+
+@pytest.mark.slow
+def test_verify_takes_an_nnx_model_with_dropout():
+    def make():
+        rngs = nnx.Rngs(0)
+        return nnx.Sequential(nnx.Linear(3, 3, rngs=rngs), nnx.Dropout(0.5, rngs=rngs))
+
+    model = make()
+    trace = irlens.trace(net_loss, model, X, ad="reverse", has_aux=True)
+    assert trace.verify(model, X) == []
+    assert_gives(trace, (model, X), nnx.grad(net_loss, has_aux=True)(make(), X))
+
+
+def test_arguments_may_not_share_a_variable():
+    model = nnx.Linear(3, 3, rngs=nnx.Rngs(0))
+    with pytest.raises(irlens.InputError, match="a and b share an nnx variable"):
+        irlens.trace(lambda a, b: a(b(X)).sum(), model, model, ad="reverse")
+
+
+@pytest.mark.slow
+def test_findings_name_results_by_their_paths():
+    def f(params, x):
+        y = params["w"] * x
+        return {"y": jnp.arctanh(y)}, {"log": jnp.log(y - 0.1)}
+
+    trace = irlens.trace(f, PARAMS, X[1], ad="forward", has_aux=True)
+    wrong, undefined = trace.verify(PARAMS, X[1], TANGENT)
+    assert "the tangent of result['y'][0] is" in wrong.message
+    assert undefined.message.startswith("aux['log'][1] is NaN")

@@ -3,10 +3,11 @@
 import warnings
 
 from irlens.api.op import Op
-from irlens.execute import parting
+from irlens.execute import naming, parting
 from irlens.execute.watching import WatchedRun
 from irlens.ir.tensors import Array
 from irlens.model.errors import InputError
+from irlens.model.finding import inert
 from irlens.model.table import NONE
 
 
@@ -43,10 +44,11 @@ class Values:
 
     def __repr__(self) -> str:
         stage = self._probes.stage
+        names = naming.returned_values(stage)
         ran = (
-            (Op(stage, op), seen)
-            for op in range(len(stage.table.ops))
-            for seen in self._probes.of(op)
+            (Op(stage, op), f"{seen}  {names.get(value, '')}".rstrip())
+            for op, record in enumerate(stage.table.ops)
+            for value, seen in zip(record.results, self._probes.of(op), strict=False)
             if seen
         )
-        return "\n".join(f"{op.line:>5}  {op.name:<30} {seen}" for op, seen in ran)
+        return inert("\n".join(f"{op.line:>5}  {op.name:<30} {seen}" for op, seen in ran))

@@ -79,7 +79,7 @@ def graph(options: Namespace) -> int:
 
 
 def run(options: Namespace) -> int:
-    from irlens.execute import running
+    from irlens.execute import naming, running
 
     output = None if options.output is None else outputs.target(options.output, options, ".npz")
     session = Session(open_trace(options.input, options))
@@ -93,8 +93,10 @@ def run(options: Namespace) -> int:
         with saving.replacing(output) as file:
             np.savez(file, *results)
     else:
+        names = naming.results(stage.run.stages[0])
         for number, array in enumerate(results):
-            print(f"result {number}, {tensors.type_of(array)}:\n{array}")
+            name = f" ({inert(names[number])})" if number in names else ""
+            print(f"result {number}{name}, {tensors.type_of(array)}:\n{array}")
     return 0
 
 

@@ -1,10 +1,16 @@
 """Arguments and results by the names that the user knows them by."""
 
+import re
+
 from irlens.enzyme import ad_ops
-from irlens.ir import surgery, symbols
-from irlens.ir.draft import Value
+from irlens.ir import attributes, symbols
+from irlens.model.errors import EngineError
 from irlens.model.table import NONE, Table
 from irlens.record.stage import StageRecord
+
+_GRADIENT = "the gradient of "
+_ONLY_A_NUMBER = re.compile(r"(result)?(\[\d+\])?")
+"""Such a path says no more than the result's position does."""
 
 
 def arguments(table: Table, function: int) -> list[str]:
@@ -13,24 +19,93 @@ def arguments(table: Table, function: int) -> list[str]:
     return [place.label if (place := table.argument_places.get(v)) else "" for v in values]
 
 
+def gradient(argument: str) -> str:
+    return _GRADIENT + argument
+
+
+def tangent(result: str) -> str:
+    if result.startswith(_GRADIENT):
+        return f"the Hessian-vector product for {result.removeprefix(_GRADIENT)}"
+    return f"the tangent of {result}"
+
+
 def results(first: StageRecord) -> dict[int, str]:
-    """For each result of the entry function that is a gradient by a named argument, its name."""
+    """The names of the entry function's results, where they have any, from a run's first stage."""
     return first.remember(_results)
 
 
-def _results(first: StageRecord) -> dict[int, str]:
-    table, draft = first.table, first.draft()
-    if (entry := symbols.entry(table)) == NONE:
+def returned_values(stage: StageRecord) -> dict[int, str]:
+    """Those names in any stage, by the value that is returned."""
+    table, first = stage.table, stage.run.stages[0]
+    try:
+        names = results(first)
+    except EngineError:
         return {}
-    main, scopes = draft.ops[entry], symbols.SymbolTable(table)
-    names: dict[Value, str] = {}
-    for op in main.body.ops:
-        layout = ad_ops.layout_of(op) if op.name == "enzyme.autodiff" else None
-        callees = [f for f in scopes.callees(op.origin) if f in table.blocks_of]
-        if layout and callees:
-            labels = arguments(table, callees[0])
-            names |= {op.results[at]: labels[argument] for argument, at in layout.derived.items()}
-        elif op.name == "chlo.conj" and op.operands[0] in names:
-            names[op.results[0]] = names[op.operands[0]]
-    returned = enumerate(surgery.returned(main))
-    return {n: f"the gradient of {names[value]}" for n, value in returned if names.get(value)}
+    if not names:
+        return {}
+    values = _returned(table, symbols.entry(table))
+    if len(values) != len(_returned(first.table, symbols.entry(first.table))):
+        return {}
+    found: dict[int, list[str]] = {}
+    for position, name in names.items():
+        found.setdefault(values[position], []).append(name)
+    return {value: ", ".join(all_) for value, all_ in found.items()}
+
+
+def results_of(table: Table, function: int, callers: tuple[int, ...] = ()) -> dict[int, str]:
+    """By position: the pytree path that JAX gave a result, or what derivative of what it is."""
+    if function in callers:
+        return {}
+    made: dict[int, dict[int, str]] = {}
+    names = {}
+    for position, index in enumerate(_returned(table, function)):
+        value = table.values[index]
+        if value.block == NONE and table.ops[value.op].name == "chlo.conj":
+            value = table.values[table.ops[value.op].operands[0]]
+        if value.block == NONE and table.ops[value.op].name in ad_ops.MODES:
+            if value.op not in made:
+                made[value.op] = _of_ad_op(table, value.op, (*callers, function))
+            names[position] = made[value.op].get(value.position, "")
+    return {position: name for position, name in names.items() if name} | _paths(table, function)
+
+
+def _results(first: StageRecord) -> dict[int, str]:
+    if any(step.name == "enzyme-wrap" for step in first.run.steps):  # it changes the results
+        return {}
+    return results_of(first.table, symbols.entry(first.table))
+
+
+def _returned(table: Table, function: int) -> tuple[int, ...]:
+    if function not in table.blocks_of:
+        return ()
+    last = max(table.children(function), default=function)
+    return table.ops[last].operands if table.ops[last].name == "func.return" else ()
+
+
+def _paths(table: Table, function: int) -> dict[int, str]:
+    given = attributes.get(table.ops[function], "res_attrs") if function != NONE else None
+    count, paths = len(_returned(table, function)), {}
+    for position, own in enumerate(given.items[:count] if given else ()):
+        info = own.entries.get("jax.result_info")
+        if info and not _ONLY_A_NUMBER.fullmatch(path := info.string):
+            paths[position] = f"result{path}" if path[0] in "[." else path  # as older JAX has it
+    return paths
+
+
+def _of_ad_op(table: Table, index: int, callers: tuple[int, ...]) -> dict[int, str]:
+    op, mode = table.ops[index], ad_ops.MODES[table.ops[index].name]
+    ins, outs = (ad_ops.activities(attributes.get(op, key)) for key in ("activity", "ret_activity"))
+    layout = ad_ops.layout(mode, ins, outs, len(op.results))
+    callees = [f for f in symbols.SymbolTable(table).callees(index) if f in table.blocks_of]
+    if not (layout and callees):
+        return {}
+    own = results_of(table, callees[0], callers)
+    if mode == "reverse":
+        labels = enumerate(arguments(table, callees[0]))
+        derived = {number: gradient(label) for number, label in labels if label}
+    else:
+        derived = {number: tangent(name) for number, name in own.items()}
+    names = {at: derived.get(number, "") for number, at in layout.derived.items()}
+    kept = (number for number, kind in enumerate(outs) if not kind.endswith("noneed"))
+    others = [at for at in range(len(op.results)) if at not in names]
+    return names | {at: own.get(number, "") for at, number in zip(others, kept, strict=False)}

@@ -4,6 +4,7 @@ from dataclasses import replace
 from itertools import chain
 
 from irlens.analyses import sharding
+from irlens.execute import naming
 from irlens.ir import symbols
 from irlens.model.table import NONE, Table
 from irlens.record import derivatives, sources
@@ -60,6 +61,8 @@ def draw(
         return replace(drawn, has_sweeps=sides is not None)
     flow = Flow(table, stage.listing, root, keep={around, *faults})
     notes = {value: f" {found.text}" for value, found in sharding.of_stage(stage)[0].items()}
+    for value, name in naming.returned_values(stage).items():
+        notes[value] = f"{notes.get(value, '')} {name}"
     reads_well = sides is not None and sides.is_reverse and len(flow.nodes) <= limit
     by_sweeps = layout == "sweeps" or (layout is None and reads_well)
     if sides and by_sweeps and around <= 0:

@@ -5,6 +5,7 @@ from collections import Counter
 
 from irlens.analyses import kernels, sharding
 from irlens.api.session.answers import Code, Diff, Failure, Json, Links, StageEntry, pooled
+from irlens.execute import naming
 from irlens.ir import symbols
 from irlens.model import frames
 from irlens.model.table import Frame
@@ -98,7 +99,8 @@ def code(stage: StageRecord) -> Code:
             "names": names,
             "types": pooled(value.type for value in table.values),
             "ops": [value.op for value in table.values],
-            "labels": {value: at.label for value, at in table.argument_places.items() if at.label},
+            "labels": naming.returned_values(stage)
+            | {value: at.label for value, at in table.argument_places.items() if at.label},
         },
     )
 

@@ -6,12 +6,15 @@ from irlens.checks.run import dropped_rules, kinks, wording
 from irlens.checks.run.contest import Contest, Round
 from irlens.checks.run.kinks import Kink
 from irlens.checks.run.trial import Trial
+from irlens.execute import naming
 from irlens.execute.closeness import Difference
 from irlens.execute.runnable import parsed
 from irlens.execute.samples import Sample
 from irlens.ir.tensors import Array
 from irlens.model.finding import Finding
 from irlens.workers import limits
+
+_NAMED_RESULTS = 3
 
 
 def check(trial: Trial) -> None:
@@ -42,7 +45,16 @@ def check(trial: Trial) -> None:
     trial.add(*found)
     if unexplained and not trial.has_error:
         trial.add(wording.unlike_jax(after_ad, unexplained, sample))
-    trial.cover(f"the derivative against JAX's, on {sample.label}")
+    trial.cover(f"the derivative against JAX's, on {sample.label}{_results(trial)}")
+
+
+def _results(trial: Trial) -> str:
+    """One result needs no name."""
+    names = list(naming.results(parsed(trial.run.stages[0])).values())
+    if len(names) < 2:
+        return ""
+    more = f" and {len(names) - _NAMED_RESULTS} more" if len(names) > _NAMED_RESULTS else ""
+    return f": {', '.join(names[:_NAMED_RESULTS])}{more}"
 
 
 def explain(

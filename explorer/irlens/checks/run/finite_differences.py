@@ -1,12 +1,14 @@
 """Check a derivative against finite differences of its primal, both in float64."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
+from types import MappingProxyType
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from irlens.enzyme.ad_ops import Layout
+from irlens.execute import naming
 from irlens.execute.runnable import Runnable
 from irlens.ir import tensors
 from irlens.ir.tensors import Array
@@ -38,6 +40,8 @@ class Derivative(NamedTuple):
     layout: Layout
     names: Sequence[str] = ()
     """Of the primal's arguments, where they have any."""
+    results: Mapping[int, str] = MappingProxyType({})
+    """The same of its results."""
 
     def check(self, operands: Sequence[Array], seconds: float | None = None) -> Slope:
         layout, operands = self.layout, self.primal.wide.fit(operands)
@@ -65,7 +69,9 @@ class Derivative(NamedTuple):
                     outputs.step,
                     _cancelled(point, outputs.values[2][result]),
                 )
-                yield slope._replace(where=f"the tangent of result {result}{_index(at)}")
+                name = self.results.get(result)
+                what = f"{name}{list(at) or ''}" if name else f"result {result}{_index(at)}"
+                yield slope._replace(where=naming.tangent(what))
 
     def _reverse(
         self, point: list[Array], seeds: Direction, gradients: Direction, seconds: float | None

@@ -71,6 +71,7 @@ def requests(stage: StageRecord) -> list[Request]:
                     Runnable(stage, partial(alone, index)),
                     layout,
                     naming.arguments(table, function),
+                    naming.results_of(table, function),
                 )
             found.append(Request(index, derivative, function))
     if wraps := wraps_ahead(stage):

@@ -218,9 +218,9 @@ class _Search:
         if not self._is_new(cause):
             return None
         name = self._name(result, at)
-        message = (
-            f"{name[0].upper()}{name[1:]} is {_at(self._results, result, at)}{_because(cause)}"
-        )
+        if name.startswith(("the ", "result ")):  # a path, such as aux['y'], keeps its spelling
+            name = name[0].upper() + name[1:]
+        message = f"{name} is {_at(self._results, result, at)}{_because(cause)}"
         has_it = False
         if self._by_jax:
             has_it = not np.isfinite(tensors.widest(self._by_jax[result])[at])

@@ -140,6 +140,13 @@ function aboutOp(store, scene) {
     ruleSection(store, scene),
     ...placement(store, code, op),
     section("Operands", ...operands),
+    section(
+      "Returned as",
+      ...firstRows(
+        results.filter((value) => values.labels[value]),
+        (value) => h("div", { class: "tally" }, h("code", {}, values.labels[value])),
+      ),
+    ),
     section("Users", ...opLinks(store, code, usersOf(code, results))),
     primal > 0 &&
       section(

@@ -54,9 +54,8 @@ export const opLinks = (store, code, ops) =>
 /** @type {(store: Store, code: Code, value: number, key: string) => HTMLElement} */
 export function valueLink(store, code, value, key) {
   const { ops, names, labels, types } = code.values;
-  const note = code.results[ops[value]].includes(value)
-    ? short(item(code.names, ops[value]))
-    : (labels[value] ?? short(item(types, value)));
+  const isResult = code.results[ops[value]].includes(value);
+  const note = labels[value] ?? short(isResult ? item(code.names, ops[value]) : item(types, value));
   return link(() => store.jumpToValue(value), names[value] || "unnamed", note, key);
 }
 

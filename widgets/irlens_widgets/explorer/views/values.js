@@ -149,6 +149,7 @@ function create(store) {
         ? h("select", { "aria-label": "Result", "data-key": "result", onchange }, ...names)
         : h("code", { class: "value-name" }, code.values.names[results[0]]),
       h("code", { class: "type" }, item(code.values.types, results[result])),
+      h("span", { class: "muted" }, code.values.labels[results[result]] ?? ""),
       ...elements.controls,
     );
     fill(detail, head, elements.body);
@@ -169,6 +170,7 @@ function create(store) {
     rows.set(ops.length, 0, (index) => {
       const op = ops[index];
       const bad = nonFinite.has(op);
+      const returnedAs = code.results[op].flatMap((value) => code.values.labels[value] ?? []);
       return h(
         "div",
         {
@@ -184,6 +186,7 @@ function create(store) {
           { class: bad ? "error" : "", title: values.ranges[op] },
           bad && icon("warning"),
           ` ${values.ranges[op]}`,
+          returnedAs.length > 0 && h("span", { class: "muted" }, ` · ${returnedAs.join(", ")}`),
         ),
       );
     });
