@@ -58,6 +58,7 @@ def measure(model: Model, full: bool) -> bool:
     )
     faults = [*cut.forward_ops, *cut.unread, *([] if is_right else ["another gradient"])]
     faults += [] if cut.bytes == tape.bytes else [f"{cut.bytes:,} bytes"]
+    faults += [f"{cut.extra_products} more products"] if cut.extra_products else []
     print(f"| {title} | {len(tape)} | {' | '.join(sizes)} | {faults or 'holds'} |", flush=True)
     return not faults
 

@@ -9,6 +9,7 @@ from irlens.ir import surgery
 from irlens.ir.draft import Value
 
 VIEWS = ("reshape", "transpose", "reverse", "broadcast_in_dim")
+PRODUCTS = ("dot_general", "convolution", "fft")
 
 
 class Cut(NamedTuple):
@@ -20,13 +21,18 @@ class Cut(NamedTuple):
     """Those of the forward sweep that the second half would have to run again."""
     unread: list
     """The rows that the second half does not read."""
+    extra_products: int
+    """How many more the second half has than AD gave the reverse sweep.
+
+    Unlike `forward_ops`, this does not trust what the optimiser left of the ops' locations.
+    """
 
 
 def cut(trace, leave_out=()):
     stage, ops = trace.final._record, trace.final.ops
     pairs = zip(trace.tape(), trace.tape()._reading.rows, strict=True)
     rows = {kept.value: row for row, kept in pairs if not row.refilled and row not in leave_out}
-    forward_ops, unread = [], []
+    forward_ops, unread, products = [], [], []
 
     def first_half(draft):
         main = entry_function(draft)
@@ -44,6 +50,7 @@ def cut(trace, leave_out=()):
         unread.extend(
             row for new, row in zip(given.values(), rows.values(), strict=True) if new not in needed
         )
+        products.extend(op for op in main.walk() if op.name.endswith(PRODUCTS))
         for op in main.body.ops:
             reads, shown = surgery.captured(op), ops[op.origin - 1]
             if varying.isdisjoint(reads):
@@ -58,7 +65,18 @@ def cut(trace, leave_out=()):
     arguments = [np.asarray(array) for array in stage.run.program.arguments]
     handed = Runnable(stage, first_half).results(arguments)[0] if rows else []
     (results,) = Runnable(stage, second_half).results([*arguments, *handed])
-    return Cut(sum(array.nbytes for array in handed), results, forward_ops, unread)
+    extra = max(0, len(products) - _reverse_products(trace.after_ad))
+    return Cut(sum(array.nbytes for array in handed), results, forward_ops, unread, extra)
+
+
+def _reverse_products(stage):
+    """With those that Enzyme computes again inside a reverse loop."""
+    ops, table = stage.ops, stage._record.table
+    products = (index for index, op in enumerate(table.ops) if op.name.endswith(PRODUCTS))
+    return sum(
+        any(at and ops[at - 1].phase == "reverse" for at in (index, *table.ancestors(index)))
+        for index in products
+    )
 
 
 def _drop_dead_ops(block):

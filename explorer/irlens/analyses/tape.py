@@ -9,7 +9,7 @@ from irlens.analyses.stacks import WHILE, Loop
 from irlens.enzyme import ad_ops
 from irlens.ir import symbols
 from irlens.model.table import NONE
-from irlens.record import derivatives
+from irlens.record import derivatives, ordering
 from irlens.record.run import Run
 from irlens.record.stage import StageRecord
 
@@ -138,6 +138,7 @@ class _Sweeps:
         varying: set[int] = set()
         crossing: dict[int, None] = {}
         local = {value for op in ops for value in table.ops[op].results}
+        reverse = self._reverse_among(ops)
         for op in ops:
             reads, results = self._reads(op), table.ops[op].results
             if not results:
@@ -146,7 +147,7 @@ class _Sweeps:
                 varying.update(results)
             if not phases[op] and "reverse" in phases[op : table.ends[op]]:
                 yield from self.kept_in(op)  # a whole derivative inside a loop or a branch
-            elif phases[op] == "reverse" or not for_reverse.isdisjoint(reads):
+            elif op in reverse or not for_reverse.isdisjoint(reads):
                 for_reverse.update(results)
                 crossing |= dict.fromkeys(stacks.behind_views(table, value) for value in reads)
                 yield from self._refilled_in(op)
@@ -156,6 +157,14 @@ class _Sweeps:
         for value in crossing:
             if value in forward and value in varying:
                 yield self._row(value)
+
+    def _reverse_among(self, ops: list[int]) -> set[int]:
+        readers: dict[int, list[int]] = {op: [] for op in ops}
+        for op in ops:
+            for value in self._reads(op):
+                if (maker := stacks.defining(self._table, value)) in readers:
+                    readers[maker].append(op)
+        return ordering.reverse_sweep(readers, self._roles.phases)
 
     def _refilled_in(self, holder: int) -> Iterator[Kept]:
         """Checkpointing puts a forward loop inside the reverse one. It reads no adjoint."""

@@ -16,6 +16,7 @@ from irlens.model.errors import Refused
 from irlens.model.program import Mode
 from irlens.model.table import NONE, Table
 from irlens.pipeline.tree import Nest, Pipeline
+from irlens.record import ordering
 from irlens.record.recording import raising_first
 from irlens.record.run import Run
 from irlens.record.stage import StageRecord
@@ -135,13 +136,13 @@ def _roles(stage: StageRecord) -> Roles | None:
     for index, op in enumerate(table.ops):
         if symbols.is_constant(op) or op.name.endswith(".return"):
             phases[index], primals[index] = "", NONE
-        elif phases[index] and phases[index] not in _ADDED and not op.regions:
-            # A rewrite may keep a primal op's location for an op that now needs a derivative.
-            inputs = (table.values[value] for value in op.operands)
-            makers = [v.op for v in inputs if v.block == NONE and not table.ops[v.op].regions]
-            fed = (phases[maker] for maker in makers if primals[maker] != NONE)
-            phases[index] = next((phase for phase in fed if phase == "reverse"), phases[index])
-        elif not phases[index] and index:
+    # One derivative's forward sweep may well read the reverse sweep of another.
+    if "reverse" in phases and before_ad.counts.get("enzyme.autodiff", 0) <= 1:
+        _overrule(table, phases, primals)
+    for index, op in enumerate(table.ops):
+        if symbols.is_constant(op) or op.name.endswith(".return"):
+            continue
+        if not phases[index] and index:
             # The ops that fill and read a loop's tape have no location.
             phases[index] = phases[op.parent]
         if phases[index] == "reverse" and primals[index] == NONE and op.name.endswith(".add"):
@@ -150,6 +151,22 @@ def _roles(stage: StageRecord) -> Roles | None:
             makers = [v.op for v in terms if v.block == NONE and phases[v.op] == "reverse"]
             primals[index] = primals[makers[-1]] if makers else NONE
     return Roles(before_ad, phases, primals)
+
+
+def _overrule(table: Table, phases: list[Phase], primals: list[int]) -> None:
+    """A rewrite may give a primal op's location to an op that needs an adjoint, and vice versa."""
+    plain = {
+        index: op
+        for index, op in enumerate(table.ops)
+        if phases[index] in ("forward", "reverse") and primals[index] != NONE and not op.regions
+    }
+    readers = {
+        index: [user for value in op.results for user in table.users[value] if user in plain]
+        for index, op in plain.items()
+    }
+    reverse = ordering.reverse_sweep(readers, phases)
+    for index in plain:
+        phases[index] = "reverse" if index in reverse else "forward"
 
 
 def _phases_in(table: Table, stage: StageRecord) -> dict[int, Phase]:

@@ -26,8 +26,22 @@ function bar(kind, share, properties = {}) {
   return element;
 }
 
+/** @param {string} name */
+const short = (name) => name.replace(/^stablehlo\./, "");
+
 /** @param {Kept[]} rows */
 const sum = (rows) => rows.reduce((total, row) => total + (row.bytes ?? 0), 0);
+
+/**
+ * The widths of shape, op, source and loop. Each row is a grid of its own.
+ * @param {Kept[]} rows
+ */
+function columns(rows) {
+  const widths = [1, 2, 3].map((column) =>
+    rows.reduce((most, { cells }) => Math.max(most, short(cells[column]).length), 6),
+  );
+  return `${widths.map((width) => `minmax(0, ${width}ch)`).join(" ")} minmax(8ch, 1fr)`;
+}
 
 /** @param {Store} store */
 function create(store) {
@@ -128,7 +142,7 @@ function create(store) {
       h("span", { class: "tape-track" }, bytes !== null && bar("", bytes / largest)),
       h("span", {}, size),
       h("span", { class: "type", title: shape }, shape),
-      h("span", { class: "op", title: name }, name.replace("stablehlo.", "")),
+      h("span", { class: "op", title: name }, short(name)),
       h("span", { title: source }, source),
       h("span", { title: loops.map(([, text]) => text).join(" × ") + again }, ...links, again),
     );
@@ -149,6 +163,7 @@ function create(store) {
     fill(words, h(kept.length ? "b" : "p", {}, headline), note && h("p", {}, note));
     drawChart(tape);
     head.hidden = !kept.length;
+    element.style.setProperty("--irl-tape-columns", columns(kept));
     const largest = kept.reduce((most, { bytes }) => Math.max(most, bytes ?? 0), 1);
     rows.set(kept.length, 0, (index) => row(kept[index], index, largest));
   }
