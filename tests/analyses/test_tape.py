@@ -175,7 +175,11 @@ def test_an_unknown_trip_count_gives_no_total():
 @pytest.mark.parametrize(
     ("make", "total", "words"),
     [
-        (lambda: irlens.load(function("%0 = stablehlo.sine %x"), "cse"), 0, "differentiated nothing"),
+        (
+            lambda: irlens.load(function("%0 = stablehlo.sine %x"), "cse"),
+            0,
+            "differentiated nothing",
+        ),
         (lambda: irlens.trace(jnp.sin, 1.0, ad="forward"), 0, "Forward mode"),
         (lambda: irlens.trace(jnp.sin, 1.0, ad="reverse"), 0, "nothing but arguments"),
         (lambda: irlens.load(TAN, "only_enzyme"), None, "ended in pass enzyme"),

@@ -168,6 +168,11 @@ function create(store) {
     rows.set(kept.length, 0, (index) => row(kept[index], index, largest));
   }
 
-  const keys = { ArrowDown: () => pick(picked + 1), ArrowUp: () => pick(Math.max(0, picked - 1)) };
+  /** @type {(direction: 1 | -1) => (event: KeyboardEvent) => unknown} */
+  const vertical = (direction) => (event) =>
+    event.target instanceof Element && event.target.closest(".irl-pass-list")
+      ? store.step(direction, event.shiftKey)
+      : pick(Math.max(0, picked + direction));
+  const keys = { arrowdown: vertical(1), arrowup: vertical(-1) };
   return { element, update, keys };
 }
