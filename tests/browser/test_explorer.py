@@ -113,7 +113,7 @@ def test_search_definitions_any_two_stages_play_and_traits(open_notebook):
 
     notebook.run(2)
     expect(notebook.explorer(0).locator(SELECTED_LINE)).to_contain_text("%4 = stablehlo.sine")
-    explorer.get_by_label("Play").click()
+    explorer.get_by_role("button", name="Play (Space)").click()
     expect(explorer).to_have_attribute("data-stage", "3")
     explorer.get_by_role("tab", name="Diff").click()
     expect(explorer.locator("[data-view=diff] .irl-counts")).to_have_text("No op differs.")
