@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from irlens.model.errors import InputError
 
@@ -35,7 +36,7 @@ class Pass:
         """None removes the option."""
         if value and re.search(r"\s|[{}]", value):
             value = f"{{{value}}}" if '"' in value else f'"{value}"'
-        items = _split_options(self.options)
+        items = list(_split_options(self.options))
         position = next((i for i, o in enumerate(items) if o.partition("=")[0] == key), len(items))
         items[position : position + 1] = [] if value is None else [f"{key}={value}"]
         return replace(self, options=" ".join(items))
@@ -152,14 +153,15 @@ def _closing_brace(text: str, start: int) -> int:
     raise _error(text, start, "has a '{' that is never closed")
 
 
-def _split_options(options: str) -> list[str]:
+@lru_cache(maxsize=256)  # a list of patterns is long, and is asked for many options
+def _split_options(options: str) -> tuple[str, ...]:
     items, start, depth = [], 0, 0
     for token in _OPTION_TOKEN.finditer(options):
         depth += {"{": 1, "}": -1}.get(token[0], 0)
         if token[0].isspace() and depth == 0:
             items.append(options[start : token.start()])
             start = token.end()
-    return [item for item in (*items, options[start:]) if item]
+    return tuple(item for item in (*items, options[start:]) if item)
 
 
 def _error(text: str, position: int, fault: str) -> InputError:

@@ -42,6 +42,15 @@ def _unpickled(data: bytes) -> Any:
             gc.enable()
 
 
+def _family(leader: psutil.Process) -> list[psutil.Process]:
+    """It and its descendants. Linux lists them, where psutil reads of every process there is."""
+    try:
+        children = Path(f"/proc/{leader.pid}/task/{leader.pid}/children").read_text().split()
+    except OSError:
+        return [leader, *leader.children(recursive=True)]
+    return [leader, *(one for child in children for one in _family(psutil.Process(int(child))))]
+
+
 class _Worker:
     def __init__(self, python: str) -> None:
         ours, theirs = socket.socketpair()
@@ -110,8 +119,7 @@ class _Worker:
 
     def _resident(self) -> int:
         with contextlib.suppress(psutil.Error):
-            leader = psutil.Process(self.process.pid)
-            return max(p.memory_info().rss for p in (leader, *leader.children(recursive=True)))
+            return max(p.memory_info().rss for p in _family(psutil.Process(self.process.pid)))
         return 0
 
     def _output(self) -> str:
