@@ -25,10 +25,15 @@ def without_passes(*names: str) -> Iterator[None]:
         _LEFT_OUT.reset(token)
 
 
-def run(text: str, inputs: list[list[Array]], backend: str, seconds: float) -> list[list[Array]]:
-    """The results of `@main` for each list of arguments."""
+def run(
+    text: str, inputs: list[list[Array]], backend: str, seconds: float, hasty: bool = False
+) -> list[list[Array]]:
+    """The results of `@main` for each list of arguments.
+
+    `hasty` compiles in a third of the time, to slower code whose last digit may differ.
+    """
     results: list[list[Array]] = calls.call(
-        "xla.run", text, inputs, backend, _LEFT_OUT.get(), seconds=seconds
+        "xla.run", text, inputs, backend, _LEFT_OUT.get(), hasty, seconds=seconds
     )
     return results
 

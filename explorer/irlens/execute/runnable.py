@@ -1,5 +1,6 @@
 """A stage, or a module made from one, in a form that can be run."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -21,6 +22,7 @@ Edit = Callable[[Draft], Op]
 """Changes a draft of the stage, and returns the function to run."""
 
 _INTERPRETER_SECONDS = 20
+_FEW_ELEMENTS = 4096
 
 
 class Execution(NamedTuple):
@@ -128,8 +130,17 @@ class Runnable:
 
     def results(self, *calls: Sequence[Array], seconds: float | None = None) -> list[list[Array]]:
         """On XLA's CPU, for each list of arguments. The operands of checks come last."""
-        return runtimes.run(
-            self.lowered.text, list(map(self.fit, calls)), "cpu", seconds or self.seconds
+        text, inputs = self.lowered.text, list(map(self.fit, calls))
+        hasty = self._is_wide and self._is_little_work
+        return runtimes.run(text, inputs, "cpu", seconds or self.seconds, hasty)
+
+    @lazy
+    def _is_little_work(self) -> bool:
+        """Whether compiling it takes far longer than running it, however often."""
+        shapes = (value.type.shape or () for value in self.stage.table.values)
+        return "stablehlo.while" not in self.lowered.text and all(
+            None not in shape and math.prod(filter(None, shape)) <= _FEW_ELEMENTS
+            for shape in shapes
         )
 
     def interpret(

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from itertools import repeat
 from pathlib import Path
@@ -32,6 +32,11 @@ jax.config.update("jax_enable_x64", True)
 _MOST_DEVICES = 256
 _KEPT_BYTES = 256 << 20
 _KEPT_ITERATIONS = 1000
+_HASTY = {
+    "xla_backend_optimization_level": 0,
+    "xla_cpu_use_fusion_emitters": False,
+    "xla_cpu_parallel_codegen_split_count": 1,
+}
 
 
 def warm() -> None:
@@ -39,11 +44,11 @@ def warm() -> None:
 
 
 def run(
-    text: str, calls: list[list[Array]], backend: str, without: tuple[str, ...] = ()
+    text: str, calls: list[list[Array]], backend: str, without: tuple[str, ...], hasty: bool
 ) -> list[list[Array]]:
     """`without` names passes of XLA to leave out."""
     with explained():
-        executable = _cached(text, backend, without)
+        executable = _cached(text, backend, without, hasty)
         return [execute(executable, arguments) for arguments in calls]
 
 
@@ -142,16 +147,21 @@ def _client(backend: str, devices: int) -> Any:
 
 
 @lru_cache(maxsize=24)
-def _cached(text: str, backend: str, without: tuple[str, ...]) -> Any:
-    return compiled(text, backend, _leaving_out(without))
+def _cached(text: str, backend: str, without: tuple[str, ...], hasty: bool) -> Any:
+    flags = _leaving_out(without)
+    if hasty:
+        # Whether XLA takes a module is for its usual settings to say, and it may not know these.
+        with suppress(jax.errors.JaxRuntimeError):
+            return compiled(text, backend, flags | _HASTY)
+    return compiled(text, backend, flags)
 
 
-def _leaving_out(names: tuple[str, ...]) -> dict[str, str] | None:
-    return {"xla_disable_hlo_passes": ",".join(names)} if names else None
+def _leaving_out(names: tuple[str, ...]) -> dict[str, Any]:
+    return {"xla_disable_hlo_passes": ",".join(names)} if names else {}
 
 
 def compiled(
-    text: str, backend: str, flags: dict[str, str] | None = None, callbacks: list[Any] | None = None
+    text: str, backend: str, flags: dict[str, Any] | None = None, callbacks: list[Any] | None = None
 ) -> Any:
     count = device_count(text)
     client = _client(backend, count)
