@@ -28,19 +28,28 @@ def open_page(browser, tmp_path):
     assert errors == []
 
 
+@pytest.fixture(scope="session")
+def spare_pages(browser, server):
+    """Pages in which an earlier test has loaded JupyterLab."""
+    pages = []
+    yield pages
+    for page in pages:
+        page.close()
+
+
 @pytest.fixture
-def open_notebook(browser, server):
+def open_notebook(browser, server, spare_pages):
     """Opens a guide by name, or a new notebook of the given cells. No console error may occur."""
     opened = []
 
     def open_(*cells, **size):
         name = cells[0] if cells[0].endswith(".ipynb") else server.write(*cells)
-        opened.append(lab.Notebook(browser, server, name, **size))
+        page = spare_pages.pop() if spare_pages else None
+        opened.append(lab.Notebook(browser, server, name, page=page, **size))
         return opened[-1]
 
     yield open_
     errors = [error for notebook in opened for error in notebook.errors]
-    for notebook in opened:
-        notebook.page.close()
+    spare_pages.extend(filter(None, (notebook.leave() for notebook in opened)))
     server.stop_kernels()
     assert errors == []

@@ -90,14 +90,39 @@ class Server:
 
 
 class Notebook:
-    def __init__(self, browser, server, name, width=1600, height=1000):
-        self.page = browser.new_page(viewport={"width": width, "height": height})
+    def __init__(self, browser, server, name, width=1600, height=1000, page=None):
+        """`page` is one that `leave` gave. It spares the seconds that JupyterLab takes to load."""
+        self.page = page or browser.new_page()
+        self.page.set_viewport_size({"width": width, "height": height})
         self.errors = []
-        self.page.on("pageerror", lambda error: self.errors.append(str(error)))
-        self.page.on("console", lambda m: m.type == "error" and self.errors.append(m.text))
-        workspace = uuid.uuid4().hex[:8]
-        self.page.goto(f"{server.url}/lab/workspaces/{workspace}/tree/{name}?token={server.token}")
+        self._listeners = {
+            "pageerror": lambda error: self.errors.append(str(error)),
+            "console": lambda said: said.type == "error" and self.errors.append(said.text),
+        }
+        for event, listener in self._listeners.items():
+            self.page.on(event, listener)
+        if page:
+            self.command("docmanager:open", path=name)
+        else:
+            workspace = f"{server.url}/lab/workspaces/{uuid.uuid4().hex[:8]}"
+            self.page.goto(f"{workspace}/tree/{name}?token={server.token}")
         self.wait_for_kernel("idle")
+
+    def leave(self):
+        """Close it unsaved and stop its kernel. Gives the page, if that is fit for another."""
+        if self.page.is_closed() or self.page.locator(".jp-Dialog").count():
+            return self.page.close()
+        for event, listener in self._listeners.items():
+            self.page.remove_listener(event, listener)
+        self.page.context.clear_permissions()
+        self.page.mouse.move(0, 0)
+        self.page.evaluate(
+            """async () => {
+                for (const widget of [...jupyterapp.shell.widgets("main")]) widget.dispose();
+                await jupyterapp.serviceManager.sessions.shutdownAll();
+            }"""
+        )
+        return self.page
 
     def wait_for_kernel(self, status):
         self.page.wait_for_function(
