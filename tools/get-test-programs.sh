@@ -14,7 +14,9 @@ from_debian() {
     DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >/dev/null
 }
 
-have "${IRLENS_CHROMIUM:-chromium}" chromium-browser google-chrome ||
+have "${IRLENS_CHROMIUM:-chromium-headless-shell}" ||
+  from_debian chromium-headless-shell fonts-dejavu-core ||
+  have chromium chromium-browser google-chrome ||
   from_debian chromium fonts-dejavu-core ||
   playwright install chromium
 

@@ -20,7 +20,9 @@ expect.set_options(timeout=60_000)
 
 @contextmanager
 def chromium():
-    names = (os.environ.get("IRLENS_CHROMIUM", "chromium"), "chromium-browser", "google-chrome")
+    """The headless shell is preferred: the whole browser spends a second on each window."""
+    first = os.environ.get("IRLENS_CHROMIUM", "chromium-headless-shell")
+    names = (first, "chromium", "chromium-browser", "google-chrome")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
             executable_path=next(filter(None, map(shutil.which, names)), None)
@@ -128,6 +130,7 @@ class Notebook:
         self.page.wait_for_function(
             "s => window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status === s",
             arg=status,
+            polling=100,
             timeout=120_000,
         )
 
