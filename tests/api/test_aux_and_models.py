@@ -136,6 +136,16 @@ def test_verify_takes_an_nnx_model_with_dropout():
     assert_gives(trace, (model, X), nnx.grad(net_loss, has_aux=True)(make(), X))
 
 
+@pytest.mark.slow
+def test_a_fault_of_the_second_derivative_alone_is_laid_to_the_users_op():
+    """Enzyme's rule for polygamma, which the rule for lgamma makes, swaps its operands."""
+    trace = irlens.trace(lambda x: jax.lax.lgamma(x).sum(), X[1], ad="hvp")
+    (found,) = (f for f in trace.verify() if f.severity == "error")
+    assert (found.kind, found.op) == ("wrong-gradient", "chlo.lgamma")
+    assert found.message.startswith("The second derivative of chlo.lgamma")
+    assert "the Hessian-vector product for x[" in found.message
+
+
 def test_arguments_may_not_share_a_variable():
     model = nnx.Linear(3, 3, rngs=nnx.Rngs(0))
     with pytest.raises(irlens.InputError, match="a and b share an nnx variable"):

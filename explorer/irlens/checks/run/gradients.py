@@ -11,6 +11,7 @@ import numpy as np
 from irlens.analyses.flows import Flows
 from irlens.checks.run.finite_differences import Derivative
 from irlens.enzyme import ad_ops
+from irlens.enzyme.ad_ops import Layout
 from irlens.execute import naming
 from irlens.execute.holding import IGNORE
 from irlens.execute.order import execution_order
@@ -43,6 +44,8 @@ class WrongRule(NamedTuple):
     op: int
     only_out_of_range: bool
     """It is right when its indices are valid."""
+    is_second: bool = False
+    """What is wrong is the derivative of its derivative."""
 
 
 def wraps_ahead(stage: StageRecord) -> list[Step]:
@@ -152,12 +155,19 @@ def alone(index: int, draft: Draft) -> Op:
 def wrong_rule(stage: StageRecord, request: Request, given: list[Array]) -> WrongRule | None:
     """Differentiate each active op on its own, at the operands that it really had."""
     assert request.derivative is not None
-    table, layout = stage.table, request.derivative.layout
-    point = [given[position] for position in layout.primals]
-    seen = WatchedRun(stage, point, wide=True, entry=request.function).seen
+    return _wrong_in(stage, request.function, request.derivative.layout, given, None)
+
+
+def _wrong_in(
+    stage: StageRecord, function: int, layout: Layout, given: list[Array], outer: Mode | None
+) -> WrongRule | None:
+    """With `outer`, each op's derivative is differentiated again in that mode."""
+    table, point = stage.table, [given[position] for position in layout.primals]
+    seen = WatchedRun(stage, point, wide=True, entry=function).seen
     varied = layout.given if layout.mode == "forward" else layout.derived
     flows = Flows(table)
-    active = flows.varied(request.function, varied) & flows.useful(request.function)
+    active = flows.varied(function, varied) & flows.useful(function)
+    modes = [layout.mode, outer] if outer else [layout.mode]
     draft, random = Draft(table), np.random.default_rng(0)
     indices = {value: index for index, value in enumerate(draft.values)}
     alike: dict[object, tuple[Derivative, list[int]]] = {}
@@ -167,7 +177,7 @@ def wrong_rule(stage: StageRecord, request: Request, given: list[Array]) -> Wron
         op = table.ops[index]
         return math.inf if op.regions or attributes.references(op) else stage.counts[op.name]
 
-    for index in sorted(execution_order(table, request.function), key=urgency):
+    for index in sorted(execution_order(table, function), key=urgency):
         op = draft.ops[index]
         captured = [indices[value] for value in surgery.captured(op)]
         flags = tuple(value in active for value in captured)
@@ -184,23 +194,31 @@ def wrong_rule(stage: StageRecord, request: Request, given: list[Array]) -> Wron
             index if op.regions else None,
         )
         if key not in alike:
-            alike[key] = (_of_one_op(stage, index, layout.mode, flags), [])
+            alike[key] = (_of_one_op(stage, index, modes, flags), [])
         derivative, tried = alike[key]
         tried.append(index)
         if len(tried) > _INSTANCES:
             continue
-        request_op = _request(Draft(table), index, layout.mode, flags)[1]
-        primals = iter(seen[value].arrays[0] for value in captured)
-        arrays = [
-            next(primals) if position in derivative.layout.primals else _noise(value, random)
-            for position, value in enumerate(request_op.operands)
-        ]
+        arrays = [seen[value].arrays[0] for value in captured]
+        for _, request in _requests(Draft(table), index, modes, flags):
+            primals, places = iter(arrays), _layout(request).primals
+            arrays = [
+                next(primals) if position in places else _noise(value, random)
+                for position, value in enumerate(request.operands)
+            ]
         try:
             slope = derivative.check(arrays)
         except Refused:
             continue  # alone, without the constants around it, an op may have no derivative
-        if slope.status in ("differs", "non-finite"):
-            return WrongRule(index, _only_out_of_range(op.name, derivative, arrays))
+        if slope.status not in ("differs", "non-finite"):
+            continue
+        inner = ad_ops.layout_of(op) if op.name in ad_ops.MODES and not outer else None
+        callees = [f for f in symbols.SymbolTable(table).callees(index) if f in table.blocks_of]
+        if inner and callees:
+            own = [seen[value].arrays[0] for value in table.ops[index].operands]
+            if found := _wrong_in(stage, callees[0], inner, own, layout.mode):
+                return found
+        return WrongRule(index, _only_out_of_range(op.name, derivative, arrays), bool(outer))
     return None
 
 
@@ -240,22 +258,41 @@ def isolated(index: int, draft: Draft) -> Op:
     return function
 
 
-def _request(draft: Draft, index: int, mode: Mode, active: Sequence[bool]) -> tuple[Op, Op]:
-    function = isolated(index, draft)
-    results = surgery.returned(function)
-    arguments = [Value(value.type) for value in function.body.arguments]
-    wanted = [value.type.is_inexact for value in results]
-    return function, ad_ops.request(mode, "irlens.op", arguments, active, results, wanted)
+def _layout(request: Op) -> Layout:
+    layout = ad_ops.layout_of(request)
+    assert layout is not None
+    return layout
 
 
-def _of_one_op(stage: StageRecord, index: int, mode: Mode, active: Sequence[bool]) -> Derivative:
-    def differentiated(draft: Draft) -> Op:
-        function, request = _request(draft, index, mode, active)
-        draft.module.body.ops.append(function)
+def _requests(
+    draft: Draft, index: int, modes: Sequence[Mode], active: Sequence[bool]
+) -> list[tuple[Op, Op]]:
+    """For each mode a function and a request for its derivative: of the op, then of that."""
+    function, name, made = isolated(index, draft), "irlens.op", []
+    for mode in modes:
+        results = surgery.returned(function)
+        arguments = [Value(value.type) for value in function.body.arguments]
+        wanted = [value.type.is_inexact for value in results]
+        request = ad_ops.request(mode, name, arguments, active, results, wanted)
+        made.append((function, request))
+        flags = dict(zip(_layout(request).primals, active, strict=True))
+        active = [flags.get(position, False) for position in range(len(request.operands))]
+        name += ".derivative"
+        function = surgery.function(name, request.operands, [request], request.results)
+    return made
+
+
+def _of_one_op(
+    stage: StageRecord, index: int, modes: Sequence[Mode], active: Sequence[bool]
+) -> Derivative:
+    def differentiated(by: Sequence[Mode], draft: Draft) -> Op:
+        if not by:
+            return isolated(index, draft)
+        made = _requests(draft, index, by, active)
+        draft.module.body.ops.extend(function for function, _ in made)
+        request = made[-1][1]
         return surgery.function("irlens.derivative", request.operands, [request], request.results)
 
-    layout = ad_ops.layout_of(_request(stage.draft(), index, mode, active)[1])
-    assert layout is not None
-    return Derivative(
-        Runnable(stage, partial(isolated, index)), Runnable(stage, differentiated), layout
-    )
+    layout = _layout(_requests(stage.draft(), index, modes, active)[-1][1])
+    primal, derived = (Runnable(stage, partial(differentiated, by)) for by in (modes[:-1], modes))
+    return Derivative(primal, derived, layout)

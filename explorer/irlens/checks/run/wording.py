@@ -138,6 +138,7 @@ def wrong_rule(
     slope: Slope,
     sample: Sample,
     only_out_of_range: bool = False,
+    is_second: bool = False,
 ) -> Finding:
     """Placed after AD, on the op's first derivative op, since that is the first wrong stage."""
     after = run.after_ad or stage
@@ -146,7 +147,7 @@ def wrong_rule(
             f"The derivative is wrong, though no op's rule is wrong alone: {_slope(slope, sample)}."
         )
         return finding_on("wrong-gradient", "error", message, after, sample)
-    rule = f"The derivative rule of {blame.subject(stage, op)}"
+    rule = f"The {'second derivative' if is_second else 'derivative rule'} of {blame.subject(stage, op)}"
     if only_out_of_range:
         message = f"{rule} differs for out-of-range indices only: {_slope(slope, sample)}."
         found = finding_on("gradient-convention", "warning", message, after, sample)
