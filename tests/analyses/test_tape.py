@@ -204,6 +204,17 @@ def test_derivatives_that_follow_each_other_have_a_tape_each():
     assert "several derivatives" in tape.note
 
 
+@pytest.mark.slow
+def test_forward_over_reverse_counts_the_reverse_derivative_once():
+    def loss(x):
+        return jnp.sum(jax.lax.fori_loop(0, 30, lambda _, v: jnp.sin(v), x))
+
+    with jax.enable_x64():
+        tape = irlens.trace(loss, X, ad="hvp").tape()
+    assert [row.shape for row in tape] == [(30, 3, 4)]
+    assert "not counted" in tape.note
+
+
 def test_the_command():
     done = command("tape", LOOP, "--json")
     answer = json.loads(done.stdout)

@@ -111,8 +111,10 @@ def _kept(stage: StageRecord) -> list[Kept]:
     if roles is None or "reverse" not in roles.phases:
         return []
     sweeps = _Sweeps(stage, roles)
-    functions = symbols.functions(stage.table).values()
-    rows = {row.value: row for function in functions for row in sweeps.kept_in(function)}
+    table = stage.table
+    functions = symbols.functions(table).values()
+    derived = (op for op in functions if "reverse" in roles.phases[op : table.ends[op]])
+    rows = {row.value: row for function in derived for row in sweeps.kept_in(function)}
     return sorted(rows.values(), key=lambda row: (row.bytes is not None, -(row.bytes or 0)))
 
 

@@ -21,7 +21,7 @@ def reverse_sweep(readers: Mapping[int, Sequence[int]], claims: Sequence[Phase])
 
 
 class _Pairing:
-    """A maximum flow: each op that claims reverse is paired with a later one that claims forward."""
+    """A maximum flow: ops that claim reverse are paired with later ones that claim forward."""
 
     def __init__(self, readers: Mapping[int, Sequence[int]], claims: Sequence[Phase]) -> None:
         self._readers, self._claims = readers, claims
