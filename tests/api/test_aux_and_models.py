@@ -111,7 +111,7 @@ def test_results_are_named_by_their_paths_also_after_saving(tmp_path):
     path = tmp_path / "named.irlens"
     traced("hvp").save(path)
     final = irlens.load(path).final
-    names = ["the Hessian-vector product for params['w']", "aux['best']", "aux['positive']"]
+    names = ["hvp for params['w']", "aux['best']", "aux['positive']"]
     for shown in (final.graph(limit=500).dot, repr(final.values(PARAMS, X, TANGENT))):
         assert all(name in shown for name in names)
 

@@ -9,6 +9,7 @@ from irlens.model.table import NONE, Table
 from irlens.record.stage import StageRecord
 
 _GRADIENT = "the gradient of "
+_HVP = "the Hessian-vector product for "
 _ONLY_A_NUMBER = re.compile(r"(result)?(\[\d+\])?")
 """Such a path says no more than the result's position does."""
 
@@ -25,7 +26,7 @@ def gradient(argument: str) -> str:
 
 def tangent(result: str) -> str:
     if result.startswith(_GRADIENT):
-        return f"the Hessian-vector product for {result.removeprefix(_GRADIENT)}"
+        return _HVP + result.removeprefix(_GRADIENT)
     return f"the tangent of {result}"
 
 
@@ -35,7 +36,7 @@ def results(first: StageRecord) -> dict[int, str]:
 
 
 def returned_values(stage: StageRecord) -> dict[int, str]:
-    """Those names in any stage, by the value that is returned."""
+    """Those names in any stage, by the value that is returned, and short enough for a label."""
     table, first = stage.table, stage.run.stages[0]
     try:
         names = results(first)
@@ -48,7 +49,8 @@ def returned_values(stage: StageRecord) -> dict[int, str]:
         return {}
     found: dict[int, list[str]] = {}
     for position, name in names.items():
-        found.setdefault(values[position], []).append(name)
+        label = name.replace(_HVP, "hvp for ").removeprefix("the ")
+        found.setdefault(values[position], []).append(label)
     return {value: ", ".join(all_) for value, all_ in found.items()}
 
 

@@ -147,7 +147,8 @@ def wrong_rule(
             f"The derivative is wrong, though no op's rule is wrong alone: {_slope(slope, sample)}."
         )
         return finding_on("wrong-gradient", "error", message, after, sample)
-    rule = f"The {'second derivative' if is_second else 'derivative rule'} of {blame.subject(stage, op)}"
+    what = "second derivative" if is_second else "derivative rule"
+    rule = f"The {what} of {blame.subject(stage, op)}"
     if only_out_of_range:
         message = f"{rule} differs for out-of-range indices only: {_slope(slope, sample)}."
         found = finding_on("gradient-convention", "warning", message, after, sample)
