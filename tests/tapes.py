@@ -24,7 +24,7 @@ class Cut(NamedTuple):
     extra_products: int
     """How many more the second half has than AD gave the reverse sweep.
 
-    Unlike `forward_ops`, this does not trust what the optimiser left of the ops' locations.
+    Unlike `forward_ops`, this does not trust the sweeps that are told after the optimiser.
     """
 
 
@@ -50,7 +50,7 @@ def cut(trace, leave_out=()):
         unread.extend(
             row for new, row in zip(given.values(), rows.values(), strict=True) if new not in needed
         )
-        products.extend(op for op in main.walk() if op.name.endswith(PRODUCTS))
+        products.extend(op for op in main.walk() if _is_product(ops[op.origin - 1]))
         for op in main.body.ops:
             reads, shown = surgery.captured(op), ops[op.origin - 1]
             if varying.isdisjoint(reads):
@@ -69,10 +69,15 @@ def cut(trace, leave_out=()):
     return Cut(sum(array.nbytes for array in handed), results, forward_ops, unread, extra)
 
 
+def _is_product(op):
+    """Not one that the optimiser made of a sum."""
+    return all(one is not None and one.name.endswith(PRODUCTS) for one in (op, op.primal))
+
+
 def _reverse_products(stage):
     """With those that Enzyme computes again inside a reverse loop."""
     ops, table = stage.ops, stage._record.table
-    products = (index for index, op in enumerate(table.ops) if op.name.endswith(PRODUCTS))
+    products = (index for index, op in enumerate(ops, 1) if _is_product(op))
     return sum(
         any(at and ops[at - 1].phase == "reverse" for at in (index, *table.ancestors(index)))
         for index in products
