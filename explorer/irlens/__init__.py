@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from irlens.api.bench import bench
+    from irlens.api.checkpointed import checkpointed
     from irlens.api.entry import code_hlo, diff, load, paste, trace
     from irlens.api.op_table import ops
     from irlens.api.stage import Stage
@@ -22,6 +23,7 @@ __all__ = [
     "Stage",
     "Trace",
     "bench",
+    "checkpointed",
     "cluster",
     "code_hlo",
     "diff",
@@ -39,6 +41,7 @@ _HOMES = {
     "InputError": "model.errors",
     "Finding": "model.finding",
     "bench": "api.bench",
+    "checkpointed": "api.checkpointed",
     "cluster": "workers.parallel",
     "more_of": "api.symptoms",
     "slower_than": "api.symptoms",

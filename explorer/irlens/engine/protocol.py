@@ -103,3 +103,5 @@ class Loaded(NamedTuple):
     """That XLA took to compile it."""
     flops: float | None
     memory: int
+    temporaries: int
+    """The part of `memory` that is neither arguments nor results."""

@@ -2,7 +2,7 @@
 
 import re
 
-from irlens.enzyme import jax_pipelines
+from irlens.enzyme import checkpoints, jax_pipelines
 from irlens.pipeline import steps
 
 _RAISE = "arith-raise{stablehlo=true}"
@@ -18,6 +18,7 @@ _LOWERINGS = (
     (r"enzyme\.batch", "enzyme-batch"),
     (r"enzyme\.(autodiff|fwddiff)_region", "outline-enzyme-regions"),
     (r"enzyme\.(autodiff|fwddiff)", f"enzyme{{postpasses={_BEFORE_AN_OUTER_AD}}},{AFTER_AD}"),
+    (r"enzyme\.binomial_progress", checkpoints.BINOMIAL_LOWERING),
     (r"enzyme\..*|cf\..*", AFTER_AD),
     (r"enzymexla\.(math|ml)\..*", "lower-enzymexla-math"),
     (r"enzymexla\.linalg\..*", "lower-enzymexla-linalg{backend=tpu}"),

@@ -115,6 +115,8 @@ class TracedFunction:
     """Those in the code that Enzyme is given."""
     without: Callable[[frozenset[Rule]], str] | None = None
     """Lowers the call with JAX alone, which is kept from seeing these rules."""
+    checkpoints: Callable[[], list[Frame | None]] = list
+    """The lines that call a `jax.checkpoint`, in the code that Enzyme is given."""
     primal: Primal | None = None
     whole: WholeCall | None = None
     flattening: Flattening | None = None

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from irlens.checks.compile import (
     crash,
+    ignored_checkpoint,
     invalid_ir,
     large_tape,
     malformed_sharding,
@@ -31,6 +32,7 @@ def findings(run: Run) -> list[Finding]:
     assert run.outcome is not None
     found = _from_outcome(run.stages[-1], run.failed_step, run.outcome)
     found += [*malformed_sharding.findings(run.stages[0]), *unbatchable_op.notes(run)]
+    found += ignored_checkpoint.notes(run)
     if run.final:
         found += [*unraised_op.findings(run.final), *_emptied(run.final), *large_tape.notes(run)]
     if run.final and not _has_error(found) and not_compilable.is_worth_asking(run.final):

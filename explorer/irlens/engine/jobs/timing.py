@@ -30,7 +30,8 @@ def load(text: str, arguments: list[Array], backend: str) -> Loaded:
     with xla.explained():
         executable, seconds = _compiled(text, backend)
         flops, _, memory = xla.estimates(executable)
-        return Loaded(xla.execute(executable, arguments), seconds, flops, memory)
+        temporaries = executable.get_compiled_memory_stats().temp_size_in_bytes
+        return Loaded(xla.execute(executable, arguments), seconds, flops, memory, temporaries)
 
 
 def rounds(

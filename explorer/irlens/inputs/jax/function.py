@@ -86,6 +86,7 @@ def _questions(traced: Call, jaxpr: Any, lowered: Any) -> TracedFunction:
         by_jax=lambda: without(frozenset()),
         rules=functools.cache(lambda: rules.of(jaxpr)),
         without=without,
+        checkpoints=lambda: rules.checkpoints(jaxpr),
         primal=primal,
     )
 

@@ -44,7 +44,12 @@ def program(traced: Call, compilations: list[Compilation], lowered: Any) -> Prog
             plain.result_names,
             modules,
         )
-        questions = TracedFunction(rules=lambda: plain.rules, without=plain.without, whole=whole)
+        questions = TracedFunction(
+            rules=lambda: plain.rules,
+            without=plain.without,
+            checkpoints=lambda: plain.checkpoints,
+            whole=whole,
+        )
     return Program(
         shown.text,
         shown.pipeline,
@@ -118,6 +123,7 @@ class _Plain:
         self._call, self._lower = replace(traced, body=self._flat), traced.lowering()
         self.functions: list[Callable[..., Any]] = []
         self.rules: list[Rule] = []
+        self.checkpoints: list[Frame | None] = []
         self.result_names: list[str] = []
         self.text: str | None = None
         self._texts: dict[frozenset[Rule], str] = {}
@@ -165,6 +171,7 @@ class _Plain:
             jaxpr = self._call.staged(flat, arrays).jaxpr
             self.functions.append(function)
             self.rules[:] = dict.fromkeys([*self.rules, *rules.of(jaxpr)])
+            self.checkpoints[:] = dict.fromkeys([*self.checkpoints, *rules.checkpoints(jaxpr)])
             return rules.without(jaxpr, dropped)(*arrays)
 
         primitives = enzyme_jax.loaded()

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection
 from typing import Any
 
 from jax._src import core
+from jax._src.ad_checkpoint import remat_p
 from jax._src.lax.lax import copy_p
 from jax.extend.core import ClosedJaxpr
 
@@ -25,6 +26,13 @@ def of(jaxpr: ClosedJaxpr) -> list[Rule]:
     return list(dropper.seen)
 
 
+def checkpoints(jaxpr: ClosedJaxpr) -> list[Frame | None]:
+    """The lines that call a `jax.checkpoint` which JAX's own AD has not yet acted on."""
+    dropper = _Dropper(())
+    dropper.within(jaxpr, None)
+    return list(dropper.checkpoints)
+
+
 def without(jaxpr: ClosedJaxpr, dropped: Collection[Rule]) -> Callable[..., list[Any]]:
     """A function with the same values, in which JAX differentiates the code behind these rules."""
     function: Callable[..., list[Any]] = core.jaxpr_as_fun(_Dropper(dropped).within(jaxpr, None))
@@ -36,6 +44,7 @@ class _Dropper:
         self._dropped = dropped
         self._done: dict[tuple[int, Frame | None], Any] = {}
         self.seen: dict[Rule, None] = {}
+        self.checkpoints: dict[Frame | None, None] = {}
 
     def within(self, held: Any, caller: Frame | None) -> Any:
         """Any parameter of an equation. It is the same object if nothing in it was dropped."""
@@ -58,6 +67,8 @@ class _Dropper:
         if kind is None and not any(core.jaxprs_in_params(equation.params)):
             return equation
         frame = _line(equation, caller)
+        if equation.primitive is remat_p and not equation.params["differentiated"]:
+            self.checkpoints[frame] = None
         params = {name: self.within(value, frame) for name, value in equation.params.items()}
         if kind:
             rule = _rule(kind, equation, frame)

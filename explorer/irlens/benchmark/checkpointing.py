@@ -1,0 +1,176 @@
+"""Compile one loop with each of Enzyme's checkpointing settings, check it, and time it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from irlens.benchmark import checkpoint_lines, checkpoint_reference
+from irlens.checks.compile import compile_time
+from irlens.checks.run import wording
+from irlens.engine import runtimes
+from irlens.enzyme import checkpoints
+from irlens.enzyme.checkpoints import Setting
+from irlens.execute import arguments, timing
+from irlens.execute.closeness import Reference
+from irlens.execute.runnable import Runnable
+from irlens.execute.samples import Sample
+from irlens.ir import syntax
+from irlens.ir.tensors import Array
+from irlens.model.errors import EngineError, InputError, Refused
+from irlens.record import history, sources
+from irlens.record.run import Run
+from irlens.record.stage import StageRecord
+from irlens.workers import limits
+
+Status = Literal["right", "wrong", "crashed", "refused", "ignored", "not-checked"]
+
+_SECONDS_EACH = 0.15
+_WORTH_A_CHANGE = 0.9
+"""A setting is recommended only if it needs at most this share of today's memory."""
+_NEARLY_ALL = 0.8
+"""Of the largest saving."""
+
+
+@dataclass
+class Row:
+    setting: str
+    line: str
+    """The text to paste."""
+    where: str
+    status: Status = "not-checked"
+    why: str = ""
+    """What went wrong, if the status is not `right`."""
+    memory: int | None = None
+    """XLA's temporaries, in bytes."""
+    seconds: float | None = None
+    ratio: float | None = None
+    """Of its time to that of the first row that has one."""
+
+
+class Measured(NamedTuple):
+    loop: str
+    rows: list[Row]
+    """The loop as it is comes first."""
+    checked: str
+
+
+class _Built(NamedTuple):
+    row: Row
+    run: Run
+    text: str
+    results: list[Array]
+
+
+def measure(stage: StageRecord, op: int, trips: int | None, args: Sequence[Any]) -> Measured:
+    """Each setting goes on the input's loop, where the user would put it, before every pass."""
+    run = stage.run
+    first, loop = _in_the_input(stage, op)
+    program, source = run.program, sources.source(first, loop)
+    current = checkpoints.setting_of(syntax.entries(first.table.ops[loop].attributes))
+    settings = checkpoints.worth_trying(current, trips, program.host == "reactant")
+    rows = [Row(s.name, *checkpoint_lines.paste(s, program, source)) for s in settings]
+    sample = arguments.for_run(run, args)[0]
+
+    built: list[_Built] = []
+    for number, (setting, row) in enumerate(zip(settings, rows, strict=True), 1):
+        limits.report(f"Compiling setting {number} of {len(rows)}, {row.setting}")
+        try:
+            built += _build(row, _run_with(first, loop, setting), sample, built)
+        except EngineError as error:
+            row.status = "refused" if isinstance(error, Refused) else "not-checked"
+            row.why = str(error)
+
+    limits.report("Checking the gradients")
+    with np.errstate(all="ignore"):
+        standard = checkpoint_reference.find(run, [(b.row.setting, b.run) for b in built], sample)
+        if standard.reference:
+            for one in built:
+                _judge(one, standard.reference, sample)
+    _time([one for one in built if one.row.status != "wrong"], sample, run.seconds)
+    return Measured(f"the loop at {source.label}" if source else "the loop", rows, standard.words)
+
+
+def best(rows: Sequence[Row]) -> Row | None:
+    """The fastest of those with a right gradient that save nearly as much as any."""
+    sound = [(row, row.memory or 0) for row in rows if row.status == "right" and row.ratio]
+    if not sound:
+        return None
+    is_sound = rows[0].status == "right"
+    now = (rows[0].memory or 0) if is_sound else max(memory for _, memory in sound)
+    least = min(memory for _, memory in sound)
+    if is_sound and least >= now * _WORTH_A_CHANGE:
+        return None
+    frugal = [row for row, memory in sound if now - memory >= (now - least) * _NEARLY_ALL]
+    fastest = min(row.ratio or 0 for row in frugal)
+    as_fast = (row for row in frugal if (row.ratio or 0) <= fastest * timing.NOISE)
+    return min(as_fast, key=lambda row: row.memory or 0)
+
+
+def _in_the_input(stage: StageRecord, op: int) -> tuple[StageRecord, int]:
+    if stage.run.from_dumps:
+        raise InputError("Dumps cannot be compiled again; load the module before AD by itself.")
+    stage.run.compiler.require()
+    *_, (first, loop) = history.ancestry(stage, op)
+    if first.previous or first.table.ops[loop].name != "stablehlo.while":
+        raise InputError(
+            "This loop is no stablehlo.while of the input, so there is no line to put a "
+            "setting on. Load the text of the stage before AD, and measure that."
+        )
+    return first, loop
+
+
+def _run_with(first: StageRecord, loop: int, setting: Setting) -> Run:
+    run, draft = first.run, first.draft()
+    op = draft.ops[loop]
+    op.attributes = syntax.dictionary(setting.applied_to(syntax.entries(op.attributes)))
+    pipeline = run.program.pipeline
+    if setting.kind == "binomial" and checkpoints.BINOMIAL_LOWERING not in pipeline:
+        pipeline += f",{checkpoints.BINOMIAL_LOWERING}"
+    text = first.whole(draft.text())
+    program = replace(
+        run.program, text=text, pipeline=pipeline, file=None, notes=(), failed_before=None
+    )
+    return Run(replace(program, traced=None), run.compiler, run.seconds).start()
+
+
+def _build(row: Row, run: Run, sample: Sample, earlier: Sequence[_Built]) -> list[_Built]:
+    """Nothing if it cannot be measured, and then the row says why."""
+    errors = [found for found in compile_time.findings(run) if found.severity == "error"]
+    if errors or run.final is None:
+        statuses: dict[str | None, Status] = {"crashed": "crashed", "failed": "refused"}
+        ending = run.outcome.status if run.outcome else None
+        row.status = "refused" if run.final else statuses.get(ending, "not-checked")
+        row.why = errors[0].message if errors else "The pipeline did not end."
+        return []
+    if earlier and earlier[0].run.final and earlier[0].run.final.text == run.final.text:
+        row.status = "ignored"
+        row.why = f"The pipeline ends in the same module as with '{earlier[0].row.setting}'."
+        return []
+    text = Runnable(run.final).lowered.text
+    loaded = runtimes.load(text, sample.arrays, "cpu", run.seconds)
+    row.memory = loaded.temporaries
+    return [_Built(row, run, text, loaded.results)]
+
+
+def _judge(built: _Built, reference: Reference, sample: Sample) -> None:
+    try:
+        difference = reference.against(built.results, reference.results)
+    except EngineError as error:
+        built.row.why = str(error)
+        return
+    built.row.status = "wrong" if difference else "right"
+    if difference:
+        built.row.why = wording.unlike_reference("wrong-gradient", difference, sample).message
+
+
+def _time(built: Sequence[_Built], sample: Sample, limit: float) -> None:
+    if not built:
+        return
+    limits.report("Timing the settings")
+    texts = [one.text for one in built]
+    rounds = runtimes.time(texts, sample.arrays, "cpu", _SECONDS_EACH, limit * len(texts))
+    times = list(zip(*rounds, strict=True))
+    for one, own in zip(built, times, strict=True):
+        one.row.seconds, one.row.ratio = float(np.median(own)), timing.ratio(own, times[0]).value

@@ -1,0 +1,23 @@
+"""`jax.checkpoint` is an order to JAX's own AD. Lowering loses it, so Enzyme never sees it."""
+
+from irlens.enzyme import checkpoints
+from irlens.model.finding import Finding
+from irlens.record import sources
+from irlens.record.run import Run
+
+
+def notes(run: Run) -> list[Finding]:
+    first, traced = run.stages[0], run.program.traced
+    in_reverse = "enzyme.autodiff" in first.counts or "mode=Reverse" in run.program.pipeline
+    if traced is None or not in_reverse or not (frames := traced.checkpoints()):
+        return []
+    places = [source for frame in frames if frame and (source := sources.describe(first, frame))]
+    at = f" ({places[0].label}{', and elsewhere' if places[1:] else ''})" if places else ""
+    message = (
+        f"jax.checkpoint{at} saves no memory here: Enzyme never sees it. Enzyme checkpoints only "
+        f"a loop with the attribute {checkpoints.ENABLE}, which irlens.checkpointed(jax.lax.scan) "
+        "sets. trace.tape().checkpointing() measures what that saves."
+    )
+    source = str(places[0]) if places else None
+    detail = "\n".join(map(str, places)) if places[1:] else None
+    return [Finding("ignored-checkpoint", "note", message, source=source, detail=detail)]
