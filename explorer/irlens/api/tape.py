@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, overload
+from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 from irlens.analyses import tape
+from irlens.api import waiting
 from irlens.api.op import Op
 from irlens.execute import memory
 from irlens.model.errors import EngineError
@@ -17,6 +18,9 @@ from irlens.record.run import Run
 from irlens.record.stage import StageRecord
 from irlens.render import html
 from irlens.render.words import plural
+
+if TYPE_CHECKING:
+    from irlens.api.checkpointing import Checkpointing
 
 _MOST_ROWS = 20
 _HEADINGS = ("bytes", "shape", "op", "source", "loop")
@@ -87,6 +91,8 @@ class Tape(Sequence[Row]):
         """Of all rows. None if it cannot be told, and then `note` says why."""
         self.note = reading.note
         """Why there are no rows, or what they leave out."""
+        self._measured: list[tuple[int, Checkpointing]] = []
+        """Each with the input's loop that it is about."""
 
     @property
     def xla_bytes(self) -> int | None:
@@ -97,6 +103,20 @@ class Tape(Sequence[Row]):
     def jax_bytes(self) -> int | None:
         """The same for JAX's own derivative of a traced function."""
         return self._jax.bytes
+
+    def checkpointing(self, *args: Any, loop: int | Op = 0) -> "Checkpointing":
+        """Measure a loop with each of Enzyme's settings, and check each gradient.
+
+        Loops count from the one that keeps most; a row's `.loop` will do too. It runs on the
+        given arguments, else on the traced ones, else on generated ones.
+        """
+        from irlens.api import checkpointing
+
+        with waiting.progress():
+            chosen = checkpointing.chosen(self._run, loop)
+            done = checkpointing.Checkpointing(self._run, chosen, args)
+        self._measured.append((chosen.op, done))
+        return done
 
     @overload
     def __getitem__(self, index: int) -> Row: ...

@@ -266,6 +266,11 @@ class Trace:
     def _tape(self) -> Tape:
         return Tape(self._run)
 
+    @property
+    def _measurements(self) -> int:
+        """How often checkpointing was measured. It does not wait for the tape."""
+        return len(self._tape._measured) if "_tape" in vars(self) else 0
+
     @lazy
     def _findings(self) -> list[Finding]:
         saved = self._saved_findings

@@ -18,8 +18,8 @@ from irlens.execute.runnable import Runnable
 from irlens.execute.samples import Sample
 from irlens.ir import syntax
 from irlens.ir.tensors import Array
-from irlens.model.errors import EngineError, InputError, Refused
-from irlens.record import history, sources
+from irlens.model.errors import EngineError, Refused
+from irlens.record import sources
 from irlens.record.run import Run
 from irlens.record.stage import StageRecord
 from irlens.workers import limits
@@ -49,13 +49,6 @@ class Row:
     """Of its time to that of the first row that has one."""
 
 
-class Measured(NamedTuple):
-    loop: str
-    rows: list[Row]
-    """The loop as it is comes first."""
-    checked: str
-
-
 class _Built(NamedTuple):
     row: Row
     run: Run
@@ -63,10 +56,15 @@ class _Built(NamedTuple):
     results: list[Array]
 
 
-def measure(stage: StageRecord, op: int, trips: int | None, args: Sequence[Any]) -> Measured:
-    """Each setting goes on the input's loop, where the user would put it, before every pass."""
-    run = stage.run
-    first, loop = _in_the_input(stage, op)
+def measure(
+    first: StageRecord, loop: int, trips: int | None, args: Sequence[Any]
+) -> tuple[list[Row], str]:
+    """The rows, with the loop as it is first, and what their gradients were checked against.
+
+    Each setting goes on the input's loop, where the user would put it, before every pass.
+    """
+    run = first.run
+    run.compiler.require()
     program, source = run.program, sources.source(first, loop)
     current = checkpoints.setting_of(syntax.entries(first.table.ops[loop].attributes))
     settings = checkpoints.worth_trying(current, trips, program.host == "reactant")
@@ -89,7 +87,7 @@ def measure(stage: StageRecord, op: int, trips: int | None, args: Sequence[Any])
             for one in built:
                 _judge(one, standard.reference, sample)
     _time([one for one in built if one.row.status != "wrong"], sample, run.seconds)
-    return Measured(f"the loop at {source.label}" if source else "the loop", rows, standard.words)
+    return rows, standard.words
 
 
 def best(rows: Sequence[Row]) -> Row | None:
@@ -108,19 +106,6 @@ def best(rows: Sequence[Row]) -> Row | None:
     return min(as_fast, key=lambda row: row.memory or 0)
 
 
-def _in_the_input(stage: StageRecord, op: int) -> tuple[StageRecord, int]:
-    if stage.run.from_dumps:
-        raise InputError("Dumps cannot be compiled again; load the module before AD by itself.")
-    stage.run.compiler.require()
-    *_, (first, loop) = history.ancestry(stage, op)
-    if first.previous or first.table.ops[loop].name != "stablehlo.while":
-        raise InputError(
-            "This loop is no stablehlo.while of the input, so there is no line to put a "
-            "setting on. Load the text of the stage before AD, and measure that."
-        )
-    return first, loop
-
-
 def _run_with(first: StageRecord, loop: int, setting: Setting) -> Run:
     run, draft = first.run, first.draft()
     op = draft.ops[loop]
@@ -129,19 +114,17 @@ def _run_with(first: StageRecord, loop: int, setting: Setting) -> Run:
     if setting.kind == "binomial" and checkpoints.BINOMIAL_LOWERING not in pipeline:
         pipeline += f",{checkpoints.BINOMIAL_LOWERING}"
     text = first.whole(draft.text())
-    program = replace(
-        run.program, text=text, pipeline=pipeline, file=None, notes=(), failed_before=None
-    )
-    return Run(replace(program, traced=None), run.compiler, run.seconds).start()
+    program = replace(run.program, text=text, pipeline=pipeline, file=None, traced=None)
+    return Run(replace(program, notes=(), failed_before=None), run.compiler, run.seconds).start()
 
 
 def _build(row: Row, run: Run, sample: Sample, earlier: Sequence[_Built]) -> list[_Built]:
     """Nothing if it cannot be measured, and then the row says why."""
     errors = [found for found in compile_time.findings(run) if found.severity == "error"]
     if errors or run.final is None:
-        statuses: dict[str | None, Status] = {"crashed": "crashed", "failed": "refused"}
-        ending = run.outcome.status if run.outcome else None
-        row.status = "refused" if run.final else statuses.get(ending, "not-checked")
+        assert run.outcome is not None
+        run.outcome.raise_unless_definite()
+        row.status = "crashed" if run.outcome.status == "crashed" else "refused"
         row.why = errors[0].message if errors else "The pipeline did not end."
         return []
     if earlier and earlier[0].run.final and earlier[0].run.final.text == run.final.text:

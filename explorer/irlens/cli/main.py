@@ -101,6 +101,15 @@ def _parser() -> argparse.ArgumentParser:
 
     tape = command("tape", "list what is kept for the reverse sweep")
     tape.add_argument("--json", action="store_true")
+    tape.add_argument(
+        "--checkpointing",
+        action="store_true",
+        help="measure a loop with each of Enzyme's settings, and print the line to paste",
+    )
+    tape.add_argument(
+        "--loop", type=int, metavar="N", help="which loop; default: 0, that keeps most"
+    )
+    tape.add_argument("--args", metavar="F.npz", help="measure with these arguments")
 
     check = command("check", "report findings; exit 1 if one is an error", inputs="+")
     check.add_argument("--verify", action="store_true", help="also run the stages and compare them")

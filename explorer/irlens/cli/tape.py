@@ -3,13 +3,19 @@
 import json
 from argparse import Namespace
 
-from irlens.cli.inputs import open_trace
+from irlens.cli.inputs import open_trace, read_arrays
 from irlens.model.errors import InputError
 
 
 def tape(options: Namespace) -> int:
+    if not options.checkpointing and (options.args or options.loop is not None):
+        raise InputError("--loop and --args go with --checkpointing.")
     trace = open_trace(options.input, options)
     kept = trace.tape()
+    if options.checkpointing:
+        measured = kept.checkpointing(*read_arrays(options.args), loop=options.loop or 0)
+        print(json.dumps(measured.as_json(), indent=2) if options.json else measured)
+        return 0
     if kept.bytes is None and not kept:
         errors = (finding.message for finding in trace.findings if finding.severity == "error")
         raise InputError(f"{kept.note} {next(errors, '')}".strip())

@@ -51,3 +51,16 @@ def tape(
     """Each row comes with the length of its bar, from 0 to 1."""
     page = _templates.get_template("tape.html")
     return page.render(title=title, headings=headings, rows=rows, footer=footer)
+
+
+def checkpointing(
+    title: str,
+    plot: str,
+    rows: Sequence[Sequence[str]],
+    words: Sequence[str],
+    line: str,
+    where: str,
+) -> str:
+    """`plot` is SVG of our own making. The first row holds the headings."""
+    page = _templates.get_template("checkpointing.html")
+    return page.render(title=title, plot=plot, rows=rows, words=words, line=line, where=where)

@@ -38,7 +38,8 @@
 /** @typedef {"input" | "before" | "after" | "final"} Landmark */
 
 /**
- * @typedef {{title: string, sharded: boolean, stem: string, filesMade: number, mode: string | null,
+ * @typedef {{title: string, sharded: boolean, stem: string, filesMade: number,
+ *   measurements: number, mode: string | null,
  *   pipeline: string, state: "running" | "done" | "broken", error: string | null,
  *   stages: StageEntry[], pending: string[], failure: Failure | null, findings: Finding[],
  *   landmarks: Record<Landmark, string | null>, overlays: Overlay[], task: Task | null,
@@ -141,11 +142,14 @@
  * @typedef {{stage: string | null, headline: string, note: string, total: string,
  *   rows: Kept[]}} Tape
  * @typedef {{name: string, bytes: number | null, text: string}} Figure
+ * @typedef {{plot: string, best: number | null, checked: string, advice: string,
+ *   rows: [cells: string[], status: string, line: string, where: string][]}} Measured
  */
 
 /**
  * @typedef {object} Answers
  * @property {Tape} tape
+ * @property {{loops: [words: string, measured: Measured | null][]}} checkpointing
  * @property {{figures: Figure[]}} temporaries
  * @property {{paths: Activity | null}} activity
  * @property {Case} case

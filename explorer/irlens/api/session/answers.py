@@ -85,6 +85,7 @@ class Summary(TypedDict):
     sharded: bool
     stem: str  # starts the names of downloads
     filesMade: int
+    measurements: int  # of checkpointing settings
     findings: list[dict[str, Any]]  # each Finding's JSON, and what Session knows about it
     overlays: list[Json]
     task: Task | None
@@ -238,6 +239,18 @@ class Figure(TypedDict):
 
 class Temporaries(TypedDict):
     figures: list[Figure]
+
+
+class Measured(TypedDict):
+    plot: str  # SVG
+    rows: list[tuple[tuple[str, ...], str, str, str]]  # cells, status, line to paste, where it goes
+    best: int | None
+    checked: str
+    advice: str
+
+
+class Checkpointing(TypedDict):
+    loops: list[tuple[str, Measured | None]]
 
 
 class Download(TypedDict):

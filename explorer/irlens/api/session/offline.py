@@ -59,6 +59,7 @@ def contents(trace: Trace, scrub: Scrubber) -> Json:
     answer(_graph(session.run.stages[position.stage].base))
     if session.run.before_ad:
         answer(["tape"])
+        answer(["checkpointing", summary["measurements"]])
     for number, finding in enumerate(summary["findings"]):
         if finding["progress"]:
             answer(["case", number, finding["progress"]])

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any, Literal, TypeVar
 
 from irlens.analyses import collectives, rules
-from irlens.api.session import activity, answers, source_pane, stages, tape
+from irlens.api.session import activity, answers, checkpointing, source_pane, stages, tape
 from irlens.api.session.answers import Json, Pooled, Position, Question, key_of, pooled
 from irlens.api.session.faults import Faults
 from irlens.api.session.tasks import Tasks
@@ -95,6 +95,7 @@ class Session:
             sharded=made[0].is_sharded,
             stem=self._faults.stem,
             filesMade=len(self._faults.downloads),
+            measurements=self.trace._measurements,
             findings=list(map(self._about, self.findings)),
             overlays=[
                 {name: value for name, value in vars(overlay).items() if name != "marks"}
@@ -144,7 +145,13 @@ class Session:
                         self._prepare(["diff", *map(stages.id_of, (stage.previous.base, stage))])
 
     def start(self, task: str, finding: int | None = None) -> None:
-        """Begin `verify`, `page` or `report`, or on a finding `bisect`, `reduce` or `report`."""
+        """Begin `verify`, `page` or `report`, or on a finding `bisect`, `reduce` or `report`.
+
+        For `measure`, the number is that of a loop.
+        """
+        if task == "measure":
+            self.tasks.start(task, lambda: self.trace.tape().checkpointing(loop=finding or 0))
+            return
         works: dict[str, Callable[..., object]] = {
             "verify": self.trace.verify,
             "bisect": self._faults.bisect,
@@ -275,6 +282,10 @@ class Session:
     @question
     def temporaries(self) -> answers.Temporaries:
         return tape.temporaries(self.trace.tape())
+
+    @question
+    def checkpointing(self, _version: int) -> answers.Checkpointing:
+        return checkpointing.of(self.trace.tape())
 
     @question
     def collectives(self) -> dict[str, list[Json]]:

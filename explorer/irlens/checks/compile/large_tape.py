@@ -34,7 +34,7 @@ def notes(run: Run) -> list[Finding]:
                 f"{blame.subject(stage, loop)} keeps {size(kept)} for the reverse sweep over its "
                 f"{rows[0].loops[0].trips:,} steps, and its state is {size(state)}. The largest "
                 f"part is {largest}, from {blame.subject(stage, rows[0].op)}. "
-                "trace.tape() or `irlens tape` lists it all."
+                "trace.tape() or `irlens tape` lists it all, and can measure checkpointing."
             )
             found.append(blame.at(Finding("large-tape", "note", message), stage, loop))
     return found

@@ -2,6 +2,7 @@
 
 import { fill, h, messageOf } from "../../common/dom.js";
 import { Rows } from "../rows.js";
+import { checkpointing } from "./checkpointing.js";
 
 /** @import { View } from "../explorer.js" */
 /** @import { Store } from "../store.js" */
@@ -48,7 +49,8 @@ function create(store) {
   const rows = new Rows();
   const [words, chart] = [h("div", { class: "tape-words" }), h("div", { class: "tape-chart" })];
   const head = h("div", { class: "tape-row tape-head" }, ...HEADINGS.map((t) => h("span", {}, t)));
-  const top = h("div", { class: "tape-top" }, words, chart);
+  const settings = checkpointing(store);
+  const top = h("div", { class: "tape-top" }, words, chart, settings.element);
   const element = h("div", { class: "stack tape" }, top, head, rows.element);
   /** @type {Tape | null} */
   let tape = null;
@@ -155,6 +157,7 @@ function create(store) {
       head.hidden = true;
       return fill(words, h("p", { class: "error" }, messageOf(error)));
     }
+    settings.update();
     if (figures === null) measure();
     const state = `${store.scene?.entry.id} ${store.scene?.op} ${figures}`;
     if (state === drawn) return;
