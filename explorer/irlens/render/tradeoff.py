@@ -70,9 +70,9 @@ def _places(x: float, y: float, width: float) -> Iterator[_Box]:
         top = y + (lines - 0.5) * _LINE
         gap = 14 if lines else 8
         for left in (x + gap, x - gap - width):
-            if lines == 0 or _TOP - _LINE <= top <= _BOTTOM - _LINE:
-                if left > _LEFT and left + width < _WIDTH:
-                    yield left, top, left + width, top + _LINE
+            has_room = lines == 0 or _TOP - _LINE <= top <= _BOTTOM - _LINE
+            if has_room and _LEFT < left < _WIDTH - width:
+                yield left, top, left + width, top + _LINE
     yield x + 8, y - _LINE / 2, x + 8 + width, y + _LINE / 2
 
 

@@ -11,7 +11,7 @@ def notes(run: Run) -> list[Finding]:
     in_reverse = "enzyme.autodiff" in first.counts or "mode=Reverse" in run.program.pipeline
     if traced is None or not in_reverse or not (frames := traced.checkpoints()):
         return []
-    places = [source for frame in frames if frame and (source := sources.describe(first, frame))]
+    places = [place for frame in frames if frame and (place := sources.describe(first, frame))]
     at = f" ({places[0].label}{', and elsewhere' if places[1:] else ''})" if places else ""
     message = (
         f"jax.checkpoint{at} saves no memory here: Enzyme never sees it. Enzyme checkpoints only "

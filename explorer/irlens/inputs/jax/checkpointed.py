@@ -12,6 +12,8 @@ from typing import Any
 import jax
 from jax._src import core
 from jax._src.interpreters import ad, batching, mlir
+from jax.extend.core import ClosedJaxpr
+from jax.interpreters.ad import Zero
 from jaxlib.mlir import ir
 
 from irlens.enzyme.checkpoints import Setting
@@ -26,7 +28,7 @@ def wrap(loop: Callable[..., Any], setting: Setting) -> Callable[..., Any]:
         # The arguments are closed over, since they hold functions and trip counts.
         closed, shapes = jax.make_jaxpr(lambda: loop(*args, **kwargs), return_shape=True)()
         jaxpr = closed.jaxpr
-        body = core.ClosedJaxpr(jaxpr.replace(constvars=[], invars=list(jaxpr.constvars)), ())
+        body = ClosedJaxpr(jaxpr.replace(constvars=[], invars=list(jaxpr.constvars)), ())
         results = _checkpointed_p.bind(*closed.consts, body=body, setting=setting)
         return jax.tree.unflatten(jax.tree.structure(shapes), results)
 
@@ -43,13 +45,13 @@ def _result_types(*_arguments: Any, body: Any, setting: Setting) -> Any:
 
 def _tangents(primals: Sequence[Any], tangents: Sequence[Any], body: Any, setting: Setting) -> Any:
     """When JAX differentiates, it sees the plain loop."""
-    moving = [not isinstance(tangent, ad.Zero) for tangent in tangents]
+    moving = [not isinstance(tangent, Zero) for tangent in tangents]
     both, moved = ad.jvp_jaxpr(body, moving, False)
     given = [tangent for tangent, moves in zip(tangents, moving, strict=True) if moves]
     results = core.jaxpr_as_fun(both)(*primals, *given)
     values, found = results[: len(moved)], iter(results[len(moved) :])
     return values, [
-        next(found) if moves else ad.Zero(aval.to_tangent_aval())
+        next(found) if moves else Zero(aval.to_tangent_aval())
         for aval, moves in zip(body.out_avals, moved, strict=True)
     ]
 
