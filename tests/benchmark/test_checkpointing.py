@@ -151,7 +151,9 @@ def test_only_binomial_takes_a_trip_count_from_an_argument():
 
 @pytest.mark.slow
 def test_reactant_gets_its_own_spelling_at_the_shell():
-    module = f"module @reactant_gradient {{\n{with_attributes('attributes {enzyme.disable_mincut}')}}}"
+    module = (
+        f"module @reactant_gradient {{\n{with_attributes('attributes {enzyme.disable_mincut}')}}}"
+    )
     done = support.command("tape", "-", "--checkpointing", "--json", stdin=module)
     rows = {row["setting"]: row for row in json.loads(done.stdout)["rows"]}
     assert {row["status"] for row in rows.values()} <= {"right", "ignored"}
@@ -176,7 +178,9 @@ def test_which_loop():
 
 def test_checkpointed_is_the_plain_loop_to_jax():
     def loss(scan, x):
-        last, count = scan(lambda s, _: ((step(s[0], _)[0] * x, s[1] + 1), None), (x, 0), length=6)[0]
+        last, count = scan(lambda s, _: ((step(s[0], _)[0] * x, s[1] + 1), None), (x, 0), length=6)[
+            0
+        ]
         return last.sum() * count
 
     def gradients(scan):

@@ -85,6 +85,13 @@ KEY_OUTPUTS = {
         r"(?m)^recurrent_loss, reverse mode: \d+ steps",
         r"tangent stablehlo.cosine\ntangent stablehlo.multiply\nprimal stablehlo.sine",
     ],
+    "13-memory.ipynb": [
+        r"note\[large-tape\]: stablehlo.while \(In\[1\]:\d+\)",
+        r"note\[ignored-checkpoint\]",
+        r"(?m)^ +square root +\d.* right$",
+        r"irlens.checkpointed\(jax.lax.scan",
+        r"(?m)^True$",
+    ],
 }
 
 # A trace at the end of a cell is shown before its run ends, so a last cell waits for each.

@@ -10,6 +10,7 @@ from irlens.model.program import Program
 from irlens.record.sources import Source
 
 _JAX_LOOP = re.compile(r"(?<![\w.])(?:jax\.)?lax\.(?:scan|fori_loop|while_loop|map)(?=\()")
+_REPLACES = "It replaces the line"
 _JAX_PIPELINE = (
     "enzyme_jax_ir(pipeline_options=JaXPipeline("
     f'full_optimization_pass_pipeline() + ",{checkpoints.BINOMIAL_LOWERING}"))'
@@ -41,6 +42,13 @@ def paste(setting: Setting, program: Program, source: Source | None) -> Paste:
     return Paste(f"attributes {{{attributes}}}", where)
 
 
+def without_source(line: str, where: str) -> Paste:
+    """For a page that may not quote the user's code."""
+    if where.startswith(_REPLACES) and (call := re.search(r"irlens\.checkpointed\(.*?\)", line)):
+        return Paste(call[0], where.replace(_REPLACES, "It replaces the loop's function", 1))
+    return Paste(line, where)
+
+
 def _julia(setting: Setting) -> str:
     options = ["mincut=true"] if setting.mincut else []
     if setting.number:
@@ -58,7 +66,7 @@ def _python(setting: Setting, source: Source | None, at: str) -> Paste:
     code = source.code.strip() if source else ""
     if len(_JAX_LOOP.findall(code)) == 1:
         line = _JAX_LOOP.sub(lambda loop: f"irlens.checkpointed({loop[0]}{option})", code)
-        where = f"It replaces the line{at}."
+        where = f"{_REPLACES}{at}."
     else:
         line = f"irlens.checkpointed(loop{option})"
         where = (

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import combinations, pairwise
 
 from irlens.analyses import activity
-from irlens.api.session import source_pane
+from irlens.api.session import checkpointing, source_pane
 from irlens.api.session.answers import Json, Question, key_of
 from irlens.api.session.session import Session, comes_with_code
 from irlens.api.session.stages import id_of, opens
@@ -59,7 +59,8 @@ def contents(trace: Trace, scrub: Scrubber) -> Json:
     answer(_graph(session.run.stages[position.stage].base))
     if session.run.before_ad:
         answer(["tape"])
-        answer(["checkpointing", summary["measurements"]])
+        settings = checkpointing.of(trace.tape(), scrub.keeps_paths)
+        answers[key_of(["checkpointing", summary["measurements"]])] = settings
     for number, finding in enumerate(summary["findings"]):
         if finding["progress"]:
             answer(["case", number, finding["progress"]])
