@@ -19,7 +19,7 @@ def test_cancel_then_measure_and_pick_a_line(open_notebook):
     notebook.run(0)
     explorer = notebook.explorer(0)
     explorer.get_by_role("tab", name="Tape").click()
-    measure = explorer.get_by_role("button", name="Measure checkpointing")
+    measure = explorer.get_by_role("button", name="Measure checkpointing", exact=True)
     measure.click()
     explorer.locator(".irl-task").get_by_role("button", name="Cancel").click()
     expect(explorer.locator(".irl-task")).to_contain_text("Measure was cancelled")

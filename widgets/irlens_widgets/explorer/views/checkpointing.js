@@ -102,6 +102,7 @@ export function checkpointing(store) {
     const { measurements, task } = store.summary;
     if (measurements === version && wasBusy === !!task?.activity) return;
     wasBusy = !!task?.activity;
+    const isNews = version >= 0 && measurements !== version;
     if (measurements !== version) {
       [version, picked] = [measurements, -1];
       try {
@@ -114,6 +115,9 @@ export function checkpointing(store) {
       if (done >= 0 && !loops[loop][1]) loop = done;
     }
     draw();
+    const around = element.parentElement;
+    if (isNews && around)
+      around.scrollTop += element.getBoundingClientRect().top - around.getBoundingClientRect().top;
   }
 
   return { element, update };
