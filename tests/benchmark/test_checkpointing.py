@@ -10,6 +10,8 @@ import pytest
 
 import irlens
 import support
+from irlens.api.session import offline
+from irlens.report.privacy import Scrubber
 
 X = np.linspace(0.1, 0.5, 64)
 
@@ -99,7 +101,11 @@ print(compiled.memory_analysis().temp_size_in_bytes, *compiled(x))
 def test_the_line_for_jax_works_under_enzyme_jax_ir(tmp_path):
     (path := tmp_path / "model.py").write_text(MODEL)
     exec(compile(MODEL, str(path), "exec"), names := {})
-    measured = traced(names["loss"], X).tape().checkpointing()
+    trace = traced(names["loss"], X)
+    measured = trace.tape().checkpointing()
+    page = json.dumps(offline.contents(trace, Scrubber(trace._run, False)))
+    assert "irlens.checkpointed(jax.lax.scan)" in page
+    assert "linspace(0, 1, 103)" not in page
     assert "JAX's own" in measured.checked
     with jax.enable_x64():
         expected = jax.grad(names["loss"])(X)

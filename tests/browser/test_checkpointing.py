@@ -8,14 +8,9 @@ def loss(x):
 trace = irlens.trace(loss, np.linspace(0.1, 0.5, 64), ad="reverse")
 trace"""
 
-PAGES = """\
-trace.save_html("shared.html")
-page = open("shared.html").read()
-print("irlens.checkpointed(jax.lax.fori_loop" in page, "lambda _, v" in page)"""
-
 
 def test_cancel_then_measure_and_pick_a_line(open_notebook):
-    notebook = open_notebook(CELL, PAGES, height=1400)
+    notebook = open_notebook(CELL, height=1400)
     notebook.run(0)
     explorer = notebook.explorer(0)
     explorer.get_by_role("tab", name="Tape").click()
@@ -33,5 +28,3 @@ def test_cancel_then_measure_and_pick_a_line(open_notebook):
     )
     settings.get_by_role("button", name="Copy").click()
     expect(settings.get_by_role("button", name="Copied")).to_be_visible()
-    notebook.run(1)
-    expect(notebook.output(1)).to_contain_text("True False", timeout=180_000)
