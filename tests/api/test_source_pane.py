@@ -51,8 +51,8 @@ def traced(tmp_path_factory):
 
 def test_each_file_is_shown_as_it_was_when_traced(traced):
     files = files_of(traced[0])
-    assert "\n".join(files["layers.py"]["lines"]) == LAYERS
-    assert "\n".join(files["model.py"]["lines"]) == MODEL
+    assert files["layers.py"]["lines"] == LAYERS.splitlines()
+    assert files["model.py"]["lines"] == MODEL.splitlines()
 
 
 def test_a_page_holds_no_source_unless_asked_and_then_only_lines_with_ops(traced):

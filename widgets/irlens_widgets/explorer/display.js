@@ -37,6 +37,11 @@ export class Display {
     return this.#wraps ?? this.room.text < ROOMY_TEXT;
   }
 
+  /** The source pane is always narrow, so it wraps only when asked to. */
+  get wrapsSource() {
+    return this.#wraps ?? false;
+  }
+
   /** Whether a diff is side by side. */
   get splits() {
     return this.#splits ?? (this.#prefersSplit() || this.room.frame >= WIDE_ENOUGH_TO_SPLIT);

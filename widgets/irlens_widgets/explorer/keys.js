@@ -2,7 +2,7 @@
 
 import { h } from "../common/dom.js";
 import { isForNotebook, keepKeys, takesText } from "../common/focus.js";
-import { inUse } from "./leftovers.js";
+import { litOps } from "./scene.js";
 import { linesOf, nextLine } from "./source_lines.js";
 
 /** @import { Store } from "./store.js" */
@@ -89,7 +89,7 @@ export function navigation(store) {
     },
     enter() {
       if (store.sourceLine && store.scene) {
-        const [first] = inUse(store.scene);
+        const [first] = litOps(store.scene);
         return first !== undefined && store.jump(first);
       }
       const value = store.scene?.code.operands[store.scene.op]?.[0];

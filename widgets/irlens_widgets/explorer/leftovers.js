@@ -1,8 +1,7 @@
 /** AD leaves each function that it has differentiated in the module, until an inliner deletes it. */
 
-import { phaseOf } from "./scene.js";
+import { item } from "../common/dom.js";
 
-/** @import { Scene } from "./store.js" */
 /** @import { Code } from "./types.js" */
 
 /** @type {WeakMap<Code, number[]>} */
@@ -21,7 +20,7 @@ function find(code) {
   const homes = [];
   parents.forEach((parent, op) => (homes[op] = op in functions ? op : (homes[parent] ?? 0)));
   if (!roles) return homes.fill(0);
-  const derivatives = new Set(homes.filter((_, op) => phaseOf(code, op)));
+  const derivatives = new Set(homes.filter((_, op) => item(roles.phases, op)));
   const differentiated = new Set([...derivatives].map((home) => roles.primals[home]));
   const called = new Set(Object.values(callees));
   /** @type {Map<number, number[]>} */
@@ -37,10 +36,4 @@ function find(code) {
   );
   for (const home of used) for (const callee of calls.get(home) ?? []) used.add(callee);
   return homes.map((home) => (used.has(home) ? 0 : home));
-}
-
-/** @param {Scene} scene  its lit ops in order, apart from those of unused functions */
-export function inUse({ code, primals, adjoints }) {
-  const lit = [...primals, ...adjoints];
-  return lit.filter((op) => !leftovers(code)[op]).sort((a, b) => a - b);
 }

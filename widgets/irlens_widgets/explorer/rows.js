@@ -81,6 +81,12 @@ export class Rows {
     this.#draw();
   };
 
+  /** @param {number} index  becomes the first row in sight */
+  scrollTo(index) {
+    this.element.scrollTop = this.#tops[index] ?? 0;
+    this.#draw();
+  }
+
   /** The first and the last row that can be seen. */
   inSight() {
     const { scrollTop, clientHeight } = this.element;

@@ -24,6 +24,9 @@ export const isDerivative = (phase) => phase === "reverse" || phase === "tangent
 /** @type {(code: Code, op: number) => string} */
 export const phaseOf = ({ roles }, op) => (roles ? item(roles.phases, op) : "");
 
+/** @param {Selection} selection  the ops that it lights, in order */
+export const litOps = ({ primals, adjoints }) => [...primals, ...adjoints].sort((a, b) => a - b);
+
 /**
  * @param {Store} store
  * @param {At | SourceLine | null} picked

@@ -1,6 +1,7 @@
 /** Which ops belong to which line of the user's source. A line owns what its calls lead to. */
 
 import { item } from "../common/dom.js";
+import { leftovers } from "./leftovers.js";
 
 /** @import { Code } from "./types.js" */
 /** @typedef {{file: number, line: number}} SourceLine  `file` is a place in the host's list */
@@ -8,13 +9,13 @@ import { item } from "../common/dom.js";
 /** @type {WeakMap<Code, Map<number, Map<number, number[]>>>} */
 const indices = new WeakMap();
 
-/** @param {Code} code  its ops by file and line, without those that have no line of IR to show */
+/** @param {Code} code  its ops by file and line, if they are in use and have a line of IR */
 function indexOf(code) {
   let files = indices.get(code);
   if (files) return files;
   indices.set(code, (files = new Map()));
   for (let op = 1; op < code.starts.length; op++) {
-    if (code.owners[code.starts[op]] !== op) continue;
+    if (code.owners[code.starts[op]] !== op || op in code.functions || leftovers(code)[op]) continue;
     for (const [file, line] of item(code.sourceLines, op)) {
       const lines = files.get(file) ?? new Map();
       files.set(file, lines);

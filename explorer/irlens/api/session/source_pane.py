@@ -1,7 +1,7 @@
 """What the source pane shows of each file: the lines that made ops, and those around them."""
 
 import re
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from irlens.api.session.answers import SourceFile, pooled
 from irlens.ir import syntax
@@ -10,7 +10,8 @@ from irlens.record.run import Run
 from irlens.record.source_files import File
 from irlens.render import colouring
 
-_BEFORE, _AFTER = 4, 2
+_BEFORE, _AFTER = 8, 2
+"""How far to go from a line with ops, unless a blank line comes first."""
 _LONGEST_GAP = 16
 """More lines than this with no op are left out."""
 _STRING_OR_COMMENT = re.compile(rf"({syntax.STRING})|//.*")
@@ -65,7 +66,14 @@ def _excerpt(file: File, note: str, can_read: bool = False) -> SourceFile:
 
 def _context(file: File) -> set[int]:
     used = sorted(file.used)
-    near = {line for number in used for line in range(number - _BEFORE, number + _AFTER + 1)}
+    near: set[int] = set()
+
+    def is_context(number: int) -> bool:
+        return number not in file.used and bool(file.lines.get(number, "").strip())
+
+    for number in used:
+        near.update(takewhile(is_context, range(number - 1, number - 1 - _BEFORE, -1)))
+        near.update(takewhile(is_context, range(number + 1, number + 1 + _AFTER)))
     for first, last in pairwise(used):
         if last - first <= _LONGEST_GAP:
             near.update(range(first, last))

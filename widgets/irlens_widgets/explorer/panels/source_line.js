@@ -1,7 +1,7 @@
 /** The inspector's page about a line of the user's source. */
 
 import { fill, h, messageOf, plural } from "../../common/dom.js";
-import { inUse } from "../leftovers.js";
+import { litOps } from "../scene.js";
 import { clearButton, opLinks, section } from "./sections.js";
 
 /** @import { SourceLine } from "../source_lines.js" */
@@ -10,7 +10,7 @@ import { clearButton, opLinks, section } from "./sections.js";
 /** @type {(element: HTMLElement, store: Store, scene: Scene, at: SourceLine) => Promise<void>} */
 export async function showLine(element, store, scene, at) {
   const { code, entry, adjoints, primals } = scene;
-  const ops = inUse(scene);
+  const ops = litOps(scene);
   const links = (/** @type {Set<number>} */ kind) =>
     opLinks(
       store,

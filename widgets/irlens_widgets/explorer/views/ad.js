@@ -1,7 +1,6 @@
 /** The AD view: the user's source, the module before AD and the module after it, side by side. */
 
 import { fill, h, messageOf } from "../../common/dom.js";
-import { leftovers } from "../leftovers.js";
 import { legend } from "../legend.js";
 import { isDerivative, phaseOf } from "../scene.js";
 import { modulePane } from "./module_pane.js";
@@ -35,7 +34,7 @@ function tallies(before, after) {
     ? ["pri", "tan"]
     : ["fwd", "rev"];
   const isAdded = (/** @type {number} */ op) => isDerivative(phaseOf(code, op));
-  const isPrimal = (/** @type {number} */ op) => !isAdded(op) && !leftovers(code)[op];
+  const isPrimal = (/** @type {number} */ op) => !isAdded(op);
   return [
     { scene: before, title: "ops", counts: () => true },
     { scene: after, title: primal, colour: "teal", counts: isPrimal },
@@ -49,7 +48,7 @@ function tallies(before, after) {
  */
 function create(store, shared) {
   const display = shared.terse();
-  const source = sourcePane(store);
+  const source = sourcePane(store, display);
   const modules = ["Before AD", "After AD"].map((title) => modulePane(store, display, title));
   const banner = h("div", { class: "banner" });
   const panes = h("div", { class: "three" }, source.element, ...modules.map((m) => m.element));
@@ -87,7 +86,7 @@ function create(store, shared) {
       );
       if (mine !== turn) return;
       const [before, after] = scenes.map(withoutChanges);
-      const marked = [...after.marked, ...before.marked];
+      const marked = [...after.marked, ...before.marked].filter(({ marks }) => marks.pool.some(Boolean));
       panes.hidden = false;
       fill(
         banner,

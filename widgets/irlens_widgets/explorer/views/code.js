@@ -1,7 +1,7 @@
 /** The Code view: a stage's text, with each finding under its op. */
 
 import { fill, h, icon } from "../../common/dom.js";
-import { inUse } from "../leftovers.js";
+import { litOps } from "../scene.js";
 import { legend } from "../legend.js";
 import { columns, lineRow, marginsOf, overlayColumns } from "../line.js";
 import { Rows } from "../rows.js";
@@ -37,7 +37,7 @@ export const view = { title: "Code", place: 10, create, key: "c" };
  */
 function create(store, display) {
   const rows = new Rows();
-  const source = sourcePane(store);
+  const source = sourcePane(store, display);
   const banner = h("div", { class: "banner" });
   let revealed = "";
   let unfolded = false;
@@ -101,7 +101,7 @@ function create(store, display) {
   function reveal(scene, list, faults) {
     const { code, entry } = scene;
     const firstFault = faults.size ? Math.min(...faults.keys()) : -1;
-    const shown = scene.op > 0 ? scene.op : inUse(scene)[0];
+    const shown = scene.op > 0 ? scene.op : litOps(scene)[0];
     const line = store.line >= 0 ? store.line : shown ? code.starts[shown] : firstFault;
     const key = `${entry.id} ${line} ${store.query}`;
     if (key === revealed) return;

@@ -1,9 +1,10 @@
 /** One of the AD view's two modules: short lines, with unused functions folded away. */
 
 import { fill, h, plural } from "../../common/dom.js";
-import { inUse, leftovers } from "../leftovers.js";
+import { leftovers } from "../leftovers.js";
 import { columns, lineRow, marginsOf, overlayColumns } from "../line.js";
 import { Rows } from "../rows.js";
+import { litOps, phaseOf } from "../scene.js";
 
 /** @import { Display } from "../display.js" */
 /** @import { Scene, Store } from "../store.js" */
@@ -121,7 +122,7 @@ export function modulePane(store, display, title) {
       texts: { subject: `${entry.base} ${list.length}`, linesOf },
     });
 
-    const starts = new Set([scene.op, ...inUse(scene)].map((op) => op > 0 && code.starts[op]));
+    const starts = new Set([scene.op, ...litOps(scene)].map((op) => op > 0 && code.starts[op]));
     lit = list.flatMap((line, row) => (starts.has(line) ? [row] : []));
     const sought = isCurrent && store.line >= 0 ? store.line : -1;
     const key = [entry.base, store.picked, sought];
@@ -136,6 +137,11 @@ export function modulePane(store, display, title) {
     if (sought >= 0) return rows.revealPart(list.indexOf(sought), "mark.irl-found");
     // What the user has just clicked must stay under the mouse.
     if (store.anchor?.stage === entry.base) return rows.reveal(rowOf(op));
+    if (!store.picked && revealed[0] !== entry.base) {
+      // The derivative comes last in its module, and is what there is to see.
+      const first = code.roles?.phases.at.findIndex((_, op) => phaseOf(code, op)) ?? -1;
+      return rows.scrollTo(first < 0 ? 0 : rowOf(code.parents[first]));
+    }
     if (lit.length) {
       const [adjoint] = adjoints;
       return rows.revealStretch(lit[0], lit[lit.length - 1], adjoint ? rowOf(adjoint) : lit[0]);

@@ -1,7 +1,7 @@
 /** Under the AD view's panes: the rules that Enzyme applied to the selected op, or to a line's ops. */
 
 import { fill, h, item, messageOf } from "../../common/dom.js";
-import { inUse } from "../leftovers.js";
+import { litOps } from "../scene.js";
 import { ruleOf } from "../panels/rule.js";
 import { short } from "../panels/sections.js";
 
@@ -31,7 +31,7 @@ export function ruleStrip(store) {
     const mine = ++turn;
     const { roles } = after.code;
     if (!store.picked || !roles) return say(HINT);
-    const primals = new Set(inUse(after).map((op) => after.adjoints.has(op) && roles.primals[op]));
+    const primals = new Set(litOps(after).map((op) => after.adjoints.has(op) && roles.primals[op]));
     const ops = [...primals].map(Number).filter((op) => op > 0);
     if (!ops.length) return say("No op of the derivative is credited to what is selected.");
     say("Reading the rules…");

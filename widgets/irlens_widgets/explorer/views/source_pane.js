@@ -5,6 +5,7 @@ import { short } from "../panels/sections.js";
 import { Rows } from "../rows.js";
 import { compare, linesOf, opsOf } from "../source_lines.js";
 
+/** @import { Display } from "../display.js" */
 /** @import { SourceLine } from "../source_lines.js" */
 /** @import { Scene, Store } from "../store.js" */
 /** @import { SourceFile } from "../types.js" */
@@ -28,11 +29,14 @@ function rowsOf({ numbers, note }, file) {
 
 /** @type {(file: SourceFile, index: number) => HTMLElement} */
 function coloured({ lines, runs }, index) {
-  let start = 0;
+  const line = lines[index];
+  const indent = line.length - line.trimStart().length;
+  let end = 0;
   const tokens = item(runs, index).map(([length, name]) =>
-    h("span", { class: name }, lines[index].slice(start, (start += length))),
+    h("span", { class: name }, line.slice(Math.max(end, indent), (end += length))),
   );
-  return h("span", { class: "text" }, ...tokens, lines[index].slice(start));
+  const margin = h("span", { class: "indent" }, line.slice(0, indent));
+  return h("span", { class: "text" }, margin, ...tokens, line.slice(Math.max(end, indent)));
 }
 
 /** @type {(scene: Scene, at: SourceLine) => HTMLElement} stands in for a text that is not known */
@@ -43,8 +47,11 @@ function opNames({ code }, at) {
   return h("span", { class: "text stand-in" }, first, names.size > 3 && "…");
 }
 
-/** @param {Store} store */
-export function sourcePane(store) {
+/**
+ * @param {Store} store
+ * @param {Display} display
+ */
+export function sourcePane(store, display) {
   const rows = new Rows();
   const caption = h("div", { class: "pane-caption" });
   const element = h("section", { class: "pane source-pane", "aria-label": "Source files" });
@@ -81,7 +88,8 @@ export function sourcePane(store) {
     return h(
       "div",
       {
-        class: `line ${look} ${hasOps ? "" : "opless"}`,
+        class: `line ${look} ${hasOps ? "" : "opless"} ${display.wrapsSource ? "" : "cut"}`,
+        title: file.lines[row.index].trim().slice(0, 400),
         "data-line": at.line,
         "aria-current": !depth,
         onclick,
