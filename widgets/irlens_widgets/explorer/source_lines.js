@@ -15,7 +15,8 @@ function indexOf(code) {
   if (files) return files;
   indices.set(code, (files = new Map()));
   for (let op = 1; op < code.starts.length; op++) {
-    if (code.owners[code.starts[op]] !== op || op in code.functions || leftovers(code)[op]) continue;
+    if (code.owners[code.starts[op]] !== op || op in code.functions || leftovers(code)[op])
+      continue;
     for (const [file, line] of item(code.sourceLines, op)) {
       const lines = files.get(file) ?? new Map();
       files.set(file, lines);

@@ -86,7 +86,9 @@ function create(store, shared) {
       );
       if (mine !== turn) return;
       const [before, after] = scenes.map(withoutChanges);
-      const marked = [...after.marked, ...before.marked].filter(({ marks }) => marks.pool.some(Boolean));
+      const marked = [...after.marked, ...before.marked].filter(({ marks }) =>
+        marks.pool.some(Boolean),
+      );
       panes.hidden = false;
       fill(
         banner,
