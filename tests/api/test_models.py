@@ -26,7 +26,7 @@ def test_the_final_stage_is_the_gradient_and_the_bare_result(model):
     loss, args = model()
     trace = irlens.trace(loss, *args, ad="reverse")
     assert trace.findings == []
-    assert_close(trace.final.run(*args), jax.grad(loss)(*args))
+    assert_close(trace.final.run(*args), jax.jit(jax.grad(loss))(*args))
     (expected,) = support.bare((trace[0].text, None))
     assert support.plain(trace.final.text) == support.plain(expected)
     computing = [op for op in trace.final.ops if op.phase]
@@ -35,13 +35,13 @@ def test_the_final_stage_is_the_gradient_and_the_bare_result(model):
 
 def test_flax_linen():
     model, x = linen.Sequential([linen.Dense(4), linen.gelu, linen.Dense(1)]), jnp.ones((2, 3))
-    params = model.init(jax.random.key(0), x)
+    params = jax.jit(model.init)(jax.random.key(0), x)
 
     def loss(params, x):
         return model.apply(params, x).sum()
 
     trace = irlens.trace(loss, params, x, ad="reverse")
-    assert_close(trace.final.run(params, x), jax.grad(loss)(params, x))
+    assert_close(trace.final.run(params, x), jax.jit(jax.grad(loss))(params, x))
     assert {op.source for op in trace[0].ops if op.name == "stablehlo.dot_general"} == {
         support.line_of(loss, "model.apply")
     }

@@ -31,7 +31,7 @@ def flax_attention():
         logits = Block().apply(params, x)
         return optax.softmax_cross_entropy_with_integer_labels(logits, LABELS).mean()
 
-    return loss, Block().init(KEY, X), X
+    return loss, jax.jit(Block().init)(KEY, X), X
 
 
 def flax_nnx():
@@ -62,7 +62,8 @@ def numpyro_regression():
 def test_no_false_alarm(make):
     loss, params, x = make()
     trace = irlens.trace(loss, params, x, ad="reverse")
-    expected = jax.tree.leaves(eqx.filter_grad(loss)(jax.tree.map(_as_array, params), x))
+    gradient = eqx.filter_jit(eqx.filter_grad(loss))
+    expected = jax.tree.leaves(gradient(jax.tree.map(_as_array, params), x))
     for got, want in zip(trace.final.run(), expected, strict=True):
         np.testing.assert_allclose(got, want, rtol=1e-3, atol=1e-5)
     assert [f for f in [*trace.findings, *trace.verify()] if f.severity != "note"] == []

@@ -1,5 +1,7 @@
 """Each error that verify reports on an ordinary program must be borne out by JAX in float64."""
 
+import re
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -19,6 +21,8 @@ def is_confirmed(trace, finding, function):
             function(jnp.asarray(x, float), jnp.asarray(y, float), jnp.asarray(i))
         )
     defined = np.isfinite(expected)
+    if finding.kind == "non-finite" and re.search(r"JAX gives \S+ too", finding.message):
+        return bool((~defined & ~np.isfinite(got)).any())
     return not np.allclose(got[defined], expected[defined], rtol=1e-3, atol=1e-4)
 
 
@@ -34,6 +38,8 @@ def test_a_false_alarm_would_not_be_confirmed():
     alarm = irlens.Finding("wrong-value", "error", "Made up.", inputs=tuple(arguments()))
     assert not is_confirmed(trace, alarm, function)
     assert is_confirmed(trace, alarm, lambda x, y, i: x - y)
+    alarm = irlens.Finding("non-finite", "error", "JAX gives NaN too.", inputs=tuple(arguments()))
+    assert not is_confirmed(trace, alarm, lambda x, y, i: jnp.sqrt(x))
 
 
 @pytest.mark.parametrize("ad", [None, "reverse"])

@@ -44,8 +44,9 @@ def test_element_types(element, backend):
 def test_every_stage_of_a_gradient_runs_and_says_how():
     loss, args = models.mlp()
     trace = irlens.trace(loss, *args, ad="reverse")
+    expected = jax.tree.leaves(jax.jit(jax.grad(loss))(*args))
     for stage in (s for s in trace if s.changed):
-        for got, want in zip(stage.run(), jax.tree.leaves(jax.grad(loss)(*args)), strict=True):
+        for got, want in zip(stage.run(), expected, strict=True):
             assert_allclose(got, want, atol=1e-5)
     with pytest.warns(UserWarning, match=r"lowered to run, with: enzyme\{"):
         trace[0].run()
