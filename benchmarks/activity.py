@@ -30,7 +30,7 @@ def measure(name: str, mode: str, tally: Counter[str]) -> None:
         tally["programs that fail before AD"] += 1
         return
     before = trace.before_ad._record
-    in_pieces = activity.Activity(before, piece=8).ops
+    in_pieces = {op for judged in activity.judge(before, piece=8).values() for op in judged.ops}
     note(
         "different in pieces",
         [o for o in trace.before_ad.ops if o.active != (o._index in in_pieces)],

@@ -9,6 +9,7 @@ import irlens
 import support
 from adjoints import disagreements, sides
 from irlens.analyses import activity
+from irlens.engine.compiler import Compiler
 from programs import PROGRAMS, arguments, as_loss
 
 T = "tensor<f32>"
@@ -125,7 +126,15 @@ def test_why_an_op_is_inactive(failed, name, reason):
 @pytest.mark.parametrize("piece", [1, 3])
 def test_pieces_give_what_the_whole_gives(failed, piece):
     stage = failed.before_ad._record
-    assert activity.Activity(stage, piece).contexts == activity.Activity(stage).contexts
+    assert activity.judge(stage, piece) == activity.judge(stage)
+
+
+def test_a_saved_trace_keeps_it(failed, tmp_path, monkeypatch):
+    failed.save(tmp_path / "saved")
+    expected = [str(failed.activity(op)) for op in failed.before_ad.ops]
+    monkeypatch.setattr(Compiler, "run", None)
+    opened = irlens.load(tmp_path / "saved")
+    assert [str(opened.activity(op)) for op in opened.before_ad.ops] == expected
 
 
 def test_the_terminal_marks_inactive_ops(tmp_path):

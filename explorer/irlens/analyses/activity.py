@@ -1,6 +1,6 @@
 """Which ops Enzyme takes for active, in the module that AD gets."""
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -37,38 +37,60 @@ class Judged(NamedTuple):
 class Activity:
     """Enzyme differentiates a function once for each context. An op is active if it is in any."""
 
-    def __init__(self, stage: StageRecord, piece: int = PIECE) -> None:
-        self.table, self.roots = stage.table, requests(stage)
-        self.contexts: dict[Context, Judged] = {}
-        """Each after the one that calls it."""
-        analyser, self._scopes = Analyser(stage, piece), symbols.SymbolTable(stage.table)
-        numbers = {value: number for number, value in enumerate(analyser.draft.values)}
-        waiting: deque[tuple[Context, Call | None]] = deque((root, None) for root in self.roots)
-        while waiting:
-            context, caller = waiting.popleft()
-            if context in self.contexts:
-                continue
+    def __init__(self, stage: StageRecord) -> None:
+        self.roots, self.contexts = stage.remember(requests), stage.remember(judge)
+        self.ops = frozenset(op for judged in self.contexts.values() for op in judged.ops)
+
+
+def judge(stage: StageRecord, piece: int = PIECE) -> dict[Context, Judged]:
+    """Each context comes after the one that calls it."""
+    analyser, scopes = Analyser(stage, piece), symbols.SymbolTable(stage.table)
+    numbers = {value: number for number, value in enumerate(analyser.draft.values)}
+    contexts: dict[Context, Judged] = {}
+    waiting: deque[tuple[Context, Call | None]] = deque((root, None) for root in requests(stage))
+    while waiting:
+        context, caller = waiting.popleft()
+        if context not in contexts:
             verdict = analyser.function(*context)
             ops = frozenset(op.origin for op in verdict.ops) - {NONE}
             values = frozenset(numbers[value] for value in verdict.values if value in numbers)
-            self.contexts[context] = Judged(ops, values, caller)
-            waiting += self._called(context)
-        self.ops = frozenset(op for judged in self.contexts.values() for op in judged.ops)
+            contexts[context] = Judged(ops, values, caller)
+            waiting += _called(stage.table, scopes, context, contexts[context])
+    return contexts
 
-    def _called(self, context: Context) -> Iterator[tuple[Context, Call | None]]:
-        judged = self.contexts[context]
-        for index in sorted(judged.ops):
-            op, callee = self.table.ops[index], _callee(self.table, self._scopes, index)
-            if callee == NONE:
+
+def _called(
+    table: Table, scopes: symbols.SymbolTable, context: Context, judged: Judged
+) -> Iterator[tuple[Context, Call | None]]:
+    for index in sorted(judged.ops):
+        op, callee = table.ops[index], _callee(table, scopes, index)
+        if callee == NONE:
+            continue
+        if op.name in ad_ops.MODES:
+            # The outer derivative runs through the inner one, along its own arguments.
+            inner = _requested(table, index, callee)
+            varied = _positions(_primals(table, index), judged.values)
+            yield _within_signature(table, inner._replace(arguments=inner.arguments | varied)), None
+        elif op.name in ("func.call", "llvm.call", "enzyme.batch"):
+            sides = (_positions(side, judged.values) for side in (op.operands, op.results))
+            yield Context(callee, *sides), Call(context, index)
+
+
+def blockers(stage: StageRecord) -> frozenset[int]:
+    """The ops that pass no derivative on, such as `floor`. Enzyme is asked about one of a kind."""
+    table, found, kinds = stage.table, stage.remember(Activity), defaultdict(list)
+    for function in {context.function for context in found.contexts}:
+        for index in range(function + 1, table.ends[function]):
+            op = table.ops[index]
+            if index in found.ops or op.regions or attributes.references(op):
                 continue
-            if op.name in ad_ops.MODES:
-                # The outer derivative runs through the inner one, along its own arguments.
-                inner = _requested(self.table, index, callee)
-                varied = _positions(_primals(self.table, index), judged.values)
-                yield inner._replace(arguments=inner.arguments | varied), None
-            elif op.name in ("func.call", "llvm.call", "enzyme.batch"):
-                sides = (_positions(side, judged.values) for side in (op.operands, op.results))
-                yield Context(callee, *sides), Call(context, index)
+            if op.operands and op.results:
+                elements = (type_.element for type_ in table.types(op.operands + op.results))
+                kinds[op.name, *elements].append(index)
+    analyser = Analyser(stage)
+    samples = {analyser.draft.ops[ops[0]]: ops for ops in kinds.values()}
+    blocking = analyser.blockers(list(samples), found.roots[0].function)
+    return frozenset(op for sample in blocking for op in samples[sample])
 
 
 def of(stage: StageRecord) -> Activity | None:

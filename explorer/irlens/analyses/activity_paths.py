@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 from irlens.analyses import activity, flows
 from irlens.analyses.activity import Context
-from irlens.analyses.activity_pass import Analyser
 from irlens.analyses.flows import Node
-from irlens.ir import attributes, symbols
+from irlens.ir import symbols
 from irlens.model.table import NONE
 from irlens.record.stage import StageRecord
 
@@ -40,7 +39,7 @@ class Paths:
     def __init__(self, stage: StageRecord) -> None:
         found = activity.of(stage)
         assert found is not None
-        self._stage, self._table, self._activity = stage, stage.table, found
+        self._table, self._activity = stage.table, found
         self.links: list[Link] = []
         self.link_of: dict[int, int] = {}
         """By value."""
@@ -49,7 +48,7 @@ class Paths:
         self.reasons: dict[int, Reason] = {}
         """For the ops that no path goes through."""
         self._numbers: dict[tuple[Context, Node], int] = {}
-        self._blockers = self._find_blockers()
+        self._blockers = stage.remember(activity.blockers)
         for context in found.contexts:
             graph = self._graph(context.function)
             self._trace(context, graph)
@@ -98,22 +97,6 @@ class Paths:
                 onward[source].append(target)
                 back[target].append(source)
         return _Graph(onward, back)
-
-    def _find_blockers(self) -> set[int]:
-        """Such as `compare` and `floor`. Enzyme is asked about one op of each kind."""
-        table, kinds = self._table, defaultdict(list)
-        for function in {context.function for context in self._activity.contexts}:
-            for index in self._inside(function):
-                op = table.ops[index]
-                if index in self._activity.ops or op.regions or attributes.references(op):
-                    continue
-                if op.operands and op.results:
-                    elements = (type_.element for type_ in table.types(op.operands + op.results))
-                    kinds[op.name, *elements].append(index)
-        analyser = Analyser(self._stage)
-        samples = {analyser.draft.ops[ops[0]]: ops for ops in kinds.values()}
-        blocking = analyser.blockers(list(samples), self._activity.roots[0].function)
-        return {op for sample in blocking for op in samples[sample]}
 
     def _trace(self, context: Context, graph: _Graph) -> None:
         """A path in a called function goes on at the call, so that it leaves where it came in."""

@@ -5,6 +5,7 @@ import os
 from dataclasses import replace
 from pathlib import PurePath
 
+from irlens.analyses import activity_saved
 from irlens.api import error_trace
 from irlens.api.trace import Trace
 from irlens.engine.compiler import Compiler
@@ -177,6 +178,8 @@ class Input:
 def _saved_trace(file: File, compiler: Compiler, trust: bool) -> Trace:
     opened = archive.open_saved(file, compiler, trust)
     trace = Trace(opened.run, opened.findings)
+    with archive.naming_damage(file):
+        activity_saved.restore(opened)
     if opened.manifest.keys() & {"verified", "bisected"}:
         from irlens.search import saved
 

@@ -3,10 +3,10 @@
 import math
 import os
 from collections.abc import Callable, Iterator
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Union
 
+from irlens.analyses import activity_saved
 from irlens.api import waiting
 from irlens.api.activity import Activity, explain
 from irlens.api.diff import Diff
@@ -217,7 +217,11 @@ class Trace:
         from irlens.search import saved
 
         saving.check_target(Path(path), [self._run.program.file])
-        results = partial(saved.describe, self._verified, list(self._investigations.values()))
+
+        def results(members: archive.Members) -> archive.Json:
+            activity_saved.describe(self._run, members)
+            return saved.describe(self._verified, list(self._investigations.values()), members)
+
         archive.save(self._run, self.findings, Path(path), results)
 
     def widget(self) -> "Explorer":
