@@ -66,7 +66,7 @@ def test_open_takes_what_was_given_last_however_large(open_notebook):
     expect(code).to_contain_text("stablehlo.sine")
     form.get_by_label("Module").select_option(index=1)
     expect(code).to_contain_text("stablehlo.cosine")
-    form.get_by_label("Pipeline", exact=True).fill("cse")
+    form.get_by_role("combobox", name="Pipeline").fill("cse")
     open_.click()
     expect(form.locator(".irl-paste")).to_have_attribute("aria-busy", "false")
     notebook.run(1)
