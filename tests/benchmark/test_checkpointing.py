@@ -230,3 +230,13 @@ def test_jax_checkpoint_is_ignored_and_noted_once():
     assert "enzyme.enable_checkpointing" in note.message
     for ad in ("forward", None):
         assert traced(model(jax.checkpoint), X, ad=ad).findings == []
+
+
+@pytest.mark.slow
+def test_a_crash_is_shown_as_one():
+    # Enzyme aborts on a scan whose counter has 32 bits.
+    loss = lambda x: jax.lax.scan(step, x, length=9)[0].sum()  # noqa: E731
+    measured = irlens.trace(loss, X.astype("float32"), ad="reverse").tape().checkpointing()
+    assert (measured[0].status, measured[0].memory) == ("crashed", None)
+    assert measured.best is None
+    assert measured.checked == "No gradient was checked: no setting gave one."

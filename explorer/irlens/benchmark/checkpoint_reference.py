@@ -1,8 +1,7 @@
 """The gradient that each checkpointing setting has to give."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -26,12 +25,12 @@ class Standard(NamedTuple):
     """What the gradients were checked against, or why they were not."""
 
 
-def find(run: Run, candidates: Iterable[tuple[str, Run]], sample: Sample) -> Standard:
+def find(run: Run, candidates: Sequence[tuple[str, Run]], sample: Sample) -> Standard:
     """JAX's gradient, else that of the first setting that finite differences bear out."""
     why = "no setting gave one"
-    if reference := _by_jax(run, sample):
+    if candidates and (reference := _by_jax(run, sample)):
         return _unless_blind(reference, "JAX's own", sample)
-    for name, candidate in islice(candidates, _MOST_TRIED):
+    for name, candidate in candidates[:_MOST_TRIED]:
         first = candidate.stages[0]
         try:
             check = GradientCheck(first, candidate, [sample], lambda _: run.seconds)
