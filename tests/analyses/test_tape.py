@@ -11,6 +11,7 @@ import pytest
 
 import irlens
 import tapes
+from irlens.api.session.session import Session
 from irlens.benchmark.suite import MODELS
 from support import EXAMPLES, TAN, autodiff, command, function, line_of, slow_except
 
@@ -234,3 +235,10 @@ def test_the_overlay(stage):
         ("↻", "while"),
         ("▣", "sine"),
     ]
+
+
+def test_the_overlay_is_in_the_graph(loop):
+    svg = Session(loop).ask("graph", str(loop.final.index), -1, -1, -1, "", "tape")["svg"]
+    assert re.search(r"▣[^<]*sine", svg)
+    assert "8.19 MB" in svg
+    assert "↻" in svg
