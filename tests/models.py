@@ -81,3 +81,10 @@ def rnn():
         ].sum()
 
     return loss, (new(4, 4), new(6, 4))
+
+
+def three_faults(x):
+    """A `middle` with a missing rule, a wrong rule and a dropped one."""
+    x = x + jnp.tan(jnp.tanh(x))
+    x = x + jnp.arctanh(jnp.tanh(x) / 2)
+    return x * jax.lax.stop_gradient(jnp.cos(x))

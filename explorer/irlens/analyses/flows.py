@@ -6,7 +6,7 @@ This does not ask Enzyme, so a check can use it to find an op that Enzyme wrongl
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from irlens.execute.holding import IGNORE
+from irlens.enzyme.ad_ops import IGNORE
 from irlens.ir import symbols, tensors
 from irlens.model.table import Table
 

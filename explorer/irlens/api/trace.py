@@ -26,6 +26,7 @@ from irlens.render.words import plural
 
 if TYPE_CHECKING:
     from irlens.api.blame import Blame
+    from irlens.api.repair import Repair
     from irlens.api.showing import Explorer
     from irlens.checks.run.verify import Verification
     from irlens.report.bundle import Report
@@ -160,6 +161,16 @@ class Trace:
         with waiting.progress():
             investigation = self._investigation(finding)
             return Trace(investigation.run_of(investigation.reduced(budget)))
+
+    def repair(self, *, max_steps: int | None = None) -> "Repair":
+        """Remove each fault in turn by the smallest change that does it, and verify the result.
+
+        `max_steps` bounds a loop whose trip count is known only at run time.
+        """
+        from irlens.api.repair import Repair
+
+        with waiting.progress():
+            return Repair(self, Trace, max_steps)
 
     def report(
         self,

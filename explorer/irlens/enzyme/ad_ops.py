@@ -10,6 +10,10 @@ from irlens.model.program import Mode
 
 MODES: dict[str, Mode] = {"enzyme.autodiff": "reverse", "enzyme.fwddiff": "forward"}
 
+IGNORE = "enzyme.ignore_derivatives"
+GRAFT_MARK = "irlens.graft"
+"""On an IGNORE that only brings in another rule. The result is to be the true derivative."""
+
 _ACTIVITY = re.compile(r"enzyme_(\w+)")
 
 

@@ -7,15 +7,20 @@ carry both, so each iteration and each call holds a value of its own.
 
 from dataclasses import replace
 
-from irlens.ir import surgery, syntax
+from irlens.enzyme.ad_ops import GRAFT_MARK, IGNORE
+from irlens.ir import attributes, surgery, syntax
+from irlens.ir.attributes import AnyOp
 from irlens.ir.draft import Block, Draft, Op, Value
 from irlens.model.errors import Refused
-
-IGNORE = "enzyme.ignore_derivatives"
 
 _CALLEE = {"func.call": "callee", "enzyme.batch": "fn"}
 _BRANCHES = ("stablehlo.if", "stablehlo.case")
 _SUFFIX = ".held"
+
+
+def is_meant(op: AnyOp) -> bool:
+    """Whether it asks for a derivative other than the true one."""
+    return op.name == IGNORE and attributes.get(op, GRAFT_MARK) is None
 
 
 def held(draft: Draft, function: Op) -> Op:
@@ -47,7 +52,7 @@ class _Doubler:
         return Block(arguments, [*doubled, replace(end, operands=self._both(end.operands))])
 
     def _op(self, op: Op) -> list[Op]:
-        if op.name == IGNORE:
+        if is_meant(op):
             return [surgery.clone(op)]
         if not self._ignores(op):
             return self._twice(op)
@@ -98,7 +103,7 @@ class _Doubler:
 
 
 def _holds_one(op: Op) -> bool:
-    return any(inner.name == IGNORE for inner in op.walk())
+    return any(map(is_meant, op.walk()))
 
 
 def _functions_that_ignore(functions: dict[str, Op]) -> set[str]:

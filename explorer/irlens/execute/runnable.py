@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from irlens.engine import runtimes
+from irlens.enzyme.ad_ops import IGNORE
 from irlens.execute import check_ops, holding, lowering, stand_ins
 from irlens.inputs.upgrade import upgrading
 from irlens.ir import dense, surgery, symbols, tensors, unshard, widen
@@ -94,10 +95,10 @@ class Runnable:
     @lazy
     def held(self) -> "Runnable | None":
         """In float64, as `holding.held` makes it. None if no derivative is ignored."""
-        if not any(op.name == holding.IGNORE for op in self._draft.module.walk()):
+        if not any(map(holding.is_meant, self._draft.module.walk())):
             return None
         if self._ahead:
-            raise Refused(f"{holding.IGNORE} cannot be held fixed inside another derivative.")
+            raise Refused(f"{IGNORE} cannot be held fixed inside another derivative.")
         return Runnable(self.stage, lambda draft: holding.held(draft, self._edit(draft)), wide=True)
 
     @lazy

@@ -29,8 +29,17 @@ def widen(draft: Draft) -> None:
                 op.set(function_type=wide(signature))
             elif op.name == "stablehlo.dot_general":
                 op.set(algorithm=None)
-            ops += _converted(op, narrow) if _KEEP_TYPES.fullmatch(op.name) else [op]
+            keeps_types = _KEEP_TYPES.fullmatch(op.name) and not _call_double_lapack(op)
+            ops += _converted(op, narrow) if keeps_types else [op]
         block.ops = ops
+
+
+def _call_double_lapack(op: Op) -> bool:
+    """Whether the op is a call of LAPACK in single precision. It becomes one in double."""
+    target = op.get("call_target_name")
+    if found := target and re.fullmatch(r"lapack_([sc])(\w+_ffi)", target.string):
+        op.set(call_target_name=f'"lapack_{"d" if found[1] == "s" else "z"}{found[2]}"')
+    return bool(found)
 
 
 def _converted(op: Op, narrow: dict[Value, Type]) -> list[Op]:

@@ -104,6 +104,21 @@ class Flattening:
 
 
 @dataclass(frozen=True)
+class Replay:
+    """A traced function as a jaxpr, from which variants of its module can be made."""
+
+    jaxpr: Any
+    varied: Sequence[bool]
+    """For each of its arguments, whether it is differentiated by."""
+    lower: Callable[[Any], str]
+    """The module, AD op included, for another jaxpr with the same arguments and results."""
+    retrace: Callable[[Sequence[Any] | None, "Ad | None"], "Program"]
+    """The function's Program for other flat arrays, or their shapes, and for a kind of AD."""
+    arity: int
+    """How many arguments the function takes."""
+
+
+@dataclass(frozen=True)
 class TracedFunction:
     """What can be asked only of a program that came from a JAX function in this process."""
 
@@ -119,6 +134,7 @@ class TracedFunction:
     """The lines that call a `jax.checkpoint`, in the code that Enzyme is given."""
     primal: Primal | None = None
     whole: WholeCall | None = None
+    replay: Replay | None = None
     flattening: Flattening | None = None
     """None for a function that uses `enzyme_jax_ir`, whose module is not the function's own."""
 

@@ -13,7 +13,7 @@ from irlens.checks.run.finite_differences import Derivative
 from irlens.enzyme import ad_ops
 from irlens.enzyme.ad_ops import Layout
 from irlens.execute import naming
-from irlens.execute.holding import IGNORE
+from irlens.execute.holding import is_meant
 from irlens.execute.order import execution_order
 from irlens.execute.runnable import Runnable
 from irlens.execute.watching import WatchedRun
@@ -104,7 +104,7 @@ def ignores_at_depth(table: Table) -> bool:
         return [op for function in callees for op in execution_order(table, function)]
 
     inner = differentiated(differentiated(execution_order(table)))
-    return any(table.ops[op].name == IGNORE for op in inner)
+    return any(is_meant(table.ops[op]) for op in inner)
 
 
 def operands(

@@ -3,7 +3,7 @@
 import functools
 import re
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, TypeVar
 
@@ -146,18 +146,21 @@ class Call:
         with _settings():
             return jax.jit(fresh, keep_unused=True).trace(*arrays)
 
-    def lowering(self) -> Callable[["Call"], str]:
-        """Lowers `by_jax` of a variant of this call, later, but with today's `jax_enable_x64`."""
-        x64 = bool(jax.config.jax_enable_x64)  # type: ignore[attr-defined]
+    def shapes(self) -> list[Any]:
+        """Of the arguments' arrays, with the shardings of those that are on several devices."""
         plain = jax.eval_shape(lambda *leaves: leaves, *self.leaves.arrays)
-        shapes = [
+        return [
             shape.update(sharding=leaf.sharding) if len(_devices(leaf)) > 1 else shape
             for shape, leaf in zip(plain, self.leaves.arrays, strict=True)
         ]
 
+    def lowering(self) -> Callable[["Call"], str]:
+        """Lowers `by_jax` of a variant of this call, later, but with today's `jax_enable_x64`."""
+        later, shapes = as_now(), self.shapes()
+
         def lower(variant: Call) -> str:
             try:
-                with jax.enable_x64(x64), _apart(True):
+                with later():
                     added = []
                     if self.mode:
                         added = seeds(self, jax.eval_shape(lambda *a: variant.flat(*a), *shapes))
@@ -186,6 +189,18 @@ def _settings() -> Iterator[None]:
         jax_config.traceback_in_locations_limit(_DEEPEST_STACK),
     ):
         yield
+
+
+def as_now() -> Callable[[], AbstractContextManager[None]]:
+    """A context in which to trace a variant of a call later, with today's `jax_enable_x64`."""
+    x64 = bool(jax.config.jax_enable_x64)  # type: ignore[attr-defined]
+
+    @contextmanager
+    def later() -> Iterator[None]:
+        with jax.enable_x64(x64), _apart(True):
+            yield
+
+    return later
 
 
 def with_x64(work: Callable[[], Result]) -> Callable[[], Result] | None:

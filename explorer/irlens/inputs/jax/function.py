@@ -1,10 +1,12 @@
 """A JAX function and its arguments as a Program."""
 
 import functools
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import jax
+from jax.extend.core import jaxpr_as_fun
 from jaxlib.mlir import ir
 
 from irlens.enzyme import ad_call
@@ -22,7 +24,7 @@ from irlens.inputs.jax.calling import Call, is_inexact, with_x64
 from irlens.inputs.jax.request import call
 from irlens.inputs.pipelines import Resolved
 from irlens.model.errors import Cancelled, EngineError, InputError
-from irlens.model.program import Primal, Program, Rule, TracedFunction
+from irlens.model.program import Ad, Primal, Program, Replay, Rule, TracedFunction
 from irlens.model.types import Type
 
 __all__ = ["call", "program", "with_x64"]
@@ -64,8 +66,32 @@ def program(traced: Call, pipeline: Resolved, seconds: float | None) -> Program:
         host="jax",
         pipeline_choice=programs.ENZYME_JAX_DEFAULT,
         static=traced.static,
-        traced=replace(questions, flattening=flattening.of(traced)),
+        traced=replace(
+            questions,
+            flattening=flattening.of(traced),
+            replay=_replay(traced, staged.jaxpr, pipeline, seconds),
+        ),
     )
+
+
+def _replay(traced: Call, jaxpr: Any, pipeline: Resolved, seconds: float | None) -> Replay:
+    as_now = calling.as_now()
+
+    def lower(other: Any) -> str:
+        variant = replace(traced, body=jaxpr_as_fun(other))
+        with as_now():
+            staged = variant.staged(variant.flat, traced.shapes())
+            return _module_text(traced, calling.lowered(staged))
+
+    def retrace(arrays: Sequence[Any] | None, mode: Ad | None) -> Program:
+        leaves = traced.leaves if arrays is None else replace(traced.leaves, arrays=list(arrays))
+        cotangents = traced.cotangents if mode == "reverse" else None
+        other = replace(traced, leaves=leaves, mode=mode, cotangents=cotangents, _seen=[])
+        with as_now():
+            return replace(program(other, pipeline, seconds), arguments=tuple(other.arrays()))
+
+    varied = [leaf in traced.active for leaf in range(len(traced.leaves.arrays))]
+    return Replay(jaxpr, varied, lower, retrace, traced.leaves.arity)
 
 
 def _questions(traced: Call, jaxpr: Any, lowered: Any) -> TracedFunction:

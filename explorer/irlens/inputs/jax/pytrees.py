@@ -77,6 +77,10 @@ class Leaves:
     strangers: list[Stranger]
     _trees: list[_Tree]
 
+    @property
+    def arity(self) -> int:
+        return len(self._trees)
+
     def rebuild(self, arrays: Sequence[Any]) -> tuple[Any, ...]:
         """The arguments again, with other arrays and the same static leaves."""
         remaining = iter(arrays)

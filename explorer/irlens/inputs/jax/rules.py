@@ -66,7 +66,7 @@ class _Dropper:
         kind = _KINDS.get(equation.primitive.name)
         if kind is None and not any(core.jaxprs_in_params(equation.params)):
             return equation
-        frame = _line(equation, caller)
+        frame = line_of(equation, caller)
         if equation.primitive is remat_p and not equation.params["differentiated"]:
             self.checkpoints[frame] = None
         params = {name: self.within(value, frame) for name, value in equation.params.items()}
@@ -89,7 +89,7 @@ def _rule(kind: str, equation: Any, frame: Frame | None) -> Rule:
     return Rule(kind, info.func_name, frame, frames.is_library(info.func_filename or ""))
 
 
-def _line(equation: Any, caller: Frame | None) -> Frame | None:
+def line_of(equation: Any, caller: Frame | None) -> Frame | None:
     """Inside a library's jitted function, no frame is the user's, so the call's line stands."""
     traceback = equation.source_info.traceback
     stack = [Frame(f.file_name, f.line_num) for f in (traceback.frames if traceback else ())]

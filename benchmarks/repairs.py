@@ -1,0 +1,49 @@
+"""How many programs that fail does `repair` get right?  Usage: repairs.py [NAME or FAMILY ...]
+
+Each is repaired on one input. It counts if `repair.function` then equals `jax.grad` on five others.
+"""
+
+import sys
+import time
+from collections import Counter
+from pathlib import Path
+
+import jax
+import numpy as np
+
+import irlens
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+from broken_programs import PROGRAMS
+
+
+def outcome(name: str) -> tuple[str, str]:
+    _, loss, inputs = PROGRAMS[name]
+    random = np.random.default_rng(0)
+    repair = irlens.trace(loss, inputs(random), ad="reverse").repair()
+    changes = "; ".join(change.what for change in repair.changes)
+    if repair.remaining:
+        return "left", f"{changes} | {repair.remaining[0].message}"
+    ours, theirs = jax.jit(repair.function), jax.jit(jax.grad(loss))
+    for x in (inputs(random) for _ in range(5)):
+        expected = theirs(x)
+        if not np.allclose(ours(x), expected, rtol=1e-3, atol=1e-4 * np.abs(expected).max()):
+            return "differs", f"{changes} | {x} gives {ours(x)}, not {expected}"
+    unchecked = "".join(f" | {note.message}" for note in repair.unchecked)
+    return "repaired" if changes else "no fault", changes + unchecked
+
+
+def main(chosen: list[str]) -> None:
+    counts: dict[str, Counter[str]] = {}
+    for name, (family, _, _) in PROGRAMS.items():
+        if not chosen or name in chosen or family in chosen:
+            began = time.monotonic()
+            result, words = outcome(name)
+            print(f"{name:26}{result:10}{time.monotonic() - began:5.1f} s  {words}", flush=True)
+            counts.setdefault(family, Counter())[result] += 1
+    for family, count in {**counts, "all": sum(counts.values(), Counter[str]())}.items():
+        print(f"{family:16}", ", ".join(f"{n} {result}" for result, n in count.items()))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

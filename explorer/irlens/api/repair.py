@@ -1,0 +1,99 @@
+"""What repairing a trace gave."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from irlens.api.diff import Diff
+from irlens.model.errors import InputError
+from irlens.model.finding import Finding, fold_notes, inert
+from irlens.record import sources
+from irlens.record.comparison import Comparison
+from irlens.record.lazy import lazy
+from irlens.record.run import Run
+from irlens.render.words import plural
+from irlens.repair import repairing
+from irlens.repair.attempt import Attempt
+
+if TYPE_CHECKING:
+    from irlens.api.trace import Trace
+
+
+class Change:
+    """One change, for one fault."""
+
+    def __init__(self, made: repairing.Made) -> None:
+        self._made, remedy = made, made.remedy
+        self.what = remedy.what[0].upper() + remedy.what[1:]
+        self.source = remedy.source
+        """`file:line` in the user's code, else in the input file."""
+        self.finding = made.fault
+        """The fault that it removes."""
+        self.cost = remedy.price
+
+    @lazy
+    def diff(self) -> Diff:
+        """The first stage that it changes, without it and with it."""
+        return Diff(Comparison(*repairing.first_changed(self._made)))
+
+    def __repr__(self) -> str:
+        where = sources.labelled(self._made.after.run, self.source)
+        return inert(f"{self.what}{f' ({where})' if where else ''}. {self.cost}")
+
+
+class Repair:
+    def __init__(
+        self, trace: "Trace", wrap: Callable[[Run], "Trace"], max_steps: int | None
+    ) -> None:
+        if max_steps is not None and not (type(max_steps) is int and max_steps > 0):
+            raise InputError(f"max_steps must be a positive whole number, not {max_steps!r}.")
+        run = trace._run
+        if note := trace._no_module_note:
+            raise InputError(f"An error message alone cannot be repaired. {note.message}")
+        if run.from_dumps:
+            raise InputError(
+                "These stages were read from dumps; give a pipeline, so that it can be run."
+            )
+        run.compiler.require()
+        first = Attempt(run)
+        if trace._verified and run.program.traced:  # a saved one may be of another compiler
+            first.verification = trace._verified
+        self._outcome = outcome = repairing.repair(first, max_steps)
+        self._max_steps = max_steps
+
+        self.changes = list(map(Change, outcome.made))
+        """One for each fault that was removed."""
+        self.remaining: list[Finding] = outcome.remaining
+        """The errors that are left, each with the reason."""
+        self.unchecked: list[Finding] = outcome.last.unchecked
+        """What verifying the result left out."""
+        self.trace = wrap(outcome.last.run) if outcome.made else trace
+        """The repaired module and pipeline. Enzyme still does the AD."""
+        if not outcome.last.compile_errors:
+            self.trace._verified = outcome.last.verification
+
+    @lazy
+    def function(self) -> Callable[..., Any]:
+        """Takes the traced function's arguments, and returns what `jax.grad` would. Jittable."""
+        from irlens.repair.jax import function
+
+        return function.of(self._outcome, self._max_steps)
+
+    def _verdict(self) -> str:
+        changes = plural(len(self.changes), "change")
+        if self.remaining:
+            left = plural(len(self.remaining), "fault")
+            return f"Not repaired: {left} left{f' after {changes}' if self.changes else ''}."
+        done = f"Repaired by {changes}" if self.changes else "No fault was found to repair"
+        if self.unchecked:
+            return f"{done}, but not all could be checked."
+        return f"{done}, and verified." if self.changes else f"{done}."
+
+    def __repr__(self) -> str:
+        lines = [self._verdict()]
+        lines += (f"{number}. {change}" for number, change in enumerate(self.changes, 1))
+        lines += map(
+            str, fold_notes([*self.remaining, *self._outcome.last.warnings, *self.unchecked])
+        )
+        if not self.remaining and (covered := self._outcome.last.verification.covered):
+            lines.append(f"Checked: {'; '.join(covered)}.")
+        return inert("\n".join(lines))

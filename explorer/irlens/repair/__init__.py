@@ -1,0 +1,1 @@
+"""From a fault to a verified gradient: the smallest changes that remove each fault in turn."""

@@ -1,0 +1,148 @@
+"""Give Enzyme JAX's rule for a function, though Enzyme has no op for a custom rule.
+
+With `h = hold(x)`, `y = f(x)` becomes `hold(f(h)) + L(x - h)`, where `L` is the linear map that
+JAX's rule gives at `h`. The value is the same, and Enzyme has only `L` to differentiate.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from jax._src import core
+from jax.extend.core import Primitive
+from jax.interpreters import mlir
+from jaxlib.mlir import ir
+
+from irlens.enzyme.ad_ops import GRAFT_MARK, IGNORE
+from irlens.inputs.jax.calling import is_inexact
+from irlens.model.errors import Refused
+from irlens.repair.jax import linear
+from irlens.repair.jax.equations import Function
+from irlens.repair.remedy import Way
+
+MOST_JACOBIAN_ELEMENTS = 1 << 24
+ROUNDING = "reduce_precision"
+"""Its true derivative is 0, and JAX's rule passes the derivative through on purpose."""
+
+_hold = Primitive("ignore_derivatives")
+_hold.def_abstract_eval(lambda x, is_meant: x)
+
+
+def _lower_hold(context: Any, x: Any, is_meant: bool) -> list[Any]:
+    context.module_context.context.allow_unregistered_dialects = True
+    marks: dict[str, Any] = {} if is_meant else {GRAFT_MARK: ir.UnitAttr.get()}
+    return list(ir.Operation.create(IGNORE, [x.type], [x], marks).results)
+
+
+mlir.register_lowering(_hold, _lower_hold)
+
+
+def hold(x: Any, is_meant: bool = True) -> Any:
+    """`x`, through which Enzyme lets no derivative pass. Only Enzyme can compile it."""
+    return _hold.bind(x, is_meant=is_meant) if is_inexact(x) else x
+
+
+def grafted(function: Function, varied: Sequence[bool], way: Way, is_meant: bool) -> Function:
+    """Raises Refused, when it is traced, if JAX cannot give the rule in this way.
+
+    `is_meant` says that the rule is not supposed to be the true derivative, as with `custom_vjp`.
+    """
+
+    def graft(*operands: Any) -> list[Any]:
+        added = iter(changes(function, varied, way, is_meant)(*operands))
+        results = function(*(hold(operand, is_meant) for operand in operands))
+        return [hold(y, is_meant) + next(added) if is_inexact(y) else y for y in results]
+
+    return graft
+
+
+def changes(function: Function, varied: Sequence[bool], way: Way, is_meant: bool) -> Function:
+    """`L(x - h)`, for each result that has a derivative."""
+
+    def zero(value: Any) -> Any:
+        """It is 0 unless an operand or a slope is infinite, which must not reach the value."""
+        return jnp.where(hold(value, is_meant) == 0, value, 0)
+
+    def linear_part(*operands: Any) -> list[Any]:
+        at = [hold(operand, is_meant) for operand in operands]
+        moving = [i for i, on in enumerate(varied) if on and is_inexact(operands[i])]
+        try:
+            if not (moving := [i for i in moving if _has_rule(function, at, i)]):
+                raise Refused("JAX has no rule for it either.")
+            point, steps = [at[i] for i in moving], [zero(operands[i] - at[i]) for i in moving]
+            return list(map(zero, _WAYS[way](_of(function, at, moving), point, steps)))
+        except (AssertionError, NotImplementedError, TypeError, ValueError) as error:
+            said = str(error).partition("\n")[0]
+            raise Refused(f"JAX cannot give it: {said}") from error
+
+    return linear_part
+
+
+def _of(function: Function, at: Sequence[Any], moving: Sequence[int]) -> Function:
+    """From the moving operands to the results that have a derivative."""
+
+    def part(*moved: Any) -> list[Any]:
+        chosen = dict(zip(moving, moved, strict=True))
+        results = function(*(chosen.get(i, operand) for i, operand in enumerate(at)))
+        return list(filter(is_inexact, results))
+
+    return part
+
+
+def _has_rule(function: Function, at: Sequence[Any], operand: int) -> bool:
+    """An operand may only seem to vary, like the order of `polygamma` inside a loop."""
+    if sum(map(is_inexact, at)) == 1 or len(at) > 4:
+        return True
+    try:
+        jax.eval_shape(lambda x: jax.vjp(_of(function, at, [operand]), x)[0], at[operand])
+    except NotImplementedError:
+        return False
+    except (TypeError, ValueError):  # the way that is chosen will meet this too, and say so
+        return True
+    return True
+
+
+def _linearised(function: Function, point: list[Any], steps: list[Any]) -> Sequence[Any]:
+    if _has_custom_vjp(jax.make_jaxpr(function)(*point).jaxpr):  # it has no forward rule
+        results, pull_back = jax.vjp(function, *point)
+        transposed = jax.linear_transpose(pull_back, results)
+        return linear.for_enzyme(lambda *moved: transposed(moved)[0], steps)
+    return linear.for_enzyme(jax.linearize(function, *point)[1], steps)
+
+
+def _has_custom_vjp(jaxpr: Any) -> bool:
+    names = (equation.primitive.name for equation in jaxpr.eqns)
+    return "custom_vjp_call" in names or any(map(_has_custom_vjp, core.subjaxprs(jaxpr)))
+
+
+def _by_jacobian(function: Function, point: list[Any], steps: list[Any]) -> Sequence[Any]:
+    results = jax.eval_shape(function, *point)
+    if any(jnp.iscomplexobj(array) for array in (*point, *results)):
+        raise Refused("A Jacobian is not made for complex numbers.")
+    columns, rows = (sum(math.prod(a.shape) for a in side) for side in (point, results))
+    if rows * columns > MOST_JACOBIAN_ELEMENTS:
+        raise Refused(
+            f"Its Jacobian would have {rows * columns:,} elements, "
+            f"and the limit is {MOST_JACOBIAN_ELEMENTS:,}."
+        )
+    operands = tuple(range(len(point)))
+    try:
+        blocks = jax.jacrev(function, operands)(*point)
+    except ValueError:  # a while loop has only a forward rule
+        blocks = jax.jacfwd(function, operands)(*point)
+
+    def times(block: Any, step: Any) -> Any:
+        return jnp.tensordot(block, step.astype(block.dtype), step.ndim, precision="highest")
+
+    return [
+        sum(times(block, step).astype(result.dtype) for block, step in zip(row, steps, strict=True))
+        for row, result in zip(blocks, results, strict=True)
+    ]
+
+
+_WAYS: dict[Way, Callable[[Function, list[Any], list[Any]], Sequence[Any]]] = {
+    "linear": _linearised,
+    "jacobian": _by_jacobian,
+}

@@ -1,0 +1,139 @@
+"""Graft JAX's rule onto an op of a module that no traced function stands behind."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import jax
+
+from irlens.analyses import activity
+from irlens.checks import blame
+from irlens.engine import tools
+from irlens.enzyme.ad_ops import GRAFT_MARK, IGNORE
+from irlens.ir import surgery, symbols, tensors
+from irlens.ir.draft import Draft, Op, Value
+from irlens.model.errors import Refused
+from irlens.model.finding import Finding
+from irlens.record import history, sources
+from irlens.record.stage import StageRecord
+from irlens.repair.attempt import Attempt
+from irlens.repair.jax import counterparts, graft
+from irlens.repair.remedy import PRICES, Remedy, Way
+
+_MOST_GUESSES = 4
+
+
+def remedies(now: Attempt, fault: Finding) -> Iterator[Remedy]:
+    stage, first = now.run.stages[fault.stage or 0], now.original.stages[0]
+    op = blame.op_of(stage, fault)
+    if op <= 0 or first.snapshot is None:
+        return
+    *_, (earliest, ancestor) = history.ancestry(stage, op)
+    blamed, at_fault = symbols.describe(earliest.table.ops[ancestor]), stage.table.ops[op]
+    here = (one for one in _ops_at(fault.source, first, first.draft()) if counterparts.of(one))
+    names = sorted(dict.fromkeys(map(symbols.describe, here)), key=lambda name: name != blamed)
+    grafted = {remedy.about for remedy in now.remedies}
+    for name in names[:_MOST_GUESSES]:
+        is_same = name == symbols.describe(at_fault)
+        varied = _active_operands(stage, op) if is_same else None
+        about = (fault.source, name)
+        ways: tuple[Way, ...] = ("jacobian",) if about in grafted else ("linear", "jacobian")
+        for way in ways:
+            how = " as a Jacobian" if way == "jacobian" else ""
+            what = f"give Enzyme JAX's rule for {name}{how}"
+            edit = partial(_graft_all, fault.source, name, varied, way)
+            yield Remedy("rule", what, fault.source, PRICES[way], about, edit_module=edit)
+
+
+def _active_operands(stage: StageRecord, op: int) -> list[bool] | None:
+    """Those that are active in any op of this kind on the line."""
+    if (found := activity.of(stage)) is None:
+        return None
+    table, line = stage.table, sources.source(stage, op)
+    active = {value for context in found.contexts.values() for value in context.values}
+    alike = [
+        other.operands
+        for index, other in enumerate(table.ops)
+        if other.name == table.ops[op].name and sources.source(stage, index) == line
+    ]
+    return [not active.isdisjoint(values) for values in zip(*alike, strict=False)]
+
+
+def _ops_at(source: str | None, stage: StageRecord, draft: Draft) -> list[Op]:
+    """An op in a function that several lines call has no line of its own, and so counts too."""
+    lines = (sources.source(stage, index) for index in range(len(stage.table.ops)))
+    here = {index for index, line in enumerate(lines) if line is None or str(line) == source}
+    combiners = {inner for op in draft.module.walk() if _combines(op) for inner in op.walk()}
+    return [op for op in draft.ops if op.origin in here and op not in combiners]
+
+
+def _combines(op: Op) -> bool:
+    return bool(op.regions) and counterparts.of(op) is not None
+
+
+def _graft_all(
+    source: str | None,
+    name: str,
+    varied: Sequence[bool] | None,
+    way: Way,
+    stage: StageRecord,
+    draft: Draft,
+) -> None:
+    chosen = {op for op in _ops_at(source, stage, draft) if symbols.describe(op) == name}
+    constants = {op.results[0] for op in draft.module.walk() if symbols.is_constant(op)}
+    for block in list(draft.module.blocks()):
+        for op in [op for op in block.ops if op in chosen]:
+            flags = [value not in constants for value in op.operands]
+            flags = list(varied) if varied and len(varied) == len(flags) else flags
+            at = block.ops.index(op)
+            block.ops[at : at + 1] = _grafted(op, _rule(op, flags, way, draft))
+
+
+def _grafted(op: Op, rule: Op) -> list[Op]:
+    """The op itself on held operands, plus the rule's zeros, which carry the derivative."""
+    call = surgery.call(symbols.symbol(rule) or "", rule, op.operands)
+    before, after = [call], list[Op]()
+    mark = "" if _is_meant(op) else GRAFT_MARK
+
+    def held(value: Value, ops: list[Op]) -> Value:
+        if not value.type.is_inexact:
+            return value
+        ops.append(Op(IGNORE, [value], [Value(value.type)], attributes=mark))
+        return ops[-1].results[0]
+
+    op.operands = [held(value, before) for value in op.operands]
+    inexact = [position for position, value in enumerate(op.results) if value.type.is_inexact]
+    for position, change in zip(inexact, call.results, strict=True):
+        result, op.results[position] = op.results[position], Value(change.type)
+        value = held(op.results[position], after)
+        after.append(Op("stablehlo.add", [value, change], [result]))
+    for new in (*before, *after):
+        new.origin = op.origin
+    return [*before, op, *after]
+
+
+def _is_meant(op: Op) -> bool:
+    return op.name.endswith(graft.ROUNDING)
+
+
+def _rule(op: Op, varied: Sequence[bool], way: Way, draft: Draft) -> Op:
+    """Adds JAX's rule to the module, as a function with the op's place, and gives that."""
+    function, types = counterparts.of(op), [tensors.parse(value.type) for value in op.operands]
+    if function is None or not all(tensor and None not in tensor.shape for tensor in types):
+        raise Refused("JAX has no counterpart for an op of these types.")
+    shapes = [jax.ShapeDtypeStruct(tensor.shape, tensor.dtype) for tensor in types if tensor]
+    with jax.enable_x64(True):
+        rule = jax.jit(graft.changes(function, varied, way, _is_meant(op)), keep_unused=True)
+        # The TPU's lowerings are plain StableHLO. A LAPACK call is answered in kind.
+        platform = "cpu" if op.name == "stablehlo.custom_call" else "tpu"
+        lowered = rule.trace(*shapes).lower(lowering_platforms=(platform,))
+    text = lowered.compiler_ir().operation.get_asm(
+        print_generic_op_form=True, enable_debug_info=True
+    )
+    added, prefix = Draft(tools.read_table(text)), f"irlens.rule{len(draft.module.body.ops)}"
+    surgery.rename(added, {name: f"{prefix}.{name}" for name in surgery.symbols(added)})
+    for inner in added.module.walk():
+        inner.origin = op.origin
+    for one in added.module.body.ops:
+        one.set(sym_visibility='"private"', res_attrs=None)
+    draft.module.body.ops += added.module.body.ops
+    return surgery.symbols(added)[f"{prefix}.main"]
