@@ -36,7 +36,7 @@ class _Lone(NamedTuple):
 def of(stage: StageRecord, op: int) -> str | None:
     """For an op before AD, or one that AD made of it. None if no rule was applied to it."""
     if roles := derivatives.roles(stage):
-        stage, op = roles.before_ad, roles.primals[op]
+        stage, op = roles.before_ad, roles.owners[op]
     return all_of(stage).get(op)
 
 

@@ -31,6 +31,8 @@ class Roles(NamedTuple):
     phases: list[Phase]
     primals: list[int]
     """For each op, the op of `before_ad` that it copies or differentiates."""
+    owners: list[int]
+    """The same, but the sum of an argument's gradient, which has no primal, goes with its term."""
 
 
 def roles(stage: StageRecord) -> Roles | None:
@@ -121,6 +123,7 @@ def _roles(stage: StageRecord) -> Roles | None:
         before_ad = stage.previous
         phases: list[Phase] = [marked.get(op, "") for op in range(len(table.ops))]
         primals = [parents[0] if parents else NONE for parents in stage.parents]
+        owners = [*primals]
     elif earlier := stage.previous.inherit(_roles):
         before_ad = earlier.before_ad
         # An op that is fused from both sweeps runs in the later one.
@@ -130,35 +133,36 @@ def _roles(stage: StageRecord) -> Roles | None:
         ]
         phases = ["" if op == NONE else earlier.phases[op] for op in origins]
         primals = [NONE if op == NONE else earlier.primals[op] for op in origins]
+        owners = [NONE if op == NONE else earlier.owners[op] for op in origins]
     else:
         return None
 
     for index, op in enumerate(table.ops):
         if symbols.is_constant(op) or op.name.endswith(".return"):
-            phases[index], primals[index] = "", NONE
+            phases[index], primals[index], owners[index] = "", NONE, NONE
     # One derivative's forward sweep may well read the reverse sweep of another.
     if "reverse" in phases and before_ad.counts.get("enzyme.autodiff", 0) <= 1:
-        _overrule(table, phases, primals)
+        _overrule(table, phases, owners)
     for index, op in enumerate(table.ops):
         if symbols.is_constant(op) or op.name.endswith(".return"):
             continue
         if not phases[index] and index:
             # The ops that fill and read a loop's tape have no location.
             phases[index] = phases[op.parent]
-        if phases[index] == "reverse" and primals[index] == NONE and op.name.endswith(".add"):
-            # Nor has the sum of an argument's gradient. It goes with the term that it adds.
+        if phases[index] == "reverse" and owners[index] == NONE and op.name.endswith(".add"):
+            # Nor has the sum of an argument's gradient.
             terms = [table.values[value] for value in op.operands]
             makers = [v.op for v in terms if v.block == NONE and phases[v.op] == "reverse"]
-            primals[index] = primals[makers[-1]] if makers else NONE
-    return Roles(before_ad, phases, primals)
+            owners[index] = owners[makers[-1]] if makers else NONE
+    return Roles(before_ad, phases, primals, owners)
 
 
-def _overrule(table: Table, phases: list[Phase], primals: list[int]) -> None:
+def _overrule(table: Table, phases: list[Phase], owners: list[int]) -> None:
     """A rewrite may give a primal op's location to an op that needs an adjoint, and vice versa."""
     plain = {
         index: op
         for index, op in enumerate(table.ops)
-        if phases[index] in ("forward", "reverse") and primals[index] != NONE and not op.regions
+        if phases[index] in ("forward", "reverse") and owners[index] != NONE and not op.regions
     }
     readers = {
         index: [user for value in op.results for user in table.users[value] if user in plain]

@@ -109,7 +109,7 @@ def _roles(stage: StageRecord) -> Json | None:
     if (roles := derivatives.roles(stage)) is None:
         return None
     before = id_of(roles.before_ad.base)
-    return {"before": before, "phases": pooled(roles.phases), "primals": roles.primals}
+    return {"before": before, "phases": pooled(roles.phases), "primals": roles.owners}
 
 
 def _stacks(stage: StageRecord) -> Json:
