@@ -3,7 +3,7 @@
 from dataclasses import replace
 from itertools import chain
 
-from irlens.analyses import sharding
+from irlens.analyses import sharding, tape
 from irlens.execute import naming
 from irlens.ir import symbols
 from irlens.model.table import NONE, Table
@@ -67,6 +67,8 @@ def draw(
     by_sweeps = layout == "sweeps" or (layout is None and reads_well)
     if sides and by_sweeps and around <= 0:
         around = min((op for op in sides.second if table.ops[op].operands), default=NONE)
+    if sides and by_sweeps:
+        sides = sides._replace(kept=frozenset(row.value for row in tape.kept(stage)))
     shown = flow.nearest(around, limit)
     drawn = graph.draw(flow, shown, stage.value_names, marked, notes, sides if by_sweeps else None)
     return replace(drawn, has_sweeps=sides is not None)

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 import graphviz
 
+from irlens.analyses import stacks
 from irlens.engine import tools
 from irlens.ir import attributes, symbols
 from irlens.model.finding import inert
@@ -133,10 +134,7 @@ class _Painter:
         self.cut = {
             end for *ends, _ in flow.edges if not shown.issuperset(ends) for end in ends
         } & shown
-        self.kept: dict[Node, dict[int, str]] = {}
-        for source, target, value in flow.edges:
-            if value != NONE and self._is_kept(source, target):
-                self.kept.setdefault(source, {})[value] = self.table.values[value].type.short
+        self.kept = sweeps.kept if sweeps else frozenset()
 
     def source(self) -> str:
         dot = _canvas()
@@ -179,17 +177,17 @@ class _Painter:
             # It is as level as the two sides allow, which leaves no room for a label.
             look |= {"constraint": "false"} if start else {"minlen": "0"}
             look.pop("label", None)
-            if self._is_kept(source, target):
+            if start < end and self._is_kept(value, target):
                 look |= {"class": "kept", "color": _COLOURS["orange"][1], "penwidth": "1.6"}
             elif source.argument != NONE:
                 look["style"] = "dotted"
         dot.edge(source.id, target.id, **look)
 
-    def _is_kept(self, source: Node, target: Node) -> bool:
-        """Whether an edge hands a result of the forward sweep to the reverse one."""
-        crosses = self.runs_upward and self._side(source) < self._side(target)
-        is_returned = self.table.ops[target.op].name == "func.return"
-        return crosses and source.argument == NONE and not is_returned
+    def _is_kept(self, value: int, reader: Node) -> bool:
+        """Whether it is a value of the tape, or a view of one, that is not just returned."""
+        if value == NONE or self.table.ops[reader.op].name == "func.return":
+            return False
+        return stacks.behind_views(self.table, value) in self.kept
 
     def _place(self, dot: graphviz.Digraph, nodes: Iterable[Node], side: int) -> None:
         """Each node inside the boxes of the regions around it."""
@@ -238,8 +236,8 @@ class _Painter:
             _box(dot, node.id, lines, [*classes, "argument"], is_cut)
             return
         title, *lines = self._op_lines(node.op)
-        if node in self.kept:
-            lines.append(f"kept: {', '.join(self.kept[node].values())}")
+        if kept := [value for value in self.table.ops[node.op].results if value in self.kept]:
+            lines.append(f"kept: {', '.join(self.table.values[v].type.short for v in kept)}")
         signs = []
         fill: Colour = "grey"
         edge: Colour = "grey"

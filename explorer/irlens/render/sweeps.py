@@ -19,6 +19,8 @@ class Sweeps(NamedTuple):
     """If not, the second side holds tangents, which run alongside the first."""
     second: frozenset[int]
     """The ops of the second side."""
+    kept: frozenset[int] = frozenset()
+    """The values of the tape."""
 
     @property
     def titles(self) -> tuple[str, str]:
