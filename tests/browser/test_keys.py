@@ -4,7 +4,7 @@ import nbformat
 from playwright.sync_api import expect
 
 TRACE = "import irlens\nirlens.load('examples/missing-derivative-tan.mlir')"
-CELL_SHORTCUTS = ["x", "m", "d", "d", "r", "a", "b", "Shift+M", "Control+Backspace", "Control+z"]
+CELL_SHORTCUTS = ["x", "m", "Shift+M", "d", "d", "r", "a", "b", "Control+Backspace", "Control+z"]
 
 
 def press_shortcuts(notebook, widget):

@@ -1,13 +1,29 @@
-"""A task that is cancelled says so, whenever that happens."""
+"""A task says what it is doing, and that it was cancelled, whenever that happens."""
 
 import queue
+import threading
 
 import pytest
 
 import irlens
 import support
 from irlens.api.session.session import Session
+from irlens.api.session.tasks import Tasks
 from irlens.search.reduce import reducer
+from irlens.workers import limits
+
+
+def test_the_last_of_quick_reports_is_shown():
+    shown = threading.Event()
+
+    def work():
+        for activity in ("first", "second", "last"):
+            limits.report(activity)
+        shown.wait(60)
+
+    tasks = Tasks(lambda: tasks.current["activity"] == "last" and shown.set())
+    tasks.start("verify", work)
+    assert shown.wait(30)
 
 
 @pytest.mark.parametrize("task", ["reduce", "report"])

@@ -21,6 +21,7 @@ def describe(name: str, job: Job) -> Task:
 class Tasks:
     def __init__(self, on_change: Callable[[], None]) -> None:
         self._on_change, self._told = on_change, 0.0
+        self._is_owed = False
         self._name = ""
         self._job: Job | None = None
         self._turn = threading.Semaphore()
@@ -50,4 +51,12 @@ class Tasks:
     def _tell(self) -> None:
         if (self._job and self._job.has_ended) or time.monotonic() - self._told > _QUIET_SECONDS:
             self._told = time.monotonic()
+            self._on_change()
+        elif not self._is_owed:  # no other report may follow this one for minutes
+            self._is_owed = True
+            threading.Timer(_QUIET_SECONDS, self._catch_up).start()
+
+    def _catch_up(self) -> None:
+        self._is_owed, self._told = False, time.monotonic()
+        if self._job and not self._job.has_ended:
             self._on_change()
