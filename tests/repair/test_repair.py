@@ -1,5 +1,7 @@
 """The expected gradient is always JAX's, on inputs that the repair never saw."""
 
+import re
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -42,6 +44,11 @@ def test_each_fault_gets_one_change_and_the_gradient_is_jaxs(name):
     assert all("broken_programs.py:" in change.source and change.diff for change in repair.changes)
     assert repair.remaining == repair.unchecked == [] and "and verified" in repr(repair)
     assert repair.trace.after_ad.name == "enzyme"
+    for change in repair.changes:
+        errors = re.search(
+            r"Time: .*Rounding error of the whole: (.*) \(JAX's: (.*)\)", change.cost
+        )
+        assert max(map(float, errors.groups())) < 1e-5
     x = inputs(random)
     assert_close(jax.jit(repair.function)(x), jax.grad(loss)(x))
     assert_close(repair.trace.final.run(x)[0], jax.grad(loss)(x))

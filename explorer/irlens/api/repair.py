@@ -13,6 +13,7 @@ from irlens.record.run import Run
 from irlens.render.words import plural
 from irlens.repair import repairing
 from irlens.repair.attempt import Attempt
+from irlens.repair.costs import Costs
 
 if TYPE_CHECKING:
     from irlens.api.trace import Trace
@@ -21,14 +22,18 @@ if TYPE_CHECKING:
 class Change:
     """One change, for one fault."""
 
-    def __init__(self, made: repairing.Made) -> None:
-        self._made, remedy = made, made.remedy
+    def __init__(self, made: repairing.Made, costs: Costs) -> None:
+        self._made, self._costs, remedy = made, costs, made.remedy
         self.what = remedy.what[0].upper() + remedy.what[1:]
         self.source = remedy.source
         """`file:line` in the user's code, else in the input file."""
         self.finding = made.fault
         """The fault that it removes."""
-        self.cost = remedy.price
+
+    @lazy
+    def cost(self) -> str:
+        """In time and accuracy, measured on the repaired program."""
+        return self._costs.of(self._made.remedy)
 
     @lazy
     def diff(self) -> Diff:
@@ -60,7 +65,8 @@ class Repair:
         self._outcome = outcome = repairing.repair(first, max_steps)
         self._max_steps = max_steps
 
-        self.changes = list(map(Change, outcome.made))
+        costs = Costs(outcome.last)
+        self.changes = [Change(made, costs) for made in outcome.made]
         """One for each fault that was removed."""
         self.remaining: list[Finding] = outcome.remaining
         """The errors that are left, each with the reason."""
