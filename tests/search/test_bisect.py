@@ -77,6 +77,7 @@ def test_nothing_is_guilty_of_a_convention():
         trace.bisect()
 
 
+@pytest.mark.slow
 def test_fixes_are_tried_first():
     titles = {
         name: [fix.title for fix in faults.small(name)[0].bisect().fixes]
@@ -86,13 +87,6 @@ def test_fixes_are_tried_first():
     assert [title.split(".")[0] for title in titles["scan"]] == ["Enable x64"]
     assert titles["unraised"][0].startswith("Append arith-raise")
     assert len(titles["cycle"]) == 2
-
-
-def test_a_fix_can_be_pasted_into_enzyme_jax():
-    (fix,) = faults.small("abs")[0].bisect().fixes
-    script = f"import jax, jax.numpy as jnp\nf = lambda x, y: jnp.abs(x * y)\n{fix.python}\nprint(jax.jit(f)(jnp.array([-2.]), jnp.array([3.])))"
-    assert support.python("-c", script).stdout.strip() == "[6.]"
-    assert 'CompileOptions(; excluded_passes=["abs_positive_simplify"])' in fix.julia
 
 
 def test_a_pattern_step_opens_into_its_rewrites():
@@ -131,18 +125,3 @@ def test_halving_finds_exactly_the_needed_items():
 
         assert halving.needed(items, shows) == sorted(wanted)
         assert len(tests) <= 12 * max(1, len(wanted))
-
-
-@pytest.mark.slow
-def test_the_python_of_a_workaround_holds_under_jax_grad():
-    definition = """
-import jax, jax.numpy as jnp
-def f(x):
-    return jnp.sum(jax.lax.pad(jax.lax.pad(x, 0.0, [(-1, 0, 0)]), 0.0, [(1, 0, 0)]) ** 2)
-x = jnp.array([1.0, 2.0, 3.0])
-"""
-    names = {}
-    exec(definition, names)
-    fix = irlens.trace(names["f"], names["x"], ad="reverse").bisect().fixes[0]
-    call = "print(*jax.jit(jax.value_and_grad(f))(x))"
-    assert support.python("-c", f"{definition}{fix.python}\n{call}").stdout == "13.0 [0. 4. 6.]\n"

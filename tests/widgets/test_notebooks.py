@@ -46,7 +46,7 @@ KEY_OUTPUTS = {
     ],
     "06-bug-report.ipynb": [
         r"Pattern abs_positive_simplify is at fault",
-        r"excluded_passes=\['abs_positive_simplify'\]",
+        r"re.sub\(.*abs_positive_simplify",
         r"%0 = stablehlo.multiply .*\n *%1 = stablehlo.abs .*\n *return",
         r"Its script reproduced the fault",
         r"(?m)^'abs_positive_simplify'$",

@@ -15,7 +15,11 @@ _JOBS = "irlens.engine.jobs"
 
 
 def call(
-    job: str, *arguments: object, seconds: float, on_event: Callable[[Any], None] = lambda _: None
+    job: str,
+    *arguments: object,
+    seconds: float,
+    on_event: Callable[[Any], None] = lambda _: None,
+    fresh: bool = False,
 ) -> Any:
     """`job` is `module.function`."""
     python = enzyme_home.python() if job.startswith("compiler.") else None
@@ -25,6 +29,7 @@ def call(
         seconds=seconds,
         on_event=on_event,
         python=python or sys.executable,
+        fresh=fresh,
     )
 
 

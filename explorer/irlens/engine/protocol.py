@@ -105,3 +105,31 @@ class Loaded(NamedTuple):
     memory: int
     temporaries: int
     """The part of `memory` that is neither arguments nor results."""
+
+
+class Point(NamedTuple):
+    """Where a pasted workaround is tried."""
+
+    arguments: list[Any]
+    direction: list[Any]
+    """For each argument that is differentiated by."""
+    weights: dict[int, Any]
+    """By result. They make one number of all the results."""
+
+
+class Pasting(NamedTuple):
+    python: str
+    text: str
+    """The module that the function `f` lowers to."""
+    text_under_x64: str
+    results: list[tuple[tuple[int, ...], Any]]
+    """The shape and dtype of each."""
+    active: list[int]
+    points: list[Point]
+
+
+class Tried(NamedTuple):
+    route: str
+    found: list[tuple[Any, Any]]
+    """At each point, the value and the gradient or tangent, as far as this route gives them."""
+    error: str = ""

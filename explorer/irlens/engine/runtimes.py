@@ -1,5 +1,6 @@
 """XLA and the reference interpreter, as the rest of irlens sees them."""
 
+import importlib.util
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,9 +8,9 @@ from contextvars import ContextVar
 from functools import lru_cache
 
 from irlens.engine import calls
-from irlens.engine.protocol import Compiled, Loaded, WatchedValues
+from irlens.engine.protocol import Compiled, Loaded, Pasting, Tried, WatchedValues
 from irlens.ir.tensors import Array
-from irlens.model.errors import Crashed
+from irlens.model.errors import Crashed, EngineError
 from irlens.workers import folders
 
 _LEFT_OUT: ContextVar[tuple[str, ...]] = ContextVar("passes of XLA to leave out", default=())
@@ -71,6 +72,21 @@ def parse_sharding(text: str) -> list[str] | str:
         said = re.search(r"Check failed: (.*)", error.log)
         return f"XLA's parser aborts on it ({said[1].strip() if said else error.cause})"
     return parsed
+
+
+def try_pasted(pasting: Pasting, seconds: float) -> tuple[list[Tried], str]:
+    """What each route gave, and the signal that ended the process early, if one did."""
+    if importlib.util.find_spec("enzyme_ad") is None:
+        raise EngineError("Enzyme-JAX cannot be imported in this Python.")
+    done: list[Tried] = []
+    try:
+        with folders.scratch() as folder:
+            calls.call(
+                "pasted.run", pasting, folder, seconds=seconds, on_event=done.append, fresh=True
+            )
+    except Crashed as crash:
+        return done, crash.cause
+    return done, ""
 
 
 def platform(backend: str | None) -> str:

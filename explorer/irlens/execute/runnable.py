@@ -78,7 +78,8 @@ class Runnable:
             unshard.unshard(draft)
         surgery.make_main(draft, main)
         surgery.prune(draft, [main], ("func.func", "builtin.module"))
-        self.arity = len(main.body.arguments)
+        self.parameters = [argument.type for argument in main.body.arguments]
+        self.arity = len(self.parameters)
         results = surgery.returned(main)
         results[:] = [v for v in results if tensors.parse(v.type) or v.type.startswith("tuple")]
         self.checks, self.dropped_checks = check_ops.extract(draft, main)

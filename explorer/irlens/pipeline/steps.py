@@ -1,6 +1,6 @@
 """The steps of a pipeline: what a user thinks of as one pass."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
 
 from irlens.pipeline.tree import Nest, Pass, Pipeline, parse, passes, rewrite, unparse
@@ -74,6 +74,13 @@ def with_patterns(step: Step, chosen: Iterable[str]) -> Step:
         return (p.with_option("patterns", listed) if p.name == GENERATE_PATTERNS else p,)
 
     return Step(step.name, rewrite(step.pipeline, edit))
+
+
+def without_patterns(names: Container[str], old: list[Step]) -> list[Step]:
+    def kept(step: Step) -> Iterator[str]:
+        return (one for one in patterns(step.first) if pattern_name(one) not in names)
+
+    return [with_patterns(step, kept(step)) if patterns(step.first) else step for step in old]
 
 
 def pattern_name(pattern: str) -> str:

@@ -1,6 +1,6 @@
 """Remedies that leave the function as it is: other passes, other patterns, or an option of AD."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 
 from irlens.checks import blame
@@ -57,7 +57,7 @@ def _leaving_out(run: Run, fault: Finding) -> Iterator[Remedy]:
             f"leave out the pattern {name}",
             source or fault.source,
             _OPTIMISES_LESS,
-            edit_steps=partial(without_patterns, [name]),
+            edit_steps=partial(steps.without_patterns, [name]),
             is_proven=fault.kind in _WRONG_RESULTS,
         )
     if guilty and guilty not in _NEEDED:
@@ -68,13 +68,6 @@ def _leaving_out(run: Run, fault: Finding) -> Iterator[Remedy]:
             _OPTIMISES_LESS,
             edit_steps=lambda old: [step for step in old if step.name != guilty],
         )
-
-
-def without_patterns(names: Sequence[str], old: list[Step]) -> list[Step]:
-    def kept(step: Step) -> Iterator[str]:
-        return (p for p in steps.patterns(step.first) if steps.pattern_name(p) not in names)
-
-    return [steps.with_patterns(s, kept(s)) if steps.patterns(s.first) else s for s in old]
 
 
 def _with_option(name: str, option: str, value: str, old: list[Step]) -> list[Step]:

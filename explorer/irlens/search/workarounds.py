@@ -14,26 +14,10 @@ from irlens.model.finding import Finding, inert
 from irlens.model.program import Host, Program
 from irlens.pipeline import steps, tree
 from irlens.record.run import Run
+from irlens.search import paste_trial, pastes
 from irlens.search.bisect import Verdict
 from irlens.workers import limits
 
-_ENZYME_JAX = """\
-from enzyme_ad.jax import JaXPipeline, enzyme_jax_ir{imports}
-
-# Not tried under jax.grad, where Enzyme-JAX runs passes of its own before these.
-passes = {passes}
-f = enzyme_jax_ir(pipeline_options=JaXPipeline(passes))(f)"""
-_WITHOUT_PATTERN = """\
-from functools import partial
-from enzyme_ad.jax import JaXPipeline, enzyme_jax_ir, full_optimization_pass_pipeline, primitives
-
-left_out = [{name!r}]
-passes = full_optimization_pass_pipeline(excluded_passes=left_out)
-f = enzyme_jax_ir(pipeline_options=JaXPipeline(passes))(f)
-# Derivatives get a pipeline of their own. This line changes it for the whole process.
-primitives.optimization_passes = partial(primitives.optimization_passes, excluded_passes=left_out)\
-"""
-_DEFAULT = "full_optimization_pass_pipeline"
 _FIRST_LOWERING = "lower-enzymexla-linalg"
 
 
@@ -63,20 +47,34 @@ class _Idea(NamedTuple):
     program: Program
     python: str
     julia_options: str | None = None
+    is_under_x64: bool = False
 
 
 def tested(run: Run, finding: Finding | None, verdict: Verdict) -> list[Fix]:
     found = []
     for idea in _ideas(run, finding, verdict):
         limits.report(f"Trying a workaround: {idea.what}")
-        if outcome := _works(idea, run, finding, verdict):
-            passes = idea.program.pipeline
-            julia = idea.julia_options and f"@compile {idea.julia_options} f(args...)"
-            title = f"{idea.what[0].upper()}{idea.what[1:]}. {outcome}"
-            if run.program.host == "reactant":
-                title += " Reactant's passes were run with the installed Enzyme; Julia was not."
-            found.append(Fix(title, passes, idea.python, julia, run.program.host))
+        changed = Run(idea.program, run.compiler, run.seconds)
+        if outcome := _works(changed, finding, verdict):
+            found.append(_fix(idea, outcome, run, changed))
     return found
+
+
+def _fix(idea: _Idea, outcome: str, original: Run, changed: Run) -> Fix:
+    host = original.program.host
+    julia = idea.julia_options and f"@compile {idea.julia_options} f(args...)"
+    said = [f"{idea.what[0].upper()}{idea.what[1:]}.", outcome]
+    if host == "reactant":
+        said.append("Reactant's passes were run with the installed Enzyme; Julia was not.")
+    if host == "reactant" and julia:
+        trial = paste_trial.Verdict(False, "Not run, since this module is Reactant's.")
+    else:
+        limits.report(f"Running the Python of a workaround: {idea.what}")
+        runs = (original, changed) if idea.is_under_x64 else (changed,)
+        trial = paste_trial.tried(idea.python, *runs)
+        said.append(trial.words)
+    warning = "" if trial.is_right else f"# {' '.join(trial.words.split())}\n"
+    return Fix(" ".join(said), idea.program.pipeline, warning + idea.python, julia, host)
 
 
 def why_none(run: Run, finding: Finding | None, verdict: Verdict) -> str:
@@ -97,6 +95,7 @@ def _ideas(run: Run, finding: Finding | None, verdict: Verdict) -> Iterator[_Ide
         run.compiler.program is None and run.compiler.recipes().optimise in program.pipeline
     )
 
+    as_is = pastes.DEFAULT if is_default else repr(_after_wrapping(run.steps))
     is_reactants = run.program.host == "reactant"
 
     def idea(
@@ -106,22 +105,15 @@ def _ideas(run: Run, finding: Finding | None, verdict: Verdict) -> Iterator[_Ide
         julia_options: str | None = None,
     ) -> _Idea:
         passes = tree.unparse(steps.join(chosen))
-        if is_default and from_default:
-            python = _ENZYME_JAX.format(imports=f", {_DEFAULT}", passes=from_default)
-        else:
-            python = _ENZYME_JAX.format(imports="", passes=repr(passes))
+        own = from_default if is_default and from_default else repr(_after_wrapping(chosen))
+        python = pastes.with_passes(own)
         return _Idea(what, replace(program, pipeline=passes), python, julia_options)
 
     for name in verdict.patterns:
-        fewer = [
-            steps.with_patterns(
-                s, (p for p in steps.patterns(s.first) if steps.pattern_name(p) != name)
-            )
-            for s in run.steps
-        ]
+        fewer = steps.without_patterns([name], run.steps)
         option = f"compile_options=Reactant.CompileOptions(; excluded_passes=[{_in_julia(name)}])"
         without = idea(f"leave out the pattern {name}", fewer, julia_options=option)
-        yield without._replace(python=_WITHOUT_PATTERN.format(name=name)) if is_default else without
+        yield without._replace(python=pastes.without_pattern(name, as_is))
     if finding and finding.kind == "unraised-op":
         if passes := lowerings.needed({finding.op or ""}):
             # Reactant runs the passes of `raise=` just before it lowers library calls.
@@ -131,7 +123,7 @@ def _ideas(run: Run, finding: Finding | None, verdict: Verdict) -> Iterator[_Ide
                 at = names.index(_FIRST_LOWERING)
             more = [*run.steps[:at], *steps.split(tree.parse(passes)), *run.steps[at:]]
             option = f"raise={_in_julia('canonicalize,' + passes)}"
-            yield idea(f"append {passes}", more, f"{_DEFAULT}() + {',' + passes!r}", option)
+            yield idea(f"append {passes}", more, f"{pastes.DEFAULT} + {',' + passes!r}", option)
         return
     if verdict.patterns or verdict.pass_name in (None, "xla"):
         return
@@ -141,7 +133,7 @@ def _ideas(run: Run, finding: Finding | None, verdict: Verdict) -> Iterator[_Ide
     elif run.failed_step and program.traced and program.traced.with_x64:
         with contextlib.suppress(TypeError, ValueError):  # the function may not trace that way
             wide = program.traced.with_x64()
-            yield _Idea("enable x64", wide, 'jax.config.update("jax_enable_x64", True)')
+            yield _Idea("enable x64", wide, pastes.with_x64(as_is), is_under_x64=True)
     if run.failed_step and verdict.pass_name == "enzyme" and (is_default or is_reactants):
         if is_reactants:
             later = reactant_pipelines.build(
@@ -151,6 +143,11 @@ def _ideas(run: Run, finding: Finding | None, verdict: Verdict) -> Iterator[_Ide
             later = jax_pipelines.build("after_enzyme", run.compiler.recipes)
         what = "optimise only after AD (after_enzyme)"
         yield idea(what, steps.split(later), julia_options="optimize=:after_enzyme")
+
+
+def _after_wrapping(chosen: list[steps.Step]) -> str:
+    """Under `jax.grad`, Enzyme-JAX puts `enzyme-wrap` before the user's passes by itself."""
+    return tree.unparse(steps.join([step for step in chosen if step.name != "enzyme-wrap"]))
 
 
 def _in_julia(text: str) -> str:
@@ -163,13 +160,12 @@ def _is_in_the_program(shown: Finding, fault: Finding | None) -> bool:
     return is_another and (shown.cause == "also-in-jax" or shown.kind == "dropped-rule")
 
 
-def _works(idea: _Idea, original: Run, finding: Finding | None, verdict: Verdict) -> str | None:
+def _works(run: Run, finding: Finding | None, verdict: Verdict) -> str | None:
     """The whole program has to compile without an error, and none may show when it is run."""
     try:
-        run = Run(idea.program, original.compiler, original.seconds)
         if any(f.severity == "error" for f in compile_time.findings(run.start())) or not run.final:
             return None
-        case = replace(verdict.case, program=idea.program) if verdict.case else None
+        case = replace(verdict.case, program=run.program) if verdict.case else None
         if finding is None and case and verdict.symptom and verdict.symptom.seen_in(case):
             return None
         found = verify.verify(run).findings

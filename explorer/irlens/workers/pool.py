@@ -154,8 +154,12 @@ def call(
     seconds: float,
     on_event: Callable[[Any], None] = lambda _: None,
     python: str = sys.executable,
+    fresh: bool = False,
 ) -> Any:
-    """Run the function `package.module.function` in a worker that serves only that module."""
+    """Run the function `package.module.function` in a worker that serves only that module.
+
+    A job that needs a `fresh` process ends its worker.
+    """
     limits.raise_if_cancelled()
     pool = job.rpartition(".")[0]
     worker = _take(pool, python)
@@ -166,7 +170,7 @@ def call(
         if isinstance(error, KeyboardInterrupt):
             stop_idle()
         raise
-    if kind == "broken":  # by something unforeseen, such as a full disk, which may have left traces
+    if fresh or kind == "broken":  # something unforeseen, such as a full disk, may leave traces
         _retire(worker)
     else:
         _give_back(pool, worker)
