@@ -1,7 +1,7 @@
 """What repairing a trace gave."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from irlens.api.diff import Diff
 from irlens.model.errors import InputError
@@ -10,6 +10,7 @@ from irlens.record import sources
 from irlens.record.comparison import Comparison
 from irlens.record.lazy import lazy
 from irlens.record.run import Run
+from irlens.render import html
 from irlens.render.words import plural
 from irlens.repair import repairing
 from irlens.repair.attempt import Attempt
@@ -40,8 +41,20 @@ class Change:
         """The first stage that it changes, without it and with it."""
         return Diff(Comparison(*repairing.first_changed(self._made)))
 
+    def _where(self) -> str | None:
+        return sources.labelled(self._made.after.run, self.source)
+
+    def _in_words(self) -> dict[str, Any]:
+        return {
+            "what": self.what,
+            "where": self._where(),
+            "fault": self.finding.message,
+            "cost": self.cost,
+            "title": self.diff._title(),
+        }
+
     def __repr__(self) -> str:
-        where = sources.labelled(self._made.after.run, self.source)
+        where = self._where()
         return inert(f"{self.what}{f' ({where})' if where else ''}. {self.cost}")
 
 
@@ -64,6 +77,7 @@ class Repair:
             first.verification = trace._verified
         self._outcome = outcome = repairing.repair(first, max_steps)
         self._max_steps = max_steps
+        self._seen = {*first.faults, *trace._known()}
 
         costs = Costs(outcome.last)
         self.changes = [Change(made, costs) for made in outcome.made]
@@ -84,6 +98,57 @@ class Repair:
 
         return function.of(self._outcome, self._max_steps)
 
+    def _still_answers(self, max_steps: int | None, known: list[Finding]) -> bool:
+        errors = {finding for finding in known if finding.severity == "error"}
+        return max_steps == self._max_steps and errors <= self._seen
+
+    def _tone(self) -> Literal["error", "warning", "good"]:
+        return "error" if self.remaining else "warning" if self.unchecked else "good"
+
+    def _lists(self) -> list[tuple[str, list[Finding]]]:
+        """The findings that are left, under their headings."""
+        every = {
+            "Not repaired": self.remaining,
+            "Warnings": self._outcome.last.warnings,
+            "Not checked": fold_notes(self.unchecked),
+        }
+        return [(title, found) for title, found in every.items() if found]
+
+    def _covered(self) -> list[str]:
+        return [] if self.remaining else self._outcome.last.verification.covered
+
+    def _in_python(self) -> str:
+        program, bound = self._outcome.last.original.program, self._max_steps
+        call = f"trace.repair({f'max_steps={bound}' if bound else ''})"
+        lines = {
+            f"repair = {call}": "this result, at once; trace is the one on show",
+            "repair.trace": "the changed module and pipeline, in an explorer",
+        }
+        traced = program.traced
+        if not self.remaining and traced and traced.replay and traced.flattening:
+            lines["repair.function"] = "the result as a jittable function"
+        elif not self.remaining:
+            lines["repair.trace.final.text"] = "the module after all passes"
+        width = max(map(len, lines))
+        return "\n".join(f"{code:<{width}}  # {words}" for code, words in lines.items())
+
+    def _as_json(self) -> dict[str, Any]:
+        changes = [
+            {"what": c.what, "source": c.source, "cost": c.cost, "finding": c.finding.as_json()}
+            for c in self.changes
+        ]
+        return {
+            "verified": self._tone() == "good",
+            "changes": changes,
+            "remaining": [finding.as_json() for finding in self.remaining],
+            "unchecked": [finding.as_json() for finding in self.unchecked],
+            "warnings": [finding.as_json() for finding in self._outcome.last.warnings],
+        }
+
+    def _repr_html_(self) -> str:
+        changes = [(change._in_words(), change.diff._lines()) for change in self.changes]
+        return html.repair(self._verdict(), self._tone(), changes, self._lists(), self._covered())
+
     def _verdict(self) -> str:
         changes = plural(len(self.changes), "change")
         if self.remaining:
@@ -100,6 +165,6 @@ class Repair:
         lines += map(
             str, fold_notes([*self.remaining, *self._outcome.last.warnings, *self.unchecked])
         )
-        if not self.remaining and (covered := self._outcome.last.verification.covered):
+        if covered := self._covered():
             lines.append(f"Checked: {'; '.join(covered)}.")
         return inert("\n".join(lines))

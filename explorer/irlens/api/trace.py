@@ -74,6 +74,7 @@ class Trace:
         self._stages: dict[int, Stage] = {}
         self._verified: Verification | None = None
         self._investigations: dict[Finding, Investigation] = {}
+        self._repair: Repair | None = None
         self._has_saved_results = False
         """Whether it was opened from a file that held what verify or bisect had found."""
 
@@ -165,12 +166,15 @@ class Trace:
     def repair(self, *, max_steps: int | None = None) -> "Repair":
         """Remove each fault in turn by the smallest change that does it, and verify the result.
 
-        `max_steps` bounds a loop whose trip count is known only at run time.
+        `max_steps` bounds a loop whose trip count is known only at run time. A second call gives
+        the same Repair, unless `max_steps` differs or `verify` has shown another error.
         """
         from irlens.api.repair import Repair
 
         with waiting.progress():
-            return Repair(self, Trace, max_steps)
+            if not (self._repair and self._repair._still_answers(max_steps, self._known())):
+                self._repair = Repair(self, Trace, max_steps)
+            return self._repair
 
     def report(
         self,

@@ -26,6 +26,7 @@ _HOMES = {
     "bench": "tables",
     "check": "check",
     "tape": "tape",
+    "repair": "repair",
 }
 
 
@@ -34,6 +35,7 @@ _NO_RESULT: dict[str, dict[str, object]] = {
     "check": {"findings": [], "groups": []},
     "bisect": {"pass_name": None, "pattern": None, "op": None},
     "ops": {"ops": []},
+    "repair": {"verified": False, "changes": [], "remaining": [], "unchecked": [], "warnings": []},
     "tape": {"rows": [], "bytes": None, "xla_bytes": None, "note": None},
 }
 """The keys that `--json` prints beside "error" when a command fails."""
@@ -115,6 +117,11 @@ def _parser() -> argparse.ArgumentParser:
     check.add_argument("--verify", action="store_true", help="also run the stages and compare them")
     check.add_argument("--args", metavar="F.npz", help="verify with these arguments too")
     check.add_argument("--json", action="store_true")
+
+    repair = command("repair", "remove each fault by the smallest change; exit 1 if one remains")
+    repair.add_argument("-o", "--output", metavar="F.mlir", help="the module, with its pipeline")
+    repair.add_argument("--max-steps", type=int, metavar="N", help="a bound on a loop's iterations")
+    repair.add_argument("--json", action="store_true")
 
     def search(name: str, about: str) -> argparse.ArgumentParser:
         sub = command(name, about)

@@ -5,6 +5,7 @@ from importlib import resources
 
 import jinja2
 
+from irlens.model.finding import Finding
 from irlens.render import colouring
 
 THEME = resources.files("irlens.render").joinpath("templates/theme.css").read_text("utf-8")
@@ -37,9 +38,29 @@ def preformatted(text: str) -> str:
 
 def code(title: str, lines: list[tuple[str, str]]) -> str:
     """Each line comes with its sign in a diff, or with ''."""
-    rows = [colouring.painted(sign, text) for sign, text in lines[:_MOST_LINES]]
+    rows, more = _painted(lines)
     page = _templates.get_template("code.html")
-    return page.render(title=title, rows=rows, kinds=_KINDS, more=len(lines) - len(rows))
+    return page.render(title=title, rows=rows, kinds=_KINDS, more=more)
+
+
+def repair(
+    verdict: str,
+    tone: str,
+    changes: Sequence[tuple[Mapping[str, object], list[tuple[str, str]]]],
+    lists: Sequence[tuple[str, Sequence[Finding]]],
+    covered: Sequence[str],
+) -> str:
+    """Each change comes with the lines of its diff, and each list with its heading."""
+    shown = [(change, *_painted(lines)) for change, lines in changes]
+    return _templates.get_template("repair.html").render(
+        verdict=verdict, tone=tone, changes=shown, lists=lists, covered=covered, kinds=_KINDS
+    )
+
+
+def _painted(lines: list[tuple[str, str]]) -> tuple[list[colouring.Painted], int]:
+    """The first lines, and how many more there are."""
+    rows = [colouring.painted(sign, text) for sign, text in lines[:_MOST_LINES]]
+    return rows, len(lines) - len(rows)
 
 
 def tape(

@@ -8,7 +8,7 @@ from irlens.checks.compile import compile_time
 from irlens.checks.run import verify
 from irlens.model.finding import Finding, inert
 from irlens.record.run import Run
-from irlens.report import issue, lit, script
+from irlens.report import issue, lit, rule, script
 from irlens.report.privacy import Scrubber
 from irlens.report.script import Files
 from irlens.search import symptoms
@@ -90,9 +90,14 @@ def _about_fault(
             f"# {fix.title}\n\n{fix.python}\n\n{fix.julia or ''}" for fix in investigation.fixes
         )
         files["workarounds.txt"] = "\n\n".join(texts).strip() + "\n"
+    original = (investigation.run, investigation.finding)
+    right = rule.of(verdict, {"reduced": (small, finding), "original": original})
+    if right and right.module:
+        files["derivative.mlir"] = right.module
     scrubbed = {name: scrub.text(c) if isinstance(c, str) else c for name, c in files.items()}
     trial = script.trial(scrubbed) if "reproduce.py" in files else None
     return facts._replace(
+        rule=right,
         small=finding,
         verdict=verdict,
         test=test,

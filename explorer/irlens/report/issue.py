@@ -11,11 +11,13 @@ from irlens.engine.compiler import Compiler
 from irlens.execute.samples import GIVEN
 from irlens.model.finding import Finding, inert
 from irlens.model.snapshot import without_marks
+from irlens.report.rule import Rule
 from irlens.search.bisect import Verdict
 from irlens.search.workarounds import Fix
 
 MOST_CHARACTERS = 65_536
 _ROOM = {"module": 36_000, "output": 6_000, "rewrite": 6_000, "fix": 1_500, "line": 1_000}
+_LONGEST_RULE = 4_000
 
 _EXPECTED = {
     "missing-derivative": "The module is differentiated.",
@@ -37,6 +39,7 @@ CONTENTS = {
     "expected.npz": "the reference interpreter's results",
     "primal.mlir": "the reduced function in float64, for finite differences",
     "runnable.mlir": "the reduced module with values for its elided constants",
+    "derivative.mlir": "JAX's rule for the guilty op, which was verified",
     "original.mlir": "the whole module **with all its constants**, and its pipeline",
     "before-ad.mlir": "the whole module before AD",
     "before-failing-pass.mlir": "the whole module before the guilty pass",
@@ -60,6 +63,7 @@ class Facts(NamedTuple):
     others: Sequence[Finding] = ()
     without_fix: str = ""
     """Why there is no workaround, if there is none."""
+    rule: Rule | None = None
 
 
 def code(text: str) -> str:
@@ -108,6 +112,8 @@ def markdown(facts: Facts) -> str:
         parts += ["## Cause", *_cause(verdict)]
     if facts.test:
         parts += ["## Reduced module", block(facts.test, "mlir", "module")]
+    if facts.rule:
+        parts += ["## A derivative that verifies", *_rule(facts.rule)]
     parts += ["## To reproduce", *_trial(facts.trial)]
     if verdict:
         parts.append("## Workarounds")
@@ -155,6 +161,16 @@ def _cause(verdict: Verdict) -> list[str]:
         lines = "\n".join(map("".join, verdict.rewrite.unified(1)))
         parts += ["The rewrite, in the original module:", block(lines, "diff", "rewrite")]
     return parts
+
+
+def _rule(rule: Rule) -> list[str]:
+    if rule.module is None:
+        return [f"There is none to give: {code(rule.words)}"]
+    is_short = len(rule.module) < _LONGEST_RULE
+    return [
+        rule.words,
+        block(rule.module, "mlir", "module") if is_short else "See `derivative.mlir`.",
+    ]
 
 
 def _trial(trial: tuple[bool, str] | None) -> list[str]:

@@ -19,19 +19,30 @@ def test(run: Run, finding: Finding | None, remarks: Iterable[str] = ()) -> str:
     flags = " --allow-unregistered-dialect" if run.program.allows_unregistered else ""
     lines = [f"// RUN: enzymexlamlir-opt %s{flags} --pass-pipeline={pipeline} | FileCheck %s"]
     lines += [f"// {_as_comment(remark)}" for remark in remarks]
-    arguments = [array for array in run.program.arguments if array is not None]
-    if (
-        len(arguments) == len(run.program.arguments)
-        and sum(a.nbytes for a in arguments) <= MOST_ARGUMENT_BYTES
-    ):
-        lines += [f"// {headers.ARGUMENT} {dense.readable(array)}" for array in arguments]
-    lines += ["", first.text.strip("\n"), "", "// CHECK: module"]
+    lines += [*_arguments(run), "", first.text.strip("\n"), "", "// CHECK: module"]
     entry = symbols.entry(first.table) if first.snapshot else NONE
     if finding and finding.kind == "unraised-op":
         lines.append(f"// CHECK-NOT: {finding.op}")
     elif entry != NONE and (name := symbols.symbol(first.table.ops[entry])):
         lines.append(f"// CHECK: @{name if name.isidentifier() else syntax.quote(name)}(")
     return "\n".join(lines) + "\n"
+
+
+def with_header(run: Run, remarks: Iterable[str]) -> str:
+    """The input under its pipeline, as Reactant writes one; a lit test if that won't do."""
+    if run.program.allows_unregistered or not run.program.pipeline:
+        return test(run, None, remarks)
+    lines = [*(f"// {_as_comment(remark)}" for remark in remarks), *_arguments(run)]
+    lines += ["// Pass pipeline:", f"// {run.program.pipeline}", run.stages[0].text]
+    return "\n".join(lines)
+
+
+def _arguments(run: Run) -> list[str]:
+    arrays = [array for array in run.program.arguments if array is not None]
+    is_whole = len(arrays) == len(run.program.arguments)
+    if not is_whole or sum(array.nbytes for array in arrays) > MOST_ARGUMENT_BYTES:
+        return []
+    return [f"// {headers.ARGUMENT} {dense.readable(array)}" for array in arrays]
 
 
 def _as_comment(text: str) -> str:

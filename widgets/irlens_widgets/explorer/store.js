@@ -218,6 +218,11 @@ export class Store extends EventTarget {
     this.showFinding(this.summary.findings[index]);
   }
 
+  repair() {
+    this.host.start("repair");
+    return this.show("repair");
+  }
+
   /**
    * The findings about the module on show.
    * @param {StageEntry} entry

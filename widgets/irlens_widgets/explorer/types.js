@@ -39,7 +39,7 @@
 
 /**
  * @typedef {{title: string, sharded: boolean, stem: string, filesMade: number,
- *   measurements: number, mode: string | null,
+ *   measurements: number, repairs: number, mode: string | null,
  *   pipeline: string, state: "running" | "done" | "broken", error: string | null,
  *   stages: StageEntry[], pending: string[], failure: Failure | null, findings: Finding[],
  *   landmarks: Record<Landmark, string | null>, overlays: Overlay[], task: Task | null,
@@ -137,6 +137,14 @@
  */
 
 /**
+ * @typedef {{what: string, where: string | null, fault: string, cost: string, title: string,
+ *   diff: Painted[], more: number}} RepairChange
+ * @typedef {{verdict: string, tone: "good" | "warning" | "error", changes: RepairChange[],
+ *   lists: [title: string, Pick<Finding, "kind" | "severity" | "message">[]][],
+ *   covered: string[], python: string}} Repaired
+ */
+
+/**
  * @typedef {{op: number, bytes: number | null, cells: string[], refilled: boolean,
  *   loops: [op: number, words: string][]}} Kept
  * @typedef {{stage: string | null, headline: string, note: string, total: string,
@@ -153,6 +161,7 @@
  * @property {{figures: Figure[]}} temporaries
  * @property {{paths: Activity | null}} activity
  * @property {Case} case
+ * @property {Repaired} repaired
  * @property {{collectives: Collective[]}} collectives
  * @property {{text: string}} text
  * @property {{name: string, base64: string}} file

@@ -86,6 +86,7 @@ class Summary(TypedDict):
     stem: str  # starts the names of downloads
     filesMade: int
     measurements: int  # of checkpointing settings
+    repairs: int  # how often Repair has finished here
     findings: list[dict[str, Any]]  # each Finding's JSON, and what Session knows about it
     overlays: list[Json]
     task: Task | None
@@ -213,6 +214,15 @@ class Case(TypedDict):
     withoutFix: str | None  # why there are none
     reduced: Reduced | None
     report: str | None
+
+
+class Repaired(TypedDict):
+    verdict: str
+    tone: str  # good, only if nothing remains and all was checked
+    changes: list[Json]
+    lists: list[tuple[str, list[Json]]]  # the findings that are left, under their headings
+    covered: list[str]
+    python: str
 
 
 class Kept(TypedDict):

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any, Literal, TypeVar
 
 from irlens.analyses import collectives, rules
-from irlens.api.session import activity, answers, checkpointing, source_pane, stages, tape
+from irlens.api.session import activity, answers, checkpointing, repairs, source_pane, stages, tape
 from irlens.api.session.answers import Json, Pooled, Position, Question, key_of, pooled
 from irlens.api.session.faults import Faults
 from irlens.api.session.tasks import Tasks
@@ -63,6 +63,7 @@ class Session:
         self._values, self._faults = StageValues(self.run), Faults(trace)
         self._prepared: dict[str, Json] = {}
         self._rewrites: dict[int, Run] = {}
+        self._repairs: list[answers.Repaired] = []
 
     def settle(self) -> None:
         """Wait for the run, and take in all that has been found about it."""
@@ -96,6 +97,7 @@ class Session:
             stem=self._faults.stem,
             filesMade=len(self._faults.downloads),
             measurements=self.trace._measurements,
+            repairs=len(self._repairs),
             findings=list(map(self._about, self.findings)),
             overlays=[
                 {name: value for name, value in vars(overlay).items() if name != "marks"}
@@ -145,7 +147,7 @@ class Session:
                         self._prepare(["diff", *map(stages.id_of, (stage.previous.base, stage))])
 
     def start(self, task: str, finding: int | None = None) -> None:
-        """Begin `verify`, `page` or `report`, or on a finding `bisect`, `reduce` or `report`.
+        """Begin `verify`, `repair`, `page`, `report`; on a finding `bisect`, `reduce`, `report`.
 
         For `measure`, the number is that of a loop.
         """
@@ -154,6 +156,7 @@ class Session:
             return
         works: dict[str, Callable[..., object]] = {
             "verify": self.trace.verify,
+            "repair": lambda: self._repairs.append(repairs.repair(self.trace)),
             "bisect": self._faults.bisect,
             "reduce": self._faults.reduce,
             "report": self._faults.report,
@@ -269,6 +272,11 @@ class Session:
     @question
     def case(self, finding: int, _version: int) -> answers.Case:
         return self._faults.case(self.findings[finding])
+
+    @question
+    def repaired(self, number: int) -> answers.Repaired:
+        """What a Repair gave, counted from 1."""
+        return self._repairs[number - 1]
 
     @question
     def file(self, number: int) -> answers.Download:

@@ -34,7 +34,7 @@ def remedies(now: Attempt, fault: Finding) -> Iterator[Remedy]:
     grafted = {remedy.about for remedy in now.remedies}
     for name in names[:_MOST_GUESSES]:
         is_same = name == symbols.describe(at_fault)
-        varied = _active_operands(stage, op) if is_same else None
+        varied = active_operands(stage, op) if is_same else None
         about = (fault.source, name)
         ways: tuple[Way, ...] = ("jacobian",) if about in grafted else ("linear", "jacobian")
         for way in ways:
@@ -44,7 +44,7 @@ def remedies(now: Attempt, fault: Finding) -> Iterator[Remedy]:
             yield Remedy("rule", what, fault.source, PRICES[way], about, edit_module=edit)
 
 
-def _active_operands(stage: StageRecord, op: int) -> list[bool] | None:
+def active_operands(stage: StageRecord, op: int) -> list[bool] | None:
     """Those that are active in any op of this kind on the line."""
     if (found := activity.of(stage)) is None:
         return None

@@ -9,6 +9,7 @@ const FIRST_PAGE = 100;
 const TASKS = /** @type {const} */ ([
   ["bisect", "Bisect", "Find the guilty pass, pattern and rewrite, and try workarounds"],
   ["reduce", "Reduce", "Shrink the module while it still shows this"],
+  ["repair", "Repair", "Remove this and every other fault, and verify the result"],
   ["report", "Report", "Download a bug report with a script that reproduces this"],
 ]);
 
@@ -27,14 +28,16 @@ export function findingList(store) {
 
   /** @param {number} index */
   const tasks = (index) =>
-    TASKS.map(([task, label, title]) =>
+    TASKS.filter(
+      ([task]) => task !== "repair" || store.summary.findings[index].severity === "error",
+    ).map(([task, label, title]) =>
       h(
         "button",
         {
           title,
           disabled: !!store.summary.task?.activity,
           "data-key": `${task}${index}`,
-          onclick: () => store.pursue(task, index),
+          onclick: () => (task === "repair" ? store.repair() : store.pursue(task, index)),
         },
         label,
       ),

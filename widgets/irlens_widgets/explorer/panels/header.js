@@ -103,6 +103,17 @@ export function header(store, exporter, ...actions) {
         },
         "Verify",
       ),
+      h(
+        "button",
+        {
+          title: "Remove each fault by the smallest change, and verify the result",
+          hidden: !store.host.live,
+          disabled: state !== "done" || !!task?.activity,
+          "data-key": "repair",
+          onclick: () => store.repair(),
+        },
+        "Repair",
+      ),
     );
   });
   return h(

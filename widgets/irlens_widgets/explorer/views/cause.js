@@ -2,34 +2,13 @@
 
 import { download, fill, h, messageOf, plural } from "../../common/dom.js";
 import { copyButton } from "../panels/export.js";
+import { listing, part } from "./parts.js";
 
-/** @import { Child } from "../../common/dom.js" */
 /** @import { View } from "../explorer.js" */
 /** @import { Store } from "../store.js" */
-/** @import { Case, Fix, Painted } from "../types.js" */
+/** @import { Case, Fix } from "../types.js" */
 
-const KINDS = /** @type {Record<string, string>} */ ({ "+": "added", "-": "removed" });
 const LONGEST_SNIPPET = 600;
-
-/** @param {Painted[]} lines */
-const listing = (lines) =>
-  h(
-    "pre",
-    {},
-    ...lines.map(([sign, pieces]) =>
-      h(
-        "div",
-        { class: `row ${KINDS[sign] ?? ""}` },
-        sign,
-        ...pieces.map(([text, name]) => h("span", { class: name }, text)),
-        "\n",
-      ),
-    ),
-  );
-
-/** @type {(title: string, buttons: Child[], ...children: Child[]) => HTMLElement} */
-const part = (title, buttons, ...children) =>
-  h("section", {}, h("header", {}, h("h4", {}, title), ...buttons), ...children);
 
 /** @type {View} */
 export const view = {

@@ -7,3 +7,4 @@ export { view as graph } from "./graph.js";
 export { view as values } from "./values.js";
 export { view as tape } from "./tape.js";
 export { view as cause } from "./cause.js";
+export { view as repair } from "./repair.js";

@@ -1,0 +1,70 @@
+"""The derivative that does verify, for an op whose rule is missing or wrong."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from irlens.checks import blame
+from irlens.ir import symbols
+from irlens.model.errors import EngineError, InputError
+from irlens.model.finding import Finding
+from irlens.model.program import Mode
+from irlens.pipeline import steps
+from irlens.record.run import Run
+from irlens.record.stage import StageRecord
+from irlens.search.bisect import Verdict
+from irlens.workers import limits
+
+_OF_A_RULE = ("missing-derivative", "wrong-gradient")
+
+
+class Rule(NamedTuple):
+    module: str | None
+    words: str
+    """Our own, on what the module is and what it was held to. With no module, why there is none."""
+
+
+def of(verdict: Verdict, shown: Mapping[str, tuple[Run, Finding | None]]) -> Rule | None:
+    """None unless an op's rule is at fault.
+
+    `shown` has the modules to take the op from, in order and by name, each with its finding.
+    """
+    rule = None
+    if verdict.pass_name in steps.AD_PASSES and verdict.op:
+        for name, (run, finding) in shown.items():
+            if finding and finding.kind in _OF_A_RULE and not (rule and rule.module):
+                rule = _from(run, finding, verdict.op, name)
+    return rule
+
+
+def _from(run: Run, finding: Finding, op_name: str, name: str) -> Rule:
+    from irlens.repair.jax import lone_rule
+
+    stage = run.before_ad
+    if stage is None or (op := _guilty(stage, finding, op_name)) is None:
+        return Rule(None, "The op was not found in the module that AD gets.")
+    limits.report("Verifying JAX's rule")
+    mode = _mode(stage)
+    try:
+        found = lone_rule.verified(stage, op, mode)
+    except (EngineError, InputError) as error:
+        return Rule(None, str(error))
+    return Rule(
+        found.text,
+        f"This is JAX's {mode}-mode rule for the op, at its types in the {name} module. "
+        f"{found.signature} It was run on XLA's CPU in float64, and agreed with finite "
+        f"differences of the op itself on {found.inputs} of the generated inputs, "
+        "and disagreed on none.",
+    )
+
+
+def _guilty(stage: StageRecord, finding: Finding, name: str) -> int | None:
+    ops = stage.table.ops
+    alike = [index for index, op in enumerate(ops) if name in (op.name, symbols.describe(op))]
+    blamed = blame.op_of(stage, finding)
+    return blamed if blamed in alike else next(iter(alike), None)
+
+
+def _mode(stage: StageRecord) -> Mode:
+    wrapped = (step.first.option("mode") or "" for step in stage.run.steps if step.is_ad)
+    is_forward = "enzyme.fwddiff" in stage.counts or any("Forward" in mode for mode in wrapped)
+    return "forward" if is_forward and "enzyme.autodiff" not in stage.counts else "reverse"

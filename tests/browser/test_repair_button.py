@@ -1,0 +1,32 @@
+"""The Repair button, and a Repair in a cell."""
+
+from playwright.sync_api import expect
+
+from support import TAN
+
+
+def test_repair_from_a_finding_and_then_from_python(open_notebook):
+    notebook = open_notebook(
+        f"import irlens\ntrace = irlens.load({str(TAN)!r})\ntrace",
+        "made = trace._repair\nassert trace.repair() is made\nmade",
+    )
+    notebook.run(0)
+    explorer = notebook.explorer(0)
+    expect(explorer.get_by_role("tab", name="Repair")).to_be_hidden()
+    explorer.locator(".irl-finding").get_by_role("button", name="Repair").click()
+    view = explorer.locator("[data-view=repair]")
+    expect(view).to_contain_text("Repaired by 1 change, and verified.", timeout=60_000)
+    expect(explorer.locator(".irl-task")).to_contain_text("Repair finished.")
+    change = view.locator(".irl-change")
+    expect(change).to_contain_text("JAX's rule for stablehlo.tan missing-derivative-tan.mlir:4")
+    expect(change.locator(".irl-added").first).to_be_hidden()
+    change.locator("summary").click()
+    expect(change.locator(".irl-added", has_text="ignore_derivatives").first).to_be_visible()
+    expect(view).to_contain_text("repair = trace.repair()")
+
+    notebook.run(1)
+    shown = notebook.page.locator(".irl-repaired")
+    expect(shown).to_contain_text("Repaired by 1 change, and verified.")
+    expect(shown.locator("pre")).to_be_hidden()
+    shown.locator("summary").first.click()
+    expect(shown.locator("pre")).to_contain_text("ignore_derivatives")
