@@ -12,7 +12,9 @@ KEYS = [
     *["Enter", "Backspace", "Escape", "Shift+M", "Shift+ArrowRight", "Control+Backspace"],
 ]
 TARGETS = ["button", "[role=tab]", ".irl-pass", ".irl-opener", ".irl-line", ".irl-value", "input"]
-LONG_OR_ELSEWHERE = "^(Verify|Bisect|Reduce|Report|Export|Full screen|Play|Download|Copy|XLA)"
+LONG_OR_ELSEWHERE = (
+    "^(Verify|Bisect|Reduce|Repair|Report|Export|Full screen|Play|Download|Copy|XLA)"
+)
 
 # A place to click: the middle of one of the targets that are in sight.
 PICK = """(root, [selector, leftOut, fraction]) => {

@@ -45,12 +45,13 @@ class Change:
         return sources.labelled(self._made.after.run, self.source)
 
     def _in_words(self) -> dict[str, Any]:
+        stage = self.diff._comparison.new
         return {
             "what": self.what,
             "where": self._where(),
             "fault": self.finding.message,
             "cost": self.cost,
-            "title": self.diff._title(),
+            "title": f"Diff of stage {stage.index} ({stage.name}): {self.diff._summary}",
         }
 
     def __repr__(self) -> str:

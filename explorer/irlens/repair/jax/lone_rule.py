@@ -75,7 +75,9 @@ def _verified(stage: StageRecord, index: int, mode: Mode) -> LoneRule:
     # The TPU's lowerings are plain StableHLO. A LAPACK call is answered in kind.
     is_lapack = op.name == "stablehlo.custom_call"
     types = [value.type for value in free + seeded]
-    text = _lowered(_derivative(of_free, len(free), varied, mode), types, "cpu" if is_lapack else "tpu")
+    text = _lowered(
+        _derivative(of_free, len(free), varied, mode), types, "cpu" if is_lapack else "tpu"
+    )
     run = Run(Program(text, _TIDY, "JAX's rule"), stage.run.compiler, stage.run.seconds).start()
     run.wait()
     if run.final is None:

@@ -39,7 +39,7 @@ const changeOf = ({ what, where, fault, cost, title, diff, more }, index) =>
     labelled("Fault", fault),
     labelled("Cost", cost),
     folded(
-      `Diff, ${title}`,
+      title,
       diff.length > 0 && listing(diff),
       more > 0 &&
         h("p", { class: "muted" }, `${more} more lines: print(repair.changes[${index}].diff)`),
