@@ -40,6 +40,7 @@ KEY_OUTPUTS = {
         r"error\[wrong-gradient\].*NaN but should be 0",
         r"\[ *nan, 0.25\].*\[0\. *, 0.25\]",
         r"<Op stablehlo.sqrt",
+        r"Python is right under jax.jit, jax.grad, jax.value_and_grad and jax.jvp",
         r"error\[wrong-gradient\].*rule of chlo.atanh",
         r"[1-9]\d* FLOPs",
         r"HloModule jit_loss",
@@ -91,6 +92,12 @@ KEY_OUTPUTS = {
         r"(?m)^ +square root +\d.* right$",
         r"irlens.checkpointed\(jax.lax.scan",
         r"(?m)^True$",
+    ],
+    "14-repair.ipynb": [
+        r"Repaired by 2 changes, and verified",
+        r"(?m)^True$",
+        r"JAX's rule for chlo.atanh",
+        r"Not repaired: 1 fault left",
     ],
 }
 
