@@ -12,7 +12,7 @@ from irlens.record.lazy import lazy
 from irlens.record.run import Run
 from irlens.render import html
 from irlens.render.words import plural
-from irlens.repair import repairing
+from irlens.repair import loops, repairing
 from irlens.repair.attempt import Attempt
 from irlens.repair.costs import Costs
 
@@ -109,7 +109,7 @@ class Repair:
     def _lists(self) -> list[tuple[str, list[Finding]]]:
         """The findings that are left, under their headings."""
         every = {
-            "Not repaired": self.remaining,
+            "What remains": self.remaining,
             "Warnings": self._outcome.last.warnings,
             "Not checked": fold_notes(self.unchecked),
         }
@@ -130,6 +130,9 @@ class Repair:
             lines["repair.function"] = "the result as a jittable function"
         elif not self.remaining:
             lines["repair.trace.final.text"] = "the module after all passes"
+        run = self._outcome.last.run
+        if not bound and any(loops.may_need_a_bound(run, fault) for fault in self.remaining):
+            lines["trace.repair(max_steps=100)"] = "again, with your own bound for the loop"
         width = max(map(len, lines))
         return "\n".join(f"{code:<{width}}  # {words}" for code, words in lines.items())
 

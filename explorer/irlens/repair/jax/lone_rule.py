@@ -132,10 +132,12 @@ def _inputs(run: Run, arity: int, is_lapack: bool) -> Iterator[list[Array]]:
 
     LAPACK gets only the latter: where it fails, it leaves finite numbers that mean nothing.
     """
-    for sample in arguments.for_run(run, ()):
+    samples = [sample.arrays for sample in arguments.for_run(run, ())]
+    seeds = samples[0][arity:]  # random ones: a zero would hide whatever it multiplies
+    for arrays in samples:
         if not is_lapack:
-            yield sample.arrays
-        yield [*map(_large, sample.arrays[:arity]), *sample.arrays[arity:]]
+            yield [*arrays[:arity], *seeds]
+        yield [*map(_large, arrays[:arity]), *seeds]
 
 
 def _large(array: Array) -> Array:

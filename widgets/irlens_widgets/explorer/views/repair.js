@@ -68,12 +68,12 @@ function create(store) {
       ),
       covered.length > 0 &&
         h("section", {}, folded("What was checked", ...covered.map((words) => h("p", {}, words)))),
-      changes.length > 0 &&
-        part(
-          "In Python",
-          [copyButton(store, "Copy", () => python)],
-          h("pre", {}, h("div", { class: "row" }, python)),
-        ),
+
+      part(
+        "In Python",
+        [copyButton(store, "Copy", () => python)],
+        h("pre", {}, h("div", { class: "row" }, python)),
+      ),
     );
 
   async function update() {
