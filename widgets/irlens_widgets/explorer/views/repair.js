@@ -48,7 +48,7 @@ const changeOf = ({ what, where, fault, cost, title, diff, more }, index) =>
 
 /** @param {Store} store */
 function create(store) {
-  const element = h("div", { class: "cause repair" });
+  const element = h("div", { class: "repair" });
   let shown = -1;
 
   /** @param {Repaired} repaired */
