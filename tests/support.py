@@ -14,7 +14,6 @@ import psutil
 import pytest
 
 from irlens.cli.main import main
-from irlens.engine import enzyme_home
 
 ROOT = Path(__file__).parents[1]
 EXAMPLES = ROOT / "share" / "examples"
@@ -68,7 +67,7 @@ json.dump([primitives.enzyme_call.run_pass_pipeline([], t, p or default)[1] for 
 def bare(*jobs):
     """Run each (text, pipeline) the way Enzyme-JAX does, in a process without irlens."""
     done = subprocess.run(
-        [enzyme_home.python(), "-c", _BARE], input=json.dumps(jobs), capture_output=True, text=True
+        [sys.executable, "-c", _BARE], input=json.dumps(jobs), capture_output=True, text=True
     )
     assert done.returncode == 0, done.stderr
     return json.loads(done.stdout)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from irlens.api.bench import bench
     from irlens.api.checkpointed import checkpointed
+    from irlens.api.comparing import compare
     from irlens.api.entry import code_hlo, diff, load, paste, trace
     from irlens.api.op_table import ops
     from irlens.api.stage import Stage
@@ -26,6 +27,7 @@ __all__ = [
     "checkpointed",
     "cluster",
     "code_hlo",
+    "compare",
     "diff",
     "load",
     "more_of",
@@ -42,6 +44,7 @@ _HOMES = {
     "Finding": "model.finding",
     "bench": "api.bench",
     "checkpointed": "api.checkpointed",
+    "compare": "api.comparing",
     "cluster": "workers.parallel",
     "more_of": "api.symptoms",
     "slower_than": "api.symptoms",

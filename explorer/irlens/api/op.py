@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from irlens.analyses import activity, rules, sharding
 from irlens.analyses.kernels import Launch, launch
 from irlens.analyses.sharding import Sharding
+from irlens.experiment import pattern_names
 from irlens.ir import literals, symbols
 from irlens.model.finding import inert
 from irlens.model.table import NONE
@@ -96,6 +97,11 @@ class Op:
     def rule(self) -> str | None:
         """Enzyme's rule for it as formulas, before AD; after AD, the rule for its primal op."""
         return rules.of(self._stage, self._index)
+
+    @property
+    def pattern(self) -> str | None:
+        """The pattern that made it. None if it came with the input, or from a pass or a fold."""
+        return pattern_names.plain(pattern_names.maker(self._stage, self._index))
 
     @property
     def history(self) -> list[tuple[str, "Op"]]:

@@ -180,6 +180,8 @@ def _saved_trace(file: File, compiler: Compiler, trust: bool) -> Trace:
     trace = Trace(opened.run, opened.findings)
     with archive.naming_damage(file):
         activity_saved.restore(opened)
+        named = opened.manifest.get("experiments", {})
+        trace.experiments._restore(named, opened.reader.check_pipeline, trust)
     if opened.manifest.keys() & {"verified", "bisected"}:
         from irlens.search import saved
 

@@ -1,13 +1,15 @@
 """The module at one point of a pipeline."""
 
 import warnings
-from collections.abc import Callable, Sequence
-from typing import Any, get_args
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, get_args
 
+from irlens.api import listings, waiting
 from irlens.api.graph import Graph
 from irlens.api.op import Op
 from irlens.api.values import Values
 from irlens.execute import arguments, running, watching
+from irlens.experiment import pattern_names
 from irlens.ir import literals
 from irlens.ir.tensors import Array
 from irlens.model.errors import InputError
@@ -20,10 +22,13 @@ from irlens.render import drawing, graph, html, overlays
 from irlens.render.graph import Layout
 from irlens.render.overlays.overlay import Subject
 
+if TYPE_CHECKING:
+    from irlens.api.trace import Trace
+
 
 class Stage:
-    def __init__(self, record: StageRecord, findings: Callable[[], list[Finding]]) -> None:
-        self._record, self._findings = record, findings
+    def __init__(self, record: StageRecord, trace: "Trace") -> None:
+        self._record, self._trace = record, trace
         self.index, self.name = record.index, record.name
         self.changed = record.changed
         """Whether its step changed anything but locations."""
@@ -45,13 +50,40 @@ class Stage:
         """The module after each rewrite of a pattern step, or after each pass inside AD."""
         run = self._record.run
         if rewrites.has_rewrites(run, self.index):
-            inner, _ = rewrites.inner_run(run, self.index)
+            inner = rewrites.all_of(run, self.index)
         elif self.index in run.raw_derivatives:
             inner = derivatives.inner_run(run, self.index)
         else:
             return ()
         inner.wait()
-        return tuple(Stage(record, list) for record in inner.stages)
+        return tuple(Stage(record, self._trace) for record in inner.stages)
+
+    @property
+    def pattern(self) -> str | None:
+        """For one rewrite among `inner`: the pattern that made it. None for a fold."""
+        with waiting.progress():
+            return pattern_names.plain(pattern_names.of(self._record))
+
+    def fired(self) -> listings.Fired:
+        """For a pattern step: how many of its rewrites each pattern made."""
+        with waiting.progress():
+            names = [pattern_names.of(stage._record) for stage in self.inner]
+        return listings.Fired(filter(None, names))
+
+    def edit(self, text: str, *, trust: bool = False) -> "Trace":
+        """The rest of the pipeline, on this text. If it does not parse, that is a finding."""
+        return self._trace.experiments._edited(self._trace, self._record, text, trust)
+
+    def apply(self, pipeline: str, *, trust: bool = False) -> "Trace":
+        """These passes or patterns, separated by commas, on this stage."""
+        return self._trace.experiments._applied(self._trace, self._record, pipeline, trust)
+
+    def applicable(self, op: Op | None = None) -> listings.Table[listings.Applicable]:
+        """The passes and patterns that would change this stage, or one of its ops."""
+        if op is not None and not (isinstance(op, Op) and op._stage.base is self._record.base):
+            raise InputError("applicable takes one of this stage's own ops, or nothing.")
+        with waiting.progress():
+            return listings.what_applies(self._record, op._index if op else None)
 
     def graph(
         self,
@@ -94,6 +126,9 @@ class Stage:
     def values(self, *args: Any) -> Values:
         """Run the entry function like `run`, and keep the result of every op."""
         return Values(self._watched(*args))
+
+    def _findings(self) -> list[Finding]:
+        return self._trace.findings if self._record.run is self._trace._run else []
 
     def _watched(self, *args: Any) -> watching.WatchedRun:
         return watching.WatchedRun(self._record, arguments.for_stage(self._record, args)[0].arrays)

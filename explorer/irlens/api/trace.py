@@ -4,17 +4,21 @@ import math
 import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Union
+from typing import TYPE_CHECKING, Any, Union
 
 from irlens.analyses import activity_saved
-from irlens.api import waiting
+from irlens.api import listings, waiting
 from irlens.api.activity import Activity, explain
+from irlens.api.after_xla import Collective, XlaStages
 from irlens.api.diff import Diff
+from irlens.api.experiments import Experiments
 from irlens.api.op import Op
 from irlens.api.stage import Stage
 from irlens.api.tape import Tape
 from irlens.api.verified import Verified
 from irlens.checks.compile import compile_time, reported
+from irlens.experiment import versions
+from irlens.experiment.plan import Plan
 from irlens.model.errors import InputError
 from irlens.model.finding import Finding, fold_notes, inert
 from irlens.record import archive, saving
@@ -43,29 +47,6 @@ class NoSuchStage(InputError, IndexError):
     """Also an IndexError, which is what `trace[99]` is expected to raise."""
 
 
-class XlaStages(list[Stage]):
-    """With XLA's estimates for the last of them. `memory` and `bytes_accessed` are in bytes."""
-
-    def __init__(
-        self,
-        stages: list[Stage],
-        flops: float | None,
-        bytes_accessed: float | None,
-        memory: float | None,
-    ) -> None:
-        super().__init__(stages)
-        self.flops, self.bytes_accessed, self.memory = flops, bytes_accessed, memory
-
-
-class Collective(NamedTuple):
-    kind: str
-    type: str
-    bytes: int
-    """Of its result on each device, each time that it runs."""
-    op: Op | None
-    """The op of the final stage that caused it."""
-
-
 class Trace:
     """The run goes on in the background; whatever needs its end waits for it."""
 
@@ -77,6 +58,9 @@ class Trace:
         self._repair: Repair | None = None
         self._has_saved_results = False
         """Whether it was opened from a file that held what verify or bisect had found."""
+        self._plan = Plan.of(run)
+        self.experiments = Experiments(self, Trace)
+        """Those that were given a name. They are shown in the explorer, and saved."""
 
     @property
     def stages(self) -> list[Stage]:
@@ -112,6 +96,33 @@ class Trace:
     def pipeline(self) -> str:
         """The passes that were run, as text."""
         return self._run.program.pipeline
+
+    @property
+    def steps(self) -> list[str]:
+        """The same step by step. `steps[n]` makes stage n + 1."""
+        return list(map(str, self._run.steps))
+
+    def without(self, *names: str) -> "Trace":
+        """The same input, less these passes or patterns. Earlier steps are not run again."""
+        return self.experiments._carry_out(self._plan.without(names), self)
+
+    def recipe(self, language: str = "python") -> str:
+        """This experiment as text to paste: "python", "julia", or "lit" for a RUN line."""
+        return self.experiments._recipe(self, language)
+
+    def find(self, text: str) -> listings.Table[listings.Found]:
+        """The stages that hold an op of this name or, if none does, this text."""
+        if not (isinstance(text, str) and text.strip()):
+            raise InputError(f"find takes an op's name or some text, not {text!r}.")
+        with waiting.progress():
+            return listings.find(self.stages, text.strip())
+
+    def versions(self) -> listings.Table[listings.Release]:
+        """Compile and verify the input under each installed release of Enzyme."""
+        with waiting.progress():
+            tried = versions.survey(self._run)
+        rows = (listings.Release(one, Trace(one.run) if one.run else None) for one in tried)
+        return listings.Table(rows, versions.verdict(tried))
 
     def diff(self, a: int | str | Stage, b: int | str | Stage) -> Diff:
         old, new = (at if isinstance(at, Stage) else self[at] for at in (a, b))
@@ -208,7 +219,7 @@ class Trace:
         from irlens.execute import xla_passes
 
         passes, estimates = xla_passes.follow(self._run, backend)
-        return XlaStages([Stage(record, list) for record in passes.stages], **estimates)
+        return XlaStages([Stage(record, self) for record in passes.stages], **estimates)
 
     def tape(self) -> Tape:
         """What the reverse sweep reads of the forward one, largest first."""
@@ -227,7 +238,7 @@ class Trace:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one file that `irlens.load` opens without a compiler.
 
-        It keeps what `verify` found, and what `bisect` found about findings.
+        It keeps what `verify` found, what `bisect` found about findings, and the experiments.
         """
         from irlens.search import saved
 
@@ -235,7 +246,9 @@ class Trace:
 
         def results(members: archive.Members) -> archive.Json:
             activity_saved.describe(self._run, members)
-            return saved.describe(self._verified, list(self._investigations.values()), members)
+            found = saved.describe(self._verified, list(self._investigations.values()), members)
+            named = self.experiments._describe() if self.experiments._first is self else {}
+            return found | ({"experiments": named} if named else {})
 
         archive.save(self._run, self.findings, Path(path), results)
 
@@ -365,7 +378,7 @@ class Trace:
         return f"{program.title}{mode}: {ran}{plural(steps, 'step')}, {changed} changed"
 
     def _stage(self, record: StageRecord) -> Stage:
-        return self._stages.setdefault(record.index, Stage(record, lambda: self.findings))
+        return self._stages.setdefault(record.index, Stage(record, self))
 
     def _landmark(self, name: str) -> Stage | None:
         self._run.wait()

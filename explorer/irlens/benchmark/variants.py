@@ -122,4 +122,4 @@ def _one(name: str, mode: Mode | None, compiler: Compiler, host: Host | None) ->
 def _fitted(passes: tree.Pipeline, compiler: Compiler) -> str:
     """Less what the user's own compiler lacks."""
     text = tree.unparse(passes)
-    return pipelines.resolve(text, compiler, from_file=True).text if compiler.program else text
+    return text if compiler.is_usual else pipelines.resolve(text, compiler, from_file=True).text

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from irlens.api import waiting
 from irlens.api.opening import Input, compiler_for
-from irlens.cli.inputs import read_arrays, read_stdin
+from irlens.cli.inputs import less, read_arrays, read_stdin
 from irlens.enzyme.diagnostics import gist
 from irlens.inputs import contents, files
 from irlens.inputs.files import File, Skipped
@@ -153,7 +153,7 @@ def _check_once(job: _Job, options: Namespace, arrays: list[Array]) -> _Checked:
     modules = range(len(opened)) if options.module is None else [options.module]
     for module in modules:
         try:
-            trace = opened.open(module, options.pipeline)
+            trace = less(opened.open(module, options.pipeline), options)
             findings += trace.findings
             if options.verify or options.args:
                 verified = trace.verify(*arrays)

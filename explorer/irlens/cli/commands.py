@@ -1,17 +1,14 @@
 """What each command that reads a module does."""
 
 import json
-import re
 import sys
 from argparse import Namespace
 
 import numpy as np
 
 from irlens.api.session.session import Session
-from irlens.api.stage import Stage
-from irlens.api.trace import Trace
 from irlens.cli import outputs
-from irlens.cli.inputs import open_trace, read_arrays
+from irlens.cli.inputs import open_trace, read_arrays, stage_of
 from irlens.ir import tensors
 from irlens.model.finding import inert
 from irlens.record import saving
@@ -47,7 +44,7 @@ def stages(options: Namespace) -> int:
 
 def show(options: Namespace) -> int:
     session = Session(open_trace(options.input, options))
-    stage = _stage(session.trace, options.stage)
+    stage = stage_of(session.trace, options.stage)
     if options.overlay:
         session.settle()
         record = session.run.stages[stage.index]
@@ -59,7 +56,7 @@ def show(options: Namespace) -> int:
 
 def diff(options: Namespace) -> int:
     trace = open_trace(options.input, options)
-    print(terminal.diff(str(trace.diff(_stage(trace, options.a), _stage(trace, options.b)))))
+    print(terminal.diff(str(trace.diff(stage_of(trace, options.a), stage_of(trace, options.b)))))
     return 0
 
 
@@ -67,7 +64,7 @@ def graph(options: Namespace) -> int:
     output = None
     if options.output is not None:
         output = outputs.target(options.output, options, ".svg", *_DOT)
-    stage = _stage(open_trace(options.input, options), options.stage)
+    stage = stage_of(open_trace(options.input, options), options.stage)
     drawn = stage.graph(options.function, limit=options.limit, layout=options.layout)
     if output is None:
         print(drawn.svg)
@@ -83,7 +80,7 @@ def run(options: Namespace) -> int:
 
     output = None if options.output is None else outputs.target(options.output, options, ".npz")
     session = Session(open_trace(options.input, options))
-    stage = session.run.stages[_stage(session.trace, options.stage).index]
+    stage = session.run.stages[stage_of(session.trace, options.stage).index]
     results, notes = running.run(stage, read_arrays(options.args), options.backend)
     if not options.args and not stage.run.program.arguments:
         notes.append("No --args were given, so any arguments are seeded random values.")
@@ -98,9 +95,3 @@ def run(options: Namespace) -> int:
             name = f" ({inert(names[number])})" if number in names else ""
             print(f"result {number}{name}, {tensors.type_of(array)}:\n{array}")
     return 0
-
-
-def _stage(trace: Trace, key: str) -> Stage:
-    if key == "final" and Session(trace).run.compiler.is_missing:
-        return trace[-1]
-    return trace[int(key) if re.fullmatch(r"-?\d+", key) else key]

@@ -1,4 +1,4 @@
-"""`irlens engine`: which Enzyme is in use, and installing one for a Python that has none."""
+"""`irlens engine`: which Enzyme is in use, and installing releases of it."""
 
 import platform
 import sys
@@ -8,12 +8,13 @@ from importlib import metadata
 from irlens.engine import enzyme_home
 from irlens.engine.compiler import Compiler
 from irlens.workers import limits
+from irlens.workers.pool import Python
 
 
 def engine(options: Namespace) -> int:
-    if options.action == "install" and enzyme_home.python() != sys.executable:
+    if options.action == "install" and (options.release or enzyme_home.python() != Python()):
         with limits.watched(lambda activity: print(f"{activity}…", file=sys.stderr)):
-            enzyme_home.install()
+            enzyme_home.install(options.release)
     jax = metadata.version("jax")
     print(
         f"irlens {metadata.version('irlens')} with jax {jax}, on Python {platform.python_version()}"
@@ -21,6 +22,8 @@ def engine(options: Namespace) -> int:
     if (python := enzyme_home.python()) is None:
         print(f"{enzyme_home.MISSING} Until then, modules and saved traces can be viewed.")
     else:
-        where = "this environment" if python == sys.executable else enzyme_home.folder()
+        where = "this environment" if python == Python() else enzyme_home.folder()
         print(f"enzyme-ad {Compiler().versions()['enzyme-ad']}, in {where}")
+    if others := [name for name, own in enzyme_home.releases().items() if own != python]:
+        print(f"Beside it, for --engine and `irlens versions`: {', '.join(others)}")
     return 0

@@ -1,5 +1,6 @@
 """Open what a command's arguments name."""
 
+import re
 import sys
 from argparse import Namespace
 from pathlib import Path
@@ -8,6 +9,7 @@ import numpy as np
 
 from irlens.api.opening import Input
 from irlens.api.session.session import Session
+from irlens.api.stage import Stage
 from irlens.api.trace import Trace
 from irlens.inputs.files import DAMAGE, Budget, File
 from irlens.ir import tensors
@@ -36,7 +38,19 @@ def open_trace(name: str, options: Namespace) -> Trace:
     if run.compiler.is_missing:
         for note in run.program.notes:
             print(note.message, file=sys.stderr)
-    return trace
+    return less(trace, options)
+
+
+def less(trace: Trace, options: Namespace) -> Trace:
+    """Without the passes and patterns of `--without`."""
+    names = [name.strip() for listed in options.without or () for name in listed.split(",")]
+    return trace.without(*names) if names else trace
+
+
+def stage_of(trace: Trace, key: str) -> Stage:
+    if key == "final" and Session(trace).run.compiler.is_missing:
+        return trace[-1]
+    return trace[int(key) if re.fullmatch(r"-?\d+", key) else key]
 
 
 def read_arrays(path: str | None) -> list[tensors.Array]:

@@ -4,6 +4,7 @@ import argparse
 import shlex
 from typing import Any, NoReturn
 
+from irlens.cli.inputs import less
 from irlens.cli.options import add_input_options
 from irlens.model.errors import InputError
 
@@ -32,7 +33,7 @@ def register(shell: Any) -> None:
             # The magic's own line is the cell's first.
             source = File("<cell>", f"\n{cell}".encode(errors="replace"))
             opened = Input(source, options.timeout, options.trust, options.engine)
-            trace = opened.open(options.module, options.pipeline)
+            trace = less(opened.open(options.module, options.pipeline), options)
         except ValueError as error:
             raise UsageError(str(error)) from None
         if options.name:

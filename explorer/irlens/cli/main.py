@@ -26,6 +26,7 @@ _HOMES = {
     "bench": "tables",
     "check": "check",
     "tape": "tape",
+    **dict.fromkeys(("applicable", "rewrites", "find", "compare", "versions"), "experiments"),
     "repair": "repair",
 }
 
@@ -35,6 +36,11 @@ _NO_RESULT: dict[str, dict[str, object]] = {
     "check": {"findings": [], "groups": []},
     "bisect": {"pass_name": None, "pattern": None, "op": None},
     "ops": {"ops": []},
+    "applicable": {"applicable": []},
+    "rewrites": {"steps": []},
+    "find": {"stages": []},
+    "compare": {"parting": None},
+    "versions": {"releases": [], "verdict": None},
     "repair": {"verified": False, "changes": [], "remaining": [], "unchecked": [], "warnings": []},
     "tape": {"rows": [], "bytes": None, "xla_bytes": None, "note": None},
 }
@@ -70,7 +76,8 @@ def _parser() -> argparse.ArgumentParser:
     lab.add_argument("--dir", default="irlens-guides", help="where the copy goes (%(default)s)")
 
     engine = commands.add_parser("engine", help="show which Enzyme is in use, or install one")
-    engine.add_argument("action", nargs="?", choices=["install"], help="in a private Python 3.11")
+    engine.add_argument("action", nargs="?", choices=["install"], help="into irlens's own folder")
+    engine.add_argument("release", nargs="?", metavar="VERSION", help="default: the newest")
 
     stages = command("stages", "list the stages with their op counts")
     stages.add_argument("--json", action="store_true")
@@ -122,6 +129,23 @@ def _parser() -> argparse.ArgumentParser:
     repair.add_argument("-o", "--output", metavar="F.mlir", help="the module, with its pipeline")
     repair.add_argument("--max-steps", type=int, metavar="N", help="a bound on a loop's iterations")
     repair.add_argument("--json", action="store_true")
+
+    applicable = command("applicable", "list the passes and patterns that would change a stage")
+    applicable.add_argument("--stage", default="input", help=f"{_STAGE}; default: input")
+    rewrites = command("rewrites", "count the patterns that fired in each pattern step")
+    rewrites.add_argument("--stage", help="only the step that makes this stage")
+    find = command("find", "list the stages that hold an op or a text; exit 1 if none does")
+    find.add_argument("text", metavar="TEXT", help="such as transpose")
+    versions = command("versions", "give the findings under each release; exit 1 if one fails")
+    compare = command("compare", "show where two runs part; exit 1 if they do")
+    compare.add_argument("b", metavar="B", help="another input, or the same one")
+    compare.add_argument("--pipeline-b", metavar="PIPELINE", help="for B, in place of --pipeline")
+    compare.add_argument("--engine-b", metavar="ENGINE", help="likewise")
+    compare.add_argument("--without-b", action="append", metavar="NAME", help="likewise")
+    compare.add_argument("--values", action="store_true", help="compare their results too")
+    compare.add_argument("--args", metavar="F.npz", help="on these arguments too")
+    for asker in (applicable, rewrites, find, versions, compare):
+        asker.add_argument("--json", action="store_true")
 
     def search(name: str, about: str) -> argparse.ArgumentParser:
         sub = command(name, about)

@@ -4,7 +4,6 @@ Each job module gets workers of its own, because Enzyme, jaxlib and XLA each bri
 and cannot share a process.
 """
 
-import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -20,15 +19,16 @@ def call(
     seconds: float,
     on_event: Callable[[Any], None] = lambda _: None,
     fresh: bool = False,
+    release: str | None = None,
 ) -> Any:
-    """`job` is `module.function`."""
-    python = enzyme_home.python() if job.startswith("compiler.") else None
+    """`job` is `module.function`. A job of the compiler runs in that `release` of Enzyme."""
+    python = enzyme_home.python(release) if job.startswith("compiler.") else None
     return pool.call(
         f"{_JOBS}.{job}",
         *arguments,
         seconds=seconds,
         on_event=on_event,
-        python=python or sys.executable,
+        python=python or pool.Python(),
         fresh=fresh,
     )
 

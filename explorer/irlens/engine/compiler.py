@@ -10,7 +10,7 @@ from typing import Any
 
 from irlens.engine import calls, enzyme_home
 from irlens.engine.protocol import Logged, Names, Request, SnapshotWritten, TextWritten
-from irlens.enzyme import diagnostics, reactant_pipelines
+from irlens.enzyme import diagnostics, reactant_pipelines, spelling
 from irlens.enzyme.jax_pipelines import Recipes
 from irlens.ir import generic
 from irlens.model.errors import EngineError, InputError, Stopped
@@ -44,9 +44,18 @@ class Compiler:
     program: str | None = None
     built: int = 0
     """When the program was last written, so that nothing cached outlives a rebuild."""
+    release: str | None = None
+    """Of the wheel, if it is not the one in use."""
 
     @staticmethod
     def at(engine: str | os.PathLike[str]) -> "Compiler":
+        """`engine` is a release's number, or a program."""
+        if isinstance(engine, str) and enzyme_home.RELEASE.fullmatch(engine):
+            if (python := enzyme_home.python(engine)) is None:
+                raise InputError(
+                    f"Enzyme {engine} is not installed. Run `irlens engine install {engine}`."
+                )
+            return Compiler() if python == enzyme_home.python() else Compiler(release=engine)
         found = shutil.which(os.path.expanduser(engine))
         if found is None:
             raise InputError(f"The engine {engine} is not a program that can be run.")
@@ -73,7 +82,7 @@ class Compiler:
     ) -> Outcome:
         """Run a pipeline. Whatever becomes of the compiler is the Outcome, not an exception."""
         request = Request(
-            text,
+            self._in_its_spelling(text),
             snapshots,
             text_files,
             want_text,
@@ -81,6 +90,7 @@ class Compiler:
             reserved,
             constants or {},
             short_text,
+            self.release,
         )
         seconds = seconds or limits.default_seconds(text)
         if self.is_missing:  # jaxlib can still read and print StableHLO
@@ -92,7 +102,12 @@ class Compiler:
 
     @property
     def is_missing(self) -> bool:
-        return self.program is None and enzyme_home.python() is None
+        return self.program is None and enzyme_home.python(self.release) is None
+
+    @property
+    def is_usual(self) -> bool:
+        """Whether it is the wheel in use, which has all the passes that irlens counts on."""
+        return self == Compiler()
 
     def require(self) -> None:
         if self.is_missing:
@@ -100,7 +115,9 @@ class Compiler:
 
     def versions(self) -> dict[str, str]:
         """Of the wheel, and of the JAX and the Python that it is installed with."""
-        return {} if self.is_missing else dict(calls.call("compiler.versions", seconds=120))
+        if self.is_missing:
+            return {}
+        return dict(calls.call("compiler.versions", seconds=120, release=self.release))
 
     def has_shardy(self) -> bool:
         return self.program is not None and "sdy-close-shardings" in self.names().passes
@@ -111,10 +128,14 @@ class Compiler:
         return tuple(part for part in parts if str(part) != "sdy-save-module")
 
     def identity(self) -> str:
-        return str(calls.call("compiler.identity", self.program, seconds=120))
+        return str(calls.call("compiler.identity", self.program, seconds=120, release=self.release))
 
     def dotted_names(self, dialects: tuple[str, ...]) -> list[str]:
-        return list(calls.call("compiler.dotted_names", self.program, dialects, seconds=300))
+        return list(
+            calls.call(
+                "compiler.dotted_names", self.program, dialects, seconds=300, release=self.release
+            )
+        )
 
     def capture(
         self, text: str, pipeline: Pipeline = (), seconds: float | None = None
@@ -162,7 +183,7 @@ class Compiler:
 
     def recipes(self, **switches: object) -> Recipes:
         """`switches` are keyword arguments of Enzyme-JAX's `optimization_passes`."""
-        found: Recipes = _ask("compiler.recipes", *switches.items())
+        found: Recipes = _ask("compiler.recipes", *switches.items(), release=self.release)
         return found
 
     def reactant_patterns(self, options: reactant_pipelines.Options) -> reactant_pipelines.Patterns:
@@ -170,8 +191,13 @@ class Compiler:
         return found
 
     def names(self) -> Names:
-        found: Names = _ask("compiler.names", self.program)
+        found: Names = _ask("compiler.names", self.program, release=self.release)
         return found
+
+    def _in_its_spelling(self, text: str) -> str:
+        if self.is_usual or spelling.ACTIVITY not in text or _reads_todays_activity(self):
+            return text
+        return spelling.older(text)
 
 
 def _run(
@@ -195,7 +221,7 @@ def _run(
     try:
         with folders.scratch() as folder:
             whole = replace(request, pipeline=unparse(pipeline), folder=folder)
-            calls.call(job, whole, seconds=seconds, on_event=receive)
+            calls.call(job, whole, seconds=seconds, on_event=receive, release=request.release)
     except Stopped as stopped:
         return Outcome(stopped.status, "".join(log) + stopped.log, stopped.cause)
     (outcome,) = outcomes
@@ -253,5 +279,15 @@ def _why_it_failed(log: str, pipeline: Pipeline, snapshot_count: int) -> Status:
 
 
 @cache
-def _ask(job: str, *arguments: object) -> Any:
-    return calls.call(job, *arguments, seconds=120)
+def _reads_todays_activity(compiler: Compiler) -> bool:
+    request = Request(spelling.PROBE, program=compiler.program, release=compiler.release)
+    older = replace(request, text=spelling.older(spelling.PROBE))
+    outcomes = [_run("compiler.run", one, (), 60, lambda _: None) for one in (request, older)]
+    for outcome in outcomes:
+        outcome.raise_unless_definite()
+    return outcomes[0].status == "ok" or outcomes[1].status != "ok"
+
+
+@cache
+def _ask(job: str, *arguments: object, release: str | None = None) -> Any:
+    return calls.call(job, *arguments, seconds=120, release=release)

@@ -29,6 +29,7 @@ class Request:
     """The long constants for which the text has stand-ins. The compiler gets the real ones."""
     short_text: bool = False
     """Whether the resulting text is wanted with stand-ins."""
+    release: str | None = None
     fingerprint: str = ""
     """Of the last snapshot, if another compiler has run the pipeline so far."""
     handover: str = ""

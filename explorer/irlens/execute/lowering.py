@@ -66,7 +66,7 @@ def _run(
             names.update(event.snapshot.counts) if isinstance(event, SnapshotWritten) else None
         ),
     )
-    if compiler.program and outcome.status in ("bad-pipeline", "bad-module"):
+    if not compiler.is_usual and outcome.status in ("bad-pipeline", "bad-module"):
         return _run(text, passes, Compiler(), seconds)  # a plain mlir-opt has none of these
     outcome.raise_unless_definite()
     if outcome.status != "ok":

@@ -41,7 +41,7 @@ def resolve(
         return Resolved("", (Finding("not-checked", "warning", message),))
     is_named = name in NAMES and not from_file
     passes = _built(name, compiler, is_sharded) if is_named else tree.parse_for_module(pipeline)
-    if is_named and compiler.program is None:
+    if is_named and compiler.is_usual:
         return Resolved(tree.unparse(passes))
     fitter = _Fitter(compiler, lenient=from_file or is_named)
     passes = tuple(part for element in passes for part in _expanded(element, compiler, from_file))

@@ -21,8 +21,13 @@ def ancestry(stage: StageRecord, op: int) -> Iterator[tuple[StageRecord, int]]:
 
 def maker(stage: StageRecord, op: int) -> StageRecord:
     """The stage since which the op has been an op of this name."""
+    return made(stage, op)[0]
+
+
+def made(stage: StageRecord, op: int) -> tuple[StageRecord, int]:
+    """That stage, and the op in it."""
     name = stage.table.ops[op].name
-    *_, (first, _) = takewhile(lambda at: at[0].table.ops[at[1]].name == name, ancestry(stage, op))
+    *_, first = takewhile(lambda at: at[0].table.ops[at[1]].name == name, ancestry(stage, op))
     return first
 
 

@@ -7,8 +7,8 @@ each sweep over it. So a step is cut into sweeps, and each sweep is replayed fro
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import count, islice
-from typing import NamedTuple
+from itertools import islice
+from typing import NamedTuple, cast
 
 from irlens.engine.compiler import Compiler
 from irlens.ir import symbols, syntax
@@ -57,22 +57,32 @@ class Script(NamedTuple):
 
     def into(self, stage: StageRecord) -> str:
         """The stage's text with this script in it."""
-        draft = stage.draft()
-        draft.module.attributes = syntax.dictionary(
-            {**syntax.entries(draft.module.attributes), "transform.with_named_sequence": ""}
-        )
         only = f", op_attrs = {{sym_name = {syntax.quote(self.function)}}}" if self.function else ""
         script = _SCRIPT.format(
             only=only,
             failures="propagate" if self.must_converge else "suppress",
             sweeps=self.sweeps,
             rewrites=self.rewrites,
-            patterns="\n".join(_ops_for(self.patterns, stage.run.compiler)),
+            patterns="\n".join(ops_for(self.patterns, stage.run.compiler)) or "^bb0:",
         )
-        return stage.whole(draft.text(stage.locate_outside, extra=script))
+        return with_script(stage, script)
 
 
-def _ops_for(patterns: Sequence[str], compiler: Compiler) -> list[str]:
+def with_script(stage: StageRecord, script: str) -> str:
+    """The stage's text with a transform script in it, for the passes of `SCRIPTED`."""
+    before, _, after = stage.remember(_around_script)
+    return stage.whole(before + script + after)
+
+
+def _around_script(stage: StageRecord) -> tuple[str, str, str]:
+    draft = stage.draft()
+    draft.module.attributes = syntax.dictionary(
+        {**syntax.entries(draft.module.attributes), "transform.with_named_sequence": ""}
+    )
+    return draft.text(stage.locate_outside, extra="\0").partition("\0")
+
+
+def ops_for(patterns: Sequence[str], compiler: Compiler) -> list[str]:
     """The compiler knows how a pattern's benefit and parameters are spelled in a script."""
     if new := [p for p in dict.fromkeys(patterns) if (compiler, p) not in _lines]:
         _, captured = compiler.capture("module {}", tree.parse(steps.pattern_run(new))[:1])
@@ -105,6 +115,19 @@ class Sweep(NamedTuple):
         return captured.snapshot if captured else None
 
 
+class Rewrite(NamedTuple):
+    sweep: Sweep
+    number: int
+    """Its place in the sweep, counted from 1."""
+    module: Snapshot
+    """After it, with the folding and dead-code removal that led up to it."""
+
+
+def rewrite_of(stage: StageRecord) -> Rewrite | None:
+    """For `remember`. The stages of `inner_run` know theirs."""
+    return None
+
+
 def sweeps(before: StageRecord, patterns: Sequence[str]) -> Iterator[Sweep]:
     """Those that change something. A sweep that would never end is cut short."""
     start, most = before, 20 * before.op_count + 200
@@ -114,44 +137,53 @@ def sweeps(before: StageRecord, patterns: Sequence[str]) -> Iterator[Sweep]:
             if (end := whole.after(most)) is None:
                 yield whole
                 return
-            if _same(end, start.base.snapshot) and _same(whole.after(1), end):
+            if same(end, start.base.snapshot) and same(whole.after(1), end):
                 break
             yield whole._replace(end=end)
             start = as_run(before, [end]).stages[0]
 
 
-def _same(a: Snapshot | None, b: Snapshot | None) -> bool:
+def same(a: Snapshot | None, b: Snapshot | None) -> bool:
     return a is not None and b is not None and a.fingerprint == b.fingerprint
 
 
-def states(before: StageRecord, patterns: Sequence[str]) -> Iterator[Snapshot]:
-    """The module after each rewrite, with the folding and dead-code removal that led up to it."""
+def _rewrites(before: StageRecord, patterns: Sequence[str]) -> Iterator[Rewrite]:
     last = before.base.snapshot
     for one in sweeps(before, patterns):
-        numbers = islice(count(1), one.script.rewrites)
-        for state in (
-            s
-            for batch in parallel.batches(numbers)
-            for s in parallel.each(one.after, batch, local=True)
-        ):
+        for number, state in _states(one):
             if state is None:
                 return
-            if not _same(state, last):
-                yield state
+            if not same(state, last):
+                yield Rewrite(one, number, state)
             last = state
-            if _same(state, one.end):
+            if same(state, one.end):
                 break
+
+
+def _states(sweep: Sweep) -> Iterator[tuple[int, Snapshot | None]]:
+    for batch in parallel.batches(range(1, sweep.script.rewrites + 1)):
+        yield from zip(batch, parallel.each(sweep.after, batch, local=True), strict=True)
 
 
 def inner_run(run: Run, index: int, most: int | None = None) -> tuple[Run, bool]:
     """The rewrites of the step that makes stage `index`, and whether there are more."""
+    if index in run.rewrites:
+        return run.rewrites[index], False
     before, found = run.stages[index - 1], []
-    for state in islice(
-        states(before, steps.patterns(run.steps[index - 1].first)), most and most + 1
-    ):
-        found.append(state)
+    patterns = steps.patterns(run.steps[index - 1].first)
+    for rewrite in islice(_rewrites(before, patterns), most and most + 1):
+        found.append(rewrite)
         limits.report(f"Replaying rewrite {len(found)}")
-    return as_run(before, found[:most]), len(found) > len(found[:most])
+    inner = as_run(before, [rewrite.module for rewrite in found[:most]])
+    for stage, rewrite in zip(inner.stages, found, strict=False):
+        stage.know(rewrite_of, cast(Rewrite | None, rewrite))
+    if len(found) > len(inner.stages):
+        return inner, True
+    return run.rewrites.setdefault(index, inner), False
+
+
+def all_of(run: Run, index: int) -> Run:
+    return inner_run(run, index)[0]
 
 
 def has_rewrites(run: Run, index: int) -> bool:
@@ -162,10 +194,10 @@ def has_rewrites(run: Run, index: int) -> bool:
     return changed and step.name == "patterns" and bool(steps.patterns(step.first))
 
 
-def as_run(before: StageRecord, modules: Sequence[Snapshot]) -> Run:
+def as_run(before: StageRecord, modules: Sequence[Snapshot], names: Sequence[str] = ()) -> Run:
     assert before.snapshot is not None
     earlier = [before.snapshot, *modules]
-    names = [_name(a, b) for a, b in zip(earlier, modules, strict=False)]
+    names = names or [_name(a, b) for a, b in zip(earlier, modules, strict=False)]
     program = replace(before.run.program, text="", pipeline="", notes=())
     return Run.finished(
         program,
@@ -180,7 +212,7 @@ def as_run(before: StageRecord, modules: Sequence[Snapshot]) -> Run:
 
 
 def _name(before: Snapshot, after: Snapshot) -> str:
-    """The driver does not say which pattern it applied, so a rewrite is named by what it did."""
+    """By what it did, since finding its pattern takes further runs."""
     old, new = Counter(before.counts), Counter(after.counts)
     gone, made = (
         ", ".join(sorted((name.rpartition(".")[2] for name in kinds), key="constant".__eq__)[:3])

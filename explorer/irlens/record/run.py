@@ -31,10 +31,12 @@ class Run:
         outer: StageRecord | None = None,
         input_name: str = "input",
         replayed: bool = False,
+        shared: StageRecord | None = None,
     ) -> None:
         """`outer` is the stage that the program was derived from, for a run inside a step.
 
         If `replayed`, each stage was made from `outer` anew, and has locations that point there.
+        `shared` is a stage of another run of the same input. Up to there, no pass is run again.
         """
         self.compiler, self.outer, self.input_name = compiler, outer, input_name
         self.seconds = seconds or limits.default_seconds(program.text)
@@ -48,12 +50,15 @@ class Run:
         """By stage index: the functions that an AD step made, before any clean-up."""
         self.inner: dict[int, Run] = {}
         """By stage index: the runs inside steps, once they have been asked for."""
+        self.rewrites: dict[int, Run] = {}
+        """By stage index: the single rewrites of pattern steps, once all have been replayed."""
         self.replayed = replayed
         self._prefix: str = f"{outer.run._prefix}i" if outer else f"{MARK_PREFIX}s"
         self._marks: dict[str, StageRecord] = {}
         self._job = Job(self._record)
         self._began = threading.Event()
         self._received = 0
+        self._shared = shared
 
     @staticmethod
     def finished(
@@ -181,8 +186,11 @@ class Run:
     def _record(self) -> None:
         outcome = Outcome("cancelled")
         try:
-            text, known = self.program.text, dict(self.literals)
-            recording = Recording(self.compiler, text, known, self.steps, self.mark, self.seconds)
+            text, first = self._take_over() if self._shared else (self.program.text, 0)
+            known, left = dict(self.literals), self.steps[first:]
+            recording = Recording(
+                self.compiler, text, known, left, lambda at: self.mark(first + at), self.seconds
+            )
             outcome = recording.make(self._receive)
             if outcome.status == "bad-pipeline":
                 said = " ".join(outcome.log.split())[:300]
@@ -193,12 +201,27 @@ class Run:
             self.outcome = outcome
             self._began.set()
 
+    def _take_over(self) -> tuple[str, int]:
+        """The text of the shared stage, which is recorded anew, and its index."""
+        assert self._shared is not None
+        other, first = self._shared.run, self._shared.index
+        self.literals.update(other.literals)
+        self.raw_derivatives |= {i: text for i, text in other.raw_derivatives.items() if i <= first}
+        for stage in other.stages[len(self.stages) : first]:
+            self._add(stage.snapshot or stage.written)
+        self._received = first
+        return self._shared.generic, first
+
     def _receive(self, event: SnapshotWritten | TextWritten) -> None:
         if isinstance(event, SnapshotWritten):
             self.literals.update(event.literals)
             self._received += 1
+            shared, snapshot = self._shared, event.snapshot
+            if shared and shared.snapshot and shared.index == len(self.stages):
+                packed = snapshot.packed if shared.base is shared else b""
+                snapshot = replace(snapshot, packed=packed, seconds=shared.snapshot.seconds)
             if self._received > len(self.stages):
-                self._add(event.snapshot)
+                self._add(snapshot)
         else:
             index = int(event.name.split(".")[-2])
             self.raw_derivatives[index] = self.raw_derivatives.get(index, "") + event.text

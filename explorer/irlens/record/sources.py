@@ -41,6 +41,21 @@ def source(stage: StageRecord, op: int) -> Source | None:
     return stage.inherit(_sources)[op]
 
 
+def location(stage: StageRecord, op: int) -> str:
+    """For a copy of the op in another module, so that it keeps its line wherever it stands."""
+    lead = None if op == NONE else stage.inherit(_leads)[op]
+    if lead is None:
+        return "unknown"
+    is_in_input = lead.owner == Owner.INPUT
+    stack = [in_named_file(stage, lead.frame)] if is_in_input else lead.stack or [lead.frame]
+    lines = [f"{syntax.quote(frame.file)}:{frame.line}:0" for frame in stack if frame]
+    whole = lines.pop() if lines else "unknown"
+    for callee in reversed(lines):
+        whole = f"callsite({callee} at {whole})"
+    label = stage.table.places[op].label
+    return f"{syntax.quote(label)}({whole})" if label else whole
+
+
 def stacks(stage: StageRecord) -> list[tuple[Frame, ...]]:
     """For each op, the calls that led to it, innermost first."""
     return [lead.stack if lead else () for lead in stage.inherit(_leads)]

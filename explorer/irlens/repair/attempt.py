@@ -8,16 +8,12 @@ from irlens.checks.compile import compile_time
 from irlens.checks.run import verify
 from irlens.execute.runnable import parsed
 from irlens.execute.samples import Sample
-from irlens.ir import syntax
-from irlens.ir.draft import Op
 from irlens.model.finding import Finding
 from irlens.model.program import Program, TracedFunction
-from irlens.model.table import NONE
 from irlens.pipeline import steps, tree
 from irlens.record import sources
 from irlens.record.lazy import lazy
 from irlens.record.run import Run
-from irlens.record.stage import StageRecord
 from irlens.repair.remedy import Remedy
 
 _SELECTING = re.compile("reduce|gather|scatter|dynamic")
@@ -99,7 +95,7 @@ def _run_with(original: Run, remedies: Sequence[Remedy]) -> Run:
             draft.values[value].label = place.label
         for edit in edits:
             edit(stage, draft)
-        text = stage.whole(draft.text(lambda op: _location(stage, op)))
+        text = stage.whole(draft.text(lambda op: sources.location(stage, op.origin)))
         program = replace(program, text=text)
     chosen = list(original.steps)
     for remedy in remedies:
@@ -128,17 +124,3 @@ def _grafted(original: Run, remedies: Sequence[Remedy]) -> Program:
 def _without_rules_at(traced: TracedFunction, given: set[object]) -> TracedFunction:
     left = [rule for rule in traced.rules() if (rule.frame, rule.kind) not in given]
     return replace(traced, rules=lambda: left)
-
-
-def _location(stage: StageRecord, op: Op) -> str:
-    """The op's own, so that findings keep their lines however the text has moved."""
-    if op.origin == NONE:
-        return "unknown"
-    place = stage.table.places[op.origin]
-    lines = [f"{syntax.quote(frame.file)}:{frame.line}:0" for frame in place.frames]
-    if stage.run.program.file and (source := sources.source(stage, op.origin)):
-        lines = [f"{syntax.quote(source.file)}:{source.line}:0"]
-    location = lines.pop() if lines else "unknown"
-    for callee in reversed(lines):
-        location = f"callsite({callee} at {location})"
-    return f"{syntax.quote(place.label)}({location})" if place.label else location

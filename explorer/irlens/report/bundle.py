@@ -6,6 +6,8 @@ from pathlib import Path
 
 from irlens.checks.compile import compile_time
 from irlens.checks.run import verify
+from irlens.engine import enzyme_home
+from irlens.experiment import versions
 from irlens.model.finding import Finding, inert
 from irlens.record.run import Run
 from irlens.report import issue, lit, rule, script
@@ -95,9 +97,10 @@ def _about_fault(
     if right and right.module:
         files["derivative.mlir"] = right.module
     scrubbed = {name: scrub.text(c) if isinstance(c, str) else c for name, c in files.items()}
-    trial = script.trial(scrubbed) if "reproduce.py" in files else None
+    trial = script.trial(scrubbed, small.compiler.release) if "reproduce.py" in files else None
     return facts._replace(
         rule=right,
+        releases=_releases(investigation),
         small=finding,
         verdict=verdict,
         test=test,
@@ -105,6 +108,13 @@ def _about_fault(
         fixes=investigation.fixes,
         without_fix=investigation.without_fix,
     )
+
+
+def _releases(investigation: Investigation) -> str:
+    """Under which of them the fault shows, if there are several."""
+    if investigation.finding is None or len(enzyme_home.releases()) < 2:
+        return ""
+    return versions.verdict(versions.survey(investigation.run), investigation.finding)
 
 
 def _again(finding: Finding | None, small: Run) -> Finding | None:

@@ -64,6 +64,8 @@ class Facts(NamedTuple):
     without_fix: str = ""
     """Why there is no workaround, if there is none."""
     rule: Rule | None = None
+    releases: str = ""
+    """Under which releases of Enzyme the fault shows."""
 
 
 def code(text: str) -> str:
@@ -114,7 +116,7 @@ def markdown(facts: Facts) -> str:
         parts += ["## Reduced module", block(facts.test, "mlir", "module")]
     if facts.rule:
         parts += ["## A derivative that verifies", *_rule(facts.rule)]
-    parts += ["## To reproduce", *_trial(facts.trial)]
+    parts += ["## To reproduce", *_trial(facts.trial, facts.compiler)]
     if verdict:
         parts.append("## Workarounds")
         if not facts.fixes:
@@ -126,7 +128,8 @@ def markdown(facts: Facts) -> str:
             code(fix.title),
             block(text, language, "fix") if short else "See `workarounds.txt`.",
         ]
-    parts += ["## Versions", _versions(facts.compiler), CONTENTS_HEADING]
+    parts += ["## Versions", _versions(facts.compiler)]
+    parts += [*filter(None, [facts.releases]), CONTENTS_HEADING]
     parts.append("\n".join(f"- `{name}`: {about}" for name, about in facts.contents.items()))
     parts.append(
         "Paths and lines of source code are included."
@@ -173,14 +176,15 @@ def _rule(rule: Rule) -> list[str]:
     ]
 
 
-def _trial(trial: tuple[bool, str] | None) -> list[str]:
+def _trial(trial: tuple[bool, str] | None, compiler: Compiler) -> list[str]:
     if trial is None:
         return ["There is no script, because there is no fault that a script could see."]
-    engine = Compiler().versions()
+    engine = Compiler(release=compiler.release).versions()
+    force = "" if engine["Python"] == "3.11" else " --ignore-requires-python"
     outcome = "reproduced the fault" if trial[0] else "**did not reproduce** the fault"
     return [
-        f"With Python {engine['Python']}, which this Enzyme needs:",
-        f"```sh\npip install enzyme-ad=={engine['enzyme-ad']} jax=={engine['jax']}\n"
+        f"With Python {engine['Python']}:",
+        f"```sh\npip install{force} enzyme-ad=={engine['enzyme-ad']} jax=={engine['jax']}\n"
         "python reproduce.py\n```",
         f"When this report was made, the script {outcome}:",
         block(trial[1], "text", "output"),
@@ -190,6 +194,7 @@ def _trial(trial: tuple[bool, str] | None) -> list[str]:
 def _versions(compiler: Compiler) -> str:
     names = [f"{name} {metadata.version(name)}" for name in ("jax", "jaxlib", "irlens")]
     names.append(f"Python {platform.python_version()} on {platform.system()} {platform.machine()}")
-    names[:0] = [f"enzyme-ad {engine['enzyme-ad']}"] if (engine := Compiler().versions()) else []
+    engine = Compiler(release=compiler.release).versions()
+    names[:0] = [f"enzyme-ad {engine['enzyme-ad']}"] if engine else []
     own = f" The passes ran in {code(PurePath(compiler.program).name)}." if compiler.program else ""
     return f"{', '.join(names)}.{own}"

@@ -4,7 +4,6 @@ import io
 import json
 import math
 import re
-import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -21,7 +20,7 @@ from irlens.model.finding import Finding
 from irlens.record.run import Run
 from irlens.search import run_symptoms, symptoms
 from irlens.search.case import Case, Symptom
-from irlens.workers import folders, limits, subprocesses
+from irlens.workers import folders, limits, pool, subprocesses
 
 Files = dict[str, str | bytes]
 
@@ -30,6 +29,7 @@ _TRIAL_SECONDS = 900
 _WITHOUT_IRLENS = """
 import runpy, sys
 sys.modules["irlens"] = None
+sys.path[:0], sys.argv[1:] = sys.argv[1:], []
 runpy.run_path("reproduce.py", run_name="__main__")
 """
 
@@ -125,7 +125,7 @@ def _saved(name: str, arrays: Sequence[Array], made: Files) -> list[str]:
     return [array.dtype.name for array in arrays]
 
 
-def trial(report: Mapping[str, str | bytes]) -> tuple[bool, str]:
+def trial(report: Mapping[str, str | bytes], release: str | None) -> tuple[bool, str]:
     """Run the script where irlens cannot be imported. Whether it reproduced, and its words."""
     limits.report("Running the report's script")
     with folders.scratch() as folder:
@@ -133,6 +133,7 @@ def trial(report: Mapping[str, str | bytes]) -> tuple[bool, str]:
             Path(folder, name).write_bytes(
                 content.encode() if isinstance(content, str) else content
             )
-        command = [enzyme_home.python() or sys.executable, "-I", "-c", _WITHOUT_IRLENS]
+        python = enzyme_home.python(release) or pool.Python()
+        command = [python.program, "-I", "-c", _WITHOUT_IRLENS, *filter(None, [python.site])]
         status, said = subprocesses.run(command, _TRIAL_SECONDS, folder=folder)
     return status == 1 and "Reproduced: " in said, said.strip()

@@ -1,14 +1,13 @@
 """Workarounds for a fault. One is offered only after it was run and seen to work."""
 
 import contextlib
-import json
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from irlens.checks.compile import compile_time
 from irlens.checks.run import verify
-from irlens.enzyme import jax_pipelines, lowerings, reactant_pipelines
+from irlens.enzyme import jax_pipelines, julia, lowerings, reactant_pipelines
 from irlens.model.errors import PipelineRefused, Refused
 from irlens.model.finding import Finding, inert
 from irlens.model.program import Host, Program
@@ -62,11 +61,11 @@ def tested(run: Run, finding: Finding | None, verdict: Verdict) -> list[Fix]:
 
 def _fix(idea: _Idea, outcome: str, original: Run, changed: Run) -> Fix:
     host = original.program.host
-    julia = idea.julia_options and f"@compile {idea.julia_options} f(args...)"
+    line = idea.julia_options and julia.compiling(idea.julia_options)
     said = [f"{idea.what[0].upper()}{idea.what[1:]}.", outcome]
     if host == "reactant":
         said.append("Reactant's passes were run with the installed Enzyme; Julia was not.")
-    if host == "reactant" and julia:
+    if host == "reactant" and line:
         trial = paste_trial.Verdict(False, "Not run, since this module is Reactant's.")
     else:
         limits.report(f"Running the Python of a workaround: {idea.what}")
@@ -74,7 +73,7 @@ def _fix(idea: _Idea, outcome: str, original: Run, changed: Run) -> Fix:
         trial = paste_trial.tried(idea.python, *runs)
         said.append(trial.words)
     warning = "" if trial.is_right else f"# {' '.join(trial.words.split())}\n"
-    return Fix(" ".join(said), idea.program.pipeline, warning + idea.python, julia, host)
+    return Fix(" ".join(said), idea.program.pipeline, warning + idea.python, line, host)
 
 
 def why_none(run: Run, finding: Finding | None, verdict: Verdict) -> str:
@@ -91,9 +90,7 @@ def _ideas(run: Run, finding: Finding | None, verdict: Verdict) -> Iterator[_Ide
     )
     if finding and finding.inputs and not finding.function:
         program = replace(program, arguments=finding.inputs)
-    is_default = (
-        run.compiler.program is None and run.compiler.recipes().optimise in program.pipeline
-    )
+    is_default = run.compiler.is_usual and run.compiler.recipes().optimise in program.pipeline
 
     as_is = pastes.DEFAULT if is_default else repr(_after_wrapping(run.steps))
     is_reactants = run.program.host == "reactant"
@@ -111,8 +108,9 @@ def _ideas(run: Run, finding: Finding | None, verdict: Verdict) -> Iterator[_Ide
 
     for name in verdict.patterns:
         fewer = steps.without_patterns([name], run.steps)
-        option = f"compile_options=Reactant.CompileOptions(; excluded_passes=[{_in_julia(name)}])"
-        without = idea(f"leave out the pattern {name}", fewer, julia_options=option)
+        without = idea(
+            f"leave out the pattern {name}", fewer, julia_options=julia.excluding([name])
+        )
         yield without._replace(python=pastes.without_pattern(name, as_is))
     if finding and finding.kind == "unraised-op":
         if passes := lowerings.needed({finding.op or ""}):
@@ -122,7 +120,7 @@ def _ideas(run: Run, finding: Finding | None, verdict: Verdict) -> Iterator[_Ide
             if is_reactants and _FIRST_LOWERING in names:
                 at = names.index(_FIRST_LOWERING)
             more = [*run.steps[:at], *steps.split(tree.parse(passes)), *run.steps[at:]]
-            option = f"raise={_in_julia('canonicalize,' + passes)}"
+            option = f"raise={julia.string('canonicalize,' + passes)}"
             yield idea(f"append {passes}", more, f"{pastes.DEFAULT} + {',' + passes!r}", option)
         return
     if verdict.patterns or verdict.pass_name in (None, "xla"):
@@ -148,10 +146,6 @@ def _ideas(run: Run, finding: Finding | None, verdict: Verdict) -> Iterator[_Ide
 def _after_wrapping(chosen: list[steps.Step]) -> str:
     """Under `jax.grad`, Enzyme-JAX puts `enzyme-wrap` before the user's passes by itself."""
     return tree.unparse(steps.join([step for step in chosen if step.name != "enzyme-wrap"]))
-
-
-def _in_julia(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False).replace("$", "\\$")
 
 
 def _is_in_the_program(shown: Finding, fault: Finding | None) -> bool:

@@ -15,7 +15,7 @@ import time
 from collections.abc import Callable
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import psutil
 
@@ -27,7 +27,22 @@ from irlens.workers.exits import exit_cause
 _POLL_SECONDS = 0.05
 _LOADING_SECONDS = 120
 """For a new worker to import its libraries, which does not count towards a job's limit."""
-_BOOT = "import sys; sys.path.append(sys.argv[3]); from irlens.workers.serve import main; main()"
+_BOOT = (
+    "import sys; sys.path[:0] = sys.argv[4:]; sys.path.append(sys.argv[3]); "
+    "from irlens.workers.serve import main; main()"
+)
+
+
+class Python(NamedTuple):
+    """What a worker runs on."""
+
+    program: str = sys.executable
+    site: str | None = None
+    """A folder of packages that come before all others."""
+
+
+_OURS = Python()
+_Pool = tuple[str, Python]
 
 
 def _unpickled(data: bytes) -> Any:
@@ -52,7 +67,7 @@ def _family(leader: psutil.Process) -> list[psutil.Process]:
 
 
 class _Worker:
-    def __init__(self, python: str) -> None:
+    def __init__(self, python: Python) -> None:
         ours, theirs = socket.socketpair()
         lifeline, self._lifeline = os.pipe()
         self._log = tempfile.TemporaryFile("a+b")  # noqa: SIM115 (closed with the worker)
@@ -62,13 +77,14 @@ class _Worker:
             # A group of its own keeps a notebook's interrupt from looking like a compiler crash.
             self.process = subprocess.Popen(
                 [
-                    python,
-                    "-P" if python == sys.executable else "-I",
+                    python.program,
+                    "-P" if python.program == sys.executable else "-I",
                     "-c",
                     _BOOT,
                     str(theirs.fileno()),
                     str(lifeline),
                     home,
+                    *filter(None, [python.site]),
                 ],
                 pass_fds=(theirs.fileno(), lifeline),
                 stdin=subprocess.DEVNULL,
@@ -144,7 +160,7 @@ class _Worker:
 
 
 _lock = threading.Lock()
-_idle: dict[str, list[_Worker]] = {}
+_idle: dict[_Pool, list[_Worker]] = {}
 _alive: set[_Worker] = set()
 
 
@@ -153,7 +169,7 @@ def call(
     *arguments: object,
     seconds: float,
     on_event: Callable[[Any], None] = lambda _: None,
-    python: str = sys.executable,
+    python: Python = _OURS,
     fresh: bool = False,
 ) -> Any:
     """Run the function `package.module.function` in a worker that serves only that module.
@@ -161,8 +177,8 @@ def call(
     A job that needs a `fresh` process ends its worker.
     """
     limits.raise_if_cancelled()
-    pool = job.rpartition(".")[0]
-    worker = _take(pool, python)
+    pool = job.rpartition(".")[0], python
+    worker = _take(pool)
     try:
         kind, payload = worker.run(job, arguments, seconds, on_event)
     except BaseException as error:
@@ -179,17 +195,17 @@ def call(
     return payload
 
 
-def warm(pool: str) -> None:
+def warm(module: str) -> None:
     """Have a worker load its libraries in the background, so that its first job is quick."""
 
     def load() -> None:
         with contextlib.suppress(EngineError):  # the real job will meet and report it
-            call(f"{pool}.warm", seconds=120)
+            call(f"{module}.warm", seconds=120)
 
     with _lock:
-        if pool in _idle:
+        if (module, _OURS) in _idle:
             return
-        _idle[pool] = []
+        _idle[module, _OURS] = []
     threading.Thread(target=load, daemon=True).start()
 
 
@@ -201,7 +217,7 @@ def stop_idle() -> None:
         _retire(worker)
 
 
-def _take(pool: str, python: str) -> _Worker:
+def _take(pool: _Pool) -> _Worker:
     while True:
         with _lock:
             if not (waiting := _idle.setdefault(pool, [])):
@@ -211,14 +227,14 @@ def _take(pool: str, python: str) -> _Worker:
             return worker
         _retire(worker)
     try:
-        worker = _Worker(python)
+        worker = _Worker(pool[1])
     except OSError as error:
         raise EngineError(f"Could not start a worker: {error}.") from error
     _alive.add(worker)
     return worker
 
 
-def _give_back(pool: str, worker: _Worker) -> None:
+def _give_back(pool: _Pool, worker: _Worker) -> None:
     with _lock:
         # The pool is gone if an interrupt came while this job ran.
         if pool in _idle and len(_idle[pool]) < (os.cpu_count() or 1):

@@ -18,7 +18,7 @@ def check(trial: Trial) -> None:
     primal = run.program.traced.primal if run.program.traced else None
     if not (primal and run.program.mode == "reverse" and run.final and run.after_ad):
         return
-    if run.compiler.program is not None:  # Enzyme-JAX would not use the user's own build
+    if not run.compiler.is_usual:  # Enzyme-JAX would not use that one
         return
     limits.report("Compiling the gradient as Enzyme-JAX does")
     text, pipeline = primal.text(), _pipeline(primal, run.compiler.recipes().optimise)

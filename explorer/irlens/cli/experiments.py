@@ -1,0 +1,67 @@
+"""The commands that ask what if: `applicable`, `rewrites`, `find`, `compare` and `versions`."""
+
+import json
+from argparse import Namespace
+from collections.abc import Mapping
+
+from irlens.api import comparing
+from irlens.cli.inputs import open_trace, read_arrays, stage_of
+from irlens.model.errors import InputError
+from irlens.render import terminal
+
+
+def applicable(options: Namespace) -> int:
+    rows = stage_of(open_trace(options.input, options), options.stage).applicable()
+    listed = [{"name": row.name, "kind": row.kind, "ops": row.ops} for row in rows]
+    _print(options, rows, {"applicable": listed})
+    return 0
+
+
+def rewrites(options: Namespace) -> int:
+    trace = open_trace(options.input, options)
+    chosen = [stage_of(trace, options.stage)] if options.stage else trace.stages
+    fired = {stage.index: stage.fired() for stage in chosen if stage.name == "patterns"}
+    if not fired:
+        raise InputError("Only a step named patterns has rewrites; `irlens stages` lists them.")
+    parts = [f"Stage {index}:\n{counts!r}" for index, counts in fired.items() if counts]
+    steps = [{"index": index, "fired": counts} for index, counts in fired.items()]
+    _print(options, "\n".join(parts) or "No pattern fired.", {"steps": steps})
+    return 0
+
+
+def find(options: Namespace) -> int:
+    rows = open_trace(options.input, options).find(options.text)
+    stages = [{"index": r.stage.index, "name": r.stage.name, "count": r.count} for r in rows]
+    _print(options, rows, {"stages": stages})
+    return 0 if rows else 1
+
+
+def compare(options: Namespace) -> int:
+    """B has A's options, but for those that are given for it alone."""
+    own = {name: getattr(options, f"{name}_b") for name in ("pipeline", "engine", "without")}
+    of_b = Namespace(**vars(options) | {name: v for name, v in own.items() if v is not None})
+    compared = comparing.compare(open_trace(options.input, options), open_trace(options.b, of_b))
+    parting: comparing.Pair | None = compared.parting
+    text = repr(compared)
+    if compared.diff and not options.json:
+        text += f"\n\n{terminal.diff(str(compared.diff))}"
+    if options.values or options.args:
+        parting = compared.parting_in_values(*read_arrays(options.args))
+        text += f"\n\n{parting or 'Their last stages agree on every input that was tried.'}"
+    place = parting and [{"index": stage.index, "name": stage.name} for stage in parting]
+    _print(options, text, {"parting": place})
+    return 1 if parting else 0
+
+
+def versions(options: Namespace) -> int:
+    rows = open_trace(options.input, options).versions()
+    listed = [
+        {"release": r.release, "status": r.status, "findings": [f.as_json() for f in r.findings]}
+        for r in rows
+    ]
+    _print(options, rows, {"releases": listed, "verdict": rows.summary})
+    return 1 if any(row.status == "fails" for row in rows) else 0
+
+
+def _print(options: Namespace, shown: object, as_json: Mapping[str, object]) -> None:
+    print(json.dumps(as_json, indent=2) if options.json else shown)

@@ -1,0 +1,78 @@
+"""What applies to a stage, and which pattern made a rewrite."""
+
+import json
+
+import pytest
+
+import irlens
+import support
+from irlens.pipeline import steps, tree
+from support import bare, function, patterns, plain
+
+MODULE = function(
+    "%a = stablehlo.multiply %x, %y", "%b = stablehlo.abs %a", "%c = stablehlo.negate %b",
+    "%d = stablehlo.add %x, %c", "%e = stablehlo.multiply %y, %x", "%f = stablehlo.abs %e",
+    "%s = stablehlo.sine %f", "%t = stablehlo.sine %f", "%u = stablehlo.divide %s, %t",
+    "%g = stablehlo.add %d, %u",
+)  # fmt: skip
+
+
+@pytest.fixture(scope="module")
+def trace():
+    return irlens.load(MODULE)
+
+
+def test_each_row_does_what_it_says(trace):
+    rows = trace[0].applicable()
+    assert {"cse", "abs_positive_simplify"} <= {row.name for row in rows}
+    for row in rows:
+        after = trace[0].apply(row.name).final
+        assert len(after.ops) - len(trace[0].ops) == row.ops and after.changed and row.diff
+    sine = [op for op in trace[0].ops if op.name == "stablehlo.sine"][1]
+    at_sine = {row.name for row in trace[0].applicable(sine)}
+    assert "cse" in at_sine and "abs_positive_simplify" not in at_sine
+
+
+@pytest.mark.slow
+def test_no_pattern_that_applies_is_missed(trace):
+    every = steps.patterns(tree.parse(trace.steps[trace["patterns"].index - 1])[0])
+    unchanged, *results = bare(*((MODULE, patterns(one)) for one in ["", *every]))
+    changing = {
+        steps.pattern_name(p) for p, r in zip(every, results, strict=True) if r != unchanged
+    }
+    listed = {row.name for row in trace[0].applicable()}
+    assert listed & set(map(steps.pattern_name, every)) == changing != set()
+
+
+def test_each_named_pattern_makes_its_rewrite(trace):
+    step = trace["patterns"]
+    befores = [trace[step.index - 1], *step.inner]
+    for before, rewrite in zip(befores, step.inner, strict=False):
+        if rewrite.pattern:
+            replayed = before.apply(rewrite.pattern)[1].inner
+            assert plain(rewrite.text) in [plain(stage.text) for stage in replayed]
+    assert step.fired()["abs_positive_simplify"] >= 1 and step.fired().total() == len(step.inner)
+    made = {op.name: op.pattern for op in trace.final.ops}
+    assert made["stablehlo.subtract"] in step.fired() and made["func.return"] is None
+
+
+def test_a_fold_has_no_pattern():
+    text = function("%dead = stablehlo.sine %x", "%a = stablehlo.cosine %y")
+    [fold] = irlens.load(text, patterns("pad_pad"))[1].inner
+    assert fold.pattern is None and "sine %" not in fold.text.replace("cosine", "")
+
+
+def test_find_says_where_an_op_comes_and_goes(trace):
+    rows = trace.find("subtract")
+    assert rows[0].stage is trace["patterns"] and rows[0].ops[0].name == "stablehlo.subtract"
+    assert "gone from stage" in trace.find("abs").summary
+    assert trace.find("4XF32")[0].stage.index == 0 and trace.find("transpose") == []
+
+
+def test_commands(tmp_path):
+    (path := tmp_path / "m.mlir").write_text(MODULE)
+    listed = json.loads(support.command("applicable", path, "--json").stdout)["applicable"]
+    assert {"name": "abs_positive_simplify", "kind": "pattern", "ops": -2} in listed
+    assert "abs_positive_simplify" in support.command("rewrites", path).stdout
+    assert support.command("find", path, "abs", "--without", "patterns").returncode == 0
+    assert support.command("find", path, "transpose").returncode == 1
