@@ -2,7 +2,7 @@
 
 import { download, fill, h, messageOf, plural } from "../../common/dom.js";
 import { copyButton } from "../panels/export.js";
-import { listing, part } from "./parts.js";
+import { folded, listing, part } from "./parts.js";
 
 /** @import { View } from "../explorer.js" */
 /** @import { Store } from "../store.js" */
@@ -26,6 +26,7 @@ function create(store) {
   /** @param {Fix} fix */
   const workaround = ({ title, python, julia, host }) => {
     const shown = (host === "reactant" && julia) || python;
+    const code = h("pre", {}, h("div", { class: "row" }, shown));
     return part(
       "Workaround",
       [
@@ -33,7 +34,7 @@ function create(store) {
         julia && copyButton(store, "Copy for Reactant", () => julia),
       ],
       h("p", {}, title),
-      shown.length < LONGEST_SNIPPET && h("pre", {}, h("div", { class: "row" }, shown)),
+      shown.length < LONGEST_SNIPPET ? code : folded("Its code", code),
     );
   };
 

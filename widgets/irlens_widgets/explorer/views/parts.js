@@ -26,3 +26,7 @@ export const listing = (lines) =>
 /** @type {(title: string, buttons: Child[], ...children: Child[]) => HTMLElement} */
 export const part = (title, buttons, ...children) =>
   h("section", {}, h("header", {}, h("h4", {}, title), ...buttons), ...children);
+
+/** @type {(summary: string, ...children: Child[]) => HTMLElement} */
+export const folded = (summary, ...children) =>
+  h("details", {}, h("summary", {}, summary), ...children);

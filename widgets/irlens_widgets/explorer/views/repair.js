@@ -2,7 +2,7 @@
 
 import { fill, h, icon, messageOf } from "../../common/dom.js";
 import { copyButton } from "../panels/export.js";
-import { listing, part } from "./parts.js";
+import { folded, listing, part } from "./parts.js";
 
 /** @import { View } from "../explorer.js" */
 /** @import { Store } from "../store.js" */
@@ -21,9 +21,6 @@ export const view = {
 
 /** @type {(label: string, words: string) => HTMLElement} */
 const labelled = (label, words) => h("p", {}, h("span", { class: "muted" }, `${label}: `), words);
-
-/** @type {(summary: string, ...children: import("../../common/dom.js").Child[]) => HTMLElement} */
-const folded = (summary, ...children) => h("details", {}, h("summary", {}, summary), ...children);
 
 /** @type {(change: RepairChange, index: number) => HTMLElement} */
 const changeOf = ({ what, where, fault, cost, title, diff, more }, index) =>
