@@ -51,7 +51,7 @@ def test_from_finding_to_report(open_notebook, browser, tmp_path):
     expect(explorer.locator(".irl-cause")).to_contain_text(
         "Pattern abs_positive_simplify is at fault"
     )
-    expect(explorer.locator(".irl-cause")).to_contain_text("excluded_passes")
+    expect(explorer.locator(".irl-cause")).to_contain_text("f = with_workaround(f)")
     button("Reduce").click()
     expect(explorer.locator(".irl-cause")).to_contain_text("From 5 ops to 4")
     zipfile.ZipFile(downloaded(page, button("Report")).path()).extractall(tmp_path)
