@@ -77,12 +77,12 @@ class Attempt:
 
 
 def _faults(findings: Sequence[Finding]) -> list[Finding]:
-    return [
-        finding
-        for finding in findings
-        if finding.severity == "error"
-        or (finding.kind == "gradient-convention" and _SELECTING.search(finding.op or ""))
-    ]
+    return [f for f in findings if f.severity == "error" or _is_more_than_a_convention(f)]
+
+
+def _is_more_than_a_convention(finding: Finding) -> bool:
+    is_enzymes_own = finding.kind == "gradient-convention" and finding.cause != "also-in-jax"
+    return is_enzymes_own and bool(_SELECTING.search(finding.op or ""))
 
 
 def _run_with(original: Run, remedies: Sequence[Remedy]) -> Run:

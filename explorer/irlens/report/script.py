@@ -29,7 +29,6 @@ _TRIAL_SECONDS = 900
 _WITHOUT_IRLENS = """
 import runpy, sys
 sys.modules["irlens"] = None
-sys.path[:0], sys.argv[1:] = sys.argv[1:], []
 runpy.run_path("reproduce.py", run_name="__main__")
 """
 
@@ -134,6 +133,6 @@ def trial(report: Mapping[str, str | bytes], release: str | None) -> tuple[bool,
                 content.encode() if isinstance(content, str) else content
             )
         python = enzyme_home.python(release) or pool.Python()
-        command = [python.program, "-I", "-c", _WITHOUT_IRLENS, *filter(None, [python.site])]
-        status, said = subprocesses.run(command, _TRIAL_SECONDS, folder=folder)
+        command, only = [python.program, "-P", "-c", _WITHOUT_IRLENS], python.site or ""
+        status, said = subprocesses.run(command, _TRIAL_SECONDS, folder, {"PYTHONPATH": only})
     return status == 1 and "Reproduced: " in said, said.strip()

@@ -1,6 +1,7 @@
 """Check each derivative of a stage on each input, and tell a wrong rule from a kink."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -115,9 +116,10 @@ class GradientCheck:
             if like_jax and sample.special:
                 return None
             self._rule_is_excused = excused = like_jax is not False
-            return wording.wrong_rule(
+            found = wording.wrong_rule(
                 self._stage, self._run, culprit.op, slope, sample, excused, culprit.is_second
             )
+            return replace(found, cause="also-in-jax") if like_jax else found
         # A smooth function can be built from ops that each have a kink at this very point.
         nearby = [request.derivative.check(nudged(given, seed, kinks.NEARBY)) for seed in range(2)]
         if slope.status == "differs" and all(other.status == "differs" for other in nearby):

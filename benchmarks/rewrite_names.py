@@ -1,0 +1,69 @@
+"""How many single rewrites get a pattern's name, and whether that pattern alone makes them.
+
+python benchmarks/rewrite_names.py path/to/Enzyme-JAX/test/lit_tests [COUNT]
+
+It takes the first COUNT (50) files, by name, in which a pattern step changes something. Most list
+one or two patterns, so each module is also given Enzyme-JAX's whole list.
+"""
+
+import sys
+import warnings
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+import irlens
+from irlens.experiment import pattern_names
+from irlens.pipeline import steps
+
+_MOST_REWRITES = 40
+
+
+def outcomes(trace: irlens.Trace) -> Iterator[str]:
+    for step in (stage for stage in trace if stage.name == "patterns" and stage.changed):
+        inner = step.inner[:_MOST_REWRITES]
+        for before, rewrite in zip([trace[step.index - 1], *inner], inner, strict=False):
+            if rewrite.pattern is None:
+                yield pattern_names.of(rewrite._record) or ""
+            elif replays(before, rewrite):
+                yield "named, and replays"
+            else:
+                yield "named, and does not replay"
+
+
+def replays(before: irlens.Stage, rewrite: irlens.Stage) -> bool:
+    """Whether the pattern alone, on the module before, replaces the same ops by the same kinds."""
+
+    def effect(old: irlens.Stage, new: irlens.Stage) -> object:
+        old, new = (one.apply(steps.pattern_run([]))[-1] for one in (old, new))
+        kinds = [Counter((op.name, op.types) for op in one.ops) for one in (old, new)]
+        return kinds[0] - kinds[1], kinds[1] - kinds[0]
+
+    alone = before.apply(rewrite.pattern)
+    made = [alone[0], *(alone[1].inner if len(alone) > 1 else ())]
+    if any(stage.text == rewrite.text for stage in made[1:]):
+        return True
+    return effect(before, rewrite) in map(effect, made, made[1:])
+
+
+def main(folder: Path, wanted: int) -> None:
+    whole = next(step for step in irlens.load("module {}\n").steps if "generate-td" in step)
+    counts = {"own patterns": Counter[str](), "all patterns": Counter[str]()}
+    files = 0
+    for file in sorted(folder.rglob("*.mlir")):
+        if files == wanted or "generate-td" not in file.read_text():
+            continue
+        trace = irlens.load(file, timeout=20)
+        if own := Counter(outcomes(trace)):
+            every = Counter(outcomes(trace[0].apply(whole)))
+            counts["own patterns"] += own
+            counts["all patterns"] += every
+            files += 1
+            print(file.name, dict(own), dict(every), flush=True)
+    for name, count in counts.items():
+        print(f"{files} files, {name}: {dict(count)}")
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    main(Path(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 50)
