@@ -99,6 +99,15 @@ KEY_OUTPUTS = {
         r"JAX's rule for chlo.atanh",
         r"Not repaired: 1 fault left",
     ],
+    "15-experiments.ipynb": [
+        r"JAX: 0\.8467\d* +Enzyme-JAX: 1\.554",
+        r"gone from stage \d+ \(patterns\)",
+        r"(?m)^pad_pad +0\.8467",
+        r"(?m)^only reduce_mul_to_dot_general +0\.8467.*\n^only pad_pad +1\.554",
+        r"Their values part at stage \d+ \(patterns\)",
+        r"No findings. It checked",
+        r'excluded_passes=\["pad_pad"\]',
+    ],
 }
 
 # A trace at the end of a cell is shown before its run ends, so a last cell waits for each.

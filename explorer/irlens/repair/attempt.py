@@ -4,10 +4,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from irlens.checks import blame
 from irlens.checks.compile import compile_time
 from irlens.checks.run import verify
 from irlens.execute.runnable import parsed
 from irlens.execute.samples import Sample
+from irlens.ir import symbols
 from irlens.model.finding import Finding
 from irlens.model.program import Program, TracedFunction
 from irlens.pipeline import steps, tree
@@ -70,6 +72,14 @@ class Attempt:
         sample = Sample("the inputs that showed the fault", list(fault.inputs))
         done = verify.verify(run, samples=[sample])
         return _faults(done.findings) if run.stages[-1].base.index in done.marks else None
+
+    def identity(self, fault: Finding) -> tuple[str | None, ...]:
+        """What stays the same of one of its faults when the program changes elsewhere."""
+        op = fault.op
+        if op == "stablehlo.custom_call" and fault.stage is not None:  # one line may make several
+            stage = self.run.stages[fault.stage]
+            op = symbols.describe(stage.table.ops[max(blame.op_of(stage, fault), 0)])
+        return fault.kind, op, fault.source, fault.pass_name, fault.function
 
     @property
     def steps_left(self) -> int:

@@ -53,10 +53,13 @@ class Costs:
         with contextlib.suppress(Refused, PipelineRefused):
             if final := Attempt(self._repaired.original, others).run.final:
                 return f"Time: {self._against(Runnable(final).lowered.text)} that without it."
+        return f"Time: nothing runs without it; the whole takes {self._time_of_whole}."
+
+    @lazy
+    def _time_of_whole(self) -> str:
         if self._by_jax:
-            return f"Time: {self._against(self._by_jax)} JAX's own; without it nothing runs."
-        rounds = self._rounds(self._final.lowered.text)
-        return f"Time: {np.median(rounds) * 1e3:.2g} ms a call; without it nothing runs."
+            return f"{self._against(self._by_jax)} JAX's own"
+        return f"{np.median(self._rounds(self._final.lowered.text)) * 1e3:.2g} ms a call"
 
     def _rounds(self, *texts: str) -> list[list[float]]:
         return runtimes.time(list(texts), self._arguments, "cpu", _SECONDS_EACH, self._seconds)

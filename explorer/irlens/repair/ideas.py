@@ -41,7 +41,8 @@ def why_not(now: Attempt, fault: Finding, failures: list[str], max_steps: int | 
         sentences = ["Not repaired: irlens knows no change for this fault."]
     if max_steps is None and loops.may_need_a_bound(now.run, fault):
         sentences.append(
-            "If you know the most iterations that this loop can take, give that as max_steps."
+            "If you know the most iterations that this loop can take, give that as max_steps "
+            "(--max-steps)."
         )
     if _works_in_forward_mode(now):
         sentences.append('Forward mode works: with ad="forward", verify finds no error.')

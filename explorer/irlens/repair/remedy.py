@@ -16,7 +16,7 @@ Way = Literal["linear", "jacobian"]
 """How JAX's rule is given to Enzyme: as the ops of its linear map, or as a matrix."""
 
 PRICES: dict[Way, str] = {
-    "linear": "The rule's linear map is computed in both sweeps, and a solve in it by an inverse.",
+    "linear": "The rule's linear map is computed in both sweeps.",
     "jacobian": "Its whole Jacobian is computed and kept, at a cost of results times operands.",
 }
 

@@ -37,7 +37,7 @@ class Outcome:
         too_many = f"Repair stops after {_MOST_ROUNDS} faults."
         return [
             replace(
-                fault, message=f"{fault.message} {self.reasons.get(_identity(fault), too_many)}"
+                fault, message=f"{fault.message} {self.reasons.get(self.last.identity(fault), too_many)}"
             )
             for fault in self.last.faults
         ]
@@ -48,13 +48,13 @@ def repair(first: Attempt, max_steps: int | None) -> Outcome:
     doubtful: list[Remedy] = []
     for _ in range(_MOST_ROUNDS):
         now = outcome.last
-        fault = next((f for f in now.faults if _identity(f) not in outcome.reasons), None)
+        fault = next((f for f in now.faults if now.identity(f) not in outcome.reasons), None)
         if fault is None:
             break
         failures: list[str] = []
         chosen = _choose(now, fault, ideas.for_fault(now, fault, max_steps), failures)
         if chosen is None:
-            outcome.reasons[_identity(fault)] = ideas.why_not(now, fault, failures, max_steps)
+            outcome.reasons[now.identity(fault)] = ideas.why_not(now, fault, failures, max_steps)
             continue
         remedy, outcome.last = chosen.remedies[-1], chosen
         replaced = next((one for one in outcome.made if one.remedy not in chosen.remedies), None)
@@ -77,10 +77,6 @@ def first_changed(made: Made) -> tuple[StageRecord, StageRecord]:
         if a.snapshot and b.snapshot and a.snapshot.fingerprint != b.snapshot.fingerprint:
             return a, b
     return old[-1], new[min(len(old), len(new) - 1)]
-
-
-def _identity(fault: Finding) -> tuple[str | None, ...]:
-    return fault.kind, fault.op, fault.source, fault.pass_name, fault.function
 
 
 def _choose(
@@ -121,10 +117,10 @@ def _judge(now: Attempt, attempt: Attempt, fault: Finding, remedy: Remedy) -> tu
     shown = errors if now.compile_errors else attempt.faults_on_inputs_of(fault)
     if shown is None:
         return "then it does not run", False
-    if any(_identity(other)[:3] == _identity(fault)[:3] for other in shown):
+    if any(attempt.identity(other)[:3] == now.identity(fault)[:3] for other in shown):
         return "the fault stays", False
-    known = set(map(_identity, now.faults))
-    new = [f for f in shown if _identity(f) not in known and f.source in (None, fault.source)]
+    known = set(map(now.identity, now.faults))
+    new = [f for f in shown if attempt.identity(f) not in known and f.source in (None, fault.source)]
     if remedy.graft and any(f.kind == "wrong-gradient" and f.op is None for f in new):
         return "the gradient still differs from JAX's", False
     if new and remedy.kind in ("pipeline", "option") and not attempt.steps_left < now.steps_left:

@@ -12,6 +12,7 @@ from jax import lax
 
 from irlens.ir import dense
 from irlens.ir.attributes import Attribute
+from irlens.model.errors import Refused
 from irlens.ir.draft import Op
 from irlens.repair.jax.equations import Function
 
@@ -46,7 +47,10 @@ def of(op: Op) -> Function | None:
     target = op.get("call_target_name")
     lapack = _LAPACK.fullmatch(target.string) if target else None
     maker = _MAKERS.get(lapack[1] if lapack else name)
-    return maker(op) if maker else None
+    try:
+        return maker(op) if maker else None
+    except Refused:  # it is malformed, so nothing is its counterpart
+        return None
 
 
 def _attribute(op: Op, name: str, default: str = "") -> Attribute:
@@ -62,6 +66,8 @@ def _numbers(op: Op, name: str) -> dict[str, tuple[int, ...]]:
 def _letter(op: Op, name: str) -> str:
     """An option of a LAPACK call, which is written as a character's code."""
     config = op.get("mhlo.backend_config") or _attribute(op, "backend_config", "{}")
+    if name not in config.entries:
+        raise Refused(f"This LAPACK call lacks its option {name}.")
     return chr(config.entries[name].integer or 0)
 
 
