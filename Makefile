@@ -8,7 +8,7 @@ STATIC := "{explorer,widgets}/**/*.{js,css}"
 PYTEST := UV=$(CURDIR)/$(UV) $(BIN)/pytest -n 2 --dist worksteal
 export PATH := $(BIN):$(PATH)
 
-.PHONY: lab test test-slow test-all test-programs lint format constraints clean
+.PHONY: lab test test-slow test-all test-programs lint format constraints editor clean
 
 lab: .venv/.lab
 	$(BIN)/irlens lab $(LAB_OPTIONS)
@@ -42,6 +42,9 @@ format: .tools/node/.ready
 constraints: $(UV)
 	$(UV) pip compile --quiet --no-header --no-annotate --python-version 3.11 \
 		pyproject.toml --group dev -o constraints.txt
+
+editor: .venv/.dev
+	tools/editor/build.sh
 
 clean:
 	rm -rf .venv .tools

@@ -89,6 +89,12 @@ class Compared:
                 lines.append(f"{cells[0]:46} {'≠' if row.differs else '='}  {cells[1]}".rstrip())
         return inert("\n".join([*titles, *lines, self.summary]))
 
+    def _ipython_display_(self) -> None:
+        from irlens.api.showing import Explorer
+
+        a, b = self._traces
+        Explorer(b, against=a).show(instead=repr(self))
+
 
 def _cell(stage: StageRecord, step: str, failed: bool) -> str:
     if not step:

@@ -1,5 +1,6 @@
 """The experiments on one first run: how each is made, and those that have been given a name."""
 
+import weakref
 from collections.abc import Callable, Iterator, MutableMapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -24,6 +25,7 @@ class Experiments(MutableMapping[str, "Trace"]):
     def __init__(self, first: "Trace", wrap: Callable[[Run], "Trace"]) -> None:
         self._first, self._wrap = first, wrap
         self._named: dict[str, Trace | Plan] = {}
+        self._listeners: set[weakref.WeakMethod[Callable[[], None]]] = set()
 
     def __getitem__(self, name: str) -> "Trace":
         if isinstance(found := self._named[name], Plan):
@@ -36,9 +38,11 @@ class Experiments(MutableMapping[str, "Trace"]):
         if getattr(trace, "experiments", None) is not self:
             raise InputError("An experiment is what edit, apply or without made of this trace.")
         self._named[name] = trace
+        self._tell()
 
     def __delitem__(self, name: str) -> None:
         del self._named[name]
+        self._tell()
 
     def __contains__(self, name: object) -> bool:
         return name in self._named
@@ -54,8 +58,17 @@ class Experiments(MutableMapping[str, "Trace"]):
         lines = (f"{name}: {plan.describe(first)}" for name, plan in self._plans().items())
         return inert("\n".join(lines)) or "No experiment has been named."
 
+    def _watch(self, method: Callable[[], None]) -> None:
+        """Call a bound method when a name comes or goes, for as long as its object lives."""
+        self._listeners.add(weakref.WeakMethod(method, self._listeners.discard))
+
+    def _tell(self) -> None:
+        for reference in list(self._listeners):
+            if method := reference():
+                method()
+
     def _plans(self) -> dict[str, Plan]:
-        named = self._named.items()
+        named = list(self._named.items())
         return {name: one if isinstance(one, Plan) else one._plan for name, one in named}
 
     def _carry_out(self, plan: Plan, near: "Trace") -> "Trace":

@@ -74,6 +74,12 @@ def read(text: object, run: Run, trust: bool) -> list[Step]:
     return found
 
 
+def exactly(text: str, run: Run) -> list[Step]:
+    """Passes with the options that are written, and no others."""
+    safety.check_pipeline(text, "The pipeline")
+    return _resolved(text, run.compiler)
+
+
 def _is_pattern(text: str) -> bool:
     """The name of a pass has hyphens, and that of a pattern underscores."""
     return "_" in text and bool(_PATTERN.fullmatch(text)) and text not in pipelines.NAMES

@@ -62,6 +62,8 @@ const ICONS = {
   fit: "M2.5 6V2.5H6M10 2.5h3.5V6M13.5 10v3.5H10M6 13.5H2.5V10",
   expand: "M9.5 2.5h4v4M13.5 2.5 9 7M6.5 13.5h-4v-4M2.5 13.5 7 9",
   save: "M8 2.5v8M4.7 7.3 8 10.5l3.3-3.2M3 13.5h10",
+  close: "M4 4l8 8M12 4l-8 8",
+  sliders: "M2.5 5h11M2.5 11h11M6 3v4M10 9v4",
   keys: "M1.5 4h13v8h-13zM4.5 6.7h.1M7 6.7h.1M9.5 6.7h.1M12 6.7h.1M5.5 9.5h5",
 };
 
@@ -98,6 +100,13 @@ export function download(name, content) {
   h("a", { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
+
+/** @param {{name: string, base64: string}} file  as the kernel sends one */
+export const downloadFile = ({ name, base64 }) =>
+  download(
+    name,
+    Uint8Array.from(atob(base64), (c) => c.charCodeAt(0)),
+  );
 
 /**
  * @template T

@@ -4,7 +4,7 @@ import { BUSY_AFTER_MS, GONE, kernelLine } from "../common/kernel.js";
 import { mount } from "./explorer.js";
 import { taskRequests } from "./requests.js";
 
-/** @import { Host, Position } from "./types.js" */
+/** @import { Host, Position, Tell } from "./types.js" */
 /** @typedef {import("../common/kernel.js").Model} Model */
 
 const CACHED_ANSWERS = 150;
@@ -12,15 +12,19 @@ const CACHED_ANSWERS = 150;
 /**
  * @param {Model} model
  * @param {HTMLElement} el
- * @returns {Host}
+ * @returns {() => Host} gives the host of the run on show
  */
-function kernelHost(model, el) {
-  const events = new EventTarget();
+function kernelHosts(model, el) {
+  /** @returns {number} */
+  const onShow = () => model.get("_summary").workbench.key;
+  let branch = onShow();
+  let events = new EventTarget();
   /** @param {string} name */
   const emit = (name) => events.dispatchEvent(new Event(name));
   /** @type {Map<string, Promise<any>>} */
   const cache = new Map();
-  /** @type {Map<string, {resolve: (answer: any) => void, reject: (error: Error) => void}>} */
+  /** @type {Map<string, {resolve: (answer: any) => void, reject: (error: Error) => void,
+   *   tell?: Tell}>} */
   const waiting = new Map();
   /** @type {Set<string>} */
   const unheard = new Set();
@@ -42,7 +46,10 @@ function kernelHost(model, el) {
     waiting.clear();
     emit("summary");
   });
-  const tasks = taskRequests(kernel.send, () => emit("summary"));
+  const tasks = taskRequests(
+    (message) => kernel.send({ ...message, branch }),
+    () => emit("summary"),
+  );
   const summary = () => tasks.amend(model.get("_summary"), kernel.isGone());
 
   model.on("msg:custom", (message) => {
@@ -50,6 +57,7 @@ function kernelHost(model, el) {
     setBusy(false);
     if (message.type === "heard") return;
     const asker = waiting.get(message.id);
+    if (message.type === "progress") return asker?.tell?.(message.activity);
     waiting.delete(message.id);
     if (message.type === "answer") asker?.resolve(message.answer);
     else asker?.reject(new Error(message.error));
@@ -57,10 +65,14 @@ function kernelHost(model, el) {
   model.on("change:_summary", () => {
     // Graphs show findings and cases go by their position, so new findings outdate both.
     const { length } = model.get("_summary").findings;
-    const stale = findings !== length;
+    const stale = findings !== length || branch !== onShow();
     findings = length;
-    for (const key of cache.keys()) if (stale && /^\["(graph|case)"/.test(key)) cache.delete(key);
-    emit("summary");
+    for (const key of cache.keys())
+      if (stale && /^\[\d+,"(graph|case)"/.test(key)) cache.delete(key);
+    if (branch === onShow()) return emit("summary");
+    const old = events;
+    [branch, events] = [onShow(), new EventTarget()];
+    old.dispatchEvent(new Event("replaced"));
   });
   for (const trait of ["stage", "view", "op"]) {
     model.on(`change:${trait}`, () => {
@@ -69,27 +81,33 @@ function kernelHost(model, el) {
     });
   }
 
-  /** @type {(question: unknown[], signal?: AbortSignal) => Promise<any>} */
-  const send = (question, signal) =>
+  /**
+   * @param {{type: "ask" | "change", branch: number, question: unknown[]}} message
+   * @param {AbortSignal} [signal]
+   * @param {Tell} [tell]
+   * @returns {Promise<any>}
+   */
+  const send = (message, signal, tell) =>
     new Promise((resolve, reject) => {
       if (kernel.isGone()) return reject(new Error(GONE));
       const id = Math.random().toString(36).slice(2);
-      waiting.set(id, { resolve, reject });
+      waiting.set(id, { resolve, reject, tell });
       unheard.add(id);
-      kernel.send({ type: "ask", id, question });
+      kernel.send({ ...message, id });
       setTimeout(() => unheard.has(id) && setBusy(true), BUSY_AFTER_MS);
       signal?.addEventListener("abort", () => {
         if (!waiting.delete(id)) return;
-        cache.delete(JSON.stringify(question));
+        cache.delete(JSON.stringify([message.branch, ...message.question]));
         kernel.send({ type: "withdraw", id });
         reject(signal.reason);
       });
     });
 
-  return {
+  /** @type {(own: number, ownEvents: EventTarget) => Host} */
+  const hostOf = (own, ownEvents) => ({
     live: true,
     prefersSplit: () => model.get("_split"),
-    events,
+    events: ownEvents,
     summary,
     busy: () => busy,
     stop: tasks.stop,
@@ -102,6 +120,7 @@ function kernelHost(model, el) {
     }),
     /** @param {Position} position */
     report({ stage, op, view }) {
+      if (ownEvents !== events) return;
       reporting = true;
       model.set("stage", stage);
       model.set("op", op > 0 ? op - 1 : null);
@@ -109,21 +128,27 @@ function kernelHost(model, el) {
       kernel.saveChanges();
       reporting = false;
     },
-    ask(question, signal) {
-      const key = JSON.stringify(question);
+    ask(question, signal, tell) {
+      const key = JSON.stringify([own, ...question]);
       const preloaded = model.get("_preloaded")[key];
       const answer =
-        cache.get(key) ?? (preloaded ? Promise.resolve(preloaded) : send(question, signal));
+        cache.get(key) ??
+        (preloaded
+          ? Promise.resolve(preloaded)
+          : send({ type: "ask", branch: own, question }, signal, tell));
       cache.delete(key);
       cache.set(key, answer);
       answer.catch(() => cache.get(key) === answer && cache.delete(key));
       if (cache.size > CACHED_ANSWERS) cache.delete([...cache.keys()][0]);
       return answer;
     },
-  };
+    change: (question, signal, tell) =>
+      send({ type: "change", branch: own, question }, signal, tell),
+  });
+  return () => hostOf(branch, events);
 }
 
 /** @param {{model: Model, el: HTMLElement}} context */
 export function render({ model, el }) {
-  return mount(el, kernelHost(model, el));
+  return mount(el, kernelHosts(model, el));
 }

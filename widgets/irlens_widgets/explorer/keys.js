@@ -26,15 +26,25 @@ const CARD = [
   ["Esc", "clear the selection; with none, back to the notebook"],
 ];
 
-/** @param {{name: string, key?: string}[]} views */
-export function keyCard(views) {
+const WITH_A_KERNEL = [
+  ["Ctrl+Enter", "in Edit, run the rest of the pipeline"],
+  ["Shift+E", "change the passes: Space switches one, Alt+↑ ↓ move it"],
+];
+
+/**
+ * @param {{name: string, key?: string}[]} views
+ * @param {boolean} live
+ */
+export function keyCard(views, live) {
   const letters = views.map(({ key }) => key?.toUpperCase()).join(" ");
-  const rows = [[letters, views.map(({ name }) => name).join(", ")], ...CARD].flatMap(
-    ([keys, what]) => [
-      h("dt", {}, ...keys.split(" ").map((key) => h("kbd", {}, key))),
-      h("dd", {}, what),
-    ],
-  );
+  const rows = [
+    [letters, views.map(({ name }) => name).join(", ")],
+    ...CARD,
+    ...(live ? WITH_A_KERNEL : []),
+  ].flatMap(([keys, what]) => [
+    h("dt", {}, ...keys.split(" ").map((key) => h("kbd", {}, key))),
+    h("dd", {}, what),
+  ]);
   return h("dl", { class: "card", hidden: true }, ...rows);
 }
 

@@ -42,7 +42,7 @@ export function matches(text, query) {
 }
 
 /**
- * @param {Scene} scene
+ * @param {Pick<Scene, "code" | "op" | "argument">} scene
  * @param {number} line
  * @param {[Span[], string][]} layers  stretches to mark, each with its class
  */

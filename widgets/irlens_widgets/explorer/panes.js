@@ -4,11 +4,12 @@ import { fill, h, icon } from "../common/dom.js";
 import { ROOMY_TEXT } from "./display.js";
 
 /** @import { Display } from "./display.js" */
-/** @import { Store } from "./store.js" */
+/** @import { Workbench } from "./workbench/workbench.js" */
 
 /** Sizes in pixels. */
 const PASSES = 256;
 const NARROW_PASSES = 184;
+const EDITED_PASSES = 280;
 const INSPECTOR = 264;
 const INSPECTOR_BELOW = 156;
 const FOLDED = 26;
@@ -127,10 +128,10 @@ class Pane {
 
 /**
  * @param {HTMLElement} frame
- * @param {Store} store
+ * @param {Workbench} bench
  * @param {Display} display
  */
-export function panes(frame, store, display) {
+export function panes(frame, bench, display) {
   const passes = new Pane("passes", "[", resized);
   const inspector = new Pane("inspector", "]", resized);
   frame.querySelector(".irl-centre")?.before(passes.button, passes.divider);
@@ -139,9 +140,13 @@ export function panes(frame, store, display) {
   function arrange() {
     const [width, height] = [frame.clientWidth, frame.clientHeight];
     if (!width) return;
+    const { store, editsPipeline } = bench;
+    // These views need the room, and select nothing for the inspector to show.
+    const isTwoRuns = store.view === "compare";
+    const needsRoom = isTwoRuns || store.view === "applies" || store.view === "edit";
     display.room.frame = width;
     const isDouble = { ad: true, diff: display.splits, code: display.showsSource }[store.view];
-    const texts = isDouble ? 2 : 1;
+    const texts = isDouble || isTwoRuns ? 2 : 1;
     // The user's sizes play no part in this, or the inspector would jump during a drag.
     const isBelow = (width - PASSES - INSPECTOR) / texts < ROOMY_TEXT;
     frame.classList.toggle("irl-stacked", isBelow);
@@ -149,14 +154,18 @@ export function panes(frame, store, display) {
 
     const entry = store.scene?.entry;
     passes.draw(frame, {
-      isFolded: passes.chosenFold ?? (width - NARROW_PASSES) / texts < CRAMPED_TEXT,
-      size: passes.chosenSize.width ?? (isBelow ? NARROW_PASSES : PASSES),
+      isFolded:
+        passes.chosenFold ??
+        (!editsPipeline && (isTwoRuns || (width - NARROW_PASSES) / texts < CRAMPED_TEXT)),
+      size:
+        passes.chosenSize.width ??
+        (editsPipeline ? EDITED_PASSES : isBelow ? NARROW_PASSES : PASSES),
       most: width - SMALLEST_CENTRE - (isBelow ? 0 : SMALLEST),
       label: entry ? `Passes · ${entry.id} ${entry.name}` : "Passes",
     });
     const chosen = inspector.chosenSize;
     inspector.draw(frame, {
-      isFolded: inspector.chosenFold ?? false,
+      isFolded: inspector.chosenFold ?? needsRoom,
       size: isBelow ? (chosen.height ?? INSPECTOR_BELOW) : (chosen.width ?? INSPECTOR),
       most: (isBelow ? height - SMALLEST : width - passes.size) - SMALLEST_CENTRE,
       label: "Inspector",
@@ -168,7 +177,7 @@ export function panes(frame, store, display) {
   function resized() {
     const before = `${display.wraps} ${display.splits}`;
     arrange();
-    if (before !== `${display.wraps} ${display.splits}`) store.changed();
+    if (before !== `${display.wraps} ${display.splits}`) bench.store.changed();
   }
 
   new ResizeObserver(() => requestAnimationFrame(resized)).observe(frame);

@@ -280,12 +280,16 @@ export class Store extends EventTarget {
    * @param {number} most  rewrites, if it is a pattern step
    */
   async open(id, most) {
-    await this.#attempt(async () => {
-      const inner = await this.#askPatiently(["inner", Number(id), most]);
-      for (const entry of inner.stages) this.#entries.set(entry.id, entry);
-      this.opened.set(id, inner);
-    });
+    await this.#attempt(async () =>
+      this.showInner(id, await this.#askPatiently(["inner", Number(id), most])),
+    );
   }
+
+  /** @type {(id: string, inner: Inner) => void} */
+  showInner = (id, inner) => {
+    for (const entry of inner.stages) this.#entries.set(entry.id, entry);
+    this.opened.set(id, inner);
+  };
 
   /** @returns {Promise<SourceFile[]>} */
   async sourceFiles() {

@@ -1,5 +1,7 @@
 /** The data that the views get from a host. irlens/api/session/answers.py explains each field. */
 
+/** @import { Overview, WorkbenchAnswers } from "./workbench/types.js" */
+
 /**
  * A long list of few distinct values: item `i` is `pool[at[i]]`.
  * @template T
@@ -43,7 +45,8 @@
  *   pipeline: string, state: "running" | "done" | "broken", error: string | null,
  *   stages: StageEntry[], pending: string[], failure: Failure | null, findings: Finding[],
  *   landmarks: Record<Landmark, string | null>, overlays: Overlay[], task: Task | null,
- *   covered: string[], verified: Record<string, "same" | "differs"> | null}} Summary
+ *   covered: string[], verified: Record<string, "same" | "differs"> | null,
+ *   workbench?: Overview}} Summary
  */
 
 /** @typedef {[tiles: number[], devices: number[][], text: string]} Sharding */
@@ -155,7 +158,7 @@
  */
 
 /**
- * @typedef {object} Answers
+ * @typedef {object} RunAnswers
  * @property {Tape} tape
  * @property {{loops: [words: string, measured: Measured | null][]}} checkpointing
  * @property {{figures: Figure[]}} temporaries
@@ -179,10 +182,12 @@
  * @property {{op: number, text: string}} parting
  */
 
+/** @typedef {RunAnswers & WorkbenchAnswers} Answers */
+/** @typedef {(activity: string) => void} Tell  hears what the kernel is doing */
 /** @typedef {{stage: number, op: number, view: string}} Position */
 
 /**
- * All that the views know of the world.
+ * All that the views know of the world. It is about one run, and is replaced with that.
  * @typedef {object} Host
  * @property {boolean} live  whether there are compilers behind it
  * @property {() => boolean} prefersSplit  a diff side by side, however narrow
@@ -190,12 +195,14 @@
  * @property {() => Position} position  where the host wants the explorer to be
  * @property {(position: Position) => void} report  where the user has taken it
  * @property {<K extends keyof Answers>(question: [K, ...(string | number)[]],
- *   signal?: AbortSignal) => Promise<Answers[K]>} ask  cached
+ *   signal?: AbortSignal, tell?: Tell) => Promise<Answers[K]>} ask  cached
+ * @property {(change: unknown[], signal: AbortSignal, tell: Tell) => Promise<unknown>} change  to
+ *   the experiments
  * @property {() => boolean} busy  whether questions are waiting for a running cell
  * @property {() => void} stop  ends the run
  * @property {(task: string, ...about: (string | number)[]) => void} start  long work
  * @property {() => void} cancel  that work
- * @property {EventTarget} events  "summary", "busy", "position" and "selection"
+ * @property {EventTarget} events  "summary", "busy", "position", "selection" and "replaced"
  */
 
 export {};

@@ -81,6 +81,7 @@ function pageHost({ summary, position, answers, errors }) {
     stop() {},
     start() {},
     cancel() {},
+    async change() {},
     async ask(question) {
       const answer = nearest(question);
       if (answer) return answer;
@@ -93,6 +94,7 @@ function pageHost({ summary, position, answers, errors }) {
 export async function render() {
   const bytes = Uint8Array.from(atob(document.body.dataset.trace ?? ""), (c) => c.charCodeAt(0));
   const unpacked = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
-  mount(document.body, pageHost(await new Response(unpacked).json()));
+  const host = pageHost(await new Response(unpacked).json());
+  mount(document.body, () => host);
   /** @type {HTMLElement | null} */ (document.querySelector(".irlens"))?.focus();
 }

@@ -130,6 +130,8 @@ class Session:
         for overlay in overlays.REGISTRY:
             if overlay.is_on and overlay.depends_on == "findings" and self.findings:
                 questions.append(["marks", new, overlay.name, NONE, len(self.findings)])
+        if view == "edit":
+            questions.append(["editable", stages.id_of(stage), len(self.findings)])
         if view == "ad" and stage.previous:
             questions += [*self.first_screen(stage.previous, "code"), ["sources"]]
         return questions

@@ -1,6 +1,7 @@
 /** Hand text and files to the user. Nothing leaves the browser. */
 
-import { download, h, messageOf } from "../../common/dom.js";
+import { download, downloadFile, h, messageOf } from "../../common/dom.js";
+import { menuButton } from "./menu.js";
 
 /** @import { Store } from "../store.js" */
 
@@ -19,7 +20,7 @@ async function copy(text) {
 }
 
 /** @type {(store: Store, error: unknown) => void} */
-function complain(store, error) {
+export function complain(store, error) {
   store.error = messageOf(error);
   store.changed();
 }
@@ -35,7 +36,7 @@ export function copyButton(store, label, text) {
     button.textContent = "Copied";
     setTimeout(() => (button.textContent = label), FEEDBACK_MS);
   }
-  const button = h("button", { onclick }, label);
+  const button = h("button", { "data-stays": true, onclick }, label);
   return button;
 }
 
@@ -59,42 +60,15 @@ export function exportMenu(store) {
     h("button", { title, hidden: !host.live, onclick: () => store.make(task) }, label),
   );
   const copier = copyButton(store, "Copy this stage", text);
-  const menu = h(
-    "div",
-    { class: "card menu", hidden: true },
-    ...tasks,
-    h("button", { onclick: save }, "Download this stage (.mlir)"),
-    copier,
-  );
-  /** @type {(open: boolean) => unknown} */
-  const show = (open) => {
-    menu.hidden = !open;
-    button.ariaExpanded = String(open);
-  };
-  const button = h("button", { onclick: () => show(!!menu.hidden) }, "Export");
-  const element = h("span", {}, button, menu);
-  menu.addEventListener("click", ({ target }) => {
-    if (target === copier) return;
-    show(false);
-    button.focus();
-  });
-  element.addEventListener("focusout", ({ relatedTarget }) => {
-    if (!(relatedTarget instanceof Node && element.contains(relatedTarget))) show(false);
-  });
+  const saver = h("button", { onclick: save }, "Download this stage (.mlir)");
+  const element = menuButton("Export", () => [...tasks, saver, copier]);
 
   store.watch(() => {
     const { state, task, filesMade } = store.summary;
     for (const item of tasks) item.disabled = state !== "done" || !!task?.activity;
     if (store.awaitedFile !== filesMade) return;
     store.awaitedFile = -1;
-    host.ask(["file", filesMade]).then(
-      (file) =>
-        download(
-          file.name,
-          Uint8Array.from(atob(file.base64), (c) => c.charCodeAt(0)),
-        ),
-      (error) => complain(store, error),
-    );
+    host.ask(["file", filesMade]).then(downloadFile, (error) => complain(store, error));
   });
   return element;
 }

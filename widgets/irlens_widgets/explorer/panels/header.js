@@ -47,10 +47,10 @@ function verdict({ summary, host }) {
 
 /**
  * @param {Store} store
- * @param {HTMLElement} exporter
+ * @param {HTMLElement[]} menus
  * @param {HTMLElement[]} actions
  */
-export function header(store, exporter, ...actions) {
+export function header(store, menus, ...actions) {
   const live = h("div", { class: "contents" });
   store.watch(() => {
     const { title, mode, pipeline, stages, pending, landmarks, state, task } = store.summary;
@@ -120,7 +120,7 @@ export function header(store, exporter, ...actions) {
     "header",
     { class: "header" },
     live,
-    exporter,
+    ...menus,
     h("span", { class: "buttons" }, ...actions),
   );
 }

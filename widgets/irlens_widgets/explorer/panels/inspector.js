@@ -6,6 +6,7 @@ import { inColour } from "../legend.js";
 import { lineText } from "../line.js";
 import { history } from "../lineage.js";
 import { isDerivative } from "../scene.js";
+import { makerSection } from "../workbench/patterns.js";
 import { activitySection, idleSection } from "./activity.js";
 import { aboutArgument } from "./argument.js";
 import { launchTable, shardingPicture } from "./placement.js";
@@ -154,6 +155,7 @@ function aboutOp(store, scene) {
         link(() => store.jump(primal, home), "primal op", "before AD", "primal"),
       ),
     adjointSection(store, scene),
+    makerSection(store, scene),
     section("Text", h("div", { class: "snippet" }, lineText(scene, code.starts[op]))),
   ];
 }

@@ -1,6 +1,7 @@
 /** The pass list, with runs of unchanged passes folded. */
 
 import { duration, fill, h, icon, plural, signed } from "../../common/dom.js";
+import { rewriteNames } from "../workbench/patterns.js";
 
 /** @import { Store } from "../store.js" */
 /** @import { Failure, StageEntry } from "../types.js" */
@@ -27,6 +28,7 @@ export function passList(store) {
   });
   /** @type {Set<string>} the first stage of each run that the user unfolded */
   const unfolded = new Set();
+  const patterns = rewriteNames(store);
   let revealed = "";
   let listed = false;
   /** @type {string[]} */
@@ -120,7 +122,8 @@ export function passList(store) {
     );
     const classes = ["pass", changed || !previous ? "" : "idle", id.includes(".") ? "inner" : ""];
     const change = delta ? signed(delta) : changed && delta === 0 ? "~" : "";
-    const title = `${name}: ${plural(ops, "op")}${previous && !changed ? ", unchanged" : ""}`;
+    const pattern = patterns.of(id);
+    const title = `${pattern ? `${pattern}, ` : ""}${name}: ${plural(ops, "op")}${previous && !changed ? ", unchanged" : ""}`;
     return h(
       "div",
       {
@@ -132,7 +135,7 @@ export function passList(store) {
         onclick: () => store.go(id),
       },
       h("span", { class: "index" }, id.replace(/\d+\./, ".")),
-      h("span", { class: "name" }, name),
+      h("span", { class: "name" }, pattern ?? name),
       entry.opens && opener(id),
       worst && h("span", { class: worst.severity, title: worst.message }, icon(worst.severity)),
       h("span", { class: `delta ${Number(delta) > 0 ? "more" : "fewer"}` }, change),
@@ -212,6 +215,7 @@ export function passList(store) {
     if (!inner) return [];
     return [
       ...(inner.note ? [h("p", { class: "pass inner later wrapped" }, inner.note)] : []),
+      ...patterns.rows(id),
       ...rows(inner.stages, [store.stage]),
       ...(inner.more ? [moreRow(id, inner.stages.length)] : []),
       ...(inner.failure ? [failureRow(inner.failure, `${id}.`)] : []),

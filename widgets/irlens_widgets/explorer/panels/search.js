@@ -1,6 +1,7 @@
 /** The search box. A match selects its op, so that every view follows. */
 
 import { h } from "../../common/dom.js";
+import { allStages } from "../workbench/everywhere.js";
 
 /** @import { Store } from "../store.js" */
 
@@ -41,6 +42,8 @@ export function searchBox(store, ownFinder) {
     "aria-label": "Search this stage",
     spellcheck: "false",
   });
+  const everywhere = allStages(store, () => move(0));
+  everywhere.hidden = true;
   /** @type {number[]} */
   let found = [];
   /** What `found` was computed from. */
@@ -56,6 +59,7 @@ export function searchBox(store, ownFinder) {
     const position = found.indexOf(finder?.here ?? -1) + 1;
     const words = position ? `${position} of ${found.length}` : `${found.length} found`;
     count.textContent = query ? words : "";
+    everywhere.hidden = !query.trim() || !store.host.live;
     return finder;
   }
 
@@ -79,6 +83,6 @@ export function searchBox(store, ownFinder) {
     "keydown",
     (event) => event.key === "Enter" && move(event.shiftKey ? -1 : 1),
   );
-  const element = h("span", { class: "search" }, count, input);
+  const element = h("span", { class: "search" }, count, everywhere, input);
   return { element, update, focus: () => input.select() };
 }

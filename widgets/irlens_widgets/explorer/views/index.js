@@ -8,3 +8,7 @@ export { view as values } from "./values.js";
 export { view as tape } from "./tape.js";
 export { view as cause } from "./cause.js";
 export { view as repair } from "./repair.js";
+export { view as edit } from "./edit.js";
+export { view as applies } from "./applies.js";
+export { view as compare } from "./compare.js";
+export { view as releases } from "./releases.js";
