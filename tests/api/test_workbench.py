@@ -90,7 +90,11 @@ def test_steps_are_switched_moved_added_and_given_options(user):
         new | {"passes": "sccp", "typed": True},
     ]
     user.do("rearrange", steps, ["abs_positive_simplify"])
-    assert user.trace.steps == ["canonicalize{max-iterations=3}", support.patterns("pad_pad"), "sccp"]
+    assert user.trace.steps == [
+        "canonicalize{max-iterations=3}",
+        support.patterns("pad_pad"),
+        "sccp",
+    ]
     assert [step["stage"] for step in user.ask("pipeline")["steps"]] == [1, 2, None, 3]
     assert "stablehlo.abs" in user.trace.final.text
 

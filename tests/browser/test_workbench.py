@@ -56,7 +56,7 @@ def test_a_user_edits_switches_a_pattern_off_goes_back_and_reloads(open_notebook
     button(explorer, "Change").click()
     page.keyboard.type("abs positive")
     explorer.get_by_role("checkbox", name="abs_positive_simplify").uncheck()
-    expect(explorer.locator(".irl-about")).to_have_text("without abs_positive_simplify")
+    expect(explorer.locator(".irl-pipeline")).to_contain_text("without abs_positive_simplify")
     button(explorer, "Verify").click()
     expect(verdict).to_have_text("Verified")
     button(explorer, "Compare").click()

@@ -57,6 +57,7 @@ def test_an_edit_is_set_beside_the_stage_that_it_was_made_from():
     b = a[3].edit(a[3].text.replace("abs", "sine"))
     assert irlens.compare(a, b).parting == (a[3], b[0])
     assert irlens.compare(a[3].edit(a[3].text), a).parting is None
+    assert irlens.compare(a, b.without("cse")).parting.a is a[3]
 
 
 def test_enzymes_gradient_against_jaxs():

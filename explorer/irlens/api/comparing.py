@@ -35,7 +35,7 @@ class ValuesPair(Pair):
 
 class Compared:
     def __init__(self, a: Trace, b: Trace) -> None:
-        self._traces, self._rows = (a, b), alignment.rows(a._run, b._run)
+        self._traces, self._rows = (a, b), alignment.rows(a._run, b._run, _starts(a, b))
         self.pairs = list(map(self._pair, self._rows))
         """The stages after each step. Where only one trace has the step, the other's repeats."""
         self._parting = next((row for row in self._rows if row.differs), None)
@@ -94,6 +94,14 @@ class Compared:
 
         a, b = self._traces
         Explorer(b, against=a).show(instead=repr(self))
+
+
+def _starts(a: Trace, b: Trace) -> tuple[int, int] | None:
+    """For two experiments on one first run: the stage of each at which the later one begins."""
+    if a.experiments is not b.experiments or a._run.from_dumps or b._run.from_dumps:
+        return None
+    start = max(a._plan.start, b._plan.start)
+    return a._plan.stage_at(start), b._plan.stage_at(start)
 
 
 def _cell(stage: StageRecord, step: str, failed: bool) -> str:

@@ -41,17 +41,19 @@ class ValuesParting(NamedTuple):
     sample: Sample
 
 
-def rows(a: Run, b: Run) -> list[Row]:
-    """An experiment that begins at a later stage is set beside the last steps of the other."""
+def rows(a: Run, b: Run, starts: tuple[int, int] | None = None) -> list[Row]:
+    """An experiment that begins at a later stage is set beside the last steps of the other.
+
+    `starts` are the stages that stand side by side first, where that is known.
+    """
     a.wait(), b.wait()
     names = [[step.name for step in run.steps] for run in (a, b)]
     pairs: list[tuple[int | None, int | None]] = []
-    for part in Indel.opcodes(*names):
-        ours, theirs = range(part.src_start, part.src_end), range(part.dest_start, part.dest_end)
-        pairs += zip_longest(ours, theirs)
-    skipped = _skipped(a, b), _skipped(b, a)
-    if any(skipped):
-        pairs = list(zip(*map(range, skipped, map(len, names)), strict=True))
+    skipped = starts or (_skipped(a, b), _skipped(b, a))
+    ours, theirs = (range(n, len(own)) for n, own in zip(skipped, names, strict=True))
+    for part in Indel.opcodes(names[0][skipped[0] :], names[1][skipped[1] :]):
+        here, there = slice(part.src_start, part.src_end), slice(part.dest_start, part.dest_end)
+        pairs += zip_longest(ours[here], theirs[there])
     at = [run.stages[min(n, len(run.stages) - 1)] for run, n in zip((a, b), skipped, strict=True)]
     found = [Row(at[0], at[1], (at[0].name, at[1].name), (not a.began, not b.began))]
     for pair in pairs:

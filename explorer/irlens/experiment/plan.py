@@ -45,6 +45,12 @@ class Plan:
         kept = ((at, _without(self.left_out, step)) for at, step in on)
         return [(at, step) for at, step in kept if step.pipeline]
 
+    def stage_at(self, stage: int) -> int:
+        """Its own stage that stands for one of the first run's."""
+        origins = enumerate((self.entries[at].origin for at, _ in self.running()), 1)
+        earlier = (made for made, origin in origins if origin is not None and origin < stage)
+        return max(earlier, default=0) if stage > self.start else 0
+
     def names(self) -> set[str]:
         """Of all that could be left out."""
         passes = [p for entry in self.entries for p in tree.passes(entry.step.pipeline)]

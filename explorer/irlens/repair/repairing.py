@@ -37,7 +37,8 @@ class Outcome:
         too_many = f"Repair stops after {_MOST_ROUNDS} faults."
         return [
             replace(
-                fault, message=f"{fault.message} {self.reasons.get(self.last.identity(fault), too_many)}"
+                fault,
+                message=f"{fault.message} {self.reasons.get(self.last.identity(fault), too_many)}",
             )
             for fault in self.last.faults
         ]
@@ -120,7 +121,9 @@ def _judge(now: Attempt, attempt: Attempt, fault: Finding, remedy: Remedy) -> tu
     if any(attempt.identity(other)[:3] == now.identity(fault)[:3] for other in shown):
         return "the fault stays", False
     known = set(map(now.identity, now.faults))
-    new = [f for f in shown if attempt.identity(f) not in known and f.source in (None, fault.source)]
+    new = [
+        f for f in shown if attempt.identity(f) not in known and f.source in (None, fault.source)
+    ]
     if remedy.graft and any(f.kind == "wrong-gradient" and f.op is None for f in new):
         return "the gradient still differs from JAX's", False
     if new and remedy.kind in ("pipeline", "option") and not attempt.steps_left < now.steps_left:

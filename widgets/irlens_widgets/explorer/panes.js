@@ -10,6 +10,8 @@ import { ROOMY_TEXT } from "./display.js";
 const PASSES = 256;
 const NARROW_PASSES = 184;
 const EDITED_PASSES = 280;
+/** The list beside the diff, in the views that have one. */
+const OWN_LIST = 280;
 const INSPECTOR = 264;
 const INSPECTOR_BELOW = 156;
 const FOLDED = 26;
@@ -146,7 +148,7 @@ export function panes(frame, bench, display) {
     const needsRoom = isTwoRuns || store.view === "applies" || store.view === "edit";
     display.room.frame = width;
     const isDouble = { ad: true, diff: display.splits, code: display.showsSource }[store.view];
-    const texts = isDouble || isTwoRuns ? 2 : 1;
+    const texts = isDouble ? 2 : 1;
     // The user's sizes play no part in this, or the inspector would jump during a drag.
     const isBelow = (width - PASSES - INSPECTOR) / texts < ROOMY_TEXT;
     frame.classList.toggle("irl-stacked", isBelow);
@@ -171,7 +173,9 @@ export function panes(frame, bench, display) {
       label: "Inspector",
     });
     frame.classList.toggle("irl-narrow-passes", passes.size < PASSES - KEY_STEP);
-    display.room.text = (width - passes.size - (isBelow ? 0 : inspector.size)) / texts;
+    const list = isTwoRuns || store.view === "applies" ? OWN_LIST : 0;
+    const centre = width - passes.size - (isBelow ? 0 : inspector.size) - list;
+    display.room.text = centre / (isTwoRuns ? 2 : texts);
   }
 
   function resized() {

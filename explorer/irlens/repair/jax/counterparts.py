@@ -12,8 +12,8 @@ from jax import lax
 
 from irlens.ir import dense
 from irlens.ir.attributes import Attribute
-from irlens.model.errors import Refused
 from irlens.ir.draft import Op
+from irlens.model.errors import Refused
 from irlens.repair.jax.equations import Function
 
 _SAME_NAME = """

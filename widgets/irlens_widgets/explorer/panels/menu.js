@@ -1,6 +1,6 @@
 /** A button that opens a menu under it. */
 
-import { fill, h } from "../../common/dom.js";
+import { fill, h, iconButton } from "../../common/dom.js";
 
 /** @import { Child } from "../../common/dom.js" */
 
@@ -8,8 +8,9 @@ import { fill, h } from "../../common/dom.js";
  * A click on an item closes the menu, unless the item has `data-stays`.
  * @param {string} label
  * @param {() => Child[]} items  asked for each time that it opens
+ * @param {Parameters<typeof iconButton>[0]} [picture]  in place of the label
  */
-export function menuButton(label, items) {
+export function menuButton(label, items, picture) {
   const menu = h("div", { class: "card menu", hidden: true });
   /** @param {boolean} open */
   function show(open) {
@@ -23,7 +24,10 @@ export function menuButton(label, items) {
     menu.style.top = `${bottom - frame.top + 4}px`;
     menu.style.right = `${Math.max(6, Math.min(frame.right - right, room))}px`;
   }
-  const button = h("button", { "data-key": label, onclick: () => show(!!menu.hidden) }, label);
+  const onclick = () => show(!!menu.hidden);
+  const button = picture
+    ? iconButton(picture, label, onclick)
+    : h("button", { "data-key": label, onclick }, label);
   const element = h("span", {}, button, menu);
   menu.addEventListener("click", ({ target }) => {
     if (!(target instanceof Element) || !target.closest("button:not([data-stays])")) return;

@@ -50,7 +50,7 @@ function create(store, display, bench) {
     preview.show(null);
     fetching.run(
       (signal) => store.host.ask(["effect", stage.base, name], signal),
-      (both) => preview.show(both, h("button", { class: "primary", title, onclick }, "Apply")),
+      (both) => preview.show(both, h("button", { class: "go", title, onclick }, "Apply")),
     );
   }
 

@@ -30,9 +30,9 @@ export const view = {
 /** @type {(bench: Workbench) => Content} */
 function create(bench) {
   const words = h("span", { class: "edit-words" });
-  const bringBack = h("button", { hidden: true, onclick: restore }, "Bring back the last edit");
+  const bringBack = h("button", { hidden: true, onclick: restore }, "Bring back my last edit");
   const revert = h("button", { onclick: () => open && replace(open.text) }, "Revert");
-  const runButton = h("button", { class: "primary", title: "Ctrl+Enter", onclick: run }, "Run");
+  const runButton = h("button", { class: "go", title: "Ctrl+Enter", onclick: run }, "Run");
   const tools = h("span", { class: "tools" }, bringBack, revert, runButton);
   const holder = h("div", { class: "editor" });
   const element = h("div", { class: "stack" }, h("div", { class: "banner" }, words, tools), holder);
@@ -95,7 +95,7 @@ function create(bench) {
   function changeText(editor, next) {
     if (open && next.text === sent) {
       // What was run is now the stage's own text. The editor stays as it is, with any later typing.
-      keepDraft(open.digest, open.text, sent, true);
+      keepDraft(open.digest, open.text, sent, next.digest);
       states.delete(open.digest);
       if (editor.text() !== sent) keepDraft(next.digest, sent, editor.text());
       sent = null;

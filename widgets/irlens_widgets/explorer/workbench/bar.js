@@ -16,12 +16,11 @@ const RECIPES = [
 /** @param {Workbench} bench */
 export function experimentBar(bench) {
   const tabs = h("span", { class: "branches", role: "group", "aria-label": "Experiments" });
-  const about = h("span", { class: "about muted" });
   const status = h("span", { class: "change-status", role: "status" });
   const problem = h("div", { class: "change-error", role: "alert" });
   const undo = h("button", { onclick: () => bench.change("undo") }, "Undo");
   const menu = menuButton("Experiment", items);
-  const element = h("div", { class: "experiments" }, tabs, about, status, undo, menu, problem);
+  const element = h("div", { class: "experiments" }, tabs, status, undo, menu, problem);
   let [isRenaming, drawn, said] = [false, "", ""];
 
   function items() {
@@ -104,7 +103,6 @@ export function experimentBar(bench) {
     const state = JSON.stringify([workbench, isRenaming]);
     if (state === drawn) return;
     drawn = state;
-    about.textContent = about.title = bench.shown?.about ?? "";
     fill(tabs, ...own.map(tab));
   }
 

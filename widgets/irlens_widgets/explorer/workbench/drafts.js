@@ -6,21 +6,29 @@
 const PREFIX = "irlens-draft:";
 const MOST_DRAFTS = 40;
 
-/** @typedef {{head: number, tail: number, middle: string, hasRun: boolean, time: number}} Kept */
+/**
+ * @typedef {object} Kept
+ * @property {number} head  how many characters at the start are the original's
+ * @property {number} tail  and at the end
+ * @property {string} middle
+ * @property {string} ranAs  the digest of the edited text once it has been run, else ""
+ * @property {number} time
+ */
 
 /** @type {(key: string) => Kept | null} */
 const read = (key) => JSON.parse(localStorage.getItem(key) ?? "null");
 
-/** @type {(digest: string, original: string) => {text: string, hasRun: boolean} | null} */
-export function draftOf(digest, original) {
+/**
+ * If the edit was run, and then edited further, this is the last text of that series.
+ * @type {(digest: string, original: string, since?: number) => {text: string, hasRun: boolean} | null}
+ */
+export function draftOf(digest, original, since = 0) {
   try {
     const kept = read(PREFIX + digest);
-    if (!kept) return null;
-    const { head, tail, middle, hasRun } = kept;
-    return {
-      text: original.slice(0, head) + middle + original.slice(original.length - tail),
-      hasRun,
-    };
+    if (!kept || kept.time <= since) return null;
+    const { head, tail, middle, ranAs, time } = kept;
+    const text = original.slice(0, head) + middle + original.slice(original.length - tail);
+    return { text: (ranAs && draftOf(ranAs, text, time)?.text) || text, hasRun: !!ranAs };
   } catch {
     return null; // The browser allows no storage, which `keepDraft` will tell.
   }
@@ -28,10 +36,10 @@ export function draftOf(digest, original) {
 
 /**
  * Only what lies between the first and the last change is stored.
- * @type {(digest: string, original: string, text: string, hasRun?: boolean) => boolean} whether it
+ * @type {(digest: string, original: string, text: string, ranAs?: string) => boolean} whether it
  *   could be
  */
-export function keepDraft(digest, original, text, hasRun = false) {
+export function keepDraft(digest, original, text, ranAs = "") {
   const most = Math.min(original.length, text.length);
   let [head, tail] = [0, 0];
   while (head < most && original[head] === text[head]) head++;
@@ -42,7 +50,7 @@ export function keepDraft(digest, original, text, hasRun = false) {
     localStorage.removeItem(PREFIX + digest);
     if (text === original) return true;
     if (isNew) dropOldest();
-    const kept = { head, tail, middle, hasRun, time: Date.now() };
+    const kept = { head, tail, middle, ranAs, time: Date.now() };
     localStorage.setItem(PREFIX + digest, JSON.stringify(kept));
     return true;
   } catch {
@@ -54,7 +62,7 @@ export function keepDraft(digest, original, text, hasRun = false) {
 function dropOldest() {
   const all = Object.keys(localStorage)
     .filter((key) => key.startsWith(PREFIX))
-    .map((key) => ({ key, hasRun: false, time: 0, ...read(key) }))
-    .sort((a, b) => Number(a.hasRun) - Number(b.hasRun) || b.time - a.time);
+    .map((key) => ({ key, ranAs: "", time: 0, ...read(key) }))
+    .sort((a, b) => Number(!b.ranAs) - Number(!a.ranAs) || b.time - a.time);
   for (const { key } of all.slice(MOST_DRAFTS - 1)) localStorage.removeItem(key);
 }

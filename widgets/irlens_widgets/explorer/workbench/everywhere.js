@@ -26,12 +26,13 @@ export function allStages(store, goToMatch) {
       h("span", { class: "muted" }, plural(count, "op")),
     );
   }
-  return menuButton("All stages", () => {
+  function items() {
     const [list, query] = [h("div", { class: "found-stages" }), store.query];
     slow.run(
       (signal, tell) => store.host.ask(["found", query], signal, tell),
       ({ rows, summary }) => (fill(list, ...rows.map(row)), summary),
     );
     return [slow.element, list];
-  });
+  }
+  return menuButton("Search all stages", items, "layers");
 }

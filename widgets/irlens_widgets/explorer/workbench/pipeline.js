@@ -197,7 +197,7 @@ export function pipelineEditor(bench) {
     );
     if (!options || index !== current || options.step.name !== step.name) return [row];
     const hint = h("span", { class: "muted" }, "name{key=value other=value}");
-    const set = h("button", { class: "primary", onclick: setOptions }, "Set");
+    const set = h("button", { class: "go", onclick: setOptions }, "Set");
     return [row, h("div", { class: "options" }, options.box, hint, set)];
   }
 

@@ -47,13 +47,18 @@ export function matching(query, listsPatterns, { steps, leftOut }, choices, to) 
       : [];
   const own = [...new Set(steps.flatMap((step) => step.patterns))].sort();
   const found = own.filter(matches);
-  const known = query && choices ? [...choices.passes, ...choices.patterns] : [];
-  const additions = known.filter(matches);
-  const isSpelledOut = /^\S+$|[{(]/.test(query) && (!additions.length || query.includes("-"));
-  if (isSpelledOut && !additions.includes(query) && !found.length) additions.push(query);
+  const [passes, patterns] = [choices?.passes, choices?.patterns].map((all) =>
+    query && all ? all.filter(matches) : [],
+  );
+  // Any pass of the compiler can be typed in full, with its options.
+  const isUnknown = !passes.length && !patterns.length && !found.length;
+  const isSpelledOut =
+    /[{(]/.test(query) || (/^\S+$/.test(query) && (isUnknown || query.includes("-")));
+  if (isSpelledOut && !passes.includes(query)) passes.push(query);
   return [
+    ...group(`Add a pass after ${to.after}`, passes.map(addRow)),
     ...group(`Patterns in use: ${found.length} of ${own.length}`, found.map(switchRow)),
-    ...group(`Add after ${to.after}`, additions.map(addRow)),
-    !found.length && !additions.length && h("p", { class: "muted" }, "No name holds these words."),
+    ...group(`Add a pattern after ${to.after}`, patterns.map(addRow)),
+    isUnknown && !isSpelledOut && h("p", { class: "muted" }, "No name holds these words."),
   ];
 }

@@ -13,8 +13,6 @@ export class Workbench extends EventTarget {
   editsPipeline = false;
   /** @type {string | null} the id of the branch that Compare sets beside the one on show */
   against = null;
-  /** @type {Promise<unknown>} */
-  #queue = Promise.resolve();
 
   /** @param {Store} store  of the run on show; each run gets a new one */
   constructor(store) {
@@ -42,19 +40,20 @@ export class Workbench extends EventTarget {
   }
 
   /**
-   * Make or amend an experiment, or go to another. Changes are made in turn.
+   * Make or amend an experiment, or go to another. Only going elsewhere waits for an earlier
+   * change: the others are about the run on show, which that change replaces.
    * @param {string} action
    * @param {unknown[]} details
    * @returns {Promise<boolean>} whether it was made
    */
-  change(action, ...details) {
-    const made = this.#queue.then(() => this.#make(action, details));
-    this.#queue = made;
-    return made;
-  }
-
-  /** @type {(action: string, details: unknown[]) => Promise<boolean>} */
-  #make = async (action, details) => {
+  async change(action, ...details) {
+    while (this.pending && action === "switch")
+      await new Promise((resolve) => setTimeout(resolve, 50));
+    if (this.pending) {
+      this.error = "Another change was still being made.";
+      this.store.changed();
+      return false;
+    }
     const pending = { activity: "Working", stop: new AbortController() };
     [this.pending, this.error] = [pending, ""];
     try {
@@ -72,7 +71,7 @@ export class Workbench extends EventTarget {
       this.pending = null;
       this.store.changed();
     }
-  };
+  }
 
   togglePipeline = () => {
     this.editsPipeline = !this.editsPipeline && this.store.host.live;

@@ -191,8 +191,11 @@ class Workbench:
         """If the compiler refuses it or the user cancels, all stays as it was."""
         limits.report("Running the passes")
         trace = self.experiments._carry_out(plan, near.session.trace)
+        session = self._session_of(trace)
         try:
-            session = _settled(self._session_of(trace))
+            if plan.text is not None:  # what an edit shows is read while the passes run
+                session._prepare(["code", "0"])
+            _settled(session)
             limits.raise_if_cancelled()
         except Cancelled:
             trace._run.cancel()
