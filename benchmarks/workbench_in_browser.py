@@ -36,7 +36,7 @@ RUN = """async () => {
 
 
 def main(folder: Path) -> None:
-    file = speed.transformer(folder, 1)
+    file = speed.transformer(folder, 4)
     trace = irlens.load(file)
     stage, edited = trace.before_ad, folder / "before-ad.mlir"
     edited.write_text(stage.text)
