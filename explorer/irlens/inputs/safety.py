@@ -56,6 +56,10 @@ def made_harmless(pipeline: str, module: str) -> tuple[str, tuple[Finding, ...]]
     )
 
 
+def is_harmless(pipeline: str, module: str) -> bool:
+    return "apply_registered_pass" not in module and _danger(pipeline) is None
+
+
 def check_pipeline(text: str, where: str) -> None:
     if reason := _danger(text):
         raise InputError(f"{where} {reason}; {_WAY_OUT}")

@@ -16,7 +16,6 @@ from irlens.workers import parallel
 NEEDS_DENSE_CONSTANTS = "recognize_from_constant"
 """This one pattern crashes on some constants that are not dense."""
 
-_MANY_BYTES = 4 << 20
 
 
 def raising_first(step: Step) -> tree.Pipeline:
@@ -42,45 +41,21 @@ class Recording:
     mark: Callable[[int], str]
     seconds: float
 
-    def make(self, on_event: OnEvent) -> Outcome:
-        """Printing large constants after every step would take far longer than the passes do.
-
-        So the snapshots are then of a run with stand-ins, and are kept only if a run with the real
-        constants and no snapshots ends in the same module.
-        """
+    def make(
+        self, on_event: OnEvent, constants: Mapping[str, bytes], has_stand_ins: bool = False
+    ) -> Outcome:
+        """If `constants` are not all of them, the outcome has the resulting text."""
         pipeline, text_files = self._instrumented()
-        marks = tuple(map(self.mark, range(len(self.steps) + 1)))
-        run = partial(self.compiler.run, self.text, seconds=self.seconds)
-        record = partial(run, snapshots=marks, text_files=text_files)
-        if (
-            sum(len(value) for key, value in self.literals.items() if key in self.text)
-            < _MANY_BYTES
-        ):
-            return record(pipeline, on_event=on_event, constants=self.literals)
-
-        held: list[SnapshotWritten | TextWritten] = []
-
-        def hold(event: SnapshotWritten | TextWritten) -> None:
-            if not held:
-                on_event(event)  # the input is the same either way
-            held.append(event)
-
-        both = (
-            partial(record, tree.rewrite(pipeline, safe_on_stand_ins), on_event=hold),
-            partial(run, steps.join(list(self.steps)), constants=self.literals),
-        )
-        work = (partial(one, want_text=True, short_text=True) for one in both)
-        outcomes = parallel.each(operator.call, work, local=True)
-        ends = {(o.status, syntax.without_locations(o.text).strip()) for o in outcomes}
-        if len(ends) == 1 and outcomes[1].status == "ok":
-            for event in held[1:]:
-                on_event(event)
-            return replace(outcomes[1], text="")
-        repeats = held[:1]
-        return record(
-            pipeline,
-            on_event=lambda event: repeats.clear() if repeats else on_event(event),
-            constants=self.literals,
+        return self.compiler.run(
+            self.text,
+            tree.rewrite(pipeline, safe_on_stand_ins) if has_stand_ins else pipeline,
+            seconds=self.seconds,
+            snapshots=tuple(map(self.mark, range(len(self.steps) + 1))),
+            text_files=text_files,
+            want_text=has_stand_ins,
+            short_text=has_stand_ins,
+            on_event=on_event,
+            constants=constants,
         )
 
     def _instrumented(self) -> tuple[tree.Pipeline, tuple[str, ...]]:

@@ -13,6 +13,7 @@ from irlens.model.snapshot import MARK_PREFIX, Outcome, Snapshot
 from irlens.model.table import INPUT_FILE
 from irlens.pipeline import steps, tree
 from irlens.pipeline.steps import Step
+from irlens.record import large_constants
 from irlens.record.recording import Recording, raw_mark
 from irlens.record.stage import StageRecord
 from irlens.workers import limits, pool
@@ -80,6 +81,14 @@ class Run:
             run._add(module)
         run.outcome = outcome or Outcome("ok")
         return run
+
+    def like(self, earlier: "Run") -> "Run":
+        """End at once, with the stages of a run of the same text, and all that was read of them."""
+        self.literals.update(earlier.literals)
+        self.raw_derivatives |= earlier.raw_derivatives
+        self._add_from(earlier.stages)
+        self.outcome = earlier.outcome
+        return self
 
     def focused_on(self, function: str, up_to: int | None = None) -> "Run":
         """The same stages, or those `up_to` an index, with another function as the one to run."""
@@ -191,7 +200,7 @@ class Run:
             recording = Recording(
                 self.compiler, text, known, left, lambda at: self.mark(first + at), self.seconds
             )
-            outcome = recording.make(self._receive)
+            outcome = large_constants.record(recording, self._receive)
             if outcome.status == "bad-pipeline":
                 said = " ".join(outcome.log.split())[:300]
                 raise PipelineRefused(f"The compiler does not accept this pipeline: {said}")
@@ -207,8 +216,7 @@ class Run:
         other, first = self._shared.run, self._shared.index
         self.literals.update(other.literals)
         self.raw_derivatives |= {i: text for i, text in other.raw_derivatives.items() if i <= first}
-        for stage in other.stages[len(self.stages) : first]:
-            self._add(stage.snapshot or stage.written)
+        self._add_from(other.stages[len(self.stages) : first])
         self._received = first
         return self._shared.generic, first
 
@@ -225,6 +233,11 @@ class Run:
         else:
             index = int(event.name.split(".")[-2])
             self.raw_derivatives[index] = self.raw_derivatives.get(index, "") + event.text
+
+    def _add_from(self, others: Sequence[StageRecord]) -> None:
+        for other in others:
+            self._add(other.snapshot or other.written)
+            self.stages[-1].learn_from(other)
 
     def _add(self, module: Snapshot | Written) -> None:
         index = len(self.stages)

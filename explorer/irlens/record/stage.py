@@ -201,6 +201,13 @@ class StageRecord:
         """Give `remember` its answer, as a saved trace can."""
         self.base._facts[compute] = fact
 
+    def learn_from(self, twin: "StageRecord") -> None:
+        """Take over what was read of the same snapshot in another run, as far as it is the text's."""
+        known = ("_parsed_table", "value_names", "_ops_by_row", "parents", "match", "links")
+        vars(self).update({name: vars(twin)[name] for name in known if name in vars(twin)})
+        if listing_of in twin._facts:
+            self._facts[listing_of] = twin._facts[listing_of]
+
     def inherit(self, compute: Callable[["StageRecord"], Fact]) -> Fact:
         """`compute(stage)`, cached, for a fact that builds on the same fact of earlier stages.
 

@@ -8,6 +8,7 @@ from irlens.inputs.upgrade import upgrading
 from irlens.model.finding import Finding
 from irlens.model.program import Program
 from irlens.pipeline import tree
+from irlens.record import recent
 from irlens.record.recording import NEEDS_DENSE_CONSTANTS, safe_on_stand_ins
 from irlens.record.run import Run
 
@@ -17,7 +18,7 @@ _ELIDED = "dense_resource<__elided__>"
 def start(program: Program, compiler: Compiler, timeout: float | None) -> Run:
     """Begin a run. Only if the compiler cannot take the text is anything done to it."""
     calls.warm("parser")
-    run = Run(program, compiler, timeout).start()
+    run = recent.started(Run(program, compiler, timeout))
     if run.stages[0].snapshot is None:
         run.wait()
         if run.outcome and run.outcome.status == "bad-module" and not compiler.is_missing:

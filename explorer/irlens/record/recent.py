@@ -1,0 +1,48 @@
+"""The last few runs, so that a cell that is run again does not wait for the compiler."""
+
+import threading
+from collections.abc import Hashable
+
+from irlens.engine import enzyme_home
+from irlens.inputs import safety
+from irlens.record.run import Run
+from irlens.workers import limits
+
+_MOST_RUNS = 8
+_MOST_OPS = 250_000
+"""In the stages of all of them. A stage that has been read takes about a kilobyte an op."""
+_MOST_CONSTANT_BYTES = 16 << 20
+
+_lock = threading.Lock()
+_runs: dict[Hashable, Run] = {}
+
+
+def started(run: Run) -> Run:
+    """`run`, or its like with the stages of an earlier run of the same text, passes and compiler."""
+    program, compiler = run.program, run.compiler
+    if not safety.is_harmless(program.pipeline, program.text):  # the user wants its side effects
+        return run.start()
+    engine = compiler, enzyme_home.python(compiler.release)
+    key = engine, program.text, program.pipeline, run.seconds, limits.memory_bytes()
+    with _lock:
+        earlier = _runs.pop(key, None)
+    outcome = earlier.outcome if earlier else None
+    # A crash may come from memory that was never set, and need not come again.
+    is_known = outcome is not None and outcome.status in ("ok", "failed")
+    run = run.like(earlier) if earlier and is_known else run.start()
+    if sum(map(len, run.literals.values())) <= _MOST_CONSTANT_BYTES:
+        with _lock:
+            _runs[key] = run
+            while len(_runs) > _MOST_RUNS or (len(_runs) > 1 and _ops() > _MOST_OPS):
+                del _runs[next(iter(_runs))]
+    return run
+
+
+def forget() -> None:
+    with _lock:
+        _runs.clear()
+
+
+def _ops() -> int:
+    stages = (stage for run in _runs.values() for stage in list(run.stages))
+    return sum(stage.op_count for stage in stages if stage.snapshot and stage.base is stage)
