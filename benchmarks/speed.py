@@ -2,7 +2,8 @@
 
 python benchmarks/speed.py [PART ...] [--model-explorer PYTHON]
 
-The parts are load, explorer, scale and constants. PYTHON has ai-edge-model-explorer installed.
+The parts are load, explorer, verify, again, constants, scale and applicable.
+PYTHON has ai-edge-model-explorer installed.
 """
 
 import argparse
@@ -13,14 +14,18 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import jax.numpy as jnp
 import numpy as np
 
 import irlens
+from irlens.api.session.session import Session
 from irlens.benchmark import suite
 from irlens.pipeline import steps, tree
+from irlens.record import recent
+from irlens.workers import pool
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 import in_browser
@@ -33,9 +38,13 @@ import enzyme_ad
 sys.path.insert(0, os.path.join(enzyme_ad.__path__[0], "jax"))
 import enzyme_call
 text = open(sys.argv[1]).read()
+os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
 start = time.perf_counter()
 for pipeline in json.load(sys.stdin):
-    text = enzyme_call.run_pass_pipeline([], text, pipeline)[1]
+    try:
+        text = enzyme_call.run_pass_pipeline([], text, pipeline)[1]
+    except (RuntimeError, ValueError):
+        break
     text = text.replace("func.func private @main", "func.func @main")
 print(time.perf_counter() - start)
 """
@@ -50,7 +59,7 @@ def view(file, pipeline, *questions):
         json.dumps(answers.ask(name, *arguments))
     return answers.trace
 questions = json.loads(sys.argv[3])
-view("func.func @main() { return }", "all", ["code", "0"], ["graph", "0", -1, -1, -1])
+view("func.func @main() { return }", "all", ["code", "0"], ["graph", "0", -1, -1, -1, ""])
 me, peak, disk = psutil.Process(), [0], [0]
 def watch():
     while True:
@@ -61,7 +70,7 @@ before, used = me.memory_info().rss, psutil.disk_usage(sys.argv[4]).used
 threading.Thread(target=watch, daemon=True).start()
 start = time.perf_counter()
 trace = view(sys.argv[1], sys.argv[2], *questions)
-assert trace.final
+trace.findings
 print(json.dumps([time.perf_counter() - start, peak[0] - before, max(0, disk[0] - used)]))
 if sys.argv[5:]:
     trace.save(sys.argv[5])
@@ -83,6 +92,12 @@ def timed(work: Callable[[], object]) -> float:
     start = time.perf_counter()
     work()
     return time.perf_counter() - start
+
+
+def afresh() -> None:
+    """Forget earlier runs, and push the last file out of the reader's memory."""
+    recent.forget()
+    irlens.load("func.func @main() { return }", "none").stages  # noqa: B018
 
 
 def written(folder: Path, name: str, loss: Callable[..., object], args: tuple) -> Path:
@@ -107,7 +122,7 @@ def load(folder: Path) -> None:
         most = max(stage._record.op_count for stage in trace)
         rounds = [
             (
-                timed(lambda file=file: irlens.load(file).findings),
+                afresh() or timed(lambda file=file: irlens.load(file).findings),
                 bare(file, trace.pipeline),
                 bare(file, *singles),
             )
@@ -124,7 +139,7 @@ def load(folder: Path) -> None:
 def scale(folder: Path) -> None:
     """Enzyme's own time grows faster than the module, so this is of one cheap pass."""
     questions = json.dumps(
-        [["code", "0"], ["code", "1"], ["diff", "0", "1"], ["graph", "1", -1, -1, -1]]
+        [["code", "0"], ["code", "1"], ["diff", "0", "1"], ["graph", "1", -1, -1, -1, ""]]
     )
     small, large = (
         json.loads(python(VIEW, transformer(folder, layers), "cse", questions, folder))
@@ -139,32 +154,91 @@ def scale(folder: Path) -> None:
 def constants(folder: Path) -> None:
     random = np.random.default_rng(0)
     weights = [random.standard_normal((1024, 1024), np.float32) / 32 for _ in range(24)]
+    firsts = {
+        "as they are": lambda x: x @ weights[0],
+        "one is folded": lambda x: x @ jnp.asarray(weights[0].ravel()).reshape(1024, 1024),
+        "a pass fails": lambda x: jnp.tan(x @ weights[0]),
+    }
+    for name, first in firsts.items():
 
-    def loss(x):
-        for weight in weights:
-            x = jnp.tanh(x @ weight)
-        return x.sum()
+        def loss(x, first=first):
+            x = first(x)
+            for weight in weights[1:]:
+                x = jnp.tanh(x @ weight)
+            return x.sum()
 
-    file, saved = written(folder, "weights", loss, (np.ones((8, 1024), "f"),)), folder / "saved"
-    seconds, memory, disk = json.loads(python(VIEW, file, "all", '[["code", "0"]]', folder, saved))
-    whole = bare(file, irlens.load("module {}\n").pipeline)
+        file, saved = written(folder, "weights", loss, (np.ones((8, 1024), "f"),)), folder / "saved"
+        viewed = python(VIEW, file, "all", '[["code", "0"]]', folder, saved)
+        seconds, memory, disk = json.loads(viewed)
+        whole = bare(file, irlens.load("module {}\n").pipeline)
+        print(
+            f"100 MB of constants, {name}: {seconds / whole:.2f} times the bare time; "
+            f"{disk >> 20} MB on disk, {saved.stat().st_size >> 20} MB saved; "
+            f"the process grew by {memory >> 20} MB",
+            flush=True,
+        )
+
+
+def verify(_: Path) -> None:
+    def with_a_new_xla(work: Callable[[], object]) -> float:
+        pool.stop_idle()
+        irlens.trace(jnp.sin, 1.0, ad="reverse").verify()
+        return timed(work)
+
+    models_ = {"MLP": models.mlp(), **{f"{n} layers": models.transformer(n) for n in (1, 11)}}
+    for name, (loss, args) in models_.items():
+        trace = irlens.trace(loss, *args, ad="reverse")
+        trace.findings  # noqa: B018
+        checking, final = with_a_new_xla(trace.verify), with_a_new_xla(trace.final.run)
+        print(f"verify, {name}: {checking / final:.1f} times final.run", flush=True)
+
+
+def again(folder: Path) -> None:
+    """From the call to the diff of AD, as the explorer gets it."""
+
+    def to_first_diff(begin: Callable[[], irlens.Trace]) -> None:
+        session = Session(trace := begin())
+        session.settle()
+        stages = [str(stage.base.index) for stage in (trace._run.before_ad, trace._run.after_ad)]
+        for question in (["code", stages[0]], ["code", stages[1]], ["diff", *stages]):
+            json.dumps(session.ask(*question))
+
+    def traced(layers: int) -> irlens.Trace:
+        loss, args = models.transformer(layers)
+        return irlens.trace(loss, *args, ad="reverse")
+
+    for layers in (1, 11, 46):
+        file, ratios = transformer(folder, layers), []
+        for begin in (partial(irlens.load, file), partial(traced, layers)):
+            afresh()
+            first, second = (timed(partial(to_first_diff, begin)) for _ in range(2))
+            ratios.append(second / first)
+        print(f"Again, {layers} layers: load {ratios[0]:.2f}, trace {ratios[1]:.2f}", flush=True)
+
+
+def applicable(folder: Path) -> None:
+    file, ratios = transformer(folder, 1), []
+    for _ in range(4):  # the first also learns the compiler's patterns
+        afresh()
+        trace = irlens.load(file)
+        ratios.append(timed(trace.after_ad.applicable) / bare(file, trace.pipeline))
     print(
-        f"100 MB of constants: {seconds / whole:.2f} times the bare time; {disk >> 20} MB on disk, "
-        f"{saved.stat().st_size >> 20} MB saved; the process grew by {memory >> 20} MB"
+        f"What applies to {len(trace.after_ad.ops)} ops: {statistics.median(ratios[1:]):.1f} times "
+        f"the bare pipeline; {ratios[0]:.1f} the first time"
     )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["load", "explorer", "scale", "constants"])
+    parser.add_argument("parts", nargs="*")
     parser.add_argument("--model-explorer", metavar="PYTHON")
     options = parser.parse_args()
 
     def explorer(folder: Path) -> None:
         in_browser.measure(transformer(folder, 46), folder, options.model_explorer)
 
-    parts = {"load": load, "explorer": explorer, "scale": scale, "constants": constants}
-    for part in options.parts:
+    parts = {f.__name__: f for f in (load, explorer, verify, again, constants, scale, applicable)}
+    for part in options.parts or parts:
         with tempfile.TemporaryDirectory() as folder:
             parts[part](Path(folder))
 

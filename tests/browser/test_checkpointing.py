@@ -26,5 +26,6 @@ def test_cancel_then_measure_and_pick_a_line(open_notebook):
     expect(settings.locator("code")).to_have_text(
         "return irlens.checkpointed(jax.lax.fori_loop)(0, 37, lambda _, v: jnp.sin(v), x).sum()"
     )
+    notebook.page.context.grant_permissions(["clipboard-read", "clipboard-write"])
     settings.get_by_role("button", name="Copy").click()
     expect(settings.get_by_role("button", name="Copied")).to_be_visible()

@@ -98,7 +98,7 @@ def test_a_notebook_that_a_program_ran_says_how_the_run_ended():
 
 
 def test_the_bench_table_follows_interrupt_and_restart(open_notebook):
-    notebook = open_notebook(SET_UP + "irlens.bench(jnp.sin, jnp.ones(4), seconds=600)")
+    notebook = open_notebook(SET_UP + "irlens.bench(lambda x: x @ x, jnp.eye(1500), seconds=600)")
     notebook.run(0)
     table = notebook.output(0)
     expect(table.get_by_role("button", name="Cancel")).to_be_visible()

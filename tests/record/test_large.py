@@ -33,16 +33,18 @@ def test_literals_are_set_aside_wherever_the_text_is_cut():
         assert len(store) == sum(len(value) > 6 for value in values)
 
 
-@pytest.mark.parametrize("folds", [False, True])
+WEIGHTS = np.random.default_rng(0).normal(size=(1100, 1000)).astype("f")
+
+
+@pytest.mark.parametrize("folds", ["none", "one", "all"])
 @pytest.mark.slow
 def test_large_constants_end_as_in_the_bare_pipeline(folds, tmp_path):
-    weights = np.random.default_rng(0).normal(size=(1100, 1000)).astype("f")
-
     def f(x):
-        w = jnp.asarray(weights)
-        return jnp.tanh(x @ (w.reshape(1000, 1100) if folds else w))
+        w = jnp.asarray(WEIGHTS)
+        y = jnp.tanh(x @ (w.reshape(1000, 1100) if folds == "all" else w))
+        return y @ jnp.asarray(WEIGHTS[:10]).reshape(1000, 10) if folds == "one" else y
 
-    x = np.ones((2, 1000 if folds else 1100), "f") / 100
+    x = np.ones((2, 1000 if folds == "all" else 1100), "f") / 100
     text = irlens.trace(f, x, pipeline="none")[0].text
     (tmp_path / "big.mlir").write_text(text)
     trace = irlens.load(tmp_path / "big.mlir")
@@ -50,6 +52,29 @@ def test_large_constants_end_as_in_the_bare_pipeline(folds, tmp_path):
     assert len(trace._run.program.text) < 10_000
     assert support.plain(trace.final.text) == support.plain(support.bare((text, None))[0])
     np.testing.assert_allclose(trace.final.run(x)[0], f(x), atol=1e-4)
+
+
+@pytest.mark.slow
+def test_a_failure_beside_large_constants_has_the_real_module_before_it():
+    def loss(x):
+        return jnp.tan(x @ WEIGHTS @ jnp.asarray(WEIGHTS[:10]).reshape(1000, 10)).sum()
+
+    trace = irlens.trace(loss, np.ones(1100, "f"), ad="reverse")
+    [finding] = trace.findings
+    assert (finding.op, finding.source) == ("stablehlo.tan", support.line_of(loss, "tan("))
+    [expected] = support.bare((trace[0].text, ",".join(trace.steps[: len(trace) - 1])))
+    assert support.plain(trace[-1].text) == support.plain(expected)
+
+
+def test_a_run_that_is_made_again_is_the_same_and_its_own(tmp_path):
+    for name in ("a.mlir", "b.mlir"):
+        (tmp_path / name).write_text(support.TAN.read_text() + "// twice\n")
+    first = irlens.load(tmp_path / "a.mlir")
+    found = first.findings
+    again = irlens.load(tmp_path / "b.mlir")
+    assert [(s.text, s.seconds) for s in again] == [(s.text, s.seconds) for s in first]
+    assert again.findings[0].source == found[0].source.replace("a.mlir", "b.mlir")
+    assert irlens.load(tmp_path / "a.mlir", "cse").findings == []
 
 
 def test_a_large_function_collapses_by_source_line():

@@ -82,7 +82,10 @@ def test_a_module_that_jax_printed(name):
     repair = irlens.load(text).repair()
     assert repair.changes and repair.remaining == []
     x = inputs(random)
-    np.testing.assert_allclose(repair.trace.final.run(x)[0], jax.grad(loss)(x), atol=1e-4)
+    ours, theirs = repair.trace.final.run(x)[0], jax.grad(loss)(x)
+    if name == "cho_solve":  # the module reads one triangle, and JAX's rule assumes symmetry
+        ours, theirs = ours + ours.T, theirs + theirs.T
+    np.testing.assert_allclose(ours, theirs, atol=1e-4)
 
 
 @pytest.mark.slow

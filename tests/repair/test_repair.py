@@ -20,7 +20,7 @@ CHANGES = {
     "stop_gradient": ["Make Enzyme obey this stop_gradient"],
     "custom_vjp": ["Give Enzyme your custom_vjp for reversed_gradient"],
     "atanh_and_tan": [RULE + "tan", RULE + "atanh"],
-    "abs_of_product": ["Leave out the pattern abs_positive_simplify"],
+    "guarded_sqrt": ["Leave out the pattern select_known_predicate_operand"],
     "loop_with_tan": [RULE + "tan", "Count the loop in 64 bits"],
 }
 
@@ -151,7 +151,7 @@ def recurrent():
 
 
 def quantiser():
-    x = jnp.sin(jnp.arange(32.0)).reshape(8, 4)
+    x = jnp.sin(jnp.arange(32.0) ** 2).reshape(8, 4)
 
     def loss(w):
         rounded = w + lax.stop_gradient(jnp.round(w * 8) / 8 - w)

@@ -57,7 +57,7 @@ KEY_OUTPUTS = {
         r"- \[ \] `chlo.atanh`: wrong",
         r"stablehlo.tan +missing +missing",
         r"note\[unbatchable-op\]: stablehlo.if",
-        r"(?m)^\[\]$",
+        r"No findings. It checked",
     ],
     "08-kernels.ipynb": [
         r"grid=\(1, 1, 1\), block=\(32, 1, 1\)",
@@ -67,7 +67,7 @@ KEY_OUTPUTS = {
     ],
     "09-sharding.ipynb": [
         r"all-gather of f32\[16,4\], 256 bytes, for .*dot_general",
-        r"(?m)^\[\]$",
+        r"No findings. It checked",
     ],
     "10-pipelines.ipynb": [
         r"(?m)^-.*stablehlo.pad",

@@ -63,8 +63,13 @@ class Runnable:
         ahead: Sequence[Step] = (),
         wide: bool = False,
         one_device: bool = False,
+        is_reference: bool = False,
     ) -> None:
-        """`ahead` are AD steps still to come in the pipeline, which change the signature."""
+        """`ahead` are AD steps still to come in the pipeline, which change the signature.
+
+        A module that `is_reference` is not what the user runs, so XLA may compile it in haste.
+        """
+        self._is_reference = is_reference or wide
         self.stage, self._edit, self._ahead, self._is_wide = parsed(stage), edit, ahead, wide
         self.seconds = stage.run.seconds
         self._draft = draft = self.stage.draft()
@@ -128,16 +133,22 @@ class Runnable:
 
     def fit(self, arguments: Sequence[Array]) -> list[Array]:
         inexact = [self._is_wide and tensors.kind(array.dtype) in "fc" for array in arguments]
-        return [tensors.widest(a) if on else a for a, on in zip(arguments, inexact, strict=True)]
+        return [
+            tensors.widest(a, copy=False) if on else a
+            for a, on in zip(arguments, inexact, strict=True)
+        ]
 
     def results(self, *calls: Sequence[Array], seconds: float | None = None) -> list[list[Array]]:
         """On XLA's CPU, for each list of arguments. The operands of checks come last."""
         text, inputs = self.lowered.text, list(map(self.fit, calls))
-        hasty = self._is_wide and self._is_little_work
-        return runtimes.run(text, inputs, "cpu", seconds or self.seconds, hasty)
+        return runtimes.run(text, inputs, "cpu", seconds or self.seconds, self._is_hasty)
+
+    @property
+    def _is_hasty(self) -> bool:
+        return self._is_reference and self.is_little_work
 
     @lazy
-    def _is_little_work(self) -> bool:
+    def is_little_work(self) -> bool:
         """Whether compiling it takes far longer than running it, however often."""
         shapes = (value.type.shape or () for value in self.stage.table.values)
         return "stablehlo.while" not in self.lowered.text and all(
@@ -163,7 +174,9 @@ class Runnable:
         text = self.lowered.text
         try:
             first = self._judged(
-                runtimes.run(text, [self.fit(arguments)], backend or "cpu", seconds)[0]
+                runtimes.run(
+                    text, [self.fit(arguments)], backend or "cpu", seconds, self._is_hasty
+                )[0]
             )
         except Refused as error:
             second = None if backend else self._second_opinion(arguments)

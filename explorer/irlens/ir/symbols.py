@@ -34,6 +34,13 @@ def describe(op: AnyOp) -> str:
     return f"{op.name} @{target.string}" if target else op.name
 
 
+def outside_combiner(table: Table, op: int) -> int:
+    """For an op in the region of a sort, a reduction or a scatter, that one. Else the op itself."""
+    parent = table.ops[op].parent
+    combines = table.ops[parent].name.endswith((".sort", ".reduce", ".reduce_window", ".scatter"))
+    return parent if combines else op
+
+
 class SymbolTable:
     def __init__(self, table: Table) -> None:
         self._table = table

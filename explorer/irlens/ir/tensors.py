@@ -62,11 +62,11 @@ def kind(dtype: np.dtype[Any]) -> str:
     return next((v for prefix, v in letters.items() if dtype.name.startswith(prefix)), dtype.kind)
 
 
-def widest(array: Array) -> Array:
+def widest(array: Array, copy: bool = True) -> Array:
     """In a type that numpy can compute with: float64 or complex128 if it is inexact."""
     letter = kind(array.dtype)
     if letter in "fc":
-        return array.astype(np.complex128 if letter == "c" else np.float64)
+        return array.astype(np.complex128 if letter == "c" else np.float64, copy=copy)
     return array.astype(np.int64) if array.dtype.kind == "V" else array
 
 

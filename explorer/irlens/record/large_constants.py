@@ -103,7 +103,9 @@ def _both(recording: Recording, on_input: OnEvent) -> tuple[_Draft, _Truth]:
         return draft, _Truth(Outcome("cancelled"), "")
 
     done, seen = len(draft.modules) - 1, _Draft([], Outcome("ok"))
-    before, failing = (steps.join(list(s)) for s in (recording.steps[:done], recording.steps[done:][:1]))
+    before, failing = (
+        steps.join(list(s)) for s in (recording.steps[:done], recording.steps[done:][:1])
+    )
     mark = recording.mark(done)
     outcome = run(
         (*before, snapshot_pass(mark), *failing), snapshots=(mark,), on_event=seen.events.append

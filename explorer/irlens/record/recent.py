@@ -18,7 +18,7 @@ _runs: dict[Hashable, Run] = {}
 
 
 def started(run: Run) -> Run:
-    """`run`, or its like with the stages of an earlier run of the same text, passes and compiler."""
+    """Started, or ended at once if the same text, passes and compiler have run before."""
     program, compiler = run.program, run.compiler
     if not safety.is_harmless(program.pipeline, program.text):  # the user wants its side effects
         return run.start()

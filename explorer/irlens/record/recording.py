@@ -1,21 +1,15 @@
 """Have the compiler write a snapshot after every step of a pipeline."""
 
-import operator
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass
 
 from irlens.engine.compiler import Compiler, OnEvent, snapshot_pass
-from irlens.engine.protocol import SnapshotWritten, TextWritten
-from irlens.ir import syntax
 from irlens.model.snapshot import Outcome
 from irlens.pipeline import steps, tree
 from irlens.pipeline.steps import Step
-from irlens.workers import parallel
 
 NEEDS_DENSE_CONSTANTS = "recognize_from_constant"
 """This one pattern crashes on some constants that are not dense."""
-
 
 
 def raising_first(step: Step) -> tree.Pipeline:

@@ -202,7 +202,7 @@ class StageRecord:
         self.base._facts[compute] = fact
 
     def learn_from(self, twin: "StageRecord") -> None:
-        """Take over what was read of the same snapshot in another run, as far as it is the text's."""
+        """Take over what another run has read of the same snapshot, from its text alone."""
         known = ("_parsed_table", "value_names", "_ops_by_row", "parents", "match", "links")
         vars(self).update({name: vars(twin)[name] for name in known if name in vars(twin)})
         if listing_of in twin._facts:

@@ -6,7 +6,6 @@ import numpy as np
 
 from irlens.checks.run import kinks
 from irlens.checks.run.trial import Trial
-from irlens.engine import runtimes
 from irlens.execute.closeness import Difference, Reference, nudged
 from irlens.execute.runnable import Runnable, parsed
 from irlens.execute.samples import Sample
@@ -41,8 +40,7 @@ class Contest:
         return Round(self, sample, self._by_enzyme(sample), self.by_jax(sample))
 
     def by_jax(self, sample: Sample, dropped: frozenset[Rule] = frozenset()) -> list[Array]:
-        seconds = self.trial.seconds(sample)
-        return runtimes.run(self._by_jax(dropped), [sample.arrays], "cpu", seconds)[0]
+        return self.trial.run_jaxs(self._by_jax(dropped), sample)
 
     @lazy
     def enzymes_module(self) -> Runnable:
@@ -51,7 +49,7 @@ class Contest:
     @lazy
     def jaxs_module(self) -> Runnable | None:
         try:
-            return Runnable(stage_of(self._by_jax(frozenset()), self.trial.run))
+            return Runnable(stage_of(self._by_jax(frozenset()), self.trial.run), is_reference=True)
         except Refused:  # JAX's derivative may hold an op that Enzyme's MLIR does not read
             return None
 

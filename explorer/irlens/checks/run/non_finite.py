@@ -9,7 +9,6 @@ from irlens.checks import blame
 from irlens.checks.run import gradients, non_finite_remedies, wording
 from irlens.checks.run.non_finite_cause import Cause, Explainer
 from irlens.checks.run.trial import Trial
-from irlens.engine import runtimes
 from irlens.enzyme import ad_ops, lowerings
 from irlens.execute import arguments, naming, origins
 from irlens.execute.elements import Index
@@ -86,9 +85,7 @@ class _Search:
         if not (traced and traced.by_jax):
             return None
         try:
-            (theirs,) = runtimes.run(
-                traced.by_jax(), [self._sample.arrays], "cpu", self._run.seconds
-            )
+            theirs = self._trial.run_jaxs(traced.by_jax(), self._trial.samples[0])
         except EngineError as error:
             if _bad(self._results):
                 self._trial.note(f"Whether JAX has the NaN or infinity too is not known. {error}")

@@ -3,10 +3,12 @@
 from typing import Literal
 
 from irlens.checks.run import gradients
+from irlens.engine import runtimes
 from irlens.execute import naming
 from irlens.execute.closeness import Difference, Reference
 from irlens.execute.runnable import Execution, Runnable, parsed
 from irlens.execute.samples import Sample
+from irlens.ir.tensors import Array
 from irlens.model.errors import EngineError
 from irlens.model.finding import Finding
 from irlens.record.run import Run
@@ -56,8 +58,10 @@ class Trial:
 
     def runnable(self, stage: StageRecord) -> Runnable:
         if stage not in self._runnables:
-            readable = parsed(stage)
-            self._runnables[stage] = Runnable(readable, ahead=gradients.wraps_ahead(readable))
+            readable, is_last = parsed(stage), stage.base is self.run.stages[-1].base
+            self._runnables[stage] = Runnable(
+                readable, ahead=gradients.wraps_ahead(readable), is_reference=not is_last
+            )
         return self._runnables[stage]
 
     def execute(self, stage: StageRecord, sample: Sample) -> Execution | None:
@@ -66,6 +70,11 @@ class Trial:
             self._on_first_sample[stage] = self._execute(stage, self.samples[0])
         first = self._on_first_sample[stage]
         return first if first is None or sample is self.samples[0] else self._execute(stage, sample)
+
+    def run_jaxs(self, text: str, sample: Sample) -> list[Array]:
+        """A module that JAX lowered, as a reference."""
+        hasty = self.anchor is not None and self.runnable(self.anchor).is_little_work
+        return runtimes.run(text, [sample.arrays], "cpu", self.seconds(sample), hasty)[0]
 
     def reference(self, stage: StageRecord, sample: Sample, done: Execution) -> Reference:
         return Reference(self.runnable(stage), sample.arrays, done.results, self.seconds(sample))

@@ -25,6 +25,7 @@ from irlens.model.errors import EngineError
 from irlens.model.finding import Finding, errors_first
 from irlens.record.run import Run
 from irlens.record.stage import StageRecord
+from irlens.workers.job import Job
 
 CHECKS: dict[str, Callable[[Trial], None]] = {
     "The values of the stages": stage_values.check,
@@ -53,6 +54,9 @@ class Verification:
 def verify(run: Run, args: Sequence[Any] = (), samples: Sequence[Sample] = ()) -> Verification:
     """With `samples`, only those are tried, and only on the entry function."""
     run.wait()
+    if run.final and run.program.traced and run.program.traced.by_jax:
+        # JAX lowers its own derivative while XLA compiles. If that fails, its check says so.
+        Job(run.program.traced.by_jax).start()
     done = _verify_entry(run, args, samples)
     if not samples and run.program.entry is None:
         try:

@@ -30,7 +30,10 @@ def check(trial: Trial, final: StageRecord, results: list[Array]) -> None:
     module, sample = trial.runnable(final), trial.samples[0]
     limits.report(f"Running the final stage without XLA's pass {_PASS}")
     with runtimes.without_passes(_PASS):
-        (plain,) = module.results(sample.arrays)
+        # A hasty compile differs in more than this pass, so it can only show that all is well.
+        (plain,) = Runnable(module.stage, is_reference=True).results(sample.arrays)
+        if _is_far(module, sample.arrays, results, plain):
+            (plain,) = module.results(sample.arrays)
     trial.cover(f"the final stage with and without XLA's pass {_PASS}, on {sample.label}")
     if difference := _difference(module, sample.arrays, results, plain):
         gap = wording.gap_in_words(trial.named(difference), sample, "without that pass it is")
@@ -39,14 +42,20 @@ def check(trial: Trial, final: StageRecord, results: list[Array]) -> None:
         trial.add(_placed(replace(found, pass_name="xla"), final, sample.arrays))
 
 
+def _is_far(
+    module: Runnable, arguments: list[Array], results: list[Array], plain: list[Array]
+) -> bool:
+    pairs = zip(map(_gap, results, plain), _floors(module, arguments, results), strict=True)
+    return any((gap > floor).any() for gap, floor in pairs)
+
+
 def _difference(
     module: Runnable, arguments: list[Array], results: list[Array], plain: list[Array]
 ) -> Difference | None:
     """The first element that differs by more than another rounding explains."""
-    gaps = [_gap(ours, theirs) for ours, theirs in zip(results, plain, strict=False)]
-    floors = _floors(module, arguments, results)
-    if not any((gap > floor).any() for gap, floor in zip(gaps, floors, strict=True)):
+    if not _is_far(module, arguments, results, plain):
         return None
+    gaps, floors = list(map(_gap, results, plain)), _floors(module, arguments, results)
 
     # A result that moves this far when its inputs are rounded otherwise is ill-conditioned.
     nudged = [closeness.nudged(arguments, seed) for seed in range(_NUDGES)]

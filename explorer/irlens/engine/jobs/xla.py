@@ -49,7 +49,12 @@ def run(
     """`without` names passes of XLA to leave out."""
     with explained():
         executable = _cached(text, backend, without, hasty)
-        return [execute(executable, arguments) for arguments in calls]
+        if len(executable.local_devices()) > 1 or re.search("aliasing_output|buffer_donor", text):
+            return [execute(executable, arguments) for arguments in calls]
+        # The calls of a finite difference have most of their arguments in common.
+        distinct = {id(array): array for arguments in calls for array in arguments}
+        placed = jax.device_put(distinct, executable.local_devices()[0])
+        return [_results(executable, [placed[id(a)] for a in arguments]) for arguments in calls]
 
 
 def probe(
@@ -196,7 +201,11 @@ def buffers(executable: Any, arguments: list[Array]) -> list[Any]:
 
 
 def execute(executable: Any, arguments: list[Array]) -> list[Array]:
-    devices, given = executable.local_devices(), buffers(executable, arguments)
+    return _results(executable, buffers(executable, arguments))
+
+
+def _results(executable: Any, given: list[Any]) -> list[Array]:
+    devices = executable.local_devices()
     pieces = executable.execute_sharded(given).disassemble_into_single_device_arrays()
     if len(devices) == 1:
         return [np.array(whole) for (whole,) in pieces]

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
 from irlens.inputs.error_text import complaints, crashes, stacks
@@ -82,6 +83,7 @@ def read(text: str, file: str) -> ErrorReport | None:
     )
 
 
+@lru_cache(maxsize=1)
 def beside_modules(text: str) -> str | None:
     """A sentence that quotes the first error or crash which the text has outside its IR."""
     if not _may_report(text):
@@ -103,6 +105,7 @@ def beside_modules(text: str) -> str | None:
     return None
 
 
+@lru_cache(maxsize=1)
 def _may_report(text: str) -> bool:
     return bool(complaints.HINT.search(text) or crashes.HINT.search(text))
 

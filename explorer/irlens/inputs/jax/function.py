@@ -1,6 +1,7 @@
 """A JAX function and its arguments as a Program."""
 
 import functools
+import threading
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -98,9 +99,13 @@ def _questions(traced: Call, jaxpr: Any, lowered: Any) -> TracedFunction:
     """They are answered from the jaxpr, since a variable that the function reads may change."""
     lower = traced.lowering()
 
-    @functools.cache
+    lock, texts = threading.Lock(), dict[frozenset[Rule], str]()
+
     def without(dropped: frozenset[Rule]) -> str:
-        return lower(replace(traced, body=rules.without(jaxpr, dropped)))
+        with lock:
+            if dropped not in texts:
+                texts[dropped] = lower(replace(traced, body=rules.without(jaxpr, dropped)))
+        return texts[dropped]
 
     outputs, aux = traced.returned.split(jaxpr.out_avals)
     primal = Primal(

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import NamedTuple
 
 from irlens.inputs.text import brackets
@@ -64,6 +65,7 @@ class Extract:
         return self.placed.text
 
 
+@lru_cache(maxsize=1)  # reading one file asks several times, here and below
 def check_nesting(text: str, name: str) -> None:
     """What one module leaves open, because it is cut off, does not count against the next."""
     if brackets.too_deep_at(text):
@@ -79,6 +81,7 @@ def chunks(lines: list[str]) -> Iterator[range]:
         start = number + 1
 
 
+@lru_cache(maxsize=1)
 def extracts(text: str) -> list[Extract]:
     """Each module or run of bare functions. Ops quoted in errors count if there is no other."""
     found = _Scanner(text.split("\n")).scan()

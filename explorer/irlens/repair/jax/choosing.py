@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from irlens.checks import blame
+from irlens.ir import symbols
 from irlens.model.finding import Finding
 from irlens.model.program import Replay
 from irlens.model.table import Frame
@@ -15,7 +16,6 @@ from irlens.repair.remedy import PRICES, Remedy, Site, Way
 
 _RULES = ("stop_gradient", "custom_vjp_call", "custom_jvp_call")
 _LOOPS = ("scan", "while")
-_WITH_COMBINER = (".sort", ".reduce", ".reduce_window", ".scatter")
 _MOST_LIKELY = 3
 _MOST_GUESSES = 4
 _MOST_CALLS = 3
@@ -89,9 +89,7 @@ def _primitives(run: Run, fault: Finding) -> tuple[str, str]:
     stage = run.stages[fault.stage or 0]
     if (op := blame.op_of(stage, fault)) <= 0:
         return "", ""
-    ops = stage.table.ops
-    if ops[ops[op].parent].name.endswith(_WITH_COMBINER):
-        op = ops[op].parent
+    ops, op = stage.table.ops, symbols.outside_combiner(stage.table, op)
     *_, (first, ancestor) = history.ancestry(stage, op)
     # JAX names each op after the primitive that it lowers, as in `jit(f)/cumprod`.
     lowered = first.table.places[ancestor].label.rpartition("/")[2]

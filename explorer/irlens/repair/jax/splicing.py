@@ -27,21 +27,25 @@ def remedies(now: Attempt, fault: Finding) -> Iterator[Remedy]:
     op = blame.op_of(stage, fault)
     if op <= 0 or first.snapshot is None:
         return
+    source = fault.source
+    if (holder := symbols.outside_combiner(stage.table, op)) != op:
+        op, line = holder, sources.source(stage, holder)
+        source = str(line) if line else None
     *_, (earliest, ancestor) = history.ancestry(stage, op)
     blamed, at_fault = symbols.describe(earliest.table.ops[ancestor]), stage.table.ops[op]
-    here = (one for one in _ops_at(fault.source, first, first.draft()) if counterparts.of(one))
+    here = (one for one in _ops_at(source, first, first.draft()) if counterparts.of(one))
     names = sorted(dict.fromkeys(map(symbols.describe, here)), key=lambda name: name != blamed)
     grafted = {remedy.about for remedy in now.remedies}
     for name in names[:_MOST_GUESSES]:
         is_same = name == symbols.describe(at_fault)
         varied = active_operands(stage, op) if is_same else None
-        about = (fault.source, name)
+        about = (source, name)
         ways: tuple[Way, ...] = ("jacobian",) if about in grafted else ("linear", "jacobian")
         for way in ways:
             how = " as a Jacobian" if way == "jacobian" else ""
             what = f"give Enzyme JAX's rule for {name}{how}"
-            edit = partial(_graft_all, fault.source, name, varied, way)
-            yield Remedy("rule", what, fault.source, PRICES[way], about, edit_module=edit)
+            edit = partial(_graft_all, source, name, varied, way)
+            yield Remedy("rule", what, source, PRICES[way], about, edit_module=edit)
 
 
 def active_operands(stage: StageRecord, op: int) -> list[bool] | None:
