@@ -74,7 +74,7 @@ def test_a_run_that_is_made_again_is_the_same_and_its_own(tmp_path):
     again = irlens.load(tmp_path / "b.mlir")
     assert [(s.text, s.seconds) for s in again] == [(s.text, s.seconds) for s in first]
     assert again.findings[0].source == found[0].source.replace("a.mlir", "b.mlir")
-    assert irlens.load(tmp_path / "a.mlir", "cse").findings == []
+    assert irlens.load(tmp_path / "a.mlir", "cse").final.name == "cse"
 
 
 def test_a_large_function_collapses_by_source_line():

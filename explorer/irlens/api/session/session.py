@@ -24,7 +24,7 @@ from irlens.render import drawing, overlays
 from irlens.render.graph import Layout
 from irlens.render.overlays.overlay import Mark, Marked, Overlay, Subject
 from irlens.report.privacy import Scrubber
-from irlens.workers import limits
+from irlens.workers import limits, parallel
 
 Method = TypeVar("Method", bound=Callable[..., Json])
 
@@ -137,16 +137,16 @@ class Session:
         return questions
 
     def work_ahead(self) -> None:
-        """A large stage takes seconds to read, so read each as soon as it exists."""
-        index, has_ended = 0, False
-        while not has_ended:
-            has_ended = self.run.wait(0.05)
-            for stage in self.run.stages[index:]:
+        """A large stage takes seconds to read, so read each as soon as it exists.
+
+        The compiler has one core while it runs. After that, both read.
+        """
+        index = 0
+        while not self.run.wait(0.05):
+            if index < len(self.run.stages):
+                self._prepare_stage(self.run.stages[index])
                 index += 1
-                if stage.base is stage and stage.op_count in _WORTH_PREPARING:
-                    self._prepare(["code", stages.id_of(stage)])
-                    if stage.previous:
-                        self._prepare(["diff", *map(stages.id_of, (stage.previous.base, stage))])
+        parallel.each(self._prepare_stage, self.run.stages[index:], local=True)
 
     def start(self, task: str, finding: int | None = None) -> None:
         """Begin `verify`, `repair`, `page`, `report`; on a finding `bisect`, `reduce`, `report`.
@@ -325,6 +325,12 @@ class Session:
     @lazy
     def _xla(self) -> tuple[Run, dict[str, float | None]]:
         return xla_passes.follow(self.run)
+
+    def _prepare_stage(self, stage: StageRecord) -> None:
+        if stage.base is stage and stage.op_count in _WORTH_PREPARING:
+            self._prepare(["code", stages.id_of(stage)])
+            if stage.previous:
+                self._prepare(["diff", *map(stages.id_of, (stage.previous.base, stage))])
 
     def _prepare(self, asked: Question) -> None:
         self._prepared[key_of(asked)] = self.ask(*asked)
