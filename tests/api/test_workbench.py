@@ -143,6 +143,11 @@ def test_two_traces_part_at_the_pattern_and_it_is_named(user):
     assert user.ask("found", "abs")["rows"] == [["0", 1]]
 
 
+def test_a_comparison_in_a_cell_leaves_a_static_copy(user, capsys):
+    irlens.compare(user.trace, user.trace.without("abs_positive_simplify"))._ipython_display_()
+    assert "They part at stage 2 (patterns)." in capsys.readouterr().out
+
+
 @pytest.mark.slow
 def test_what_applies_does_what_its_preview_shows():
     user = User(irlens.load(ABS, "cse,symbol-dce"))

@@ -9,6 +9,7 @@ import { hide } from "./hiding.js";
 /** In pixels, as all widths here. A text that is narrower holds under about 55 characters. */
 export const ROOMY_TEXT = 480;
 const WIDE_ENOUGH_TO_SPLIT = 1520;
+const WIDE_ENOUGH_FOR_TWO_RUNS = 900;
 
 export class Display {
   /** @type {boolean | null} null until the user chooses */
@@ -50,6 +51,11 @@ export class Display {
   set splits(splits) {
     this.#splits = splits;
     this.#changed();
+  }
+
+  /** Whether Compare is side by side. It has the whole frame to itself. */
+  get splitsRuns() {
+    return this.room.frame >= WIDE_ENOUGH_FOR_TWO_RUNS;
   }
 
   /** @type {(row: HTMLElement, line: string) => HTMLElement} the row, less what is to be hidden */

@@ -175,13 +175,14 @@ export function panes(frame, bench, display) {
     frame.classList.toggle("irl-narrow-passes", passes.size < PASSES - KEY_STEP);
     const list = isTwoRuns || store.view === "applies" ? OWN_LIST : 0;
     const centre = width - passes.size - (isBelow ? 0 : inspector.size) - list;
-    display.room.text = centre / (isTwoRuns ? 2 : texts);
+    display.room.text = centre / (isTwoRuns && display.splitsRuns ? 2 : texts);
   }
 
   function resized() {
-    const before = `${display.wraps} ${display.splits}`;
+    const look = () => `${display.wraps} ${display.splits} ${display.splitsRuns}`;
+    const before = look();
     arrange();
-    if (before !== `${display.wraps} ${display.splits}`) bench.store.changed();
+    if (before !== look()) bench.store.changed();
   }
 
   new ResizeObserver(() => requestAnimationFrame(resized)).observe(frame);

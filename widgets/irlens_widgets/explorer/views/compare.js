@@ -7,8 +7,6 @@ import { Slow } from "../workbench/slow.js";
 /** @import { View } from "../explorer.js" */
 /** @import { Aligned, Compared } from "../workbench/types.js" */
 
-const WIDE_ENOUGH_TO_SPLIT = 800;
-
 /** @type {View} */
 export const view = {
   title: "Compare",
@@ -30,7 +28,7 @@ const sideOf = ([step, , ops, failed]) =>
 /** @type {View["create"]} */
 function create(store, display, bench) {
   const [aligning, valuing, fetching] = [new Slow(), new Slow(), new Slow()];
-  const texts = sideBySide(display, () => display.room.frame >= WIDE_ENOUGH_TO_SPLIT);
+  const texts = sideBySide(display, () => display.splitsRuns);
   const picker = h("span", { class: "picker" });
   const inText = h("button", { onclick: () => choose(compared?.parting) }, "in text");
   const inValues = h("button", { title: "Runs both", onclick: findInValues }, "in values");
@@ -126,12 +124,15 @@ function create(store, display, bench) {
     picked = state;
     /** @param {{target: HTMLSelectElement}} event */
     const onchange = ({ target }) => ((bench.against = target.value), update());
-    const options = others.map(({ id, name, about }) =>
-      h("option", { value: id, title: about, selected: id === other?.id }, name),
-    );
-    const own = other?.kind === "other" ? store.summary.title : bench.shown?.name;
+    const options = others.map(({ id, name, about, kind }) => {
+      const label = kind === "other" && about ? `${name}, ${about}` : name;
+      return h("option", { value: id, title: about, selected: id === other?.id }, label);
+    });
+    const isCells = other?.kind === "other" && bench.shown?.kind !== "named";
+    const { title, pipeline } = store.summary;
+    const own = isCells ? [title, pipeline].filter(Boolean).join(", ") : bench.shown?.name;
     const select = h("select", { "aria-label": "A", "data-key": "a", onchange }, ...options);
-    fill(picker, h("b", {}, "A"), select, h("b", {}, "B"), own);
+    fill(picker, h("b", {}, "A"), select, h("span", {}, h("b", {}, "B "), own));
     if (other?.key === key) return;
     [key, compared, chosen] = [other?.key ?? -1, null, -1];
     inText.disabled = inValues.disabled = true;

@@ -78,7 +78,8 @@ function create(bench) {
     revert.disabled = !isEdited;
     runButton.disabled = !isEdited || isRunning || open?.run !== bench.store;
     if (!open) return;
-    bringBack.hidden = isEdited || !draftOf(open.digest, open.text) || bench.branches.length > 1;
+    const hasExperiments = bench.branches.some(({ kind }) => kind === "named");
+    bringBack.hidden = isEdited || hasExperiments || !draftOf(open.digest, open.text);
     const { shown } = bench;
     const where = shown?.kind === "named" ? `amends ${shown.name}` : "makes an experiment";
     const rest = open.rest ? `the ${plural(open.rest, "remaining step")}` : "the checks";

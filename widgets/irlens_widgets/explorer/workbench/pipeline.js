@@ -21,7 +21,7 @@ export function pipelineEditor(bench) {
   let pipeline = null;
   /** @type {Choices | null} */
   let choices = null;
-  /** @type {{step: Step, box: HTMLTextAreaElement} | null} whose options are open */
+  /** @type {{step: Step, box: HTMLTextAreaElement, form: HTMLElement} | null} whose options are open */
   let options = null;
   /** @type {unknown} the store that `pipeline` is of */
   let fetchedFor = null;
@@ -41,6 +41,7 @@ export function pipelineEditor(bench) {
       const steps = pipeline.steps.map((step) => ({ ...step, patterns: [] }));
       isMade = await bench.change("rearrange", steps, [...pipeline.leftOut]);
     }
+    if (isMade && options?.form.contains(document.activeElement)) focusOn(current);
     if (isMade) options = null;
     [isSending, fetchedFor] = [false, null];
     update();
@@ -125,7 +126,11 @@ export function pipelineEditor(bench) {
       if (event.key === "Enter") setOptions();
       else ((options = null), pick(current));
     });
-    options = options?.step === step ? null : { step, box };
+    const hint = h("span", { class: "muted" }, "name{key=value other=value}");
+    const set = h("button", { class: "go", onclick: setOptions }, "Set");
+    const form = h("div", { class: "options" }, box, hint, set);
+    options =
+      options?.form.isConnected && options.step.passes === step.passes ? null : { step, box, form };
     draw();
     options?.box.focus({ preventScroll: true });
   }
@@ -195,10 +200,9 @@ export function pipelineEditor(bench) {
         step.origin === null && iconButton("close", "Remove (Delete)", remove),
       ),
     );
-    if (!options || index !== current || options.step.name !== step.name) return [row];
-    const hint = h("span", { class: "muted" }, "name{key=value other=value}");
-    const set = h("button", { class: "go", onclick: setOptions }, "Set");
-    return [row, h("div", { class: "options" }, options.box, hint, set)];
+    return options && index === current && options.step.name === step.name
+      ? [row, options.form]
+      : [row];
   }
 
   function draw() {
