@@ -45,7 +45,7 @@ def main(folder: Path) -> None:
         notebook = in_browser.opened(browser, server, file, "all")
         notebook.run(1)
         explorer, page = notebook.explorer(1), notebook.page
-        explorer.get_by_role("button", name="Before AD").click()
+        explorer.get_by_role("button", name="Before AD", exact=True).click()
         explorer.get_by_role("tab", name="Edit").click()
         explorer.locator(".cm-line").first.click()
         rounds = []
