@@ -1,5 +1,6 @@
 # Everything is installed inside the checkout: .tools holds uv and the JavaScript checkers.
 PYTHON := $(shell command -v python3)
+PYTHONS := >=3.11,<3.15
 UV := .tools/uv/bin/uv
 BIN := $(CURDIR)/.venv/bin
 NODE_BIN := .tools/node/node_modules/.bin
@@ -52,10 +53,13 @@ clean:
 $(UV):
 	$(PYTHON) -m pip install --quiet --target .tools/uv uv==0.13.15
 
-# The Enzyme wheel exists for Python 3.11 only. uv finds that version, or fetches it.
+# uv takes the first Python on the path that has an Enzyme wheel, or fetches one. The index says
+# that every such wheel is for 3.11, so on the others only pip can be told to install it.
 .venv/.lab: pyproject.toml constraints.txt | $(UV)
-	$(UV) venv --quiet --allow-existing --python 3.11 .venv
+	$(UV) venv --quiet --allow-existing --python-preference system --python '$(PYTHONS)' .venv
 	$(UV) pip install --quiet --compile-bytecode --python .venv --constraint constraints.txt --editable .
+	$(BIN)/python -m pip install --quiet --ignore-requires-python --no-deps \
+		--constraint constraints.txt enzyme-ad absl-py
 	touch $@
 
 .venv/.dev: .venv/.lab

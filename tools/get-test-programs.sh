@@ -24,3 +24,8 @@ have "${IRLENS_CHROMIUM:-chromium-headless-shell}" ||
 have "${IRLENS_FIREFOX:-firefox-esr}" firefox || from_debian firefox-esr ||
   echo "No Firefox was found." >&2
 have mlir-opt mlir-opt-22 || from_debian mlir-22-tools || echo "No mlir-opt was found." >&2
+
+# The install tests need the newest Python that Enzyme has a wheel for. Failing this, uv fetches it.
+[ -x .tools/python-3.14/bin/python ] || ! have micromamba ||
+  micromamba create --quiet --yes --prefix "$PWD/.tools/python-3.14" --channel conda-forge python=3.14 ||
+  echo "micromamba could not install Python 3.14." >&2

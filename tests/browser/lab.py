@@ -42,6 +42,7 @@ def server(folder, python=sys.executable):
     command = [python, "-m", "irlens", "lab", "--dir", str(folder / "guides")]
     command += ["--no-browser", "--ip=127.0.0.1", f"--port={port}"]
     command += [f"--IdentityProvider.token={token}", "--LabApp.expose_app_in_browser=True"]
+    command += ["--JupyterNotebookApp.expose_app_in_browser=True"]
     with (folder / "server.log").open("w") as log:
         process = subprocess.Popen(
             command,
@@ -92,8 +93,11 @@ class Server:
 
 
 class Notebook:
-    def __init__(self, browser, server, name, width=1600, height=1000, page=None):
-        """`page` is one that `leave` gave. It spares the seconds that JupyterLab takes to load."""
+    def __init__(self, browser, server, name, width=1600, height=1000, page=None, address=None):
+        """`page` is one that `leave` gave. It spares the seconds that JupyterLab takes to load.
+
+        `address` is where the server has another front end, which is loaded in its place.
+        """
         self.page = page or browser.new_page()
         self.page.set_viewport_size({"width": width, "height": height})
         self.errors = []
@@ -103,7 +107,9 @@ class Notebook:
         }
         for event, listener in self._listeners.items():
             self.page.on(event, listener)
-        if page:
+        if address:
+            self.page.goto(f"{server.url}/{address}/{name}?token={server.token}")
+        elif page:
             self.command("docmanager:open", path=name)
         else:
             workspace = f"{server.url}/lab/workspaces/{uuid.uuid4().hex[:8]}"

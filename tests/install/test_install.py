@@ -1,11 +1,12 @@
 """irlens installed outside the checkout, as a user would."""
 
+import contextlib
 import json
 import os
+import pty
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -19,9 +20,22 @@ pytestmark = pytest.mark.slow
 
 PINNED = ("--constraint", support.ROOT / "constraints.txt")
 
-MAIN_JOB = """
-import irlens, jax, jax.numpy as jnp, numpy as np, warnings
+OLDEST = sys.executable if sys.version_info[:2] == (3, 11) else "3.11"
+FETCHED = support.ROOT / ".tools" / "python-3.14" / "bin" / "python"
+NEWEST = FETCHED if FETCHED.exists() else "3.14"
+
+FINDINGS = f"""
+import irlens, jax, jax.numpy as jnp, numpy as np, sys, warnings
 warnings.simplefilter("error", UserWarning)
+assert irlens.__file__.startswith(sys.prefix)
+pasted = irlens.load({(support.EXAMPLES / "reactant-error.txt").read_text()!r})
+traced = irlens.trace(lambda x: jnp.tan(x).sum(), np.ones(3, "f"), ad="reverse")
+assert "The installed Enzyme still fails" in pasted.findings[0].message
+for trace in pasted, traced:
+    assert "No derivative for stablehlo.tan" in trace.findings[0].message
+"""
+
+MAIN_JOB = """
 closed_over = np.linspace(0, 1, 4000, dtype="f").reshape(4, 1000)
 loss = lambda w, x: (jnp.tanh(x @ w) @ closed_over).mean()
 w, x = jnp.linspace(-1, 1, 12).reshape(3, 4), jnp.ones((2, 3))
@@ -69,69 +83,135 @@ def repository(tmp_path_factory):
     return folder
 
 
-def installed(folder, python, *requirements):
-    run(UV, "venv", "--no-project", "--python", python, folder / "venv")
-    run(UV, "pip", "install", "--python", folder / "venv", *requirements)
-    return folder / "venv" / "bin" / "python"
+@pytest.fixture(scope="module")
+def origins(repository, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    run(UV, "build", "--wheel", "--out-dir", folder, repository)
+    (wheel,) = folder.glob("*.whl")
+    return {"wheel": wheel, "git": f"git+{repository.as_uri()}"}
 
 
-def runs_the_main_job(python, folder):
-    assert run(python, "-c", MAIN_JOB, cwd=folder).split() == ["abs_positive_simplify", "True"]
+class Environment:
+    """One for each Python, since most of the time goes into compiling the dependencies."""
+
+    def __init__(self, folder, python):
+        self.folder, self.python = folder, folder / "venv" / "bin" / "python"
+        self.command = (self.python, "-m", "irlens")
+        run(UV, "venv", "--no-project", "--python", python, folder / "venv")
+
+    def install(self, *requirements):
+        """In place of any irlens that is there. Gives the package's files."""
+        run(
+            UV,
+            "pip",
+            "install",
+            "--python",
+            self.python,
+            "--reinstall-package=irlens",
+            *requirements,
+        )
+        (site,) = self.folder.glob("venv/lib/*/site-packages")
+        files = (path for name in ("irlens", "irlens_widgets") for path in (site / name).rglob("*"))
+        return {p: p.read_bytes() for p in files if p.is_file() and p.suffix != ".pyc"}
+
+    def reaches_the_findings(self):
+        run(self.python, "-c", FINDINGS, cwd=self.folder)
+
+    def runs_the_main_job(self):
+        said = run(self.python, "-c", FINDINGS + MAIN_JOB, cwd=self.folder)
+        assert said.split() == ["abs_positive_simplify", "True"]
+
+    def on_a_terminal(self, typed, *arguments):
+        """Its exit status, and what the terminal showed."""
+        ours, theirs = pty.openpty()
+        with subprocess.Popen(
+            [self.python, "-c", ON_A_TERMINAL, str(theirs), *arguments],
+            pass_fds=[theirs],
+            cwd=self.folder,
+        ) as process:
+            os.close(theirs)
+            os.write(ours, typed.encode())
+            shown = b""
+            with contextlib.suppress(OSError):  # as Linux reports the end
+                while chunk := os.read(ours, 4096):
+                    shown += chunk
+        os.close(ours)
+        return process.returncode, shown.decode()
 
 
-def opens_the_tour(folder, python, browser):
-    with lab.server(folder, python) as server:
+ON_A_TERMINAL = """
+import os, sys
+os.login_tty(int(sys.argv[1]))
+os.execv(sys.executable, [sys.executable, *sys.argv[2:]])
+"""
+
+
+def test_the_oldest_python(origins, tmp_path, browser):
+    home = Environment(tmp_path, OLDEST)
+    from_git = home.install(origins["git"], *PINNED)
+    home.reaches_the_findings()
+    assert home.install(origins["wheel"], *PINNED) == from_git  # so what follows holds for both
+    home.runs_the_main_job()
+    with lab.server(tmp_path, home.python) as server:
         notebook = lab.Notebook(browser, server, "01-tour.ipynb")
         notebook.run(1)
-        expect(notebook.explorer(1).locator(".irl-added").first).to_be_visible()
+        explorer = notebook.explorer(1)
+        expect(explorer.locator("[data-view=ad]")).to_contain_text("jnp.where(v > 0, v, 0.0)")
+        explorer.get_by_role("tab", name="Code").click()
+        expect(explorer.locator("[data-view=code] .irl-added").first).to_be_visible()
         assert notebook.errors == []
         notebook.page.close()
-    assert (folder / "guides" / "examples" / support.TAN.name).exists()
-
-
-@pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_the_guides_open_and_the_main_job_runs(origin, repository, tmp_path, browser):
-    requirement = f"git+{repository.as_uri()}"
-    if origin == "wheel":
-        run(UV, "build", "--wheel", "--out-dir", tmp_path, repository)
-        (requirement,) = tmp_path.glob("*.whl")
-    python = installed(tmp_path, sys.executable, requirement, *PINNED)
-    assert str(tmp_path) in run(python, "-c", "import irlens; print(irlens.__file__)", cwd=tmp_path)
-    runs_the_main_job(python, tmp_path)
-    opens_the_tour(tmp_path, python, browser)
+    assert (tmp_path / "guides" / "examples" / support.TAN.name).exists()
     shutil.rmtree(tmp_path / "venv")
 
 
-def test_python_313_with_its_newest_jax(repository, tmp_path, monkeypatch):
-    by_pyenv = sorted(
-        Path(os.environ.get("PYENV_ROOT", Path.home() / ".pyenv")).glob("versions/3.13*/bin/python")
-    )
-    python = installed(tmp_path, by_pyenv[-1] if by_pyenv else "3.13", repository)
-    monkeypatch.setenv("IRLENS_ENGINE_DIR", str(tmp_path / "engine"))
-    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
-    command = (python, "-m", "irlens")
-
+def test_the_newest_python_with_its_newest_jax(origins, tmp_path, monkeypatch):
+    home = Environment(tmp_path, NEWEST)
+    home.install(origins["wheel"])
     irlens.load(support.TAN).save(tmp_path / "saved")
-    assert "irlens engine install" in run(*command, "engine")
-    assert "stablehlo.tan" in run(*command, "show", support.TAN)
-    assert "stablehlo.tan" in run(*command, "show", tmp_path / "saved", "--stage", "before-ad")
-    assert "<svg" in run(*command, "graph", support.EXAMPLES / "wrong-value-pad.mlir")
-    said = run(python, "-c", "import irlens, jax; print(irlens.trace(jax.numpy.sin, 1.0))")
-    assert "not-checked" in said
-    assert "irlens engine install" in said
+    monkeypatch.setenv("IRLENS_ENGINE_DIR", str(tmp_path / "engine"))
+    monkeypatch.delenv("CI", raising=False)
+    works_without_enzyme(home, tmp_path / "saved")
+
+    check = ("-m", "irlens", "check", support.TAN)
+    status, shown = home.on_a_terminal("\n", *check)
+    assert (status, "[y/N]" in shown, "irlens engine install" in shown) == (2, True, True)
+    with monkeypatch.context() as offline:
+        offline.setenv("PIP_NO_INDEX", "1")
+        offline.setenv("PIP_FIND_LINKS", str(tmp_path))
+        failed = subprocess.run(
+            [*home.command, "engine", "install"], capture_output=True, text=True
+        )
+    assert (failed.returncode, "Installing enzyme-ad>=0.0.16 failed" in failed.stderr) == (2, True)
+    status, shown = home.on_a_terminal("y\n", *check)
+    assert (status, "No derivative for stablehlo.tan" in shown) == (1, True)
+    assert f"in {tmp_path / 'engine'}" in run(
+        *home.command, "engine", "install", *os.listdir(tmp_path / "engine" / "cpython-314")
+    )
+    checked = subprocess.run([*home.command, "check", "--json", support.TAN], capture_output=True)
+    assert json.loads(checked.stdout)["findings"][0]["kind"] == "missing-derivative"
+    home.reaches_the_findings()
+
+    home.install(origins["git"])
+    home.runs_the_main_job()
+    shutil.rmtree(tmp_path / "venv")
+    shutil.rmtree(tmp_path / "engine")
+
+
+def works_without_enzyme(home, saved):
+    assert "irlens engine install" in run(*home.command, "engine")
+    assert "stablehlo.tan" in run(*home.command, "show", support.TAN)
+    assert "stablehlo.tan" in run(*home.command, "show", saved, "--stage", "before-ad")
+    assert "<svg" in run(*home.command, "graph", support.EXAMPLES / "wrong-value-pad.mlir")
+    script = "import irlens, jax; print(irlens.trace(jax.numpy.sin, 1.0))"
+    status, shown = home.on_a_terminal("", "-c", script)
+    assert (status, "not-checked" in shown, "irlens engine install" in shown) == (0, True, True)
+    assert "[y/N]" not in shown
     for needs_enzyme in (
         ("check", support.TAN),
         ("ops",),
         ("show", support.TAN, "--pipeline", "cse"),
     ):
-        done = subprocess.run([*command, *needs_enzyme], capture_output=True, text=True)
+        done = subprocess.run([*home.command, *needs_enzyme], capture_output=True, text=True)
         assert (done.returncode, "irlens engine install" in done.stderr) == (2, True)
-
-    assert "enzyme-ad" in run(*command, "engine", "install")
-    checked = subprocess.run(
-        [*command, "check", "--json", support.TAN], capture_output=True, text=True
-    )
-    assert json.loads(checked.stdout)["findings"][0]["kind"] == "missing-derivative"
-    runs_the_main_job(python, tmp_path)
-    shutil.rmtree(tmp_path / "venv")
-    shutil.rmtree(tmp_path / "engine")
+        assert "[y/N]" not in done.stderr

@@ -91,6 +91,39 @@ def test_workers_die_with_a_parent_that_is_killed(runaway):
     assert_gone(workers)
 
 
+WITHOUT_LINUX = """
+import fcntl, os, pathlib, resource
+del fcntl.F_SETSIG, fcntl.F_SETPIPE_SZ, os.sched_getaffinity
+resource.setrlimit(resource.RLIMIT_NOFILE, (16, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
+def read_text(path, *more, read=pathlib.Path.read_text, **options):
+    return read(pathlib.Path(str(path).replace("/proc/", "/no-proc/")), *more, **options)
+pathlib.Path.read_text = read_text
+"""
+
+AT_THE_MEMORY_LIMIT = f"""
+import os, irlens
+from irlens.workers import parallel
+print(parallel.width() == os.cpu_count(), irlens.load({str(support.TAN)!r}).findings[0].kind)
+os.environ["IRLENS_MEMORY_MB"] = "1"
+print(irlens.load({support.CYCLE!r}, {support.CYCLE_PIPELINE!r}).findings[0].message)
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="the other tests take these paths")
+def test_without_the_calls_that_only_linux_has(tmp_path, monkeypatch):
+    (tmp_path / "sitecustomize.py").write_text(WITHOUT_LINUX)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=":")
+    with start(RUNAWAY) as process:
+        worker, _ = busy_worker(process)
+        assert "sh" in [child.name() for child in worker.children()]
+        workers = psutil.Process(process.pid).children(recursive=True)
+    assert_gone(workers)
+    found, stopped = support.python("-c", AT_THE_MEMORY_LIMIT).stdout.splitlines()
+    assert found == "True missing-derivative"
+    assert "1 MB" in stopped
+
+
 def test_a_worker_killed_from_outside_is_reported_and_the_next_call_works():
     with start(OUTLIVES_ITS_WORKER) as process:
         worker, compiler = busy_worker(process)

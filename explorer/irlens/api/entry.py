@@ -85,6 +85,8 @@ def paste(*, timeout: float | None = None, engine: Engine = None) -> "PasteForm"
     """A form to paste or upload IR into. Its `trace` is what it opened last."""
     from irlens.api.showing import PasteForm
 
+    if engine is None:
+        compiler_for(None, None).offer_install()
     return PasteForm(engine, timeout)
 
 

@@ -18,6 +18,7 @@ _TEST = "your own symptom: exits with 0 for a module $1 and its result $2 that h
 _OVERLAY = "mark the ops, as with changed or sweep; may be repeated"
 _HOMES = {
     "lab": "lab",
+    "view": "view",
     "engine": "engine",
     "bisect": "faults",
     "reduce": "faults",
@@ -74,6 +75,10 @@ def _parser() -> argparse.ArgumentParser:
         allow_abbrev=False,
     )
     lab.add_argument("--dir", default="irlens-guides", help="where the copy goes (%(default)s)")
+
+    view = command("view", "open the live explorer in your browser")
+    view.add_argument("--port", type=int, default=0, help="on 127.0.0.1; default: a free one")
+    view.add_argument("--no-browser", action="store_true", help="only print the address")
 
     engine = commands.add_parser("engine", help="show which Enzyme is in use, or install one")
     engine.add_argument("action", nargs="?", choices=["install"], help="into irlens's own folder")
@@ -218,6 +223,8 @@ def _run(words: list[str]) -> int:
     if options_left and options.command != "lab":
         parser.error(f"unrecognized arguments: {' '.join(options_left)}")
     options.rest = options_left
+    if not getattr(options, "json", False):
+        import_module("irlens.engine.offer").allow_question()
     module = import_module(f"irlens.cli.{_HOMES.get(options.command, 'commands')}")
     with import_module("irlens.workers.parallel").cluster(getattr(options, "scheduler", None)):
         status: int = getattr(module, options.command)(options)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
-from irlens.engine import calls, enzyme_home
+from irlens.engine import calls, enzyme_home, offer
 from irlens.engine.protocol import Logged, Names, Request, SnapshotWritten, TextWritten
 from irlens.enzyme import diagnostics, reactant_pipelines, spelling
 from irlens.enzyme.jax_pipelines import Recipes
@@ -109,7 +109,12 @@ class Compiler:
         """Whether it is the wheel in use, which has all the passes that irlens counts on."""
         return self == Compiler()
 
+    def offer_install(self) -> None:
+        if self.is_missing:
+            offer.install_if_wanted()
+
     def require(self) -> None:
+        self.offer_install()
         if self.is_missing:
             raise EngineError(enzyme_home.MISSING)
 

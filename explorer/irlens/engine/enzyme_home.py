@@ -19,6 +19,7 @@ OLDEST_DEFAULT = "0.0.16"
 MISSING = protocol.ENZYME_MISSING
 RELEASE = re.compile(r"\d+(?:\.\d+)+")
 
+_WHEELS = "Enzyme 0.0.16 has wheels for Python 3.11 to 3.14, on Linux and on Macs with Apple chips."
 _INSTALL_SECONDS = 3600
 _LOAD = (
     "import sys; sys.path[:0] = sys.argv[1:]; "
@@ -80,7 +81,8 @@ def _step(activity: str, command: list[str]) -> None:
     status, said = subprocesses.run(command, _INSTALL_SECONDS)
     if status != 0:
         last = "\n".join(said.strip().split("\n")[-3:])
-        raise EngineError(f"{activity} failed, so nothing was changed: {last[-1000:]}")
+        hint = f"\n{_WHEELS}" if "No matching distribution found for enzyme-ad" in said else ""
+        raise EngineError(f"{activity} failed, so nothing was changed: {last[-1000:]}{hint}")
 
 
 def _sites() -> Path:

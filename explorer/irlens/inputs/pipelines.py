@@ -34,7 +34,9 @@ def resolve(
     if not isinstance(pipeline, str):
         raise InputError(f"A pipeline is a name or a string of passes, not {pipeline!r}.")
     name = pipeline.strip().removeprefix(":").replace("reactant::", reactant_pipelines.PREFIX)
-    if compiler.is_missing and name not in ("none", "reactant:none", ""):
+    if has_passes := name not in ("none", "reactant:none", ""):
+        compiler.offer_install()
+    if compiler.is_missing and has_passes:
         if not (from_file or name in ("all", reactant_pipelines.DEFAULT)):
             compiler.require()
         message = f"No pass was run. {enzyme_home.MISSING}"

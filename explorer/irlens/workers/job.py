@@ -14,6 +14,8 @@ from irlens.workers import limits
 State = Literal["waiting", "running", "done", "cancelled", "failed", "bug"]
 """A job has `failed` if it raised an error of model/errors.py. Any other exception is a `bug`."""
 
+_THREAD = "irlens"
+
 
 def explain(error: BaseException) -> str:
     """What to tell the user of an exception: its message or, for a bug of ours, its traceback."""
@@ -34,6 +36,11 @@ class Job:
         self._stop, self._ended = threading.Event(), threading.Event()
         self._listeners: list[Callable[[], None]] = []
         self._process = os.getpid()
+
+    @staticmethod
+    def any_alive() -> bool:
+        """Whether some job of this process is waiting, running or telling of its end."""
+        return any(thread.name == _THREAD for thread in threading.enumerate())
 
     @property
     def has_ended(self) -> bool:
@@ -59,7 +66,7 @@ class Job:
         """It waits for one of `turns`. With the caller's `context` it shares their cluster."""
         self._process = os.getpid()
         run = (Context() if context is None else context).run
-        threading.Thread(target=run, args=(self._run, turns), name="irlens", daemon=True).start()
+        threading.Thread(target=run, args=(self._run, turns), name=_THREAD, daemon=True).start()
         return self
 
     def cancel(self) -> None:

@@ -1,6 +1,7 @@
 """How long and how large a job may grow, and how the user follows or stops it."""
 
 import os
+import resource
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -11,6 +12,7 @@ import psutil
 from irlens.model.errors import Cancelled, InputError
 
 _MEMORY_VARIABLE = "IRLENS_MEMORY_MB"
+_OPEN_FILES = 1024
 _stops: ContextVar[tuple[threading.Event, ...]] = ContextVar("stops", default=())
 _on_report: ContextVar[Callable[[str], None] | None] = ContextVar("on_report", default=None)
 
@@ -27,6 +29,14 @@ def memory_bytes() -> int:
     if not setting.isdecimal() or int(setting) == 0:
         raise InputError(f"{_MEMORY_VARIABLE} must be a number of megabytes, not {setting!r}.")
     return int(setting) << 20
+
+
+def allow_many_files() -> None:
+    """macOS starts a process with room for 256, and each worker takes three."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(_OPEN_FILES, hard)
+    if soft != resource.RLIM_INFINITY and soft < wanted:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
 @contextmanager

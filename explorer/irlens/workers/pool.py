@@ -68,6 +68,7 @@ def _family(leader: psutil.Process) -> list[psutil.Process]:
 
 class _Worker:
     def __init__(self, python: Python) -> None:
+        limits.allow_many_files()
         ours, theirs = socket.socketpair()
         lifeline, self._lifeline = os.pipe()
         self._log = tempfile.TemporaryFile("a+b")  # noqa: SIM115 (closed with the worker)

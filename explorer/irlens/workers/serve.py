@@ -5,7 +5,6 @@ import os
 import resource
 import signal
 import sys
-import threading
 import traceback
 from collections.abc import Generator
 from importlib import import_module
@@ -16,7 +15,7 @@ from irlens.model.errors import Bug, EngineError, InputError
 
 def main() -> None:
     channel, lifeline = map(int, sys.argv[1:3])
-    _die_with_parent(lifeline)
+    _die_with_parent(lifeline, channel)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     connection = Connection(channel)
     while True:
@@ -48,7 +47,7 @@ def _run(job: str, arguments: tuple[object, ...], connection: Connection) -> tup
     return "result", result
 
 
-def _die_with_parent(lifeline: int) -> None:
+def _die_with_parent(lifeline: int, channel: int) -> None:
     """Kill this process group when the parent's end of a pipe closes, however the parent died."""
     if hasattr(fcntl, "F_SETSIG"):
         # The kernel sends the signal, so this works while native code holds the GIL.
@@ -56,9 +55,10 @@ def _die_with_parent(lifeline: int) -> None:
         fcntl.fcntl(lifeline, fcntl.F_SETSIG, signal.SIGKILL)
         fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
         return
-
-    def watch() -> None:
-        os.read(lifeline, 1)
-        os.killpg(0, signal.SIGKILL)
-
-    threading.Thread(target=watch, daemon=True).start()
+    # macOS cannot. A thread would wait for the GIL, and make it unsafe to fork.
+    os.posix_spawn(
+        "/bin/sh",
+        ["sh", "-c", "read line; kill -s KILL 0"],
+        {},
+        file_actions=[(os.POSIX_SPAWN_DUP2, lifeline, 0), (os.POSIX_SPAWN_CLOSE, channel)],
+    )

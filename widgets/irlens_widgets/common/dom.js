@@ -98,7 +98,10 @@ export const messageOf = (error) => (error instanceof Error ? error.message : St
 /** @type {(name: string, content: BlobPart) => void} */
 export function download(name, content) {
   const href = URL.createObjectURL(new Blob([content], { type: "application/octet-stream" }));
-  h("a", { href, download: name }).click();
+  // VS Code saves a file only if the click reaches the document's body.
+  const link = document.body.appendChild(h("a", { href, download: name }));
+  link.click();
+  link.remove();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 

@@ -13,7 +13,9 @@
 
 /** A kernel that has not answered by then is taken to be running a cell. */
 export const BUSY_AFTER_MS = 700;
-export const GONE = "The kernel is gone: it was restarted or shut down. Run the cell again.";
+export const GONE =
+  document.body.dataset.gone ||
+  "The kernel is gone: it was restarted or shut down. Run the cell again.";
 
 /**
  * @param {Model} model

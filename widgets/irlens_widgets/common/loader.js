@@ -1,5 +1,9 @@
 /** Load the other modules from their text, which needs neither a bundler nor a server. */
 
+/** @import { Model } from "./kernel.js" */
+
+const TICKET_MS = 100;
+
 /**
  * @param {Record<string, string>} sources  by path
  * @param {string[]} entries
@@ -33,9 +37,34 @@ export async function page(sources) {
 }
 
 /** @param {Record<string, string>} sources */
+export async function served(sources) {
+  history.replaceState(null, "", location.pathname); // a cookie has taken the token's place
+  const [{ connect }] = await load(sources, "served/model.js");
+  try {
+    await widget(sources).render({ model: await connect(), el: document.body });
+  } catch (error) {
+    document.body.textContent = /** @type {Error} */ (error).message;
+  }
+  /** @type {HTMLElement | null} */ (document.querySelector(".irlens"))?.focus();
+}
+
+/** @param {Record<string, string>} sources */
 export function widget(sources) {
   return {
-    /** @param {{model: {get: (name: string) => string}, el: HTMLElement}} context */
+    /**
+     * Hand each ticket back, so that the kernel sends what it holds; see outbox.py.
+     * @param {{model: Model}} context
+     */
+    initialize({ model }) {
+      function handBack() {
+        model.set("_returned", model.get("_ticket"));
+        model.save_changes();
+      }
+      const soon = () => void setTimeout(handBack, TICKET_MS);
+      model.on("change:_ticket", soon);
+      if (model.get("_ticket") > model.get("_returned")) soon();
+    },
+    /** @param {{model: Model, el: HTMLElement}} context */
     async render(context) {
       const entry = context.model.get("_entry");
       const [{ render }, { keepKeys }] = await load(sources, entry, "common/focus.js");

@@ -1,15 +1,16 @@
 """A widget that is drawn by one of our JavaScript modules, and leaves a static copy of itself."""
 
+import contextvars
 import uuid
 from collections.abc import Callable
 
-import anywidget
 import traitlets
 from IPython.core.getipython import get_ipython
 from IPython.display import display
 
 from irlens.api.front_end import Job
 from irlens_widgets.common import assets
+from irlens_widgets.common.outbox import WithOutbox
 
 
 def is_unattended() -> bool:
@@ -19,7 +20,7 @@ def is_unattended() -> bool:
     return request.get("content", {}).get("allow_stdin") is False
 
 
-class Widget(anywidget.AnyWidget):
+class Widget(WithOutbox):
     _esm = assets.script("export default widget")
     _css = assets.styles("tables/tables.css")
 
@@ -32,7 +33,7 @@ class Widget(anywidget.AnyWidget):
 
     def update_fallback(self) -> None:
         for update in self._updates:
-            update()
+            self.deliver(update)
 
     def show_fallback(self, make: Callable[[], tuple[str, str]], job: Job | None) -> None:
         """Display HTML and text that need no kernel, and make them again when `job` has ended.
@@ -49,6 +50,7 @@ class Widget(anywidget.AnyWidget):
             }
 
         unfinished = job if job and not job.has_ended else None
+        self.flush()
         handle = display(output(), raw=True, display_id=True)
         if handle is None:
             return
@@ -57,5 +59,7 @@ class Widget(anywidget.AnyWidget):
             if unfinished and unfinished.wait():
                 self.update_fallback()
 
-        self._updates.append(lambda: handle.update(output(), raw=True))
+        # ipykernel takes a message's parent from the context, and VS Code goes by that parent.
+        of_cell = contextvars.copy_context()
+        self._updates.append(lambda: of_cell.copy().run(handle.update, output(), raw=True))
         Job(update_at_end).start()

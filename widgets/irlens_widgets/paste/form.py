@@ -62,9 +62,13 @@ class PasteForm(ipywidgets.VBox):  # type: ignore[misc]
             self._job.cancel()
 
     def _clear(self) -> None:
+        self.trace = None
+        self._controls.deliver(lambda: self._show(None))
+
+    def _show(self, trace: Trace | None) -> None:
         for old in self._result.children:
             old.close()
-        self._result.children, self.trace = (), None
+        self._result.children = () if trace is None else (trace.widget(),)
 
     def _start(self, request: Json, file: File | None) -> None:
         def at_end() -> None:
@@ -92,5 +96,5 @@ class PasteForm(ipywidgets.VBox):  # type: ignore[misc]
                 chosen = None
         assert self._input is not None
         self._module = self._input.default if chosen is None else chosen
-        self.trace = self._input.open(self._module, request["pipeline"].strip() or None)
-        self._result.children = (self.trace.widget(),)
+        trace = self.trace = self._input.open(self._module, request["pipeline"].strip() or None)
+        self._controls.deliver(lambda: self._show(trace))

@@ -1,0 +1,51 @@
+/** A widget's model over a WebSocket, for a page that has no notebook around it. */
+
+/** @import { Model } from "../common/kernel.js" */
+
+/** @returns {Promise<Model>} once the first state has come */
+export function connect() {
+  const socket = new WebSocket(`ws://${location.host}/explorer/socket`);
+  const events = new EventTarget();
+  /** @type {(name: string, detail?: unknown) => void} */
+  const emit = (name, detail) => events.dispatchEvent(new CustomEvent(name, { detail }));
+  /** @type {Record<string, unknown>} */
+  const state = {};
+  /** @type {Record<string, unknown>} */
+  let unsaved = {};
+
+  /** @param {Record<string, unknown>} traits */
+  function update(traits) {
+    const changed = Object.keys(traits).filter((name) => state[name] !== traits[name]);
+    Object.assign(state, traits);
+    for (const name of changed) emit(`change:${name}`);
+  }
+
+  /** @type {Model} */
+  const model = {
+    get: (name) => state[name],
+    set(name, value) {
+      if (state[name] !== value) unsaved[name] = value;
+      update({ [name]: value });
+    },
+    save_changes() {
+      socket.send(JSON.stringify({ method: "update", state: unsaved }));
+      unsaved = {};
+    },
+    send: (content) => socket.send(JSON.stringify({ method: "custom", content })),
+    on: (name, listener) =>
+      events.addEventListener(name, (event) => listener(/** @type {CustomEvent} */ (event).detail)),
+  };
+
+  return new Promise((resolve, reject) => {
+    socket.onmessage = ({ data }) => {
+      const message = JSON.parse(data);
+      if (message.method === "update") update(message.state);
+      if (message.method === "custom") emit("msg:custom", message.content);
+      resolve(model);
+    };
+    socket.onclose = () => {
+      emit("comm_live_update");
+      reject(new Error(document.body.dataset.gone));
+    };
+  });
+}
