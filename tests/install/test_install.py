@@ -157,8 +157,8 @@ def test_the_oldest_python(origins, tmp_path, browser):
         notebook.run(1)
         explorer = notebook.explorer(1)
         expect(explorer.locator("[data-view=ad]")).to_contain_text("jnp.where(v > 0, v, 0.0)")
-        explorer.get_by_role("tab", name="Code").click()
-        expect(explorer.locator("[data-view=code] .irl-added").first).to_be_visible()
+        explorer.get_by_role("tab", name="Diff").click()
+        expect(explorer.locator(".irl-added:visible").first).to_be_visible()
         assert notebook.errors == []
         notebook.page.close()
     assert (tmp_path / "guides" / "examples" / support.TAN.name).exists()
