@@ -92,3 +92,9 @@ def test_a_fault_that_a_release_fixed(tmp_path, monkeypatch):
     report = old.report(tmp_path / "report")
     assert report.reproduced and "fixed in 0.0.16" in (report.path / "issue.md").read_text()
     assert irlens.load(support.TAN).versions().summary == "It fails in 0.0.15, 0.0.16."
+
+
+def test_versions_with_no_verdict_is_no_success(tmp_path):
+    (path := tmp_path / "cut.mlir").write_text("func.func @main() {\n  %0 = stablehlo.add\n}\n")
+    done = support.command("versions", path)
+    assert done.returncode == 2 and "could not tell" in done.stdout

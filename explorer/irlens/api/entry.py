@@ -36,8 +36,8 @@ def trace(
 
     `ad` is None, "reverse", "forward" or "hvp". `argnums` and `has_aux` are as in `jax.grad`, and
     `static_argnums` as in `jax.jit`. `pipeline` is a name such as "all" or "none", or a string of
-    passes. `timeout` limits each run of a compiler, in seconds. `engine` is your own
-    enzymexlamlir-opt, to use in place of the wheel.
+    passes. `timeout` limits each run of a compiler, in seconds. `engine` is another
+    release, such as "0.0.15", or your own enzymexlamlir-opt.
     """
     from irlens.inputs.jax import function
 

@@ -60,7 +60,8 @@ def versions(options: Namespace) -> int:
         for r in rows
     ]
     _print(options, rows, {"releases": listed, "verdict": rows.summary})
-    return 1 if any(row.status == "fails" for row in rows) else 0
+    statuses = {row.status for row in rows}
+    return 1 if "fails" in statuses else 0 if "passes" in statuses else 2
 
 
 def _print(options: Namespace, shown: object, as_json: Mapping[str, object]) -> None:

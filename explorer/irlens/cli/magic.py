@@ -16,7 +16,7 @@ class _Parser(argparse.ArgumentParser):
 
 def register(shell: Any) -> None:
     def mlir(line: str, cell: str) -> object:
-        """Open the cell's IR: %%mlir [NAME] [--pipeline P] [--module N] [--engine E] [--trust]
+        """Open the cell's IR: %%mlir [NAME] [--pipeline P] [--without N] [--engine E] ...
 
         With NAME, the trace is also kept in that variable.
         """

@@ -38,6 +38,8 @@ def for_reactant(plan: Plan, first: Run, run: Run) -> str:
     note = f"{_NOT_RUN} A string of passes also replaces Reactant's lowering."
     if plan.text is None and not plan.start:
         return f"{julia.compiling(f'optimize={passes}')}  {note}"
+    if run.program.host == "reactant":
+        note += " Reactant wrote this module's arguments and results with their axes reversed."
     call = f"Reactant.Ops.hlo_call({julia.string(run.stages[0].text)}, args...)"
     return f"@compile optimize={passes} ((args...) -> {call})(args...)  {note}"
 
