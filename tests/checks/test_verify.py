@@ -11,6 +11,8 @@ from enzyme_ad.jax import enzyme_jax_ir
 import irlens
 import models
 import support
+from irlens.execute.runnable import Runnable
+from irlens.model.errors import Refused
 from support import T, function
 
 A = jnp.array
@@ -156,3 +158,20 @@ def test_a_convention_can_be_reported(tmp_path):
     trace = irlens.trace(lambda x: jax.nn.relu(x).sum(), jnp.zeros(4), ad="reverse")
     assert "gradient-convention" in {finding.kind for finding in trace.verify()}
     assert "JAX gives 0" in (trace.report(tmp_path).path / "issue.md").read_text()
+
+
+@pytest.mark.slow
+def test_an_input_that_does_not_run_and_goes_straight_to_ad(monkeypatch):
+    execute = Runnable.execute
+
+    def refusing_the_input(self, *args, **options):
+        if self.stage.index == 0 and self.stage.run.program.entry is None:
+            raise Refused("Not this stage.")
+        return execute(self, *args, **options)
+
+    monkeypatch.setattr(Runnable, "execute", refusing_the_input)
+    pipeline = "enzyme,canonicalize,remove-unnecessary-enzyme-ops,arith-raise"
+    trace = irlens.trace(lambda x: jnp.sin(x).sum(), A([1.0]), ad="reverse", pipeline=pipeline)
+    findings = trace.verify()
+    assert set(kinds(findings)) == {("not-checked", "note")}
+    assert "Not this stage." in findings[0].message

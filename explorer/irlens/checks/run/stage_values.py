@@ -103,7 +103,8 @@ def _compare_with(trial: Trial, anchor: StageRecord) -> None:
         never_finite = undefined if never_finite is None else never_finite & undefined
     if never_finite:
         trial.note(f"Result {min(never_finite)} was not compared: it is never finite.")
-    first, *others = (f"{index} ({trial.run.stages[index].name})" for index in sorted(trial.marks))
+    ran = sorted({anchor.index, *trial.marks})
+    first, *others = (f"{index} ({trial.run.stages[index].name})" for index in ran)
     what = f"stage {first} against {', '.join(others)}" if others else f"that stage {first} runs"
     trial.cover(f"{what}, on {', '.join(tried)}")
 
