@@ -9,6 +9,8 @@ from jax import lax
 
 import irlens
 import support
+from irlens.checks.run import dropped_rules
+from irlens.execute.samples import Sample
 
 W = jnp.array([0.8, 1.3, 2.2])
 slow = pytest.mark.slow
@@ -167,3 +169,9 @@ def test_a_gradient_that_only_our_pipeline_compiles():
     x = jnp.linspace(0.2, 1.4, 6)
     assert [(f.severity, f.pass_name) for f in verify(power, x)] == [("warning", "enzyme-wrap")]
     assert irlens.trace(jax.grad(enzyme_jax_ir()(power)), x).final is None
+
+
+def test_larger_inputs_are_larger_in_bfloat16_too():
+    sample = Sample("random inputs", [np.ones(2, jnp.bfloat16), np.ones(2, np.int32)])
+    reals, integers = dropped_rules._enlarged(sample).arrays
+    assert (reals.dtype, reals.tolist(), integers.tolist()) == (jnp.bfloat16, [8, 8], [1, 1])

@@ -8,6 +8,7 @@ from irlens.checks.run import wording
 from irlens.checks.run.contest import Contest, Round
 from irlens.execute.closeness import Difference
 from irlens.execute.samples import Sample
+from irlens.ir import tensors
 from irlens.model.errors import EngineError, Refused
 from irlens.model.finding import Finding
 from irlens.model.program import Rule
@@ -93,5 +94,5 @@ def hidden(contest: Contest, samples: Sequence[Sample]) -> list[Round]:
 
 
 def _enlarged(sample: Sample) -> Sample:
-    arrays = [a * a.dtype.type(8) if a.dtype.kind in "fc" else a for a in sample.arrays]
+    arrays = [a * a.dtype.type(8) if tensors.kind(a.dtype) in "fc" else a for a in sample.arrays]
     return sample._replace(label="larger random inputs", arrays=arrays, special=True)
