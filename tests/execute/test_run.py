@@ -10,6 +10,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 import irlens
 import models
 import support
+from irlens.execute import arguments
+from irlens.execute.arguments import Parameter
+from irlens.ir import tensors
 from support import T, function
 
 X = np.array([0.5, -1, 2, 3], np.float32)
@@ -232,3 +235,15 @@ def test_stand_ins_are_limited_all_together():
     (note,) = irlens.load(text, "none").verify()
     assert note.kind == "not-checked"
     assert "would take 287 MB" in note.message
+
+
+def test_a_python_integer_must_fit_its_argument():
+    def taken(type_, number):
+        (array,) = arguments.checked([Parameter("n", type_, tensors.parse(type_))], [number])
+        return array.item()
+
+    assert taken("tensor<ui64>", 2**63) == 2**63
+    assert taken("tensor<i32>", -5) == -5
+    for type_, number in (("tensor<i32>", 2**32 + 5), ("tensor<ui8>", -1)):
+        with pytest.raises(irlens.InputError, match=f"cannot hold {number}"):
+            taken(type_, number)

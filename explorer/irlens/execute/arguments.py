@@ -182,8 +182,12 @@ def _array(parameter: Parameter, value: Any) -> Array:
             f"Argument {parameter.name} must be an array, not a {type(value).__name__}."
         )
     if type(value) in (bool, int, float, complex):
-        order = "bifc"
-        fits = order.index(array.dtype.kind) <= order.index(tensors.kind(dtype).replace("u", "i"))
+        given, wanted = (tensors.kind(one).replace("u", "i") for one in (array.dtype, dtype))
+        fits = "bifc".index(given) <= "bifc".index(wanted)
+        if given == wanted == "i" and int(array.astype(dtype)) != value:
+            raise InputError(
+                f"Argument {parameter.name} is a {parameter.type}, which cannot hold {value}."
+            )
     else:
         fits = array.dtype == dtype or _NARROWED.get(array.dtype.name) == dtype.name
     sizes_fit = all(want in (None, size) for want, size in zip(shape, array.shape, strict=False))
