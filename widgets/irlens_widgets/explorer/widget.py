@@ -90,6 +90,9 @@ class Explorer(Widget):
         return html.summary(session.summary()), text
 
     def _summarise(self) -> dict[str, object]:
+        if self._shown.session.is_settled:
+            # A cell may have verified the trace since. Without its findings that reads as a pass.
+            self._shown.session.settle()
         overview = self._workbench.overview(self._shown)
         return {**self._shown.session.summary(), "workbench": overview, "heard": self._heard}
 
