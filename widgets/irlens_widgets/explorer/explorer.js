@@ -65,7 +65,7 @@ export function mount(parent, connect) {
   const notice = h("div", { class: "status", role: "status" });
   const { live } = bench.store.host;
   const card = keyCard(
-    views.filter(({ key, name }) => key && (live || !["edit", "applies"].includes(name))),
+    views.filter(({ key, name }) => key && (live || !["values", "edit", "applies"].includes(name))),
     live,
   );
   const toggleCard = () => (card.hidden = !card.hidden);
