@@ -4,8 +4,8 @@ import { BUSY_AFTER_MS, GONE, kernelLine } from "../common/kernel.js";
 import { mount } from "./explorer.js";
 import { taskRequests } from "./requests.js";
 
+/** @import { Model } from "../common/kernel.js" */
 /** @import { Host, Position, Tell } from "./types.js" */
-/** @typedef {import("../common/kernel.js").Model} Model */
 
 const CACHED_ANSWERS = 150;
 

@@ -7,7 +7,7 @@ import { describePair } from "./pair.js";
 import { Sorting } from "./sorting.js";
 import { tableFrame } from "./table.js";
 
-/** @import { Model } from "../explorer/host.js" */
+/** @import { Model } from "../common/kernel.js" */
 /** @import { Severity } from "../explorer/types.js" */
 
 /**

@@ -4,7 +4,7 @@ import { download, fill, h, plural } from "../common/dom.js";
 import { Sorting } from "./sorting.js";
 import { tableFrame } from "./table.js";
 
-/** @import { Model } from "../explorer/host.js" */
+/** @import { Model } from "../common/kernel.js" */
 /** @typedef {"reverse" | "forward" | "batch"} Column */
 
 /**

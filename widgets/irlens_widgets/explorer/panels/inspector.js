@@ -5,7 +5,7 @@ import { argumentsOf, isLoop, usersOf } from "../arguments.js";
 import { inColour } from "../legend.js";
 import { lineText } from "../line.js";
 import { history } from "../lineage.js";
-import { isDerivative } from "../scene.js";
+import { isDerivative, phaseOf } from "../scene.js";
 import { makerSection } from "../workbench/patterns.js";
 import { activitySection, idleSection } from "./activity.js";
 import { aboutArgument } from "./argument.js";
@@ -92,7 +92,7 @@ function aboutOp(store, scene) {
   const { values, roles } = code;
   const types = (/** @type {number[]} */ list) =>
     list.map((value) => short(item(values.types, value))).join(", ");
-  const phase = roles ? item(roles.phases, op) : "";
+  const phase = phaseOf(code, op);
   const source = item(code.sources, op);
   const operands = firstRows(code.operands[op], (value, position) =>
     valueLink(store, code, value, `operand${position}`),
