@@ -20,6 +20,8 @@ _runs: dict[Hashable, Run] = {}
 def started(run: Run) -> Run:
     """Started, or ended at once if the same text, passes and compiler have run before."""
     program, compiler = run.program, run.compiler
+    if compiler.program:  # it may be a wrapper, or load libraries, so a rebuild need not show
+        return run.start()
     if not safety.is_harmless(program.pipeline, program.text):  # the user wants its side effects
         return run.start()
     engine = compiler, enzyme_home.python(compiler.release)

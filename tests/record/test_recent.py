@@ -1,0 +1,28 @@
+"""A remembered run never stands in for one that would end otherwise."""
+
+import irlens
+import support
+
+UNUSED = "func.func private @unused() {\n  return\n}\n"
+
+
+def test_a_rebuild_behind_a_wrapper_is_seen(tmp_path):
+    wrapper, built = tmp_path / "opt", tmp_path / "built"
+    wrapper.write_text(f'#!/bin/sh\nexec sh "{built}" "$@"\n')
+    wrapper.chmod(0o755)
+
+    def is_removed():
+        return "@unused" not in irlens.load(UNUSED, "symbol-dce", engine=wrapper).final.text
+
+    built.write_text(f'exec "{support.mlir_opt()}" "$@"\n')
+    assert is_removed()
+    built.write_text(f'sed "s/ private / /" | "{support.mlir_opt()}" "$@"\n')
+    assert not is_removed()
+
+
+def test_only_the_same_text_and_passes_are_remembered(monkeypatch):
+    assert "@unused" not in irlens.load(UNUSED, "symbol-dce").final.text
+    assert "@unused" in irlens.load(UNUSED, "cse").final.text
+    assert "@unused" in irlens.load(UNUSED.replace("private ", ""), "symbol-dce").final.text
+    monkeypatch.setattr("irlens.record.large_constants.record", None)
+    assert "@unused" not in irlens.load(UNUSED, "symbol-dce").final.text
