@@ -180,12 +180,13 @@ def _trial(trial: tuple[bool, str] | None, compiler: Compiler) -> list[str]:
     if trial is None:
         return ["There is no script, because there is no fault that a script could see."]
     engine = Compiler(release=compiler.release).versions()
-    force = "" if engine["Python"] == "3.11" else " --ignore-requires-python"
+    python = engine.get("Python", "3.11")  # with the user's own opt tool, there may be no wheel
+    force = "" if python == "3.11" else " --ignore-requires-python"
+    wheels = f"enzyme-ad=={engine['enzyme-ad']} jax=={engine['jax']}" if engine else "enzyme-ad jax"
     outcome = "reproduced the fault" if trial[0] else "**did not reproduce** the fault"
     return [
-        f"With Python {engine['Python']}:",
-        f"```sh\npip install{force} enzyme-ad=={engine['enzyme-ad']} jax=={engine['jax']}\n"
-        "python reproduce.py\n```",
+        f"With Python {python}:",
+        f"```sh\npip install{force} {wheels}\npython reproduce.py\n```",
         f"When this report was made, the script {outcome}:",
         block(trial[1], "text", "output"),
     ]

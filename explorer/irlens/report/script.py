@@ -66,6 +66,8 @@ def _compiling(symptom: symptoms.Reported, finding: Finding) -> dict[str, Any]:
 
 def _running(symptom: Symptom, case: Case, run: Run, made: Files) -> dict[str, Any] | None:
     assert run.final is not None
+    if isinstance(symptom, run_symptoms.WrongBatch):  # the script has no loop to compare with
+        return None
     before, after = run_symptoms.runnable(run.stages[0]), run_symptoms.runnable(run.final)
     facts: dict[str, Any] = {
         "inputs": _saved("inputs", case.inputs, made),
