@@ -38,7 +38,7 @@ class Recording:
     def make(
         self, on_event: OnEvent, constants: Mapping[str, bytes], has_stand_ins: bool = False
     ) -> Outcome:
-        """If `constants` are not all of them, the outcome has the resulting text."""
+        """With `has_stand_ins`, only `constants` are real, and the outcome has the final text."""
         pipeline, text_files = self._instrumented()
         return self.compiler.run(
             self.text,

@@ -21,7 +21,7 @@ from irlens.workers.job import Job
 
 
 class Run:
-    """Starts at once in the background. `stages` grows until `outcome` is set."""
+    """`start` records it in the background. `stages` grows until `outcome` is set."""
 
     def __init__(
         self,
