@@ -12,6 +12,7 @@ import pytest
 
 import faults
 import support
+from irlens.workers.exits import exit_cause
 
 RUNAWAY = f"""
 import signal, sys, irlens
@@ -258,3 +259,7 @@ os._exit(0)
     done = support.python("-c", script)
     in_child, in_parent = done.stdout.splitlines()
     assert in_child == in_parent
+
+
+def test_a_signal_with_no_name_is_given_by_its_number():
+    assert [exit_cause(code) for code in (3, -9, -40)] == ["exit status 3", "SIGKILL", "signal 40"]

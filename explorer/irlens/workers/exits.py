@@ -6,4 +6,7 @@ import signal
 def exit_cause(code: int) -> str:
     if code >= 0:
         return f"exit status {code}"
-    return signal.Signals(-code).name if -code in signal.valid_signals() else f"signal {-code}"
+    try:
+        return signal.Signals(-code).name
+    except ValueError:  # most real-time signals have no name
+        return f"signal {-code}"
