@@ -13,6 +13,7 @@ import pytest
 import irlens
 import support
 from irlens.api.opening import Input
+from irlens.inputs.text import dumps
 from support import T, function
 
 MODULE = support.TAN.read_text().replace("@f", '@"∇f"')
@@ -274,3 +275,22 @@ def test_opening_only_the_first_module_is_said():
     two = f"module {{\n{support.function('%s = stablehlo.sine %x')}}}\n" * 2
     with pytest.warns(UserWarning, match="holds 2 modules"):
         irlens.load(two)
+
+
+@pytest.mark.parametrize(
+    ("ending", "status"),
+    [
+        ("", "ok"),
+        ("Segmentation fault (core dumped)", "crashed"),
+        ("opt: a.cpp:3: void f(): Assertion `x' failed.", "crashed"),
+        ("Aborted (core dumped)", "crashed"),
+        ("UNREACHABLE executed at a.cpp:3!", "crashed"),
+        ("[4242] signal 11 (1): Segmentation fault", "crashed"),
+        ("Fatal Python error: Segmentation fault", "crashed"),
+        ("Assertion failed: (x), function f, file a.cpp, line 3.", "crashed"),
+    ],
+)
+def test_a_log_of_dumps_tells_whether_its_compiler_died(ending, status):
+    log = f"// -----// IR Dump Before CSE (cse) //----- //\n{TWICE}\n{ending}\n"
+    found = dumps.from_log(log, "log")
+    assert (found.outcome.status, found.failed_pass) == (status, "cse" if ending else None)

@@ -54,6 +54,11 @@ class Crash:
         return bool(re.search(r"Terminated|Interrupt|Quit|SIG(?:TERM|INT|QUIT)", self.signal))
 
 
+def tells_of_death(line: str) -> bool:
+    """Whether the line says that some process died, whatever program it ran."""
+    return bool(_SIGNAL.match(line) or _LAST_WORDS.search(line[:5000]) or _STACK_DUMP.match(line))
+
+
 def find(lines: list[str]) -> Crash | None:
     """None also for the crash of a program that has nothing to do with these compilers."""
     frames = tuple(_frames(lines))

@@ -5,6 +5,7 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from irlens.enzyme import diagnostics
+from irlens.inputs.error_text import crashes
 from irlens.inputs.text import modules
 from irlens.ir import sketch, symbols
 from irlens.model.program import Written
@@ -16,10 +17,6 @@ _HEADER = re.compile(
 )
 _ARGUMENT = re.compile(r"\(([\w\-]+)\)|: ([\w\-]+)")
 _NUMBERED = re.compile(r"(?:[A-Za-z]+[_\-.]?)?(\d+(?:_\d+)*)(?:[_\-.](.*))?")
-_DEATH = re.compile(
-    r"^(?:LLVM ERROR|Stack dump|PLEASE submit a bug|Segmentation fault)|Assertion .* failed",
-    re.MULTILINE,
-)
 
 
 class Dump(NamedTuple):
@@ -66,7 +63,7 @@ def from_log(text: str, file: str) -> Dumps | None:
     if not stages:
         return None
     log = "\n".join(filter(str.strip, words))
-    if _DEATH.search(log):
+    if any(crashes.tells_of_death(said.strip()) for said in words):
         return Dumps(
             stages, Outcome("crashed", log, "as its log shows"), failed or running or "unknown"
         )
