@@ -285,3 +285,9 @@ def test_many_chunks_take_memory_in_proportion():
         return used
 
     assert peak(3000) < 15 * peak(300)
+
+
+@pytest.mark.parametrize("value", ["[nan, 1.0]", "[.5, 1.0]"])
+def test_an_argument_is_not_read_as_other_numbers(value):
+    with pytest.raises(irlens.InputError, match="is not how MLIR writes a number"):
+        Input(f"// ARGUMENT: dense<{value}> : tensor<2xf32>\nmodule {{\n{PLAIN}}}\n").choices  # noqa: B018

@@ -56,6 +56,9 @@ def array(text: str) -> Array:
                 : math.prod(shape)
             ].astype(bool)
     else:
+        if other := _ELEMENT.sub("", payload).strip("[](), \t\n"):
+            word = re.split(r"[][(),\s]", other, maxsplit=1)[0]
+            raise ValueError(f"{word[:20]!r} is not how MLIR writes a number")
         part = np.empty(0, dtype).real.dtype if dtype.kind == "c" else dtype
         flat = np.array([_element(word, part) for word in _ELEMENT.findall(payload)], part).view(
             dtype
