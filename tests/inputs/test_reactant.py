@@ -6,7 +6,9 @@ import pytest
 import irlens
 import reactant_files as files
 import support
+from irlens.engine.compiler import Compiler
 from irlens.enzyme import reactant_pipelines
+from irlens.inputs import pipelines
 from irlens.model import frames
 from irlens.model.table import Frame
 from reactant_files import T
@@ -167,3 +169,10 @@ def test_bench_takes_reactants_variants():
     assert table["NoOpt"].verdict == "baseline" and table["DefaultAll"].seconds > 0
     assert table.trace("NoOpt").pipeline == irlens.load(SINE, "reactant:noopt").pipeline
     assert "no_nan" in table.trace("DefaultAll").pipeline
+
+
+def test_a_named_pipeline_among_other_passes_knows_of_sharding():
+    def resolved(pipeline):
+        return pipelines.resolve(pipeline, Compiler(), is_sharded=True).text
+
+    assert resolved("reactant:before_kernel,cse") == resolved("reactant:before_kernel") + ",cse"

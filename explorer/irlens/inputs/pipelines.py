@@ -46,7 +46,9 @@ def resolve(
     if is_named and compiler.is_usual:
         return Resolved(tree.unparse(passes))
     fitter = _Fitter(compiler, lenient=from_file or is_named)
-    passes = tuple(part for element in passes for part in _expanded(element, compiler, from_file))
+    passes = tuple(
+        part for element in passes for part in _expanded(element, compiler, from_file, is_sharded)
+    )
     fitted: list[Pass | Nest] = []
     for step in steps.split(passes):
         kept = tree.rewrite(step.pipeline, fitter.fit)
@@ -55,19 +57,21 @@ def resolve(
     return Resolved(tree.unparse(tuple(fitted)), tuple(dict.fromkeys(fitter.notes)))
 
 
-def _built(name: str, compiler: Compiler, is_sharded: bool = False) -> Pipeline:
+def _built(name: str, compiler: Compiler, is_sharded: bool) -> Pipeline:
     if name in reactant_pipelines.NAMES:
         options = reactant_pipelines.Options(is_sharded=is_sharded)
         return reactant_pipelines.build(name, options, compiler.reactant_patterns)
     return jax_pipelines.build(name, compiler.recipes)
 
 
-def _expanded(element: Pass | Nest, compiler: Compiler, from_file: bool) -> Pipeline:
+def _expanded(
+    element: Pass | Nest, compiler: Compiler, from_file: bool, is_sharded: bool
+) -> Pipeline:
     """A named pipeline among other passes, or one of Shardy's, as its single passes."""
     if isinstance(element, Nest):
         return (element,)
     if element.name in NAMES and not element.options and not from_file:
-        return _built(element.name, compiler)
+        return _built(element.name, compiler, is_sharded)
     if shardy.owns(element) and element.name.endswith("-pipeline") and not compiler.has_shardy():
         return compiler.expand(element)
     return (element,)
