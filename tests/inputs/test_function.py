@@ -118,3 +118,8 @@ def test_a_wrong_call_names_its_cause(args, options, cause):
 def test_run_names_the_wrong_argument(args, cause):
     with pytest.raises(irlens.InputError, match=cause):
         irlens.trace(mixed, X, 3, Y).final.run(*args)
+
+
+def test_the_cotangent_of_an_integer_result_is_no_argument():
+    trace = irlens.trace(lambda x: ((x > 0).sum(), x * x), X, ad="reverse", cotangent=(0, Y))
+    assert_allclose(trace.final.run(), [2 * X * Y])

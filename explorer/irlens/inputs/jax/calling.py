@@ -127,7 +127,11 @@ class Call:
 
     def arrays(self) -> list[Any]:
         """Copies of the arguments and cotangents, as the entry function takes them."""
-        given = [*self.leaves.arrays, *(self.cotangents or ())]
+        cotangents = self.cotangents or []
+        if self._seen:
+            outputs, _ = self.returned.split(self.returned.leaves.arrays)
+            cotangents = _for_inexact(cotangents, outputs)
+        given = [*self.leaves.arrays, *cotangents]
         return [
             _on_host(leaf) for leaf in given if getattr(leaf, "dtype", None) != jax.dtypes.float0
         ]
@@ -232,6 +236,13 @@ def is_inexact(array: Any) -> bool:
     return bool(jnp.issubdtype(array.dtype, jnp.inexact))
 
 
+def _for_inexact(cotangents: list[Any], outputs: list[Any]) -> list[Any]:
+    """If each output has a cotangent, those of the integer ones are left out."""
+    if len(cotangents) != len(outputs):
+        return cotangents
+    return [seed for seed, output in zip(cotangents, outputs, strict=True) if is_inexact(output)]
+
+
 def seeds(traced: Call, outputs: list[Any]) -> list[Any]:
     """The arguments that AD adds: tangents, or the cotangents once they are seen to fit."""
     outputs, _ = traced.returned.split(outputs)
@@ -258,9 +269,7 @@ def seeds(traced: Call, outputs: list[Any]) -> list[Any]:
                 f"{what} needs a real scalar loss, but {traced.name} returns {found}; {remedy}"
             )
         return tangents if traced.mode == "hvp" else []
-    given = traced.cotangents
-    if len(given) == len(outputs):
-        given = [seed for seed, output in zip(given, outputs, strict=True) if is_inexact(output)]
+    given = _for_inexact(traced.cotangents, outputs)
     if (found_shapes := [tuple(getattr(seed, "shape", ())) for seed in given]) != shapes:
         raise InputError(
             f"cotangent has shapes {found_shapes}, but {traced.name} returns {shapes}."
