@@ -1,4 +1,4 @@
-"""Read and classify what the compilers say. No other code looks into their words."""
+"""Read and classify what the compilers say. Only `inputs/` also looks into their words."""
 
 import re
 from dataclasses import dataclass
