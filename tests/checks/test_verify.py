@@ -46,6 +46,17 @@ def test_generated_inputs_find_what_the_traced_ones_hide():
     assert (found.inputs[0] * found.inputs[1] < 0).any()
 
 
+def test_a_harmless_difference_does_not_hide_a_later_fault():
+    def f(x, z):
+        y = jnp.log(x)
+        return jnp.where(y - y == 0, 1.0, 2.0), jnp.abs(x * z)
+
+    start = irlens.trace(f, A([-1.0, 2]), A([1.0, 4]), pipeline="none")[0]
+    found = start.apply("no_nan_self_sub_simplify(1),cse,abs_positive_simplify").verify()
+    assert [(f.severity, f.stage) for f in found] == [("error", 3), ("warning", 1)]
+    assert "is -1 but should be 1, on the given arguments" in found[0].message
+
+
 def test_a_wrong_value_in_a_dump():
     trace = irlens.load(support.EXAMPLES / "wrong-value-pad.mlir")
     (found,) = trace.verify()

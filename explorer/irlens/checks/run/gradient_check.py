@@ -38,7 +38,7 @@ class GradientCheck:
         requests = gradients.requests(stage)
         for request in requests:
             known = {(finding.op, finding.source) for finding in self.findings if finding.op}
-            count = len(self.findings)
+            count, self._rule_is_excused = len(self.findings), False
             self._check(request, samples)
             # A wrong rule shows again in each derivative that is taken of this one.
             self.findings[count:] = [

@@ -123,6 +123,8 @@ class _Comparison:
     def __init__(self, trial: Trial, sample: Sample, reference: Reference) -> None:
         self._trial, self._sample, self._reference = trial, sample, reference
         self._seen: dict[StageRecord, tuple[Execution, Difference | None]] = {}
+        self._first_different: StageRecord | None = None
+        """The first stage that differs. Unless that is an error, the comparison goes on from it."""
         run = trial.run
         self._has_ad = run.after_ad is not None or bool(gradients.requests(reference.module.stage))
 
@@ -144,7 +146,13 @@ class _Comparison:
         is_ordinary = good in self._seen and not self._sample.special
         if is_ordinary and (other := self._reference.undefined(self._seen[good][0].results)):
             trial.add(wording.only_where_undefined(good, trial.named(other), self._sample))
-        return False
+        return self._finds_error_after(self._first_different) if self._first_different else False
+
+    def _finds_error_after(self, stage: StageRecord) -> bool:
+        """A harmless difference must not hide a later one, so the rest is held to that stage."""
+        trial, sample = self._trial, self._sample
+        reference = trial.reference(stage, sample, self._seen[stage][0])
+        return _Comparison(trial, sample, reference).finds_error(stage)
 
     def _mark(self, stages: list[StageRecord]) -> None:
         for stage in stages:
@@ -181,6 +189,7 @@ class _Comparison:
         nature = difference.nature if difference else None
         at_a_kink = nature == "differs" and self._has_ad and self._reference.at_a_kink(done.results)
         if sample.special and (at_a_kink or nature == "rounding"):
+            self._first_different = bad
             return None
 
         good, bad = self._first_wrong(good, bad)
@@ -193,7 +202,7 @@ class _Comparison:
         limits.report(f"Looking for the op that pass {bad.name} changed")
         if not at_a_kink and (on_xla := self._second_opinion(bad, difference)):
             return on_xla
-        guilt = guilty_op.find(good, bad, sample.arrays)
+        guilt, self._first_different = guilty_op.find(good, bad, sample.arrays), bad
         if at_a_kink:
             return guilt.placed(wording.other_subgradient(bad, difference, sample))
         found = guilt.placed(wording.wrong_stage(good, bad, difference, sample, self._has_ad))

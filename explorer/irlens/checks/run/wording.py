@@ -121,9 +121,10 @@ def xla_at_fault(
 ) -> Finding:
     if reference_is_off:
         message = (
-            f"XLA and the reference interpreter disagree on the input stage, on {sample.label}."
+            f"Stage {stage.index} was not compared on {sample.label}: XLA and the reference "
+            "interpreter disagree on the stage that it is held to."
         )
-        return Finding("not-checked", "note", message, stage=0)
+        return Finding("not-checked", "note", message, stage=stage.index)
     message = (
         f"XLA computes stage {stage.index} wrongly: {gap_in_words(difference, sample)}. "
         "The reference interpreter gets it right, so no pass is at fault."
