@@ -284,6 +284,7 @@ def test_opening_only_the_first_module_is_said():
         ("Segmentation fault (core dumped)", "crashed"),
         ("opt: a.cpp:3: void f(): Assertion `x' failed.", "crashed"),
         ("Aborted (core dumped)", "crashed"),
+        ('ERROR: "failed to run pass manager on module"', "failed"),
         ("UNREACHABLE executed at a.cpp:3!", "crashed"),
         ("[4242] signal 11 (1): Segmentation fault", "crashed"),
         ("Fatal Python error: Segmentation fault", "crashed"),

@@ -53,6 +53,7 @@ def _rules(stage: StageRecord) -> dict[int, str]:
     made = derivatives.roles(stage.run.after_ad or stage)
     mode: Mode = "reverse" if made and "reverse" in made.phases else "forward"
     is_strong = any(attributes.get(op, "strong_zero") == "true" for op in table.ops)
+    is_strong |= any(s.is_ad and s.first.option("strongZero") == "true" for s in stage.run.steps)
     makers = {value: op for op in draft.ops for value in op.results}
     found = activity.of(stage)
     judged = found.contexts.values() if found else ()

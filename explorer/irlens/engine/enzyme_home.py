@@ -6,6 +6,7 @@ import re
 import shutil
 import sys
 import tempfile
+from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
 
@@ -37,7 +38,8 @@ def releases() -> dict[str, Python]:
     sites = (site for site in _sites().glob("*") if RELEASE.fullmatch(site.name))
     found = {site.name: Python(site=str(site)) for site in sites}
     if importlib.util.find_spec("enzyme_ad"):
-        found[metadata.version("enzyme-ad")] = Python()
+        with suppress(metadata.PackageNotFoundError):  # a build from source is no release
+            found[metadata.version("enzyme-ad")] = Python()
     return dict(sorted(found.items(), key=lambda item: _order(item[0])))
 
 

@@ -9,7 +9,7 @@ from irlens.inputs.error_text import stacks
 from irlens.ir import syntax
 from irlens.model.table import Frame
 
-_PASSES_FAILED = re.compile(
+PASSES_FAILED = re.compile(
     r'"failed to run pass manager on module"|CompilationError: MLIR pass pipeline'
     r"|(?:.*: )?Pipeline failed:$|Compilation failed, MLIR module written|Verification failed:$"
 )
@@ -60,7 +60,7 @@ class Complaint:
 def find(lines: list[str], crashed: bool) -> list[Complaint]:
     """Any program can print `error:`, so it counts only with a sign that MLIR did."""
     bare = (_EXCEPTION.sub("", line) for line in lines)
-    failed = next((n for n, line in enumerate(bare) if _PASSES_FAILED.match(line)), None)
+    failed = next((n for n, line in enumerate(bare) if PASSES_FAILED.match(line)), None)
     in_xla = any(map(_XLA_COMPILING.search, lines))
     heads = [n for n in range(len(lines)) if _is_head(lines, n)]
     found = []

@@ -5,7 +5,7 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from irlens.enzyme import diagnostics
-from irlens.inputs.error_text import crashes
+from irlens.inputs.error_text import complaints, crashes
 from irlens.inputs.text import modules
 from irlens.ir import sketch, symbols
 from irlens.model.program import Written
@@ -67,7 +67,7 @@ def from_log(text: str, file: str) -> Dumps | None:
         return Dumps(
             stages, Outcome("crashed", log, "as its log shows"), failed or running or "unknown"
         )
-    if failed or diagnostics.errors(log):
+    if failed or diagnostics.errors(log) or any(map(complaints.PASSES_FAILED.search, words)):
         return Dumps(stages, Outcome("failed", log), failed or running or "unknown")
     return Dumps(stages, Outcome("ok"))
 
