@@ -11,7 +11,6 @@ import numpy as np
 from irlens.execute.order import execution_order
 from irlens.ir import dense, surgery, symbols
 from irlens.ir.draft import Block, Draft, Op, Value
-from irlens.model.snapshot import Outcome
 from irlens.pipeline import steps, tree
 from irlens.pipeline.steps import Step
 from irlens.record.recording import Recording
@@ -193,7 +192,7 @@ def _continued(stage: StageRecord, draft: Draft) -> Run:
         lambda index: run.mark(stage.index + 1 + index),
         run.seconds,
     )
-    outcome: Outcome = recording.make(lambda event: later.append(getattr(event, "snapshot", None)))
+    outcome = recording.make(lambda event: later.append(getattr(event, "snapshot", None)), {})
     done = [*run.steps[: stage.index], Step("planted", ()), *rest]
     program = replace(run.program, pipeline=tree.unparse(steps.join(done)))
     snapshots = [*(earlier.snapshot for earlier in before), *filter(None, later)]

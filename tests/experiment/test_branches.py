@@ -62,10 +62,10 @@ def test_a_broken_edit_is_a_finding_at_its_line_and_is_kept(failing):
 
 def test_without_a_pattern_the_value_is_right_and_earlier_steps_are_shared():
     trace = irlens.load(ABS)
+    shared = trace["patterns"].index - 1  # which waits for the steps that are to be shared
     fewer = trace.without("abs_positive_simplify")
     assert "abs_positive_simplify" not in fewer.pipeline
     np.testing.assert_array_equal(fewer.final.run(X, -X)[0], X * X)
-    shared = trace["patterns"].index - 1
     assert [s.seconds for s in fewer.stages[: shared + 1]] == [
         s.seconds for s in trace.stages[: shared + 1]
     ]

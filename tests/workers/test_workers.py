@@ -221,7 +221,7 @@ def test_a_disk_that_takes_no_more_gives_a_clear_error_and_loses_nothing(tmp_pat
 NO_ROOM = """
 import sys, tempfile, irlens
 if sys.argv[3] == "warm":
-    irlens.load(sys.argv[1]).findings
+    irlens.load(sys.argv[1], "cse").findings  # another run, since the same would be remembered
 tempfile.tempdir = sys.argv[2]
 try:
     print(irlens.load(sys.argv[1]).findings)
