@@ -2,7 +2,7 @@
 
 python benchmarks/speed.py [PART ...] [--model-explorer PYTHON]
 
-The parts are load, explorer, verify, again, constants, scale and applicable.
+The parts are load, explorer, verify, again, constants, scale, applicable and full.
 PYTHON has ai-edge-model-explorer installed.
 """
 
@@ -193,6 +193,19 @@ def verify(_: Path) -> None:
         print(f"verify, {name}: {checking / final:.1f} times final.run", flush=True)
 
 
+def full(_: Path) -> None:
+    """Verify the suite's largest models, at the sizes of Reactant's benchmarks."""
+    for name in ("lu", "vit", "vgg11"):
+        label, loss, args = suite.MODELS[name].build(True)
+        trace = irlens.trace(loss, *args, ad="reverse")
+        if trace.final is None:
+            print(f"{label}: {trace.findings[0].message}", flush=True)
+            continue
+        final, checking = timed(trace.final.run), timed(trace.verify)
+        print(f"{label}: {checking / final:.1f} times final.run's {final:.0f} s")
+        print(trace.verified, *trace.verified.covered, sep="\n", flush=True)
+
+
 def again(folder: Path) -> None:
     """From the call to the diff of AD, as the explorer gets it."""
 
@@ -237,7 +250,8 @@ def main() -> None:
     def explorer(folder: Path) -> None:
         in_browser.measure(transformer(folder, 46), folder, options.model_explorer)
 
-    parts = {f.__name__: f for f in (load, explorer, verify, again, constants, scale, applicable)}
+    every = (load, explorer, verify, again, constants, scale, applicable, full)
+    parts = {part.__name__: part for part in every}
     for part in options.parts or parts:
         with tempfile.TemporaryDirectory() as folder:
             parts[part](Path(folder))
