@@ -10,6 +10,7 @@ import support
 from browser import pages
 
 CODE = "[data-view=code]"
+ROWS = f"{CODE} .irl-rows:visible"
 DOT = (
     "%d = stablehlo.dot_general %v399, %y, contracting_dims = [0] x [0], "
     'precision = [DEFAULT, DEFAULT] {note = "a } : b"} : '
@@ -61,7 +62,7 @@ def test_text_that_is_marked_while_scrolling_is_copied_whole(page, saved, keys):
     page.mouse.move(start["x"] + 1, start["y"] + 6)
     page.mouse.down()
     page.mouse.move(start["x"] + 60, start["y"] + 60)
-    page.locator(f"{CODE} .irl-rows").first.evaluate("rows => rows.scrollTop = 300 * 20")
+    page.locator(ROWS).evaluate("rows => rows.scrollTop = 300 * 20")
     end = line(page, 303).locator(".irl-op").bounding_box()
     page.mouse.move(end["x"] + 1, end["y"] + 6)
     page.mouse.up()
@@ -72,7 +73,7 @@ def test_text_that_is_marked_while_scrolling_is_copied_whole(page, saved, keys):
     assert pages.copied(page) == wanted
     assert page.locator(f"{CODE} .irl-line").count() < 80
 
-    page.locator(f"{CODE} .irl-rows").first.evaluate("rows => rows.scrollTop = 150 * 20")
+    page.locator(ROWS).evaluate("rows => rows.scrollTop = 150 * 20")
     page.keyboard.press("t")  # Draws every row again.
     assert pages.copied(page) == wanted
 
@@ -80,7 +81,7 @@ def test_text_that_is_marked_while_scrolling_is_copied_whole(page, saved, keys):
 def test_shift_click_and_select_all_reach_rows_that_are_not_drawn(page, saved):
     line(page, 4).locator(".irl-op").click(position={"x": 1, "y": 6})
     expect(line(page, 4)).to_have_attribute("aria-current", "true")
-    page.locator(f"{CODE} .irl-rows").first.evaluate("rows => rows.scrollTop = 200 * 20")
+    page.locator(ROWS).evaluate("rows => rows.scrollTop = 200 * 20")
     line(page, 205).locator(".irl-op").click(position={"x": 1, "y": 6}, modifiers=["Shift"])
     assert pages.copied(page).split("\n")[1:-1] == saved[1][5:205]
     page.keyboard.press("Control+a")
@@ -116,7 +117,7 @@ def test_types_and_attributes_hide_unless_they_are_searched_for(page):
 
 def test_wrapped_rows_fill_the_pane_wherever_it_is_scrolled(page):
     page.keyboard.press("w")
-    rows, chance = page.locator(f"{CODE} .irl-rows").first, random.Random(0)
+    rows, chance = page.locator(ROWS), random.Random(0)
     assert rows.evaluate("rows => rows.scrollWidth <= rows.clientWidth")
     assert line(page, 4).bounding_box()["height"] > 2 * line(page, 3).bounding_box()["height"]
     for share in [*(chance.random() for _ in range(8)), 1]:

@@ -91,7 +91,11 @@ def test_a_fault_that_a_release_fixed(tmp_path, monkeypatch):
     assert irlens.compare(old, irlens.load(path)).parting.a.index > 0
     report = old.report(tmp_path / "report")
     assert report.reproduced and "fixed in 0.0.16" in (report.path / "issue.md").read_text()
-    assert irlens.load(support.TAN).versions().summary == "It fails in 0.0.15, 0.0.16."
+    # As today's Enzyme prints an AD op, with and without attributes beside its properties.
+    for text in (printed := support.TAN.read_text(), printed.replace("]}>", "]}> {note = 1}")):
+        releases = irlens.load(text).versions()
+        assert releases.summary == "It fails in 0.0.15, 0.0.16."
+        assert {one.findings[0].op for one in releases} == {"stablehlo.tan"}
 
 
 def test_versions_with_no_verdict_is_no_success(tmp_path):

@@ -1,10 +1,17 @@
-"""How Enzyme wrote an activity up to release 0.0.15, which reads no other spelling."""
+"""How Enzyme wrote an AD op up to release 0.0.15, which reads no other spelling."""
 
 import re
 
 ACTIVITY = "#enzyme.activity<"
 PROBE = f"module attributes {{irlens.probe = {ACTIVITY}enzyme_const>}} {{}}"
+_PROPERTIES = re.compile(
+    r"(\benzyme\.\w+\s+@[^(\n]+\([^()]*\)\s*)<\{([^{}]*)\}>(?:\s*\{([^{}]*)\})?"
+)
 
 
 def older(text: str) -> str:
+    """An op's properties join its other attributes, and each activity has the dialect's prefix."""
+    text = _PROPERTIES.sub(
+        lambda op: f"{op[1]}{{{', '.join(filter(None, op.groups()[1:]))}}}", text
+    )
     return re.sub(r"#enzyme\.activity<(?=enzyme_)", "#enzyme<activity ", text)
