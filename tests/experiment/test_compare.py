@@ -91,8 +91,9 @@ def test_a_fault_that_a_release_fixed(tmp_path, monkeypatch):
     assert irlens.compare(old, irlens.load(path)).parting.a.index > 0
     report = old.report(tmp_path / "report")
     assert report.reproduced and "fixed in 0.0.16" in (report.path / "issue.md").read_text()
-    # As today's Enzyme prints an AD op, with and without attributes beside its properties.
-    for text in (printed := support.TAN.read_text(), printed.replace("]}>", "]}> {note = 1}")):
+    written = support.TAN.read_text()
+    noted = written.replace("]}>", "], strong_zero = true}> {note = 1}")
+    for text in (written, noted, irlens.load(written)[0].text, irlens.load(noted)[0].text):
         releases = irlens.load(text).versions()
         assert releases.summary == "It fails in 0.0.15, 0.0.16."
         assert {one.findings[0].op for one in releases} == {"stablehlo.tan"}

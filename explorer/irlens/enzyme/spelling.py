@@ -5,7 +5,9 @@ import re
 ACTIVITY = "#enzyme.activity<"
 PROBE = f"module attributes {{irlens.probe = {ACTIVITY}enzyme_const>}} {{}}"
 _PROPERTIES = re.compile(
-    r"(\benzyme\.\w+\s+@[^(\n]+\([^()]*\)\s*)<\{([^{}]*)\}>(?:\s*\{([^{}]*)\})?"
+    r"(\benzyme\.\w+\s+@[^(\n]+\([^()]*\)\s*)"  # the op, its function and its operands
+    r"<\{?([^{}%]*?)\}?>"  # its properties, with or without braces
+    r"(?:\s*\{([^{}]*)\})?(?=\s*:)"  # its other attributes
 )
 
 
