@@ -3,7 +3,8 @@
 python benchmarks/rewrite_names.py path/to/Enzyme-JAX/test/lit_tests [COUNT]
 
 It takes the first COUNT (50) files, by name, in which a pattern step changes something. Most list
-one or two patterns, so each module is also given Enzyme-JAX's whole list.
+one or two patterns, so each module is also given Enzyme-JAX's whole list. Of each step it takes
+the first ten rewrites.
 """
 
 import sys
@@ -16,7 +17,7 @@ import irlens
 from irlens.experiment import pattern_names
 from irlens.pipeline import steps
 
-_MOST_REWRITES = 40
+_MOST_REWRITES = 10
 
 
 def outcomes(trace: irlens.Trace) -> Iterator[str]:
