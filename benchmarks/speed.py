@@ -203,7 +203,7 @@ def full(_: Path) -> None:
             continue
         final, checking = timed(trace.final.run), timed(trace.verify)
         print(f"{label}: {checking / final:.1f} times final.run's {final:.0f} s")
-        print(trace.verified, *trace.verified.covered, sep="\n", flush=True)
+        print(trace.verified, flush=True)
 
 
 def again(folder: Path) -> None:

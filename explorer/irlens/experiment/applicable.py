@@ -12,6 +12,7 @@ from irlens.model.snapshot import Snapshot
 from irlens.model.table import NONE
 from irlens.pipeline import steps, tree
 from irlens.record import rewrites
+from irlens.record.lazy import lazy
 from irlens.record.stage import StageRecord
 from irlens.workers import limits, parallel
 
@@ -70,16 +71,13 @@ def _survey(stage: StageRecord) -> Survey:
     trials, passes = _Trials(stage), catalogue.passes(stage.run)
     patterns = list(catalogue.patterns(stage.run).values())
     seldom = [step for name, step in passes.items() if name not in _OFTEN]
-    work: list[Callable[[], list[str]]] = [
-        *(partial(trials.matching, patterns[at::2]) for at in range(2)),
-        partial(trials.passes, seldom),
+    halves = parallel.each(trials.matching, [patterns[::2], patterns[1::2]], local=True)
+    work: list[Callable[[], object]] = [
+        partial(trials.passes, seldom),  # the longest job comes first, so that no core idles
         *(partial(trials.passes, [step]) for name, step in passes.items() if name in _OFTEN),
+        *(partial(trials.pattern, one) for half in halves for one in half),
     ]
-    matching = [one for some in parallel.each(operator.call, work, local=True) for one in some]
-    folded, *results = parallel.each(trials.pattern, ["", *matching], local=True)
-    for pattern, result in zip(matching, results, strict=True):
-        if result and not rewrites.same(result, folded):
-            trials.add(steps.pattern_name(pattern), "pattern", result)
+    parallel.each(operator.call, work, local=True)
     effects = sorted(trials.effects, key=lambda effect: (effect.after.op_count, effect.name))
     return Survey(effects, sorted(trials.failed), len(passes) + len(patterns))
 
@@ -97,8 +95,8 @@ class _Trials:
             after = rewrites.as_run(self._stage, [result], [name]).stages[0]
             self.effects.append(Effect(name, kind, after))
 
-    def passes(self, some: Sequence[steps.Step]) -> list[str]:
-        """Adds their effects. They name no pattern to go on with."""
+    def passes(self, some: Sequence[steps.Step]) -> None:
+        """Adds their effects."""
         result = self._after(steps.join(list(some))) if some else self._stage.snapshot
         if len(some) > 1 and not rewrites.same(result, self._stage.snapshot):
             self.passes(some[: len(some) // 2])
@@ -107,7 +105,6 @@ class _Trials:
             self.failed.append(some[0].name)
         elif len(some) == 1:
             self.add(some[0].name, "pass", result)
-        return []
 
     def matching(self, patterns: Sequence[str]) -> list[str]:
         """Those that match somewhere, once all is folded. One run tries them all."""
@@ -129,12 +126,20 @@ class _Trials:
             return self.matching(patterns[:half]) + self.matching(patterns[half:])
         return list(patterns)
 
-    def pattern(self, pattern: str) -> Snapshot | None:
-        """With no pattern, what folding alone does."""
-        result = self._after(tree.parse(steps.pattern_run([pattern])))
-        if result is None and pattern:
-            self.failed.append(steps.pattern_name(pattern))
-        return result
+    def pattern(self, pattern: str) -> None:
+        """Adds its effect, if that is more than folding alone does."""
+        name, result = steps.pattern_name(pattern), self._after_pattern(pattern)
+        if result is None:
+            self.failed.append(name)
+        elif not rewrites.same(result, self._folded):
+            self.add(name, "pattern", result)
+
+    @lazy
+    def _folded(self) -> Snapshot | None:
+        return self._after_pattern("")
+
+    def _after_pattern(self, pattern: str) -> Snapshot | None:
+        return self._after(tree.parse(steps.pattern_run([pattern])))
 
     def _after(self, pipeline: tree.Pipeline) -> Snapshot | None:
         text = self._stage.whole(self._text)
