@@ -5,6 +5,7 @@ import pytest
 
 import irlens
 import support
+from irlens.model.errors import Stopped
 
 X = np.array([0.5, 95, -120, 1], np.float32)
 
@@ -115,3 +116,13 @@ def test_another_rounding_is_no_alarm(lines):
     verified = one_argument(*lines).verify(np.array([1e-9, 0.3, 41, 82], np.float32))
     assert from_xla(verified) == []
     assert any("algsimp" in what for what in verified.covered)
+
+
+def test_a_comparison_that_is_stopped_is_not_listed_as_covered(monkeypatch):
+    def stop(*_):
+        raise Stopped("timeout", "64 s", "")
+
+    monkeypatch.setattr("irlens.checks.run.xla_rewrites._difference", stop)
+    verified = one_argument("%e = stablehlo.exponential %x", "%y = stablehlo.log %e").verify(X)
+    assert any(f.kind == "not-checked" and "64 s" in f.message for f in verified)
+    assert verified.covered and not any("algsimp" in what for what in verified.covered)

@@ -40,7 +40,11 @@ class Stopped(EngineError):
         self.status, self.cause, self.log = status, cause, log
 
     def __str__(self) -> str:
-        what = "died ({})" if self.status == "crashed" else "was stopped at its limit of {}"
+        what = {
+            "crashed": "died ({})",
+            "timeout": "was stopped at its limit of {}",
+            "memory": "was stopped at its limit of {} (IRLENS_MEMORY_MB sets it)",
+        }[self.status]
         return f"The worker {what.format(self.cause)}. {self.log.strip()[-600:]}".strip()
 
 

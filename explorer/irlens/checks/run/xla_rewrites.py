@@ -34,8 +34,9 @@ def check(trial: Trial, final: StageRecord, results: list[Array]) -> None:
         (plain,) = Runnable(module.stage, is_reference=True).results(sample.arrays)
         if _is_far(module, sample.arrays, results, plain):
             (plain,) = module.results(sample.arrays)
+    difference = _difference(module, sample.arrays, results, plain)
     trial.cover(f"the final stage with and without XLA's pass {_PASS}, on {sample.label}")
-    if difference := _difference(module, sample.arrays, results, plain):
+    if difference:
         gap = wording.gap_in_words(trial.named(difference), sample, "without that pass it is")
         message = f"XLA's pass {_PASS} changes a value: {gap}."
         found = wording.finding_on("wrong-value", "warning", message, final, sample)
