@@ -58,7 +58,7 @@ def save(run: Run, findings: list[Finding], path: Path, more: Callable[[Members]
         "format": FORMAT,
         "version": VERSION,
         "findings": [finding.as_json() for finding in findings],
-        "input_lines": run.stages[0].remember(sources.input_lines),
+        "input_lines": run.stages[0].remember(sources.input_lines) if run.program.file else [],
         "causes": [(finding.cause, finding.signal) for finding in findings],
         "arguments": _describe_arguments(run, members),
         "static": [one._asdict() for one in run.program.static],

@@ -19,7 +19,7 @@ from irlens.pipeline.tree import Nest, Pipeline
 from irlens.record import ordering
 from irlens.record.recording import raising_first
 from irlens.record.run import Run
-from irlens.record.stage import StageRecord
+from irlens.record.stage import StageRecord, from_text_alone
 
 _FUNCTION_START = re.compile(r'(?<=\))\n?(?="\w+\.func"\(\))')
 _inner_lock = threading.Lock()
@@ -119,7 +119,7 @@ def _roles(stage: StageRecord) -> Roles | None:
     table = stage.table
     if _is_ad(stage):
         tapped = stage.index in stage.run.raw_derivatives
-        marked = _phases_through_marks(stage) if tapped else _phases_in(table, stage)
+        marked = stage.remember(_phases_through_marks) if tapped else _phases_in(table, stage)
         before_ad = stage.previous
         phases: list[Phase] = [marked.get(op, "") for op in range(len(table.ops))]
         primals = [parents[0] if parents else NONE for parents in stage.parents]
@@ -195,6 +195,7 @@ def _phases_in(table: Table, stage: StageRecord) -> dict[int, Phase]:
     return phases
 
 
+@from_text_alone
 def _phases_through_marks(stage: StageRecord) -> dict[int, Phase]:
     """Each op's location also holds its line in the function as it was before the inner passes."""
     functions = _one_to_a_line(stage.run.raw_derivatives[stage.index])

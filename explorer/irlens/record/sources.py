@@ -14,7 +14,7 @@ from irlens.model.frames import Owner
 from irlens.model.program import Program
 from irlens.model.table import INPUT_FILE, NONE, Frame, Mark, Place, Table
 from irlens.record.run import Run
-from irlens.record.stage import StageRecord
+from irlens.record.stage import StageRecord, from_text_alone
 
 
 class _Lead(NamedTuple):
@@ -184,10 +184,11 @@ def _add_callers(table: Table, leads: list[_Lead | None]) -> None:
                     leads[inner] = leads[sites[0]]
 
 
+@from_text_alone
 def input_lines(first: StageRecord) -> list[int]:
     """Each op's line in the input, or 0. Its own location hides that, so parse without those."""
     program = first.run.program
-    if not (first.snapshot and program.file and "loc(" in program.text):
+    if not (first.snapshot and "loc(" in program.text):
         return []
     outcome, written = first.run.compiler.capture(syntax.without_locations(program.text))
     outcome.raise_unless_definite()

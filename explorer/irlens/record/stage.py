@@ -27,6 +27,13 @@ if TYPE_CHECKING:
     from irlens.record.run import Run
 
 Fact = TypeVar("Fact")
+_FROM_TEXT_ALONE: set[object] = set()
+
+
+def from_text_alone(compute: Callable[["StageRecord"], Fact]) -> Callable[["StageRecord"], Fact]:
+    """Mark a fact that holds in every run with the same input and the same steps up to there."""
+    _FROM_TEXT_ALONE.add(compute)
+    return compute
 
 
 def _words(module: Written) -> list[str]:
@@ -205,8 +212,7 @@ class StageRecord:
         """Take over what another run has read of the same snapshot, from its text alone."""
         known = ("_parsed_table", "value_names", "_ops_by_row", "parents", "match", "links")
         vars(self).update({name: vars(twin)[name] for name in known if name in vars(twin)})
-        if listing_of in twin._facts:
-            self._facts[listing_of] = twin._facts[listing_of]
+        self._facts |= {fact: twin._facts[fact] for fact in _FROM_TEXT_ALONE if fact in twin._facts}
 
     def inherit(self, compute: Callable[["StageRecord"], Fact]) -> Fact:
         """`compute(stage)`, cached, for a fact that builds on the same fact of earlier stages.
@@ -218,6 +224,7 @@ class StageRecord:
         return self.remember(compute)
 
 
+@from_text_alone
 def listing_of(stage: StageRecord) -> Listing:
     """In custom form if the compiler can read its own output back, else in generic form."""
     if stage.snapshot is None:
