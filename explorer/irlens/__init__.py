@@ -5,12 +5,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from irlens.api.bench import bench
     from irlens.api.checkpointed import checkpointed
     from irlens.api.comparing import compare
     from irlens.api.entry import code_hlo, diff, load, paste, trace
-    from irlens.api.op_table import ops
     from irlens.api.stage import Stage
+    from irlens.api.surveys.bench import bench
+    from irlens.api.surveys.op_table import ops
     from irlens.api.symptoms import more_of, slower_than
     from irlens.api.trace import Trace
     from irlens.model.errors import EngineError, InputError
@@ -42,13 +42,13 @@ _HOMES = {
     "EngineError": "model.errors",
     "InputError": "model.errors",
     "Finding": "model.finding",
-    "bench": "api.bench",
+    "bench": "api.surveys.bench",
     "checkpointed": "api.checkpointed",
     "compare": "api.comparing",
     "cluster": "workers.parallel",
     "more_of": "api.symptoms",
     "slower_than": "api.symptoms",
-    "ops": "api.op_table",
+    "ops": "api.surveys.op_table",
     "Stage": "api.stage",
     "Trace": "api.trace",
 }

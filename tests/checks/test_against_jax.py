@@ -9,7 +9,7 @@ from jax import lax
 
 import irlens
 import support
-from irlens.checks.run import dropped_rules
+from irlens.checks.run.jax import dropped_rules
 from irlens.execute.samples import Sample
 
 W = jnp.array([0.8, 1.3, 2.2])

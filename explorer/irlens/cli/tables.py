@@ -5,9 +5,9 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-from irlens.api import op_table
-from irlens.api.bench import Bench, settings_for
 from irlens.api.session.session import Session
+from irlens.api.surveys import op_table
+from irlens.api.surveys.bench import Bench, settings_for
 from irlens.benchmark import entries, exports, text
 from irlens.cli import outputs
 from irlens.cli.inputs import open_trace, read_arrays

@@ -2,7 +2,7 @@
 
 import { fill, h, iconButton } from "../common/dom.js";
 import { takesText } from "../common/focus.js";
-import { Display } from "./display.js";
+import { Display } from "./lines/display.js";
 import { panes } from "./panes.js";
 import { exportMenu } from "./panels/export.js";
 import { findingList } from "./panels/findings.js";

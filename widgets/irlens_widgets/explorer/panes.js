@@ -1,9 +1,9 @@
 /** The side panes. They give way to the code until the user folds, opens or resizes them. */
 
 import { fill, h, icon } from "../common/dom.js";
-import { ROOMY_TEXT } from "./display.js";
+import { ROOMY_TEXT } from "./lines/display.js";
 
-/** @import { Display } from "./display.js" */
+/** @import { Display } from "./lines/display.js" */
 /** @import { Workbench } from "./workbench/workbench.js" */
 
 /** Sizes in pixels. */

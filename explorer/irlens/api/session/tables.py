@@ -5,10 +5,10 @@ from dataclasses import replace
 from functools import partial
 
 from irlens.api import symptoms
-from irlens.api.bench import Bench
-from irlens.api.op_table import OpTable
 from irlens.api.session import tasks
 from irlens.api.session.answers import Json
+from irlens.api.surveys.bench import Bench
+from irlens.api.surveys.op_table import OpTable
 from irlens.api.trace import Trace
 from irlens.benchmark import exports, text
 from irlens.benchmark.measuring import Result

@@ -6,16 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from irlens.checks.run import (
-    against_jax,
-    batching,
-    non_finite,
-    on_xla,
-    one_device,
-    stage_values,
-    whole_call,
-    wrapped_route,
-)
+from irlens.checks.run import batching, on_xla, one_device, stage_values
+from irlens.checks.run.jax import against_jax, whole_call, wrapped_route
+from irlens.checks.run.non_finite import search as non_finite
 from irlens.checks.run.trial import Mark, Trial
 from irlens.execute import arguments
 from irlens.execute.runnable import parsed

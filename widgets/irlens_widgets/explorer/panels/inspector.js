@@ -3,7 +3,7 @@
 import { duration, fill, h, icon, item, messageOf, plural, signed } from "../../common/dom.js";
 import { argumentsOf, isLoop, usersOf } from "../arguments.js";
 import { inColour } from "../legend.js";
-import { lineText } from "../line.js";
+import { lineText } from "../lines/line.js";
 import { history } from "../lineage.js";
 import { isDerivative, phaseOf } from "../scene.js";
 import { makerSection } from "../workbench/patterns.js";

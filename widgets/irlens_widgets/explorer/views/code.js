@@ -3,11 +3,11 @@
 import { fill, h, icon } from "../../common/dom.js";
 import { litOps } from "../scene.js";
 import { legend } from "../legend.js";
-import { columns, lineRow, marginsOf, overlayColumns } from "../line.js";
-import { Rows } from "../rows.js";
-import { sourcePane } from "./source_pane.js";
+import { columns, lineRow, marginsOf, overlayColumns } from "../lines/line.js";
+import { Rows } from "../lines/rows.js";
+import { sourcePane } from "./ad/source_pane.js";
 
-/** @import { Display } from "../display.js" */
+/** @import { Display } from "../lines/display.js" */
 /** @import { View } from "../explorer.js" */
 /** @import { Scene, Store } from "../store.js" */
 /** @import { Finding } from "../types.js" */

@@ -1,11 +1,11 @@
 /** The Diff view: two stages aligned by op, side by side or unified, with equal runs folded. */
 
 import { fill, h, iconButton, item, messageOf, plural } from "../../common/dom.js";
-import { columns, lineRow, marginsOf } from "../line.js";
-import { Rows } from "../rows.js";
+import { columns, lineRow, marginsOf } from "../lines/line.js";
+import { Rows } from "../lines/rows.js";
 import { CONTEXT, arrange, changes, linesOn, placesOf, textAt } from "./alignment.js";
 
-/** @import { Display } from "../display.js" */
+/** @import { Display } from "../lines/display.js" */
 /** @import { View } from "../explorer.js" */
 /** @import { Finder } from "../panels/search.js" */
 /** @import { StageEntry } from "../types.js" */

@@ -1,12 +1,12 @@
 /** Two modules that are no stages of the run on show, aligned by op, with equal runs folded. */
 
 import { fill, h, iconButton, item, plural } from "../../common/dom.js";
-import { columns, lineText } from "../line.js";
-import { Rows } from "../rows.js";
+import { columns, lineText } from "../lines/line.js";
+import { Rows } from "../lines/rows.js";
 import { arrange, changes, linesOn } from "../views/alignment.js";
 
 /** @import { Child } from "../../common/dom.js" */
-/** @import { Display } from "../display.js" */
+/** @import { Display } from "../lines/display.js" */
 /** @import { Item, Side } from "../views/alignment.js" */
 /** @import { SideBySide } from "./types.js" */
 

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from irlens.checks.run import against_jax, kinks, stage_values, wording
-from irlens.checks.run.contest import Contest, stage_of
+from irlens.checks.run import kinks, stage_values, wording
+from irlens.checks.run.jax import against_jax
+from irlens.checks.run.jax.contest import Contest, stage_of
 from irlens.checks.run.kinks import Kink
 from irlens.checks.run.trial import Trial
 from irlens.engine import runtimes

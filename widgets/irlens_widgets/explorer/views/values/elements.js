@@ -1,8 +1,8 @@
 /** The lower part of the Values view: one value's elements, by iteration and a page at a time. */
 
-import { fill, h, iconButton, messageOf } from "../../common/dom.js";
+import { fill, h, iconButton, messageOf } from "../../../common/dom.js";
 
-/** @import { Value } from "../types.js" */
+/** @import { Value } from "../../types.js" */
 
 /**
  * irlens/api/session/pages.py explains each field.

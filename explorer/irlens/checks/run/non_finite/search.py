@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from irlens.checks import blame
-from irlens.checks.run import gradients, non_finite_remedies, wording
-from irlens.checks.run.non_finite_cause import Cause, Explainer
+from irlens.checks.run import gradients, wording
+from irlens.checks.run.non_finite import remedies
+from irlens.checks.run.non_finite.cause import Cause, Explainer
 from irlens.checks.run.trial import Trial
 from irlens.enzyme import ad_ops, lowerings
 from irlens.execute import arguments, naming, origins
@@ -102,10 +103,10 @@ class _Search:
             if finding is None:
                 continue
             if result in derivatives and not cause.is_in_arguments:
-                remedies = non_finite_remedies.tested(
+                advice = remedies.tested(
                     self._run, cause, self._sample.arrays, self._results, result, at
                 )
-                finding = replace(finding, message=f"{finding.message} {remedies}".strip())
+                finding = replace(finding, message=f"{finding.message} {advice}".strip())
             self._trial.findings[:] = [f for f in self._trial.findings if not self._is_vaguer(f)]
             self._add(finding, cause)
 

@@ -1,14 +1,14 @@
 /** The user's source files, one below the other, with how many ops each line has. */
 
-import { fill, h, item, messageOf, plural } from "../../common/dom.js";
-import { short } from "../panels/sections.js";
-import { Rows } from "../rows.js";
-import { compare, linesOf, opsOf } from "../source_lines.js";
+import { fill, h, item, messageOf, plural } from "../../../common/dom.js";
+import { short } from "../../panels/sections.js";
+import { Rows } from "../../lines/rows.js";
+import { compare, linesOf, opsOf } from "../../source_lines.js";
 
-/** @import { Display } from "../display.js" */
-/** @import { SourceLine } from "../source_lines.js" */
-/** @import { Scene, Store } from "../store.js" */
-/** @import { SourceFile } from "../types.js" */
+/** @import { Display } from "../../lines/display.js" */
+/** @import { SourceLine } from "../../source_lines.js" */
+/** @import { Scene, Store } from "../../store.js" */
+/** @import { SourceFile } from "../../types.js" */
 
 /**
  * A column of op counts.

@@ -1,12 +1,12 @@
 /** The Values view: the range of every op for one input, and the selected op's elements. */
 
-import { fill, h, icon, item, messageOf } from "../../common/dom.js";
-import { Rows } from "../rows.js";
+import { fill, h, icon, item, messageOf } from "../../../common/dom.js";
+import { Rows } from "../../lines/rows.js";
 import { Elements } from "./elements.js";
 
-/** @import { View } from "../explorer.js" */
-/** @import { Scene, Store } from "../store.js" */
-/** @import { Values } from "../types.js" */
+/** @import { View } from "../../explorer.js" */
+/** @import { Scene, Store } from "../../store.js" */
+/** @import { Values } from "../../types.js" */
 /** @import { Page, Place } from "./elements.js" */
 
 /**

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Sequence
 
-from irlens.checks.run import dropped_rules, kinks, wording
-from irlens.checks.run.contest import Contest, Round
+from irlens.checks.run import kinks, wording
+from irlens.checks.run.jax import dropped_rules
+from irlens.checks.run.jax.contest import Contest, Round
 from irlens.checks.run.kinks import Kink
 from irlens.checks.run.trial import Trial
 from irlens.execute import naming

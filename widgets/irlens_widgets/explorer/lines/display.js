@@ -1,9 +1,9 @@
 /** How the user wants lines of IR shown: wrapped or not, and with or without types and attributes. */
 
-import { h } from "../common/dom.js";
+import { h } from "../../common/dom.js";
 import { hide } from "./hiding.js";
 
-/** @import { Keys } from "./keys.js" */
+/** @import { Keys } from "../keys.js" */
 /** @typedef {"types" | "attributes"} Part */
 
 /** In pixels, as all widths here. A text that is narrower holds under about 55 characters. */

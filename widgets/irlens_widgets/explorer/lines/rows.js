@@ -1,6 +1,6 @@
 /** A list of rows, of which only those in sight, and the ends of marked text, are in the DOM. */
 
-import { h } from "../common/dom.js";
+import { h } from "../../common/dom.js";
 import { MarkedText } from "./copying.js";
 
 /** @import { Texts } from "./copying.js" */

@@ -1,15 +1,15 @@
 /** The AD view: the user's source, the module before AD and the module after it, side by side. */
 
-import { fill, h, messageOf } from "../../common/dom.js";
-import { legend } from "../legend.js";
-import { isDerivative, phaseOf } from "../scene.js";
+import { fill, h, messageOf } from "../../../common/dom.js";
+import { legend } from "../../legend.js";
+import { isDerivative, phaseOf } from "../../scene.js";
 import { modulePane } from "./module_pane.js";
 import { ruleStrip } from "./rule_strip.js";
 import { sourcePane } from "./source_pane.js";
 
-/** @import { Display } from "../display.js" */
-/** @import { View } from "../explorer.js" */
-/** @import { Scene, Store } from "../store.js" */
+/** @import { Display } from "../../lines/display.js" */
+/** @import { View } from "../../explorer.js" */
+/** @import { Scene, Store } from "../../store.js" */
 /** @import { Tally } from "./source_pane.js" */
 
 /** @type {View} */

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from irlens.checks.run.non_finite_cause import Cause
+from irlens.checks.run.non_finite.cause import Cause
 from irlens.checks.run.wording import number
 from irlens.enzyme import ad_ops
 from irlens.execute import domains, elements

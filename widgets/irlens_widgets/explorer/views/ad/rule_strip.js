@@ -1,11 +1,11 @@
 /** Under the AD view's panes: the rules that Enzyme applied to the selected op, or to a line's ops. */
 
-import { fill, h, item, messageOf } from "../../common/dom.js";
-import { litOps } from "../scene.js";
-import { ruleOf } from "../panels/rule.js";
-import { short } from "../panels/sections.js";
+import { fill, h, item, messageOf } from "../../../common/dom.js";
+import { litOps } from "../../scene.js";
+import { ruleOf } from "../../panels/rule.js";
+import { short } from "../../panels/sections.js";
 
-/** @import { Scene, Store } from "../store.js" */
+/** @import { Scene, Store } from "../../store.js" */
 
 const MOST_RULES = 12;
 const HINT = "Click a line in any pane to see what belongs to it in the others.";

@@ -1,12 +1,12 @@
 /** The Tape view: what is kept for the reverse sweep, as a chart of totals and a table. */
 
-import { fill, h, messageOf } from "../../common/dom.js";
-import { Rows } from "../rows.js";
+import { fill, h, messageOf } from "../../../common/dom.js";
+import { Rows } from "../../lines/rows.js";
 import { checkpointing } from "./checkpointing.js";
 
-/** @import { View } from "../explorer.js" */
-/** @import { Store } from "../store.js" */
-/** @import { Figure, Kept, Tape } from "../types.js" */
+/** @import { View } from "../../explorer.js" */
+/** @import { Store } from "../../store.js" */
+/** @import { Figure, Kept, Tape } from "../../types.js" */
 
 const MOST_SEGMENTS = 40;
 const HEADINGS = ["", "bytes", "shape", "op", "source", "loop"];

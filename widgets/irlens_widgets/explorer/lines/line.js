@@ -1,11 +1,11 @@
 /** One line of IR, coloured and clickable, as the code view, the diff and the inspector show it. */
 
-import { h, item } from "../common/dom.js";
-import { declaredOn } from "./arguments.js";
-import { inColour } from "./legend.js";
+import { h, item } from "../../common/dom.js";
+import { declaredOn } from "../arguments.js";
+import { inColour } from "../legend.js";
 
-/** @import { Scene, Store } from "./store.js" */
-/** @import { Code, Marks, Span } from "./types.js" */
+/** @import { Scene, Store } from "../store.js" */
+/** @import { Code, Marks, Span } from "../types.js" */
 
 /** The signature of a model's function has thousands of tokens, which would slow every step. */
 const MOST_COLOURED = 400;

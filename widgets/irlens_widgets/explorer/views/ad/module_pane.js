@@ -1,13 +1,13 @@
 /** One of the AD view's two modules: short lines, with unused functions folded away. */
 
-import { fill, h, plural } from "../../common/dom.js";
-import { leftovers } from "../leftovers.js";
-import { columns, lineRow, marginsOf, overlayColumns } from "../line.js";
-import { Rows } from "../rows.js";
-import { litOps, phaseOf } from "../scene.js";
+import { fill, h, plural } from "../../../common/dom.js";
+import { leftovers } from "../../leftovers.js";
+import { columns, lineRow, marginsOf, overlayColumns } from "../../lines/line.js";
+import { Rows } from "../../lines/rows.js";
+import { litOps, phaseOf } from "../../scene.js";
 
-/** @import { Display } from "../display.js" */
-/** @import { Scene, Store } from "../store.js" */
+/** @import { Display } from "../../lines/display.js" */
+/** @import { Scene, Store } from "../../store.js" */
 
 const DIALECT = "stablehlo.";
 /** The indentation of the ops of a function. */

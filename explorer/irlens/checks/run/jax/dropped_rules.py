@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from irlens.checks.run import wording
-from irlens.checks.run.contest import Contest, Round
+from irlens.checks.run.jax.contest import Contest, Round
 from irlens.execute.closeness import Difference
 from irlens.execute.samples import Sample
 from irlens.ir import tensors

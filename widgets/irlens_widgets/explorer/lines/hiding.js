@@ -1,8 +1,8 @@
 /** Find the types and the attributes in a line of IR, and hide them in a row. */
 
-import { h } from "../common/dom.js";
+import { h } from "../../common/dom.js";
 
-/** @import { Span } from "./types.js" */
+/** @import { Span } from "../types.js" */
 /** @typedef {{text: string, start: number, end: number, closer: number}} Token */
 
 const TOKEN = /"(?:[^"\\]|\\.?)*"?|\/\/.*|->|[<>]=|[%^@#!]?[\w$.]+|\S/g;

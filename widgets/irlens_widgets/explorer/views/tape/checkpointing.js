@@ -1,10 +1,10 @@
 /** In the Tape view: measure a loop's checkpointing settings, and copy the line for one. */
 
-import { fill, h, icon, messageOf } from "../../common/dom.js";
-import { copyButton } from "../panels/export.js";
+import { fill, h, icon, messageOf } from "../../../common/dom.js";
+import { copyButton } from "../../panels/export.js";
 
-/** @import { Store } from "../store.js" */
-/** @import { Answers, Measured } from "../types.js" */
+/** @import { Store } from "../../store.js" */
+/** @import { Answers, Measured } from "../../types.js" */
 
 const HEADINGS = ["setting", "memory", "time", "gradient"];
 
