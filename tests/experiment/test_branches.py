@@ -8,6 +8,7 @@ import pytest
 
 import irlens
 import support
+from irlens.record import source_files
 from support import EXAMPLES, bare, function, line_of, patterns, plain
 
 X = np.array([0.3, -0.5, 0.8, 0.1], np.float32)
@@ -47,6 +48,28 @@ def test_edited_ops_keep_their_source_lines_and_new_ones_get_the_edits(failing, 
     ]
     [finding] = edited[0].edit("\n".join(lines)).findings
     assert (finding.kind, finding.source) == ("missing-derivative", f"<edit>:{at + 1}")
+
+
+def test_a_second_edit_moves_the_lines_of_the_first():
+    first = irlens.load(ABS)[0]
+    once = first.edit(first.text.replace("stablehlo.abs", "stablehlo.tan"))
+    text = "// a remark\n\n" + once[0].text
+    line = next(n for n, one in enumerate(text.split("\n"), 1) if "stablehlo.tan" in one)
+    [tan] = [op for op in once[0].edit(text)[0].ops if op.name == "stablehlo.tan"]
+    assert tan.source == f"<edit>:{line}"
+
+
+def test_the_source_pane_has_the_input_and_the_edit_as_they_were_written(tmp_path):
+    first = irlens.load(ABS)[0]
+    text = first.text.replace("stablehlo.abs", "stablehlo.tan")
+    edited = first.edit(text)
+    edited.save(tmp_path / "edited.irlens")
+    for trace in (edited, irlens.load(tmp_path / "edited.irlens")):
+        files = source_files.of_run(trace._run)
+        assert {file.name: "\n".join(file.lines.values()) for file in files} == {
+            "<text>": ABS,
+            "<edit>": text,
+        }
 
 
 def test_a_broken_edit_is_a_finding_at_its_line_and_is_kept(failing):

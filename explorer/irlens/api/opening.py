@@ -142,6 +142,7 @@ class Input:
             file=old.program.file,
             mode=old.program.mode,
             sources=old.program.sources,
+            made_from=old.program.made_from,
             arguments=old.program.arguments,
             static=old.program.static,
         )

@@ -87,7 +87,8 @@ def _beginning(plan: Plan, first: Run) -> Program:
     if plan.like is None:
         first.wait()
     old = plan.like or first.stages[min(plan.start, len(first.stages) - 1)]
-    program = replace(old.run.program, notes=(), traced=None)
+    modules = old.run.program.modules | ({} if plan.text is None else {EDIT: plan.text})
+    program = replace(old.run.program, notes=(), traced=None, made_from=modules)
     if plan.text is None:
         return replace(program, text=_with_lines(parsed(old), parsed(old)))
     typed = replace(program, text=plan.text, file=EDIT, pipeline="")
@@ -109,13 +110,19 @@ def _with_lines(new: StageRecord, old: StageRecord) -> str:
                 draft.values[value].label = place.label if place else ""
 
     def location(op: int) -> str:
-        if older[op] != NONE:
+        if older[op] != NONE and (new is old or not _is_edited(old, older[op])):
             return sources.location(old, older[op])
         lines = (frame.line for frame in new.table.places[op].frames if frame.file == INPUT_FILE)
         line = next(lines, None)
         return f"{syntax.quote(EDIT)}:{line}:0" if line else sources.location(new, op)
 
     return draft.text(lambda op: location(op.origin))
+
+
+def _is_edited(stage: StageRecord, op: int) -> bool:
+    """Whether the op's line is one of an edit, which the next edit may move."""
+    source = sources.source(stage, op)
+    return source is not None and source.file == EDIT
 
 
 def _blocks(stage: StageRecord, function: int) -> list[Sequence[int]]:

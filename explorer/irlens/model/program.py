@@ -168,6 +168,14 @@ class Program:
     traced: TracedFunction | None = field(default=None, compare=False, repr=False)
     literals: Mapping[str, bytes] = field(default_factory=dict, compare=False, repr=False)
     """The long constants for which the text has stand-ins."""
+    made_from: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)
+    """For an experiment: the input and the edit, whose lines its locations name, by file."""
+
+    @property
+    def modules(self) -> dict[str, str]:
+        """Each module as the user wrote it, by file."""
+        own = {} if self.file is None else {self.file: self.text}
+        return {**own, **self.made_from}
 
     @cached_property
     def cells(self) -> dict[str, str]:

@@ -109,6 +109,7 @@ def _describe(run: Run, folder: str, members: Members) -> Json:
             name: {"label": source.label, "lines": source.lines}
             for name, source in program.sources.items()
         },
+        "made_from": dict(program.made_from),
         "input_name": run.input_name,
         "steps": [{"name": step.name, "passes": str(step)} for step in run.steps],
         "outcome": {key: getattr(run.outcome, key) for key in ("status", "log", "cause")},
@@ -231,6 +232,7 @@ class Reader:
             arguments=self._arguments,
             static=self._static,
             pipeline_choice=saved.get("pipeline_choice", ""),
+            made_from={name: str(text) for name, text in dict(saved.get("made_from", {})).items()},
         )
         done = [Step(step["name"], tree.parse(step["passes"])) for step in saved["steps"]]
         stages = self._stages(saved["stages"], folder, None)

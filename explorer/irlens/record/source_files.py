@@ -104,8 +104,8 @@ def _files(first: StageRecord) -> list[File]:
             used.setdefault(frame.file, set()).add(frame.line)
 
     def described(name: str) -> File:
-        known, is_module = program.sources.get(name), name == program.file
-        text = program.text if is_module else known.text if known else ""
+        known, is_module = program.sources.get(name), name in program.modules
+        text = program.modules[name] if is_module else known.text if known else ""
         lines = dict(enumerate(text.split("\n"), 1)) if text else known.lines if known else {}
         label = sources.label_of(program, name)
         return File(name, label, frozenset(used[name]), lines, bool(text), is_module)
