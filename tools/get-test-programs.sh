@@ -29,3 +29,8 @@ have mlir-opt mlir-opt-22 || from_debian mlir-22-tools || echo "No mlir-opt was 
 [ -x .tools/python-3.14/bin/python ] || ! have micromamba ||
   micromamba create --quiet --yes --prefix "$PWD/.tools/python-3.14" --channel conda-forge python=3.14 ||
   echo "micromamba could not install Python 3.14." >&2
+
+# The readers' tests also run on the oldest Python that irlens accepts, whose `re` has other faults.
+[ -x .tools/python-3.11.0/bin/python ] || ! have micromamba ||
+  micromamba create --quiet --yes --prefix "$PWD/.tools/python-3.11.0" --channel conda-forge python=3.11.0 ||
+  echo "micromamba could not install Python 3.11.0." >&2

@@ -5,9 +5,9 @@ import re
 from irlens.ir.syntax import VALUE
 from irlens.model.table import NONE, Listing, Table
 
-_RESULTS = re.compile(rf"\s*((?:{VALUE}(?::\d+)?(?:,\s*)?)++)\s*=")
+_RESULTS = re.compile(rf"\s*((?>{VALUE}(?::\d+)?(?:,\s*)?)++)\s*=")
 _RESULT = re.compile(rf"({VALUE})(?::(\d+))?")
-_DEFINED = re.compile(rf"({VALUE})(?=:| = |(?:, {VALUE})*+\) = \()")
+_DEFINED = re.compile(rf"({VALUE})(?=:| = |(?>, {VALUE})*+\) = \()")
 _NUMBERED = re.compile(r"%arg\d+")
 
 

@@ -13,7 +13,7 @@ from irlens.model.table import INPUT_FILE, NONE, Block, Frame, Listing, Op, Plac
 from irlens.model.types import Type
 
 RESULTS = rf"{VALUE}(?::\d+)?(?:\s*,\s*{VALUE}(?::\d+)?)*"
-_DOTTED = r"[A-Za-z_]\w*+(?:\.[\w$]++)++"
+_DOTTED = r"[A-Za-z_]\w*+(?>\.[\w$]++)++"
 OP = re.compile(
     rf'(?:(?P<results>{RESULTS})\s*=\s*)?(?:"(?P<generic>{_DOTTED})"(?=\s*\()'
     rf"|(?P<custom>{_DOTTED}|(?:module|return|call)\b)(?!\s*=))"
@@ -29,12 +29,12 @@ LEAD_IN = re.compile(
 )
 """What a diagnostic, a REPL or a string's quotes may put before an op, on the op's own line."""
 
-OPEN_STRING = r'"(?:[^"\\\n]|\\.)*+"?'
+OPEN_STRING = r'"(?>[^"\\\n]|\\.)*+"?'
 """Also one that is cut off, or a search would start again at each of its escaped quotes."""
 NOISE = re.compile(rf"{OPEN_STRING}|//.*")
 _USE = re.compile(rf"({VALUE})(?:#(\d+))?")
 _ARGUMENT = re.compile(rf"({VALUE}):\s*")
-_BOUND = re.compile(rf"({VALUE})\s*=\s*(?=[%\d(])|\(((?:{VALUE}(?:, )?)++)\)\s*=\s*\(")
+_BOUND = re.compile(rf"({VALUE})\s*=\s*(?=[%\d(])|\(((?>{VALUE}(?:, )?)++)\)\s*=\s*\(")
 _LABEL = re.compile(r"\^[\w$.\-]+")
 _FULL_NAMES = {"module": "builtin.module", "return": "func.return", "call": "func.call"}
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 # An escaped quote opens no string. Else a string that is cut off is searched anew from each.
-STRING = r'(?<!\\)"(?:[^"\\\n]|\\.)*+"'
+STRING = r'(?<!\\)"(?>[^"\\\n]|\\.)*+"'
 VALUE = r"%[\w$.\-]++"
 SYMBOL = rf"@(?:{STRING}|[\w$.]++)"
 

@@ -118,7 +118,7 @@ def names(program: str | None) -> Names:
     patterns = sorted(set(re.findall(r"apply_patterns\.enzyme_hlo\.(\w+)", strings)))
     if program:
         return Names(opt.pass_names(program), patterns)
-    words = set(re.findall(r"\0([a-z][a-z0-9]++(?:-[a-z0-9]++)++)(?=\0)", strings))
+    words = set(re.findall(r"\0([a-z][a-z0-9]++(?>-[a-z0-9]++)++)(?=\0)", strings))
     words |= {"sdy-propagation-pipeline", "sdy-import-pipeline", "sdy-export-pipeline"}
     words |= {p.name for p in tree.passes(tree.parse(recipes().full))}
     return Names(sorted(words), patterns)

@@ -31,7 +31,7 @@ HINT = re.compile(
 
 _ERROR = re.compile(r"(?:^|: )error: ")
 _OTHER_DIAGNOSTIC = re.compile(r"(?:^|: )(?:warning|remark): ")
-_EXCEPTION = re.compile(r"^(?:(?:ERROR|caused by|[\w.]*Error): )++")
+_EXCEPTION = re.compile(r"^(?>(?:ERROR|caused by|[\w.]*Error): )++")
 _LEADING_LOCATION = re.compile(r'unknown: |(?:loc\(|callsite\(|").*?[)"\d]: ')
 _OP_START = re.compile(
     rf'(?:{syntax.VALUE}(?::\d+)? = "?|"(?=[\w.]++"\())(?P<name>[A-Za-z_]\w*+\.[\w.]++)'

@@ -15,7 +15,7 @@ from irlens.model.table import Frame
 Host = Literal["julia", "python"]
 
 _MARGIN = re.compile(
-    r"(?:\s*+(?:[>│┌└]|#++ |E(?=\s\s)|From worker \d+:|\d{4}-\d\d-\d\dT[\d:.]++Z))*+\s*+"
+    r"(?>\s*+(?:[>│┌└]|#++ |E(?=\s\s)|From worker \d+:|\d{4}-\d\d-\d\dT[\d:.]++Z))*+\s*+"
 )
 _LIT_TEST = re.compile(r"//\s*+(?:RUN:|expected-(?:error|warning|remark|note)\b)")
 _LIT_COMMENT = re.compile(r"//\s*+(?:RUN:|CHECK|expected-).*")

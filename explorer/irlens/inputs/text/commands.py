@@ -9,8 +9,8 @@ from irlens.pipeline import tree
 TOOL = r"(?:(?!-)\S*?[\w%]-opt(?:-\d+|\.exe)?|[%$]\{?[\w-]*(?i:opt)\}?)"
 """An opt tool's path, or a lit substitution or shell variable for one, such as `%eopt`."""
 
-_WORD = re.compile(r"""[|&]++|(?:[^\s|&"'\\]++|\\.|"(?:[^"\\]|\\.)*+"?|'[^']*+'?)++""")
-_QUOTED = re.compile(r"""\\(.)|"((?:[^"\\]|\\.)*+)("?)|'([^']*+)('?)""")
+_WORD = re.compile(r"""[|&]++|(?>[^\s|&"'\\]++|\\.|"(?>[^"\\]|\\.)*+"?|'[^']*+'?)++""")
+_QUOTED = re.compile(r"""\\(.)|"((?>[^"\\]|\\.)*+)("?)|'([^']*+)('?)""")
 _FILE_OR_SHELL = re.compile(
     r"%[sStTp](?![A-Za-z])|\d?[<>]|[-&\d;)]++$|(?:then|else|fi);?$|[^(){},]*[./]"
 )

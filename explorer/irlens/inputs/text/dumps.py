@@ -91,7 +91,7 @@ def from_files(texts: dict[str, str]) -> Dumps | None:
 def _append(stages: list[Dump], name: str, dumped: Written) -> None:
     """After a function pass only that function is dumped, so put it back among the others."""
     body = dumped.text.strip("\n")
-    first = re.match(r'(?:[#!].*\n|\s*\n)*+\s*"?\w+\.func\b', body)
+    first = re.match(r'(?>[#!].*\n|\s*\n)*+\s*"?\w+\.func\b', body)
     if stages and first:
         table, _ = sketch.sketch(body)
         whole, listing = sketch.sketch(stages[-1].module.text)

@@ -17,7 +17,7 @@ _TERMINATOR = re.compile(r'\s*+"?(?:(?:func\.|stablehlo\.)?return|\w++\.yield)\b
 _CLOSER = re.compile(r"\s*+\}\)?(?: : \(\) -> \(\))?(?: loc\(.*\))?\s*+$")
 _DEFINITION = re.compile(
     r'\s*+(?:"?(?:(?:\w++\.)?module|\w++\.func)\b'
-    r"|(?![\w.]*call\b)[\w.]++ (?:\w++ )*+@(?!.*%[\w#]++[,)]))"
+    r"|(?![\w.]*call\b)[\w.]++ (?>\w++ )*+@(?!.*%[\w#]++[,)]))"
 )
 """A module, a function, or another op that names a symbol and has no operands."""
 _OTHER_TYPE = re.compile(r"use of value '(.+?)' expects different type .*?: '(.+)' vs '(.+)'")

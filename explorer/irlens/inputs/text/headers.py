@@ -24,7 +24,7 @@ _FLAG = re.compile(r"\s--?\w")
 _REPRODUCER = re.compile(rf"mlir_reproducer:\s*\{{[^{{}}]*?\bpipeline:\s*({STRING})")
 _OLD_REPRODUCER = re.compile(r"\s*+//\s*+configuration:(.*)")
 _REACTANT = re.compile(r"\s*+//\s*+Pass pipeline:(.*)", re.IGNORECASE)
-_LIKE_PASSES = re.compile(r"(?:[a-z][\w.-]*+[,(])*+[a-z][\w-]*+\{[\w-]++=|(?:[a-z][\w-]*+,){3}")
+_LIKE_PASSES = re.compile(r"(?>[a-z][\w.-]*+[,(])*+[a-z][\w-]*+\{[\w-]++=|(?:[a-z][\w-]*+,){3}")
 
 
 class Named(NamedTuple):

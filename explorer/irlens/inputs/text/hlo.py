@@ -14,7 +14,7 @@ _BETWEEN_COMPUTATIONS = re.compile(
 )
 _IN_COMPUTATION = re.compile(r"$|//|/\*|[\w%.\- ]++=|[})\]{(]|ROOT\b|%|\w++\[|.*,$")
 _INSTRUCTION = re.compile(r"\s*+(?:ROOT )?%?([\w.\-]++) = ")
-_METADATA = re.compile(rf',? metadata=\{{(?:{syntax.STRING}|[^{{}}"\n])*+\}}')
+_METADATA = re.compile(rf',? metadata=\{{(?>{syntax.STRING}|[^{{}}"\n])*+\}}')
 _FUSION = re.compile(r" fusion\((.*)\), kind=\w++, calls=")
 _NAME_AS_LOCATION = re.compile(r'loc\("([\w.\-]++)"\)')
 

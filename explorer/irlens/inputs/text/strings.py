@@ -11,12 +11,12 @@ _IR = (
 _OPENER = re.compile(rf"""("{{3}}|'{{3}}|(?<![\\"])")(?=\\?\s*+(?://[^"\n]*+\n\s*+)*{_IR})""")
 _PREFIX = re.compile(r"\w*$")
 _BODY = {
-    quote: re.compile(rf"(?:(?!{quote}|\n[ \t]*+```)(?:[^\\]|\\.))*+", re.DOTALL)
+    quote: re.compile(rf"(?>(?!{quote}|\n[ \t]*+```)(?:[^\\]|\\.))*+", re.DOTALL)
     for quote in ('"""', "'''", '"')
 }
 _REST_OF_CALL = re.compile(r".*(?:\n\s*+[)\]].*)*")
-_LITERAL = re.compile(r"""(?<!\w)(\w{0,8})(?:"((?:[^"\\]|\\.)*+)"?|'((?:[^'\\]|\\.)*+)'?)""")
-_ONE_LINE_OF_MANY = re.compile(r"""[^"'%]*+(["'])((?:(?!\1)[^\\]|\\[^n])*+)(\\n)?\1[^"']*+$""")
+_LITERAL = re.compile(r"""(?<!\w)(\w{0,8})(?:"((?>[^"\\]|\\.)*+)"?|'((?>[^'\\]|\\.)*+)'?)""")
+_ONE_LINE_OF_MANY = re.compile(r"""[^"'%]*+(["'])((?>(?!\1)[^\\]|\\[^n])*+)(\\n)?\1[^"']*+$""")
 _ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|.)", re.DOTALL)
 _ESCAPED = {"t": "\t", "r": "", "\n": "\n", **{mark: mark for mark in "\"'\\$/"}}
 _DEFINITION = re.compile(

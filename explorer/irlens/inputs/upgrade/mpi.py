@@ -23,13 +23,13 @@ _OPERANDS = {
 """In their old order."""
 
 _VALUE = rf"{syntax.VALUE}(?:#\d+)?"
-_TYPE = r"(?:tensor<(?:[^<>\n]|<[^<>\n]*>)*+>|![\w.]++)"
+_TYPE = r"(?:tensor<(?>[^<>\n]|<[^<>\n]*>)*+>|![\w.]++)"
 _CALL = re.compile(
     rf"(?P<results>(?:{syntax.VALUE}(?::\d+)?[ ,]*+){{1,2}}= *)?"
     rf"comm\.mpi\.(?P<name>{'|'.join(_OPERANDS)}) +"
-    rf"(?P<operands>{_VALUE}(?:\s*,\s*(?:{_VALUE}|#comm\.mpi\.op<\w+>))*+)"
+    rf"(?P<operands>{_VALUE}(?>\s*,\s*(?:{_VALUE}|#comm\.mpi\.op<\w+>))*+)"
     r"(?P<attributes> *\{[^{}]*\})?"
-    rf"(?: *: *(?P<types>\({_TYPE}\) *-> *{_TYPE}|{_TYPE}(?: *, *{_TYPE})*+)|(?! *[:{{]))"
+    rf"(?: *: *(?P<types>\({_TYPE}\) *-> *{_TYPE}|{_TYPE}(?> *, *{_TYPE})*+)|(?! *[:{{]))"
 )
 _QUERY = re.compile(
     rf"({syntax.VALUE}) *= *"

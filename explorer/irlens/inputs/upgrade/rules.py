@@ -50,7 +50,7 @@ def _unpack_bits(problem: Problem) -> Iterator[list[Edit]]:
 
 def _number_aliases(problem: Problem) -> Iterator[list[Edit]]:
     """The aliases of a kernel's call used to belong to its results by their order alone."""
-    lists = re.compile(r"output_operand_aliases\s*=\s*\[(?:\s*#[\w.]+<[^<>]*>\s*,?)++")
+    lists = re.compile(r"output_operand_aliases\s*=\s*\[(?>\s*#[\w.]+<[^<>]*>\s*,?)++")
     edits = []
     for found in in_code(lists, problem.text):
         indices = list(re.finditer(r"output_tuple_indices\s*=\s*\[([^\]]*)\]", found[0]))

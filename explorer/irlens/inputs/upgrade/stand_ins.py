@@ -8,8 +8,8 @@ from irlens.ir import syntax
 from irlens.ir.syntax import VALUE
 
 _OPERAND = rf"{VALUE}(?:#\d+)?"
-_TENSOR = r"tensor<(?:[^<>]|<[^<>]*>)*+>"
-_OPTIONS = r"(?:\s*,\s*\w+\s*=\s*[\w.+\-]+(?:\s*:\s*\w+\b(?!<))?)*+"
+_TENSOR = r"tensor<(?>[^<>]|<[^<>]*>)*+>"
+_OPTIONS = r"(?>\s*,\s*\w+\s*=\s*[\w.+\-]+(?:\s*:\s*\w+\b(?!<))?)*+"
 _CUSTOM_CHECK = re.compile(
     rf"(?<![@\w\"])check\.(?P<name>expect_\w+)\s+(?P<actual>{_OPERAND})\s*,\s*"
     rf"(?P<expected>{_OPERAND}|dense\s*<[^>]*+>)(?P<before>{_OPTIONS})\s*(?:\{{(?P<early>[^}}]*)\}})?"
@@ -21,8 +21,8 @@ _GENERIC_CHECK = re.compile(
     rf"\s*(?:<?\{{(?P<early>[^}}]*)\}}>?)?\s*:\s*\((?P<type>{_TENSOR})(?:\s*,\s*{_TENSOR})?\)\s*->\s*\(\)"
 )
 _FUNCTION = re.compile(r'^[ \t]*(?="?(?:func|llvm|gpu)\.func\b)', re.MULTILINE)
-_TYPE = r"(?:[!\w.]++(?:<(?:->|[^<>\n]|<(?:->|[^<>\n]|<[^<>\n]*>)*+>)*+>)?)"
-_SIGNATURE = rf"\((?:[^()\n]|\([^()\n]*\))*+\)\s*->\s*(?:\((?:[^()\n]|\([^()\n]*\))*+\)|{_TYPE})"
+_TYPE = r"(?:[!\w.]++(?:<(?>->|[^<>\n]|<(?>->|[^<>\n]|<[^<>\n]*>)*+>)*+>)?)"
+_SIGNATURE = rf"\((?>[^()\n]|\([^()\n]*\))*+\)\s*->\s*(?:\((?>[^()\n]|\([^()\n]*\))*+\)|{_TYPE})"
 
 
 def checks(problem: Problem) -> Iterator[list[Edit]]:
