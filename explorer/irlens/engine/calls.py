@@ -20,15 +20,19 @@ def call(
     on_event: Callable[[Any], None] = lambda _: None,
     fresh: bool = False,
     release: str | None = None,
+    backend: str | None = "cpu",
 ) -> Any:
-    """`job` is `module.function`. A job of the compiler runs in that `release` of Enzyme."""
+    """`job` is `module.function`. A job of the compiler runs in that `release` of Enzyme.
+
+    A job that needs another `backend`, or None for JAX's default, gets a worker that may open it.
+    """
     python = enzyme_home.python(release) if job.startswith("compiler.") else None
     return pool.call(
         f"{_JOBS}.{job}",
         *arguments,
         seconds=seconds,
         on_event=on_event,
-        python=python or pool.Python(),
+        python=python or pool.Python(opens_accelerator=backend != "cpu"),
         fresh=fresh,
     )
 

@@ -10,7 +10,7 @@ from functools import lru_cache
 from irlens.engine import calls
 from irlens.engine.protocol import Compiled, Loaded, Pasting, Tried, WatchedValues
 from irlens.ir.tensors import Array
-from irlens.model.errors import Crashed, EngineError
+from irlens.model.errors import Crashed, EngineError, Refused
 from irlens.workers import folders
 
 _LEFT_OUT: ContextVar[tuple[str, ...]] = ContextVar("passes of XLA to leave out", default=())
@@ -33,10 +33,19 @@ def run(
 
     `hasty` compiles in a third of the time, to slower code whose last digit may differ.
     """
-    results: list[list[Array]] = calls.call(
-        "xla.run", text, inputs, backend, _LEFT_OUT.get(), hasty, seconds=seconds
-    )
+    job = "xla.run", text, inputs, backend, _LEFT_OUT.get(), hasty
+    try:
+        results: list[list[Array]] = calls.call(*job, seconds=seconds, backend=backend)
+    except Crashed:
+        if calls_back(text):
+            raise Refused("It calls back into Python, which only its own process can do.") from None
+        raise
     return results
+
+
+def calls_back(text: str) -> bool:
+    """Such a call has a number that means something only in the module that JAX made."""
+    return bool(re.search(r"xla_(?:ffi_)?python_\w*callback", text))
 
 
 def interpret(text: str, literals: list[str], seconds: float) -> list[Array]:
@@ -55,7 +64,9 @@ def probe(
 
 def xla_passes(text: str, backend: str, seconds: float) -> Compiled:
     with folders.scratch() as folder:
-        compiled: Compiled = calls.call("xla.passes", text, backend, folder, seconds=seconds)
+        compiled: Compiled = calls.call(
+            "xla.passes", text, backend, folder, seconds=seconds, backend=backend
+        )
     return compiled
 
 
@@ -91,11 +102,13 @@ def try_pasted(pasting: Pasting, seconds: float) -> tuple[list[Tried], str]:
 
 def platform(backend: str | None) -> str:
     """The name of a backend that exists; for None, of JAX's default."""
-    return str(calls.call("timing.platform", backend, seconds=120))
+    return str(calls.call("timing.platform", backend, seconds=120, backend=backend))
 
 
 def load(text: str, arguments: list[Array], backend: str, seconds: float) -> Loaded:
-    loaded: Loaded = calls.call("timing.load", text, arguments, backend, seconds=seconds)
+    loaded: Loaded = calls.call(
+        "timing.load", text, arguments, backend, seconds=seconds, backend=backend
+    )
     return loaded
 
 
@@ -105,6 +118,13 @@ def time(
     """Rounds of interleaved calls, for about `each` seconds a module, all in one worker."""
     rounds: list[list[float]] = []
     calls.call(
-        "timing.rounds", texts, arguments, backend, each, seconds=limit, on_event=rounds.append
+        "timing.rounds",
+        texts,
+        arguments,
+        backend,
+        each,
+        seconds=limit,
+        on_event=rounds.append,
+        backend=backend,
     )
     return rounds

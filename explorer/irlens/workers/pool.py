@@ -12,6 +12,7 @@ import sys
 import tempfile
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -39,10 +40,16 @@ class Python(NamedTuple):
     program: str = sys.executable
     site: str | None = None
     """A folder of packages that come before all others."""
+    opens_accelerator: bool = False
+    """JAX starts every backend that it may, and a GPU or TPU is the user's to hold."""
 
 
 _OURS = Python()
 _Pool = tuple[str, Python]
+
+killed: Counter[str] = Counter()
+"""How many workers each signal from outside has ended in a job. What was found meanwhile may lack
+a part that a second try would have."""
 
 
 def _unpickled(data: bytes) -> Any:
@@ -87,6 +94,7 @@ class _Worker:
                     home,
                     *filter(None, [python.site]),
                 ],
+                env=None if python.opens_accelerator else os.environ | {"JAX_PLATFORMS": "cpu"},
                 pass_fds=(theirs.fileno(), lifeline),
                 stdin=subprocess.DEVNULL,
                 stdout=self._log,
@@ -132,6 +140,7 @@ class _Worker:
             self._kill()
             cause = exit_cause(self.process.wait())
             error = Stopped if cause in FROM_OUTSIDE else Crashed
+            killed[cause] += error is Stopped
             raise error("crashed", cause, self._output()) from None
 
     def _resident(self) -> int:
