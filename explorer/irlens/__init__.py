@@ -5,9 +5,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from irlens import testing
     from irlens.api.checkpointed import checkpointed
     from irlens.api.comparing import compare
     from irlens.api.entry import code_hlo, diff, load, paste, trace
+    from irlens.api.gradient import grad, value_and_grad
     from irlens.api.stage import Stage
     from irlens.api.surveys.bench import bench
     from irlens.api.surveys.op_table import ops
@@ -29,12 +31,15 @@ __all__ = [
     "code_hlo",
     "compare",
     "diff",
+    "grad",
     "load",
     "more_of",
     "ops",
     "paste",
     "slower_than",
+    "testing",
     "trace",
+    "value_and_grad",
 ]
 
 # Every worker imports this package, and should not pay for the layers above its own.
@@ -45,6 +50,8 @@ _HOMES = {
     "bench": "api.surveys.bench",
     "checkpointed": "api.checkpointed",
     "compare": "api.comparing",
+    "grad": "api.gradient",
+    "value_and_grad": "api.gradient",
     "cluster": "workers.parallel",
     "more_of": "api.symptoms",
     "slower_than": "api.symptoms",
@@ -58,6 +65,8 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> object:
         if name not in __all__:
             raise AttributeError(f"module 'irlens' has no attribute {name!r}")
+        if name == "testing":
+            return import_module("irlens.testing")
         return getattr(import_module(f"irlens.{_HOMES.get(name, 'api.entry')}"), name)
 
     def __dir__() -> list[str]:

@@ -137,9 +137,12 @@ def test_what_could_not_be_run_is_said():
         (support.TAN, "could not compute the adjoint"),
         (function("%a = nope.op %x"), "not MLIR that the compiler reads"),
     ]:
-        findings = irlens.load(source).verify()
+        trace = irlens.load(source)
+        verified = trace.verify()
+        findings = [finding for finding in verified if finding not in trace.findings]
         assert set(kinds(findings)) == {("not-checked", "note")}
         assert any(why in finding.message for finding in findings)
+        assert verified.verdict == ("fails" if trace.findings else "unknown")
 
 
 def test_a_check_op_that_fails():

@@ -63,8 +63,7 @@ def test_a_program_with_no_fault_gets_no_change():
     repair = trace.repair()
     assert repair.changes == repair.remaining == [] and repair.trace is trace
     assert_close(repair.function(x + 1), jax.grad(loss)(x + 1))
-    with pytest.raises(irlens.InputError, match="cannot differentiate again"):
-        jax.grad(lambda x: repair.function(x).sum())(x)
+    assert (repair.verdict, repair.by) == ("holds", "enzyme")
 
 
 @pytest.mark.slow
@@ -92,9 +91,7 @@ def test_other_modes_take_tangents_too(mode):
 
     x, v = jnp.array([0.1, 0.5, -0.8]), jnp.array([1.0, -2, 0.5])
     repair = repaired(loss, x, ad=mode)
-    if repair.remaining:  # never a wrong second derivative that is called right
-        assert mode == "hvp" and "Not repaired" in repr(repair)
-        return
+    assert repair.by == "enzyme" or mode == "hvp"
     expected = (
         jax.jvp(loss, [x], [v]) if mode == "forward" else jax.jvp(jax.grad(loss), [x], [v])[1]
     )
@@ -117,8 +114,10 @@ def test_what_cannot_be_repaired_is_listed_with_the_reason():
     [fault] = repair.remaining
     assert fault.kind == "dropped-rule" and "Not repaired. Tried: " in fault.message
     assert repair.changes == [] and "verified" not in repr(repair)
-    with pytest.raises(irlens.InputError, match="not all was repaired"):
-        _ = repair.function
+    assert (repair.verdict, repair.by) == ("fails", "jax")
+    x = inputs(np.random.default_rng(1))
+    with pytest.warns(UserWarning, match="drops the custom_vjp of clipped_gradient"):
+        assert_close(repair.function(x), jax.grad(loss)(x))
 
 
 @pytest.mark.slow

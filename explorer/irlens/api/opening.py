@@ -188,6 +188,7 @@ def _saved_trace(file: File, compiler: Compiler, trust: bool) -> Trace:
 
         with archive.naming_damage(file):
             trace._verified = saved.verification(opened)
+            trace._evidence.restore(trace._verified)
             trace._investigations = saved.investigations(opened)
         trace._has_saved_results = True
     return trace

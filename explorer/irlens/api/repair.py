@@ -1,11 +1,14 @@
 """What repairing a trace gave."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal
 
+from irlens.api import evidence, waiting
 from irlens.api.diff import Diff
+from irlens.execute import arguments
 from irlens.model.errors import InputError
-from irlens.model.finding import Finding, fold_notes, inert
+from irlens.model.finding import Finding, Verdict, fold_notes, inert
 from irlens.record import sources
 from irlens.record.comparison import Comparison
 from irlens.record.lazy import lazy
@@ -13,11 +16,18 @@ from irlens.record.run import Run
 from irlens.render import html
 from irlens.render.words import plural
 from irlens.repair import loops, repairing
-from irlens.repair.attempt import Attempt
+from irlens.repair.attempt import Attempt, Demands
 from irlens.repair.costs import Costs
+from irlens.repair.settings import Settings
 
 if TYPE_CHECKING:
     from irlens.api.trace import Trace
+
+_TONES: dict[Verdict, Literal["error", "warning", "good"]] = {
+    "fails": "error",
+    "unknown": "warning",
+    "holds": "good",
+}
 
 
 class Change:
@@ -60,12 +70,8 @@ class Change:
 
 
 class Repair:
-    def __init__(
-        self, trace: "Trace", wrap: Callable[[Run], "Trace"], max_steps: int | None
-    ) -> None:
-        if max_steps is not None and not (type(max_steps) is int and max_steps > 0):
-            raise InputError(f"max_steps must be a positive whole number, not {max_steps!r}.")
-        run = trace._run
+    def __init__(self, trace: "Trace", wrap: Callable[[Run], "Trace"], settings: Settings) -> None:
+        run, known = trace._run, trace._evidence
         if note := trace._no_module_note:
             raise InputError(f"An error message alone cannot be repaired. {note.message}")
         if run.from_dumps:
@@ -73,61 +79,107 @@ class Repair:
                 "These stages were read from dumps; give a pipeline, so that it can be run."
             )
         run.compiler.require()
-        first = Attempt(run)
-        if trace._verified and run.program.traced:  # a saved one may be of another compiler
-            first.verification = trace._verified
-        self._outcome = outcome = repairing.repair(first, max_steps)
-        self._max_steps = max_steps
-        self._seen = {*first.faults, *trace._known()}
+        demands = Demands(arguments.for_inputs(run, settings.inputs), known.witnesses)
+        first = Attempt(run, (), demands)
+        if not settings.inputs and (usual := known.usual_if_enough()):
+            first.verification = usual
+        self._outcome = outcome = repairing.repair(first, settings)
+        self._settings = settings
+        found = [*outcome.faults, *(made.fault for made in outcome.made)]
+        if outcome.is_complete and first.original is outcome.last.original:
+            found += first.faults
+        self._seen = {*found, *trace._known()}
+        forgotten = evidence.lacking(known.saved, found)
 
         costs = Costs(outcome.last)
         self.changes = [Change(made, costs) for made in outcome.made]
         """One for each fault that was removed."""
-        self.remaining: list[Finding] = outcome.remaining
+        self.remaining: list[Finding] = [*outcome.remaining, *map(_only_saved, forgotten)]
         """The errors that are left, each with the reason."""
-        self.unchecked: list[Finding] = outcome.last.unchecked
+        self.unchecked: list[Finding] = outcome.unchecked
         """What verifying the result left out."""
-        self.trace = wrap(outcome.last.run) if outcome.made else trace
+        self.verdict: Verdict = "fails" if self.remaining else outcome.verdict
+        """Of Enzyme's repaired gradient: "holds", "fails" or "unknown"."""
+        self.by: Literal["enzyme", "jax"] = "enzyme"
+        """Who differentiates in `function`."""
+        if self._has_function and self.verdict != "holds":
+            self.by = "jax"
+        guards_own_code = outcome.precautions and not outcome.precautions.is_all_jaxs_own
+        is_changed = outcome.made or guards_own_code or outcome.last.original is not run
+        self.trace = wrap(outcome.last.run) if is_changed else trace
         """The repaired module and pipeline. Enzyme still does the AD."""
-        if not outcome.last.compile_errors:
-            self.trace._verified = outcome.last.verification
+        self.trace._evidence.saved = forgotten if is_changed else known.saved
+        shown = outcome.last if is_changed else first
+        if outcome.is_complete and not shown.compile_errors:
+            self.trace._verified = self.trace._evidence.with_verification(shown.verification, False)
 
     @lazy
     def function(self) -> Callable[..., Any]:
         """Takes the traced function's arguments, and returns what `jax.grad` would. Jittable."""
-        from irlens.repair.jax import function
+        if not self._has_function:
+            raise InputError(
+                "repair.function needs a JAX function that was traced in this process, as by "
+                'irlens.trace(f, x, ad="reverse"). The repaired module is repair.trace.'
+            )
+        from irlens.repair.jax import modules, of_a_trace
 
-        return function.of(self._outcome, self._max_steps)
+        run = self._outcome.last.original
+        search = modules.Search(run.compiler, self._settings, waiting.progress, timeout=run.seconds)
+        failure = next(iter([*self.remaining, *self.unchecked]), None)
+        function = of_a_trace.function(self._outcome, search, failure)
+        function.__name__ = f"repaired_{run.program.title}"
+        return function
 
-    def _still_answers(self, max_steps: int | None, known: list[Finding]) -> bool:
+    @property
+    def _has_function(self) -> bool:
+        traced = self._outcome.last.original.program.traced
+        return bool(traced and traced.call)
+
+    def _still_answers(self, settings: Settings, known: list[Finding]) -> bool:
+        """Inputs may have been changed in place, so a repair with any is never the same."""
+        outcome, mine = self._outcome, self._settings
+        is_settled = outcome.is_complete and (self.verdict == "holds" or not outcome.was_disturbed)
+        is_same = settings.max_steps == mine.max_steps and not (settings.inputs or mine.inputs)
         errors = {finding for finding in known if finding.severity == "error"}
-        return max_steps == self._max_steps and errors <= self._seen
+        return is_settled and is_same and errors <= self._seen
 
     def _tone(self) -> Literal["error", "warning", "good"]:
-        return "error" if self.remaining else "warning" if self.unchecked else "good"
+        return _TONES[self.verdict]
 
     def _lists(self) -> list[tuple[str, list[Finding]]]:
         """The findings that are left, under their headings."""
         every = {
             "What remains": self.remaining,
-            "Warnings": self._outcome.last.warnings,
+            "Warnings": self._warnings(),
             "Not checked": fold_notes(self.unchecked),
         }
         return [(title, found) for title, found in every.items() if found]
 
+    def _warnings(self) -> list[Finding]:
+        return self._outcome.last.warnings if self._outcome.is_complete else []
+
     def _covered(self) -> list[str]:
-        return [] if self.remaining else self._outcome.last.verification.covered
+        if self.remaining or not self._outcome.is_complete:
+            return []
+        return self._outcome.last.covered
+
+    def _remarks(self) -> list[str]:
+        """Sentences on what was done beside the changes."""
+        if self.by == "jax":
+            return ["So repair.function is left to JAX, and does not use Enzyme."]
+        remedy = self._outcome.precautions.remedy if self._outcome.precautions else None
+        return [f"A precaution, for inputs that were not tried: {remedy.what}."] if remedy else []
 
     def _in_python(self) -> str:
-        program, bound = self._outcome.last.original.program, self._max_steps
+        bound = self._settings.max_steps
         call = f"trace.repair({f'max_steps={bound}' if bound else ''})"
         lines = {
             f"repair = {call}": "this result, at once; trace is the one on show",
             "repair.trace": "the changed module and pipeline, in an explorer",
         }
-        traced = program.traced
-        if not self.remaining and traced and traced.replay and traced.flattening:
-            lines["repair.function"] = "the result as a jittable function"
+        if self._has_function:
+            whose = "JAX's own derivative" if self.by == "jax" else "the result"
+            lines["repair.function"] = f"{whose} as a jittable function"
         elif not self.remaining:
             lines["repair.trace.final.text"] = "the module after all passes"
         run = self._outcome.last.run
@@ -142,22 +194,27 @@ class Repair:
             for c in self.changes
         ]
         return {
-            "verified": self._tone() == "good",
+            "verified": self.verdict == "holds",
+            "verdict": self.verdict,
             "changes": changes,
             "remaining": [finding.as_json() for finding in self.remaining],
             "unchecked": [finding.as_json() for finding in self.unchecked],
-            "warnings": [finding.as_json() for finding in self._outcome.last.warnings],
+            "warnings": [finding.as_json() for finding in self._warnings()],
         }
 
     def _repr_html_(self) -> str:
         changes = [(change._in_words(), change.diff._lines()) for change in self.changes]
-        return html.repair(self._verdict(), self._tone(), changes, self._lists(), self._covered())
+        return html.repair(
+            self._verdict(), self._tone(), self._remarks(), changes, self._lists(), self._covered()
+        )
 
     def _verdict(self) -> str:
         changes = plural(len(self.changes), "change")
         if self.remaining:
             left = plural(len(self.remaining), "fault")
             return f"Not repaired: {left} left{f' after {changes}' if self.changes else ''}."
+        if not self._outcome.is_complete:
+            return f"Not verified: the time ran out{f' after {changes}' if self.changes else ''}."
         done = f"Repaired by {changes}" if self.changes else "No fault was found to repair"
         if self.unchecked:
             return f"{done}, but not all could be checked."
@@ -166,9 +223,13 @@ class Repair:
     def __repr__(self) -> str:
         lines = [self._verdict()]
         lines += (f"{number}. {change}" for number, change in enumerate(self.changes, 1))
-        lines += map(
-            str, fold_notes([*self.remaining, *self._outcome.last.warnings, *self.unchecked])
-        )
+        lines += map(str, fold_notes([*self.remaining, *self._warnings(), *self.unchecked]))
+        lines += self._remarks()
         if covered := self._covered():
             lines.append(f"Checked: {'; '.join(covered)}.")
         return inert("\n".join(lines))
+
+
+def _only_saved(error: Finding) -> Finding:
+    why = "Not repaired: it was saved with the trace, and does not show without the function."
+    return replace(error, message=f"{error.message} {why}")

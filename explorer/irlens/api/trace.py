@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Union
 
@@ -11,22 +11,25 @@ from irlens.api import listings, waiting
 from irlens.api.activity import Activity, explain
 from irlens.api.after_xla import Collective, XlaStages
 from irlens.api.diff import Diff
+from irlens.api.evidence import Evidence
 from irlens.api.experiments import Experiments
 from irlens.api.op import Op
 from irlens.api.stage import Stage
 from irlens.api.tape import Tape
 from irlens.api.verified import Verified
 from irlens.checks.compile import compile_time, reported
+from irlens.execute import arguments
 from irlens.experiment import versions
 from irlens.experiment.plan import Plan
 from irlens.model.errors import InputError
-from irlens.model.finding import Finding, fold_notes, inert
+from irlens.model.finding import Finding, errors_first, fold_notes, inert, verdict
 from irlens.record import archive, saving
 from irlens.record.comparison import Comparison
 from irlens.record.lazy import lazy
 from irlens.record.run import Run
 from irlens.record.stage import StageRecord
 from irlens.render.words import plural
+from irlens.repair import settings
 
 if TYPE_CHECKING:
     from irlens.api.blame import Blame
@@ -39,6 +42,7 @@ if TYPE_CHECKING:
     from irlens.search.investigation import Investigation
 
 Fault = Union[Finding, "Symptom", Callable[["Trace"], object], str, None]
+Inputs = Sequence[Sequence[Any]] | None
 
 _LANDMARKS = ("before_ad", "after_ad", "final")
 
@@ -54,6 +58,7 @@ class Trace:
         self._run, self._saved_findings = run, saved_findings
         self._stages: dict[int, Stage] = {}
         self._verified: Verification | None = None
+        self._evidence = Evidence()
         self._investigations: dict[Finding, Investigation] = {}
         self._repair: Repair | None = None
         self._has_saved_results = False
@@ -90,7 +95,7 @@ class Trace:
     def verified(self) -> Verified | None:
         """What `verify` found last, here or before the trace was saved. None if it has not run."""
         done = self._verified
-        return Verified(done.findings, done.covered) if done else None
+        return self._as_verified(done) if done else None
 
     @property
     def pipeline(self) -> str:
@@ -137,19 +142,22 @@ class Trace:
             about = next((one for one in self.findings if one.kind == "missing-derivative"), None)
         return explain(self._run, about)
 
-    def verify(self, *args: Any) -> Verified:
+    def verify(self, *args: Any, inputs: Inputs = None) -> Verified:
         """Run the stages against their references. Empty only if all was checked and is well.
 
-        It tries the given arguments, else the traced ones, and then generated ones.
+        It tries the given arguments, else the traced ones, and then `inputs`, a list of argument
+        tuples, or else generated ones.
         """
         from irlens.checks.run import verify
 
+        listed = settings.listed(inputs)
         with waiting.progress():
             if self._no_module_note is None:
-                self._verified = verify.verify(self._run, args)
+                done = verify.verify(self._run, args, (), arguments.for_inputs(self._run, listed))
             else:
-                self._verified = verify.Verification([reported.NOT_RUN])
-        return Verified(self._verified.findings, self._verified.covered)
+                done = verify.Verification([reported.NOT_RUN])
+            self._verified = self._evidence.with_verification(done, is_usual=not (args or listed))
+            return self._as_verified(self._verified)
 
     def bisect(self, finding: Fault = None) -> "Blame":
         """Find the guilty pass, pattern and single rewrite.
@@ -174,17 +182,21 @@ class Trace:
             investigation = self._investigation(finding)
             return Trace(investigation.run_of(investigation.reduced(budget)))
 
-    def repair(self, *, max_steps: int | None = None) -> "Repair":
+    def repair(
+        self, max_steps: int | None = None, inputs: Inputs = None, seconds: float | None = None
+    ) -> "Repair":
         """Remove each fault in turn by the smallest change that does it, and verify the result.
 
-        `max_steps` bounds a loop whose trip count is known only at run time. A second call gives
-        the same Repair, unless `max_steps` differs or `verify` has shown another error.
+        `max_steps` bounds a loop whose trip count is known only at run time. `inputs` are as for
+        `verify`. It stops after `seconds`. A second call gives the same Repair, unless these
+        differ, the first was cut short, or `verify` has shown another error.
         """
         from irlens.api.repair import Repair
 
-        with waiting.progress():
-            if not (self._repair and self._repair._still_answers(max_steps, self._known())):
-                self._repair = Repair(self, Trace, max_steps)
+        chosen = settings.checked(max_steps, inputs, seconds)
+        with waiting.progress(chosen.seconds):
+            if not (self._repair and self._repair._still_answers(chosen, self._known())):
+                self._repair = Repair(self, Trace, chosen)
             return self._repair
 
     def report(
@@ -246,7 +258,9 @@ class Trace:
 
         def results(members: archive.Members) -> archive.Json:
             activity_saved.describe(self._run, members)
-            found = saved.describe(self._verified, list(self._investigations.values()), members)
+            found = saved.describe(
+                self._evidence.to_save(self._verified), list(self._investigations.values()), members
+            )
             named = self.experiments._describe() if self.experiments._first is self else {}
             return found | ({"experiments": named} if named else {})
 
@@ -312,6 +326,18 @@ class Trace:
     def _no_module_note(self) -> Finding | None:
         """How to get the module, if the input held only an error message."""
         return next(filter(reported.says_no_module, self._saved_findings or ()), None)
+
+    def _as_verified(self, done: "Verification") -> Verified:
+        """What does not compile is not well either. A pasted error was not compiled here."""
+        compiled = [
+            finding
+            for finding in self.findings
+            if finding.severity == "error"
+            or (finding.kind, finding.severity) == ("not-checked", "warning")
+        ]
+        every = errors_first(dict.fromkeys([*compiled, *done.findings]))
+        listed = done.findings if self._no_module_note else every
+        return Verified(listed, done.covered, verdict(every), bool(done.marks))
 
     def _known(self) -> list[Finding]:
         return [*self.findings, *(self._verified.findings if self._verified else ())]

@@ -35,6 +35,7 @@ def of_function(
     f: Callable[..., Any],
     args: tuple[Any, ...],
     chosen: Sequence[Variant],
+    backend: str,
     argnums: int | Sequence[int] = 0,
     cotangent: Any = None,
 ) -> list[VariantGroup]:
@@ -43,6 +44,7 @@ def of_function(
     groups = []
     for mode in dict.fromkeys(variant.mode for variant in chosen):
         call = function.call(f, args, mode, argnums, cotangent if mode == "reverse" else None)
+        call = call if backend == "cpu" else replace(call, platform=None)
         with_enzyme = function.program(call, Resolved(""), None)
         if with_enzyme.pipeline:
             raise InputError(
@@ -96,7 +98,9 @@ def of_module(
     return VariantGroup(plain.title, DIRECTIONS[mode], programs, plain, list(given))
 
 
-def of_suite(names: str, full: bool, specs: Specs | None, compiler: Compiler) -> list[VariantGroup]:
+def of_suite(
+    names: str, full: bool, specs: Specs | None, compiler: Compiler, backend: str
+) -> list[VariantGroup]:
     """Each model forward and backward. `names` is `all`, `small`, `full` or a list with commas."""
     import jax
 
@@ -113,5 +117,5 @@ def of_suite(names: str, full: bool, specs: Specs | None, compiler: Compiler) ->
     for model in map(MODELS.__getitem__, wanted):
         with jax.enable_x64(model.x64):
             label, loss, args = model.build(full or names == "full")
-            groups += of_function(label, loss, args, list(dict.fromkeys(chosen)))
+            groups += of_function(label, loss, args, list(dict.fromkeys(chosen)), backend)
     return groups

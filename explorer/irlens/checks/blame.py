@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from irlens.enzyme.diagnostics import Diagnostic
 from irlens.ir import literals, symbols
+from irlens.model import frames
 from irlens.model.finding import Finding
 from irlens.model.program import Host
-from irlens.model.table import NONE, Mark
+from irlens.model.table import NONE, Frame, Mark
 from irlens.record import sources
 from irlens.record.stage import StageRecord
 
@@ -48,9 +49,9 @@ def at(finding: Finding, stage: StageRecord, op: int) -> Finding:
         return finding
     source = sources.source(stage, op)
     start = stage.listing.starts[op]
-    if finding.severity == "error":
-        advice = _advice_on_locations(stage)
-        finding = replace(finding, message=finding.message.removesuffix(advice) + advice)
+    ending = in_library(frames.library_frame(sources.stacks(stage)[op]))
+    ending += _advice_on_locations(stage) if finding.severity == "error" else ""
+    finding = replace(finding, message=finding.message.removesuffix(ending) + ending)
     return replace(
         finding,
         op=stage.table.ops[op].name,
@@ -58,6 +59,11 @@ def at(finding: Finding, stage: StageRecord, op: int) -> Finding:
         source=str(source) if source else None,
         excerpt=literals.abridge(stage.listing.lines[start].strip())[:200],
     )
+
+
+def in_library(frame: Frame | None) -> str:
+    """A sentence to end a message that names the user's line, for an op that a library made."""
+    return f" It is inside {frames.in_its_package(frame.file)}:{frame.line}." if frame else ""
 
 
 def _advice_on_locations(stage: StageRecord) -> str:

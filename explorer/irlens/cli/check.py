@@ -4,7 +4,7 @@ import json
 import sys
 from argparse import Namespace
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -17,7 +17,7 @@ from irlens.inputs import contents, files
 from irlens.inputs.files import File, Skipped
 from irlens.ir.tensors import Array
 from irlens.model.errors import EngineError, InputError, Stopped
-from irlens.model.finding import SEVERITIES, Finding, errors_first, fold_notes, inert
+from irlens.model.finding import SEVERITIES, Finding, Verdict, errors_first, fold_notes, inert
 from irlens.model.snapshot import FROM_OUTSIDE
 from irlens.render import terminal
 from irlens.render.words import plural
@@ -43,6 +43,9 @@ class _Checked(NamedTuple):
     was_killed: bool = False
     """Whether something outside ended a compiler."""
     covered: tuple[str, ...] = ()
+    verdicts: tuple[Verdict, ...] = ()
+    """One for each module that was verified."""
+    has_run: bool = False
 
 
 def check(options: Namespace) -> int:
@@ -62,14 +65,17 @@ def check(options: Namespace) -> int:
     if unread and not found and len(jobs) == 1 and not options.json:
         return 2
 
+    verifies = bool(options.verify or options.args)
+    ran_nothing = verifies and not any(checked.has_run for checked in done.values())
     counts = Counter(finding.severity for _, finding in found)
     on_values = _on_values(found)
     found += [(one.name, _skipped_note(one)) for one in skipped]
     if options.json:
         rows = [{**finding.as_json(), "file": file} for file, finding in found]
         problems = [*unread, *(_skipped_note(one).message for one in skipped if one.is_unreadable)]
-        failure = {"error": "\n".join(problems)} if problems else {}
-        print(json.dumps({"findings": rows, "groups": _groups(found), **failure}, indent=2))
+        more = {"verdict": _verdict(done.values(), bool(problems))} if verifies else {}
+        more |= {"error": "\n".join(problems)} if problems else {}
+        print(json.dumps({"findings": rows, "groups": _groups(found), **more}, indent=2))
     else:
         for checked in (done[number] for number in sorted(done) if done[number].listing):
             print(inert(checked.listing))
@@ -86,12 +92,19 @@ def check(options: Namespace) -> int:
         if skipped:
             among += f"; {len(skipped)} skipped"
         caveat = _NOT_VERIFIED
-        if options.verify or options.args:
-            caveat = "" if unread else on_values
+        if verifies:
+            caveat = "" if unread else " Nothing could be run." if ran_nothing else on_values
         print(f"{', '.join(parts) or 'No findings'}{among}.{caveat}")
     if unread or any(one.is_unreadable for one in skipped):
         return 2
-    return int(counts["error"] > 0)
+    return 1 if counts["error"] else 2 if ran_nothing else 0
+
+
+def _verdict(checked: Iterable[_Checked], has_problems: bool) -> str:
+    verdicts = {verdict for one in checked for verdict in one.verdicts}
+    if "fails" in verdicts:
+        return "fails"
+    return "holds" if verdicts == {"holds"} and not has_problems else "unknown"
 
 
 def _skipped_note(one: Skipped) -> Finding:
@@ -149,7 +162,8 @@ def _check_once(job: _Job, options: Namespace, arrays: list[Array]) -> _Checked:
     findings: list[Finding] = []
     errors: list[str] = []
     covered: list[str] = []
-    killed = False
+    verdicts: list[Verdict] = []
+    killed = has_run = False
     modules = range(len(opened)) if options.module is None else [options.module]
     for module in modules:
         try:
@@ -158,6 +172,8 @@ def _check_once(job: _Job, options: Namespace, arrays: list[Array]) -> _Checked:
             if options.verify or options.args:
                 verified = trace.verify(*arrays)
                 findings += verified
+                verdicts.append(verified.verdict)
+                has_run |= verified._has_run
                 prefix = f"in module {module}, " if len(opened) > 1 else ""
                 covered += (prefix + what for what in verified.covered)
             else:
@@ -174,6 +190,8 @@ def _check_once(job: _Job, options: Namespace, arrays: list[Array]) -> _Checked:
         listing,
         killed,
         tuple(covered),
+        tuple(verdicts),
+        has_run,
     )
 
 

@@ -133,6 +133,7 @@ def _parser() -> argparse.ArgumentParser:
     repair = command("repair", "remove each fault by the smallest change; exit 1 if one remains")
     repair.add_argument("-o", "--output", metavar="F.mlir", help="the module, with its pipeline")
     repair.add_argument("--max-steps", type=int, metavar="N", help="a bound on a loop's iterations")
+    repair.add_argument("--seconds", type=float, metavar="N", help="when to stop; default: 100")
     repair.add_argument("--json", action="store_true")
 
     applicable = command("applicable", "list the passes and patterns that would change a stage")

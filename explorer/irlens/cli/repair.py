@@ -14,6 +14,7 @@ from irlens.model.errors import InputError
 from irlens.model.finding import inert
 from irlens.model.table import Table
 from irlens.record import saving
+from irlens.repair import settings
 from irlens.report import lit
 
 
@@ -21,8 +22,9 @@ def repair(options: Namespace) -> int:
     output = None if options.output is None else outputs.target(options.output, options, ".mlir")
     if options.max_steps is not None and options.max_steps < 1:
         raise InputError(f"--max-steps must be positive, not {options.max_steps}.")
-    with waiting.progress():
-        done = open_trace(options.input, options).repair(max_steps=options.max_steps)
+    chosen = settings.checked(options.max_steps, None, options.seconds)
+    with waiting.progress(chosen.seconds):
+        done = open_trace(options.input, options).repair(chosen.max_steps, None, chosen.seconds)
         said = json.dumps(done._as_json(), indent=2) if options.json else repr(done)
     if output:
         remarks = [done._verdict(), *(f"{change.what}." for change in done.changes)]
@@ -30,7 +32,7 @@ def repair(options: Namespace) -> int:
     print(said)
     if output and not options.json:
         print(inert("\n".join(["", *_how_to_use(done, output)])))
-    return int(bool(done.remaining))
+    return 1 if done.remaining else 0 if done._outcome.is_complete else 2
 
 
 def _how_to_use(done: Repair, output: Path) -> list[str]:

@@ -38,7 +38,9 @@ def bench(options: Namespace) -> int:
     settings = settings_for(options.engine, options.backend, options.timeout, options.seconds)
     specs = [*(options.variant or ()), *filter(None, [options.pipeline])] or None
     if options.suite:
-        groups = entries.of_suite(options.suite, options.size == "full", specs, settings.compiler)
+        groups = entries.of_suite(
+            options.suite, options.size == "full", specs, settings.compiler, settings.backend
+        )
     else:
         options.pipeline = "none"
         run, args = Session(open_trace(options.input, options)).run, read_arrays(options.args)

@@ -67,6 +67,29 @@ def made_up(stage: StageRecord) -> list[str]:
     return [parameter.name for parameter, array in pairs if parameter and array is None]
 
 
+def for_inputs(run: Run, inputs: Sequence[Sequence[Any]]) -> list[Sample]:
+    """The user's `inputs`. Tangents and cotangents that they leave out are the usual ones."""
+    run.wait()
+    made = []
+    for number, args in enumerate(inputs):
+        try:
+            sample = for_run(run, _with_added(run, args))[0]
+        except InputError as error:
+            raise InputError(f"In inputs[{number}]: {error}") from None
+        made.append(sample._replace(label=f"inputs[{number}]", is_listed=True))
+    return made
+
+
+def _with_added(run: Run, args: Sequence[Any]) -> list[Any]:
+    traced = run.program.traced
+    if not (traced and traced.replay and len(args) == traced.call.leaves.arity):
+        return list(args)
+    count = len(traced.replay.varied)
+    if len(parameters(parsed(run.stages[0]))) == count:
+        return list(args)
+    return [*args, *for_run(run, ())[0].arrays[count:]]
+
+
 def for_run(run: Run, args: Sequence[Any]) -> list[Sample]:
     """For the signature that the entry function ends with, since enzyme-wrap changes it."""
     run.wait()
@@ -132,14 +155,18 @@ def _given(run: Run, expected: Sequence[Parameter], args: Sequence[Any]) -> list
     """The static arguments of a traced function may be repeated in their places, or left out."""
     static = {one.position: one for one in run.program.static}
     if static and max(static) < len(args):
-        others = flatten([arg for at, arg in enumerate(args) if at not in static])
+        others = [arg for at, arg in enumerate(args) if at not in static]
         is_repeated = all(repr(args[at]) == one.value for at, one in static.items())
         is_array = any(getattr(args[at], "shape", None) is not None for at in static)
-        if len(others) == len(expected) and (is_repeated or not is_array):
+        if len(flatten(others)) == len(expected) and (is_repeated or not is_array):
             for at, one in static.items():
                 one.check(args[at])
-            return others
-    return flatten(args)
+            args = others
+    flat, traced = flatten(args), run.program.traced
+    is_flat = len(flat) == len(args) and all(a is b for a, b in zip(flat, args, strict=True))
+    if traced and traced.flattening and not is_flat and len(flat) == len(expected):
+        return traced.flattening.arguments(*args)
+    return flat
 
 
 def flatten(args: Sequence[Any]) -> list[Any]:

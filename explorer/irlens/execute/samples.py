@@ -28,11 +28,16 @@ class Sample(NamedTuple):
     """Made to sit on kinks and edges, where a difference of convention is to be expected."""
     names: Sequence[str] = ()
     """Of the arguments, where they have any."""
+    is_listed: bool = False
+    """Whether it is one of the user's `inputs`."""
 
     @property
     def is_given(self) -> bool:
         """Whether these are the user's own arguments."""
-        return self.label == GIVEN
+        return self.label == GIVEN or self.is_listed
+
+    def is_like(self, other: "Sample") -> bool:
+        return [a.tobytes() for a in self.arrays] == [a.tobytes() for a in other.arrays]
 
 
 def samples(parameters: Sequence[Tensor], own: Sequence[Array | None] = ()) -> list[Sample]:

@@ -23,6 +23,10 @@ class Refused(EngineError):
     """The module cannot be read, lowered or run, and would not be on another try."""
 
 
+class NoDerivative(Refused):
+    """JAX cannot differentiate the function in this mode, as with a `while_loop` in reverse."""
+
+
 class XlaRefused(Refused):
     def __init__(self, said: str) -> None:
         super().__init__(said)

@@ -8,8 +8,10 @@ from typing import Any, Literal
 Severity = Literal["error", "warning", "note"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
 
-Cause = Literal["killed", "batching", "no-module", "primal", "also-in-jax"]
+Cause = Literal["killed", "batching", "no-module", "primal", "also-in-jax", "unproven"]
 """What code has to tell apart within one kind of finding, and must not read from its message."""
+
+Verdict = Literal["holds", "fails", "unknown"]
 
 _NOT_IN_JSON = ("inputs", "cause", "signal", "function")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -64,6 +66,14 @@ class Finding:
 
 def errors_first(findings: Iterable[Finding]) -> list[Finding]:
     return sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity))
+
+
+def verdict(findings: Iterable[Finding]) -> Verdict:
+    """Only what was checked whole, and has no error, holds."""
+    found = list(findings)
+    if any(finding.severity == "error" for finding in found):
+        return "fails"
+    return "unknown" if any(finding.kind == "not-checked" for finding in found) else "holds"
 
 
 def fold_notes(findings: Iterable[Finding]) -> list[Finding]:

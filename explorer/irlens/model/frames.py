@@ -27,6 +27,7 @@ _MODELS_OF_OUR_OWN = "/suite.py"
 _PACKAGE = re.compile(
     r"/(?:(?:site|dist)-packages|lib/python3\.\d+|\.julia/packages|packages/\w+/\w{5})/|^<frozen "
 )
+_NO_LIBRARY = re.compile(r"-packages/jax(?:lib)?/|/lib/python3\.\d+/(?!\w+-packages/)|^<frozen ")
 _JULIA_HOST = re.compile(
     r"/share/julia/|/stdlib/v\d|/julia[\w.+-]*/base/"
     r"|(?:^|/)(?:Reactant|ReactantCore|Enzyme|EnzymeCore)(?:\.jl)?/(?:\w{5}/)?(?:src|ext|lib)/"
@@ -75,3 +76,20 @@ def user_frame(frames: Iterable[Frame]) -> Frame | None:
     """The innermost frame in the user's own code, of a stack that is given innermost first."""
     own = (frame for frame in frames if owner(frame.file) <= Owner.PROBABLY_USER)
     return min(own, key=lambda frame: owner(frame.file), default=None)
+
+
+def library_frame(stack: Iterable[Frame]) -> Frame | None:
+    """The innermost frame of a library that the user's code called. JAX itself is no such one."""
+    found = None
+    for frame in stack:
+        if owner(frame.file) <= Owner.PROBABLY_USER:
+            return found
+        if owner(frame.file) == Owner.PACKAGE and not _NO_LIBRARY.search(frame.file):
+            found = found or (None if is_irlens(frame.file) else frame)
+    return None
+
+
+def in_its_package(file: str) -> str:
+    """Such as `flax/linen/linear.py`, without the folders that differ from machine to machine."""
+    path = file.replace("\\", "/")
+    return re.sub(r".*/(?:site-|dist-)?packages/", "", path)

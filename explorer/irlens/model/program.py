@@ -1,6 +1,7 @@
 """What is to be compiled, and what is known about where it came from."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
@@ -13,6 +14,7 @@ Mode = Literal["reverse", "forward"]
 Ad = Literal["reverse", "forward", "hvp"]
 """What can be asked of a function. `hvp` is forward mode over reverse mode."""
 Host = Literal["jax", "reactant"]
+DIAL = "irlens.dial"
 
 
 class SourceFile(NamedTuple):
@@ -34,6 +36,14 @@ class Rule(NamedTuple):
     """The user's line that calls it."""
     from_library: bool
     """Whether a library defines that function."""
+    is_jaxs_own: bool = False
+    """One of JAX's own functions has it, and so it gives the true derivative of that function."""
+    library_frame: Frame | None = None
+    """The line that calls it, if that is in a library which the user's line calls."""
+
+    @property
+    def in_words(self) -> str:
+        return f"the {self.kind} of {self.function}" if self.function else f"the {self.kind}"
 
 
 class Compilation(NamedTuple):
@@ -90,8 +100,8 @@ class Flattening:
     """
 
     arguments: Callable[..., list[Any]]
-    """From the function's own arguments, static ones included, to the arrays of `function`.
-    The entry function takes those, and then any cotangents or tangents."""
+    """From the function's arguments less the static ones, and then any cotangents or tangents, to
+    the entry function's. It raises InputError if they make the function another program."""
     function: Callable[..., list[Any]]
     """What was lowered, before AD: from those arrays to the result's leaves and then aux's."""
     results: Callable[[Sequence[Any]], Any]
@@ -112,10 +122,9 @@ class Replay:
     """For each of its arguments, whether it is differentiated by."""
     lower: Callable[[Any], str]
     """The module, AD op included, for another jaxpr with the same arguments and results."""
-    retrace: Callable[[Sequence[Any] | None, "Ad | None"], "Program"]
-    """The function's Program for other flat arrays, or their shapes, and for a kind of AD."""
-    arity: int
-    """How many arguments the function takes."""
+    in_forward_mode: Callable[[], "Program"]
+    as_traced: Callable[[], AbstractContextManager[None]]
+    """A context with the `jax_enable_x64` of that time."""
 
 
 @dataclass(frozen=True)
@@ -130,10 +139,17 @@ class TracedFunction:
     """Those in the code that Enzyme is given."""
     without: Callable[[frozenset[Rule]], str] | None = None
     """Lowers the call with JAX alone, which is kept from seeing these rules."""
+    with_dials: Callable[[Sequence[Rule]], str] | None = None
+    """Lowers the function before AD, with a custom call `DIAL` + n whose result, unless it is 0,
+    moves the values that rule n gives. A rule that no derivative can pass through has none."""
     checkpoints: Callable[[], list[Frame | None]] = list
     """The lines that call a `jax.checkpoint`, in the code that Enzyme is given."""
     primal: Primal | None = None
     whole: WholeCall | None = None
+    is_repaired: bool = False
+    """Whether the module has changes that Enzyme-JAX would not make to the function."""
+    call: Any = None
+    """The `Call` of `inputs.jax.calling` that was traced."""
     replay: Replay | None = None
     flattening: Flattening | None = None
     """None for a function that uses `enzyme_jax_ir`, whose module is not the function's own."""

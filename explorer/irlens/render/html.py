@@ -46,6 +46,7 @@ def code(title: str, lines: list[tuple[str, str]]) -> str:
 def repair(
     verdict: str,
     tone: str,
+    remarks: Sequence[str],
     changes: Sequence[tuple[Mapping[str, object], list[tuple[str, str]]]],
     lists: Sequence[tuple[str, Sequence[Finding]]],
     covered: Sequence[str],
@@ -53,7 +54,13 @@ def repair(
     """Each change comes with the lines of its diff, and each list with its heading."""
     shown = [(change, *_painted(lines)) for change, lines in changes]
     return _templates.get_template("repair.html").render(
-        verdict=verdict, tone=tone, changes=shown, lists=lists, covered=covered, kinds=_KINDS
+        verdict=verdict,
+        tone=tone,
+        remarks=remarks,
+        changes=shown,
+        lists=lists,
+        covered=covered,
+        kinds=_KINDS,
     )
 
 

@@ -3,36 +3,66 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from irlens.checks import blame
 from irlens.checks.compile import compile_time
 from irlens.checks.run import verify
+from irlens.engine import runtimes
 from irlens.execute.runnable import parsed
 from irlens.execute.samples import Sample
 from irlens.ir import symbols
 from irlens.model.finding import Finding
-from irlens.model.program import Program, TracedFunction
+from irlens.model.program import Program, Rule, TracedFunction
 from irlens.pipeline import steps, tree
 from irlens.record import sources
 from irlens.record.lazy import lazy
 from irlens.record.run import Run
-from irlens.repair.remedy import Remedy
+from irlens.repair.remedy import Remedy, Site, Way
 
 _SELECTING = re.compile("reduce|gather|scatter|dynamic")
 """At a kink of these ops Enzyme does more than pick a side, as it does for `relu` at 0: it counts
 a maximum once for each tie, or an index that is out of range as if it were not."""
 
 
+class Demands(NamedTuple):
+    """What each attempt of one repair is held to."""
+
+    inputs: Sequence[Sample] = ()
+    """In place of the generated ones."""
+    witnesses: Sequence[Sample] = ()
+    """Those on which a fault has shown before."""
+    is_jax_enough: bool = False
+    """Whether all is well if it gives what JAX gives, a NaN included."""
+
+
 class Attempt:
-    def __init__(self, original: Run, remedies: Sequence[Remedy] = ()) -> None:
+    def __init__(
+        self, original: Run, remedies: Sequence[Remedy] = (), demands: Demands | None = None
+    ) -> None:
         """Raises Refused if one of the remedies cannot be made."""
-        self.original, self.remedies = original, tuple(remedies)
+        self.original, self.remedies, self.demands = original, tuple(remedies), demands or Demands()
         self.run = _run_with(original, remedies) if remedies else original
         self.run.wait()
 
     def plus(self, remedy: Remedy) -> "Attempt":
         kept = (old for old in self.remedies if old.about is None or old.about != remedy.about)
-        return Attempt(self.original, [*kept, remedy])
+        return self.with_only([*kept, remedy])
+
+    def with_only(self, remedies: Sequence[Remedy]) -> "Attempt":
+        return Attempt(self.original, remedies, self.demands)
+
+    def ends_like(self, other: "Attempt") -> bool:
+        ours, theirs = (run.final and run.final.base.snapshot for run in (self.run, other.run))
+        return bool(ours and theirs and ours.fingerprint == theirs.fingerprint)
+
+    @property
+    def grafts(self) -> dict[Site, Way]:
+        return grafts_of(self.remedies)
+
+    @property
+    def calls_back(self) -> bool:
+        return runtimes.calls_back(self.run.program.text)
 
     @lazy
     def findings(self) -> list[Finding]:
@@ -40,8 +70,15 @@ class Attempt:
         return compile_time.findings(self.run)
 
     @lazy
+    def _like_jax(self) -> verify.Verification | None:
+        """If the last stage gives JAX's results on each input, whatever the stages before it do."""
+        return verify.against_jax_alone(self.run, self.demands.inputs, self.demands.witnesses)
+
+    @lazy
     def verification(self) -> verify.Verification:
-        return verify.verify(self.run)
+        if self.demands.is_jax_enough and self._like_jax:
+            return self._like_jax
+        return verify.verify(self.run, inputs=self.demands.inputs, also=self.demands.witnesses)
 
     @property
     def compile_errors(self) -> list[Finding]:
@@ -50,12 +87,21 @@ class Attempt:
     @property
     def faults(self) -> list[Finding]:
         """It is run only once it compiles."""
-        return self.compile_errors or _faults(self.verification.findings)
+        return self.compile_errors or self._faults_among(self.verification.findings)
+
+    def _faults_among(self, findings: Sequence[Finding]) -> list[Finding]:
+        excused = "also-in-jax" if self.demands.is_jax_enough else ""
+        return [fault for fault in _faults(findings) if fault.cause != excused]
 
     @property
     def unchecked(self) -> list[Finding]:
-        ran = [] if self.compile_errors else self.verification.findings
-        return [finding for finding in (*self.findings, *ran) if finding.kind == "not-checked"]
+        ran = [] if self.compile_errors else _doubts(self.verification.findings)
+        return [*_doubts(self.findings), *([] if ran and self._like_jax else ran)]
+
+    @property
+    def covered(self) -> list[str]:
+        more = self._like_jax if _doubts(self.verification.findings) else None
+        return [*self.verification.covered, *(more.covered if more else ())]
 
     @property
     def warnings(self) -> list[Finding]:
@@ -69,9 +115,11 @@ class Attempt:
         if fault.inputs is None:
             return self.faults
         run = self.run.focused_on(fault.function) if fault.function else self.run
-        sample = Sample("the inputs that showed the fault", list(fault.inputs))
+        is_own = fault.kind == "non-finite"  # only the user's inputs are searched for those
+        sample = Sample("the inputs that showed the fault", list(fault.inputs), is_listed=is_own)
         done = verify.verify(run, samples=[sample])
-        return _faults(done.findings) if run.stages[-1].base.index in done.marks else None
+        has_run = run.stages[-1].base.index in done.marks
+        return self._faults_among(done.findings) if has_run else None
 
     def identity(self, fault: Finding) -> tuple[str | None, ...]:
         """What stays the same of one of its faults when the program changes elsewhere."""
@@ -84,6 +132,10 @@ class Attempt:
     @property
     def steps_left(self) -> int:
         return len(self.run.steps) + 1 - len(self.run.stages)
+
+
+def _doubts(findings: Sequence[Finding]) -> list[Finding]:
+    return [finding for finding in findings if finding.kind == "not-checked"]
 
 
 def _faults(findings: Sequence[Finding]) -> list[Finding]:
@@ -119,18 +171,22 @@ def _run_with(original: Run, remedies: Sequence[Remedy]) -> Run:
 def _grafted(original: Run, remedies: Sequence[Remedy]) -> Program:
     program = original.program
     text, traced = original.stages[0].whole(program.text), program.traced
-    if traced:  # these two would speak of the function as it was
-        traced = replace(traced, primal=None, whole=None)
-    ways = dict(remedy.graft for remedy in remedies if remedy.graft)
+    if traced:
+        traced = replace(traced, whole=None, is_repaired=True)
+    ways = grafts_of(remedies)
     if ways and traced and traced.replay:
         from irlens.repair.jax import sites
 
         text = traced.replay.lower(sites.with_grafts(traced.replay, ways))
-        traced = _without_rules_at(traced, sites.rules_given(traced.replay, ways))
+        traced = _with_only_rules(traced, sites.rules_left(traced.replay, ways))
     title = f"{program.title.removesuffix(', repaired')}, repaired"
     return replace(program, text=text, title=title, failed_before=None, traced=traced)
 
 
-def _without_rules_at(traced: TracedFunction, given: set[object]) -> TracedFunction:
-    left = [rule for rule in traced.rules() if (rule.frame, rule.kind) not in given]
-    return replace(traced, rules=lambda: left)
+def grafts_of(remedies: Sequence[Remedy]) -> dict[Site, Way]:
+    return {site: way for remedy in remedies for site, way in remedy.grafts}
+
+
+def _with_only_rules(traced: TracedFunction, left: set[Rule]) -> TracedFunction:
+    rules = [rule for rule in traced.rules() if rule in left]
+    return replace(traced, rules=lambda: rules)

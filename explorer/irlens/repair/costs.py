@@ -51,7 +51,7 @@ class Costs:
     def _time(self, remedy: Remedy) -> str:
         others = [one for one in self._repaired.remedies if one is not remedy]
         with contextlib.suppress(Refused, PipelineRefused):
-            if final := Attempt(self._repaired.original, others).run.final:
+            if final := self._repaired.with_only(others).run.final:
                 return f"Time: {self._against(Runnable(final).lowered.text)} that without it."
         return f"Time: nothing runs without it; the whole takes {self._time_of_whole}."
 

@@ -21,10 +21,11 @@ def for_fault(now: Attempt, fault: Finding, max_steps: int | None) -> Iterator[R
     is_about_ad = now.run.before_ad is not None and fault.cause not in ("primal", "also-in-jax")
     traced = now.original.program.traced
     if is_about_ad and fault.kind != "wrong-value":
-        from irlens.repair.jax import choosing, splicing
+        from irlens.repair.jax import choosing, precautions, splicing
 
         if traced and traced.replay:
             yield from choosing.remedies(now, fault, traced.replay)
+            yield from filter(None, [precautions.of(now.original, now.grafts).remedy])
         else:
             yield from splicing.remedies(now, fault)
 
@@ -56,7 +57,7 @@ def _works_in_forward_mode(now: Attempt) -> bool:
         return False
     try:
         attempt = Attempt(
-            start(traced.replay.retrace(None, "forward"), original.compiler, original.seconds)
+            start(traced.replay.in_forward_mode(), original.compiler, original.seconds)
         )
         return (
             not attempt.faults and attempt.run.stages[-1].base.index in attempt.verification.marks

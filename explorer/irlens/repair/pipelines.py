@@ -21,6 +21,8 @@ from irlens.search import bisect, symptoms
 _NEEDED = (*steps.AD_PASSES, "enzyme-batch", "patterns", "xla")
 _WRONG_RESULTS = ("wrong-value", "wrong-gradient", "timeout")
 _OPTIMISES_LESS = "It only leaves an optimisation out."
+_SHORT_SECONDS = 10
+"""Finding the patterns that never end means waiting for the time limit a dozen times."""
 
 
 def remedies(run: Run, fault: Finding) -> Iterator[Remedy]:
@@ -32,8 +34,18 @@ def remedies(run: Run, fault: Finding) -> Iterator[Remedy]:
         yield Remedy("pipeline", what, fault.source, price, edit_steps=lambda old: old + more)
     if run.failed_step and run.failed_step.is_ad and nested_ad.inner_calls(run.stages[-1]):
         yield from _postpasses(fault)
+    if fault.kind == "timeout" and fault.pass_name == "patterns" and run.seconds > _SHORT_SECONDS:
+        yield _without_later_patterns(len(run.stages) - 1)
     if _may_be_a_passes_fault(run, fault):
         yield from _leaving_out(run, fault)
+
+
+def _without_later_patterns(first: int) -> Remedy:
+    def edit(old: list[Step]) -> list[Step]:
+        return [step for at, step in enumerate(old) if at < first or step.name != "patterns"]
+
+    what = f"leave out the pattern steps from step {first + 1} on"
+    return Remedy("pipeline", what, None, "It only leaves optimisations out.", edit_steps=edit)
 
 
 def _may_be_a_passes_fault(run: Run, fault: Finding) -> bool:

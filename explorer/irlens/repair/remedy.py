@@ -46,6 +46,6 @@ class Remedy:
     """A later remedy about the same thing takes this one's place."""
     edit_steps: Callable[[list[Step]], list[Step]] | None = None
     edit_module: ModuleEdit | None = None
-    graft: tuple[Site, Way] | None = None
+    grafts: tuple[tuple[Site, Way], ...] = ()
     is_proven: bool = False
     """Whether bisecting showed that it removes a fault, even if another one looks the same."""

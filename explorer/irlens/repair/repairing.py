@@ -2,15 +2,20 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from irlens.model.errors import EngineError, InputError, PipelineRefused, Refused
-from irlens.model.finding import Finding
+from irlens.model.finding import Finding, Verdict, verdict
+from irlens.record.run import Run
 from irlens.record.stage import StageRecord
 from irlens.repair import ideas
 from irlens.repair.attempt import Attempt
 from irlens.repair.remedy import Remedy
-from irlens.workers import limits
+from irlens.repair.settings import Settings
+from irlens.workers import limits, pool
+
+if TYPE_CHECKING:
+    from irlens.repair.jax.precautions import Precautions
 
 _MOST_ROUNDS = 40
 
@@ -27,28 +32,111 @@ class Made(NamedTuple):
 @dataclass
 class Outcome:
     last: Attempt
+    faults: list[Finding]
+    """Those of `last` or, if the time ran out first, those that it is not known to be rid of."""
     made: list[Made] = field(default_factory=list)
     reasons: dict[object, str] = field(default_factory=dict)
     """Why a fault was given up on, by its identity."""
+    precautions: "Precautions | None" = None
+    doubts: list[Finding] = field(default_factory=list)
+    """What verifying `last` left out."""
+    is_complete: bool = False
+    """False if the time ran out."""
+    was_disturbed: bool = False
+    """Whether something outside killed a worker meanwhile."""
+    seconds: float = 0
 
     @property
     def remaining(self) -> list[Finding]:
         """Each with the reason at the end of its message."""
-        too_many = f"Repair stops after {_MOST_ROUNDS} faults."
+        untried = f"Repair stops after {_MOST_ROUNDS} faults."
+        untried = untried if self.is_complete else f"Not repaired: {self._out_of_time}"
         return [
-            replace(
-                fault,
-                message=f"{fault.message} {self.reasons.get(self.last.identity(fault), too_many)}",
-            )
-            for fault in self.last.faults
+            replace(f, message=f"{f.message} {self.reasons.get(self._identity(f), untried)}")
+            for f in self.faults
         ]
 
+    @property
+    def unchecked(self) -> list[Finding]:
+        if not self.is_complete:
+            return [Finding("not-checked", "note", f"It was not verified: {self._out_of_time}")]
+        doubts = [*self.doubts, *(self.precautions.doubts if self.precautions else ())]
+        if self.last.calls_back and self.last.original.program.traced:
+            message = (
+                "The function calls back into Python, which cannot be done from Enzyme's module."
+            )
+            doubts.insert(0, Finding("not-checked", "note", message))
+        return doubts
 
-def repair(first: Attempt, max_steps: int | None) -> Outcome:
-    outcome = Outcome(first)
+    @property
+    def verdict(self) -> Verdict:
+        return "fails" if self.faults else verdict(self.unchecked)
+
+    @property
+    def _out_of_time(self) -> str:
+        return f"the {self.seconds:g} s for the repair ran out; seconds= gives it more."
+
+    def _identity(self, fault: Finding) -> object:
+        return self.last.identity(fault) if self.reasons and self.is_complete else None
+
+
+def repair(
+    first: Attempt, settings: Settings, spent: float = 0, taken: "Precautions | None" = None
+) -> Outcome:
+    """Some of its seconds may be `spent` already. Unless the precautions were `taken` for the first
+    attempt, which is quicker, they come last, so that each fault gets a change of its own."""
+    max_steps, _, seconds = settings
+    outcome = Outcome(first, first.compile_errors, seconds=seconds)
+    with limits.deadline(max(seconds - spent, 0)):
+        for _ in range(2):
+            killed = pool.killed.total()
+            if outcome.was_disturbed or any(f.cause == "killed" for f in first.findings):
+                first = _anew(first)
+            outcome = Outcome(first, first.compile_errors, precautions=taken, seconds=seconds)
+            _remove_faults(outcome, max_steps)
+            if not (taken or outcome.faults) and first.original.program.traced:
+                _take_precautions(outcome, max_steps)
+            outcome.doubts = outcome.last.unchecked
+            outcome.is_complete, outcome.was_disturbed = True, pool.killed.total() > killed
+            if outcome.verdict == "holds" or not outcome.was_disturbed:
+                break
+    return outcome
+
+
+def _anew(first: Attempt) -> Attempt:
+    old = first.original
+    program = replace(old.program, text=old.stages[0].whole(old.program.text))
+    return Attempt(Run(program, old.compiler, old.seconds).start(), first.remedies, first.demands)
+
+
+def _take_precautions(outcome: Outcome, max_steps: int | None) -> None:
+    """A fault that they bring and that stays is not the user's, so it only leaves a doubt."""
+    from irlens.repair.jax import precautions
+
+    outcome.precautions = wanted = precautions.of(outcome.last.original, outcome.last.grafts)
+    if wanted.remedy is None:
+        return
+    limits.report(f"Taking the precaution to {wanted.remedy.what}")
+    guarded = Outcome(outcome.last.plus(wanted.remedy), [], list(outcome.made))
+    if guarded.last.ends_like(outcome.last):
+        outcome.precautions = precautions.Precautions(doubts=wanted.doubts)
+        return
+    _remove_faults(guarded, max_steps)
+    if guarded.faults:
+        message = (
+            f"Inputs that were not tried need the precaution to {wanted.remedy.what}. "
+            f"Then it has {_in_brief(guarded.faults[0])}."
+        )
+        doubt = Finding("not-checked", "note", message, source=guarded.faults[0].source)
+        outcome.precautions = precautions.Precautions(doubts=(doubt, *wanted.doubts))
+    else:
+        outcome.last, outcome.made = guarded.last, guarded.made
+
+
+def _remove_faults(outcome: Outcome, max_steps: int | None) -> None:
     doubtful: list[Remedy] = []
     for _ in range(_MOST_ROUNDS):
-        now = outcome.last
+        now, outcome.faults = outcome.last, outcome.last.faults
         fault = next((f for f in now.faults if now.identity(f) not in outcome.reasons), None)
         if fault is None:
             break
@@ -58,6 +146,7 @@ def repair(first: Attempt, max_steps: int | None) -> Outcome:
             outcome.reasons[now.identity(fault)] = ideas.why_not(now, fault, failures, max_steps)
             continue
         remedy, outcome.last = chosen.remedies[-1], chosen
+        outcome.faults = [other for other in now.faults if other is not fault]
         replaced = next((one for one in outcome.made if one.remedy not in chosen.remedies), None)
         if replaced:  # the fault lay in that remedy, so the user's own is still the earlier one
             outcome.made.remove(replaced)
@@ -65,9 +154,9 @@ def repair(first: Attempt, max_steps: int | None) -> Outcome:
         made = Made(remedy, fault, now, chosen)
         doubtful += (earlier.remedy for earlier in outcome.made if _may_supersede(made, earlier))
         outcome.made.append(made)
-    if not outcome.last.faults:
+    outcome.faults = outcome.last.faults
+    if not outcome.faults:
         _drop_needless(outcome, doubtful)
-    return outcome
 
 
 def first_changed(made: Made) -> tuple[StageRecord, StageRecord]:
@@ -113,6 +202,8 @@ def _judge(now: Attempt, attempt: Attempt, fault: Finding, remedy: Remedy) -> tu
     errors = attempt.compile_errors
     if errors and (attempt.steps_left > now.steps_left or not now.compile_errors):
         return f"then it fails sooner, with {_in_brief(errors[0])}", False
+    if attempt.calls_back and not now.calls_back:
+        return "the rule calls back into Python, which cannot be done from Enzyme's module", False
     if remedy.is_proven:
         return "", True
     shown = errors if now.compile_errors else attempt.faults_on_inputs_of(fault)
@@ -124,7 +215,7 @@ def _judge(now: Attempt, attempt: Attempt, fault: Finding, remedy: Remedy) -> tu
     new = [
         f for f in shown if attempt.identity(f) not in known and f.source in (None, fault.source)
     ]
-    if remedy.graft and any(f.kind == "wrong-gradient" and f.op is None for f in new):
+    if remedy.grafts and any(f.kind == "wrong-gradient" and f.op is None for f in new):
         return "the gradient still differs from JAX's", False
     if new and remedy.kind in ("pipeline", "option") and not attempt.steps_left < now.steps_left:
         return f"then it has {_in_brief(new[0])}", False
@@ -146,7 +237,7 @@ def _drop_needless(outcome: Outcome, doubtful: list[Remedy]) -> None:
         limits.report(f"Trying whether it still needs to {one.remedy.what}")
         others = [remedy for remedy in outcome.last.remedies if remedy is not one.remedy]
         try:
-            attempt = Attempt(outcome.last.original, others)
+            attempt = outcome.last.with_only(others)
             is_as_good = not attempt.faults and attempt.faults_on_inputs_of(one.fault) == []
         except (EngineError, PipelineRefused):  # then it stays, which does no harm
             continue

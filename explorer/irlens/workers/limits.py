@@ -63,6 +63,24 @@ def shielded() -> Iterator[None]:
         _stops.reset(token)
 
 
+@contextmanager
+def deadline(seconds: float) -> Iterator[None]:
+    """End the block after so long, at its next job or report. It raises nothing then."""
+    stop = threading.Event()
+    timer = threading.Timer(min(seconds, threading.TIMEOUT_MAX), stop.set)
+    timer.daemon = True
+    timer.start()
+    try:
+        with cancellable(stop):
+            yield
+    except Cancelled:
+        raise_if_cancelled()  # by the user
+        if not stop.is_set():
+            raise
+    finally:
+        timer.cancel()
+
+
 def watched(on_report: Callable[[str], None]) -> AbstractContextManager[None]:
     return cancellable(threading.Event(), on_report)
 

@@ -144,7 +144,7 @@
  *   diff: Painted[], more: number}} RepairChange
  * @typedef {{verdict: string, tone: "good" | "warning" | "error", changes: RepairChange[],
  *   lists: [title: string, Pick<Finding, "kind" | "severity" | "message">[]][],
- *   covered: string[], python: string}} Repaired
+ *   remarks: string[], covered: string[], python: string}} Repaired
  */
 
 /**

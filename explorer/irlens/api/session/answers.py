@@ -221,6 +221,7 @@ class Repaired(TypedDict):
     tone: str  # good, only if nothing remains and all was checked
     changes: list[Json]
     lists: list[tuple[str, list[Json]]]  # the findings that are left, under their headings
+    remarks: list[str]
     covered: list[str]
     python: str
 

@@ -11,10 +11,11 @@ _MOST_LINES = 400
 
 def repair(trace: Trace) -> answers.Repaired:
     """With the bound that the user last gave in Python. All that takes time is done here."""
-    done = trace.repair(max_steps=trace._repair._max_steps if trace._repair else None)
+    done = trace.repair(max_steps=trace._repair._settings.max_steps if trace._repair else None)
     return answers.Repaired(
         verdict=done._verdict(),
         tone=done._tone(),
+        remarks=done._remarks(),
         changes=list(map(_change, done.changes)),
         lists=[(title, list(map(_finding, found))) for title, found in done._lists()],
         covered=done._covered(),

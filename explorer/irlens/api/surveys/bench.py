@@ -55,7 +55,9 @@ def bench(
     mode: Any = ad
     specs = named_variants.usual(mode, is_function=True) if variants is None else variants
     chosen = named_variants.resolve(specs, mode, settings.compiler)
-    return Bench(entries.of_function(None, f, args, chosen, argnums, cotangent), settings)
+    return Bench(
+        entries.of_function(None, f, args, chosen, settings.backend, argnums, cotangent), settings
+    )
 
 
 def settings_for(

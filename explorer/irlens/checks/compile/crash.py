@@ -5,10 +5,13 @@ from dataclasses import replace
 from irlens.checks import blame
 from irlens.enzyme import diagnostics
 from irlens.model.finding import Finding
+from irlens.model.program import Host
 from irlens.model.snapshot import Outcome
 from irlens.model.table import NONE
 from irlens.pipeline.steps import Step
 from irlens.record.stage import StageRecord
+
+_NARROW_COUNTER = "start indices must have same element type"
 
 
 def finding(stage: StageRecord, step: Step | None, outcome: Outcome) -> Finding:
@@ -22,10 +25,19 @@ def finding(stage: StageRecord, step: Step | None, outcome: Outcome) -> Finding:
         message = (
             f"The compiler crashed ({outcome.cause}) {when}{blame.on_subject(stage, op)}{said}"
         )
+        message += known_cure(outcome.log, stage.run.program.host) if step and step.is_ad else ""
     name = step.name if step else None
     found = Finding("crash", "error", message, pass_name=name, detail=outcome.log)
     found = replace(found, signal=outcome.cause, cause="killed" if outcome.was_killed else None)
     return blame.at(found, stage, op)
+
+
+def known_cure(log: str, host: Host | None) -> str:
+    """A sentence, if the compiler's last words are those of a crash that has one."""
+    if _NARROW_COUNTER not in log:
+        return ""
+    x64 = "" if host == "reactant" else ", as does jax_enable_x64"
+    return f" Enzyme needs a loop's counter to have 64 bits: repair sees to that{x64}."
 
 
 def _outside_passes(stage: StageRecord) -> str:

@@ -6,6 +6,7 @@ from pathlib import PureWindowsPath
 from typing import NamedTuple
 
 from irlens.checks import blame
+from irlens.checks.compile.crash import known_cure
 from irlens.engine.compiler import Compiler
 from irlens.enzyme.diagnostics import NO_DERIVATIVE, Diagnostic, kind_of
 from irlens.inputs.error_text import suspects
@@ -152,6 +153,7 @@ def _crash(
     if op:
         message += f", on {op} ({_label(own)})" if own else f", on {op}"
     message += blame.quoted("; ".join(filter(None, [error.message if error else "", crash.words])))
+    message += known_cure(report.text, "reactant" if report.host == "julia" else "jax")
     if not (crash.signal or crash.words):
         message += " That is judged by its native stack; the lines that say why are missing."
     if not at.pass_class:

@@ -1,5 +1,7 @@
 """One verification in progress: what its checks share, and what they have found and covered."""
 
+import math
+import time
 from typing import Literal
 
 from irlens.checks.run import gradients
@@ -9,7 +11,7 @@ from irlens.execute.closeness import Difference, Reference
 from irlens.execute.runnable import Execution, Runnable, parsed
 from irlens.execute.samples import Sample
 from irlens.ir.tensors import Array
-from irlens.model.errors import EngineError
+from irlens.model.errors import EngineError, Refused, Stopped
 from irlens.model.finding import Finding
 from irlens.record.run import Run
 from irlens.record.stage import StageRecord
@@ -19,10 +21,13 @@ Mark = Literal["same", "differs"]
 
 _GENERATED_SECONDS = 15
 """A generated input may send a loop on for ever, where the user's own would not."""
+_LEAST_PATIENCE = 2
 
 
 class Trial:
     def __init__(self, run: Run, samples: list[Sample]) -> None:
+        self.least_seconds = 0.0
+        """For each run, whatever the input."""
         self.run, self.samples = run, samples
         """The user's own arguments, if there are any, come first."""
         ends = (run.stages[0], run.before_ad, run.after_ad, run.stages[-1])
@@ -54,7 +59,47 @@ class Trial:
 
     def seconds(self, sample: Sample) -> float:
         generated = _GENERATED_SECONDS + self.run.stages[0].op_count / 100
-        return min(self.run.seconds, generated) if sample.special else self.run.seconds
+        is_own = sample.is_given or not sample.arrays or not (sample.special or self._has_loops)
+        usual = self.run.seconds if is_own else min(self.run.seconds, generated)
+        return max(usual, self.least_seconds)
+
+    @property
+    def _has_loops(self) -> bool:
+        first = self.run.stages[0]
+        return bool(first.snapshot) and "stablehlo.while" in first.counts
+
+    def leave_out_endless_inputs(self) -> None:
+        """A generated input on which the program itself does not end is outside its domain."""
+        if not self._has_loops or len(self.samples) == 1:
+            return
+        kept: list[Sample] = []
+        patience = math.inf
+        for sample in self.samples:
+            limits.report(f"Trying whether the program ends on {sample.label}")
+            seconds, began = self.seconds(sample), time.monotonic()
+            try:
+                limit = seconds if sample.is_given else min(seconds, patience)
+                self._run_the_program(sample, limit)
+            except EngineError as error:
+                is_endless = isinstance(error, Stopped) and error.status == "timeout"
+                if sample.is_given or not is_endless:
+                    return  # the checks will meet this too, and say so
+                self.cover(f"nothing on {sample.label}, on which the program itself does not end")
+                continue
+            if not kept:  # its time includes compiling, as will that of a try after a stop
+                patience = _LEAST_PATIENCE + 3 * (time.monotonic() - began)
+            kept.append(sample)
+        if not kept:
+            raise Refused("It does not end on any generated input; give your own as inputs.")
+        self.samples = [kept[0]._replace(special=False), *kept[1:]] if kept[0].special else kept
+
+    def _run_the_program(self, sample: Sample, seconds: float) -> None:
+        traced = self.run.program.traced
+        if traced and traced.primal:  # it runs even where Enzyme cannot differentiate it as it is
+            arrays = sample.arrays[: len(traced.primal.active_arguments)]
+            runtimes.run(traced.primal.text(), [arrays], "cpu", seconds)
+        else:
+            self.runnable(self.run.stages[0]).results(sample.arrays, seconds=seconds)
 
     def runnable(self, stage: StageRecord) -> Runnable:
         if stage not in self._runnables:

@@ -1,7 +1,10 @@
 """Run a trace's stages, and put them to every check."""
 
+import os
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,6 +21,7 @@ from irlens.model.errors import EngineError
 from irlens.model.finding import Finding, errors_first
 from irlens.record.run import Run
 from irlens.record.stage import StageRecord
+from irlens.workers import limits
 from irlens.workers.job import Job
 
 CHECKS: dict[str, Callable[[Trial], None]] = {
@@ -42,15 +46,26 @@ class Verification:
     """By the index of a base stage. A stage that was not run has none."""
     covered: list[str] = field(default_factory=list)
     """What was checked, in words."""
+    given: list[Sample] = field(default_factory=list)
+    """Those of the inputs that were the user's own."""
 
 
-def verify(run: Run, args: Sequence[Any] = (), samples: Sequence[Sample] = ()) -> Verification:
-    """With `samples`, only those are tried, and only on the entry function."""
+def verify(
+    run: Run,
+    args: Sequence[Any] = (),
+    samples: Sequence[Sample] = (),
+    inputs: Sequence[Sample] = (),
+    also: Sequence[Sample] = (),
+) -> Verification:
+    """With `samples`, only those are tried, and only on the entry function.
+
+    Else it tries the given arguments, then `inputs` or else generated ones, and then `also`.
+    """
     run.wait()
     if run.final and run.program.traced and run.program.traced.by_jax:
         # JAX lowers its own derivative while XLA compiles. If that fails, its check says so.
         Job(run.program.traced.by_jax).start()
-    done = _verify_entry(run, args, samples)
+    done = _verify_entry(run, lambda: list(samples) or _chosen(run, args, inputs, also))
     if not samples and run.program.entry is None:
         try:
             _add_other_functions(run, done)
@@ -58,12 +73,44 @@ def verify(run: Run, args: Sequence[Any] = (), samples: Sequence[Sample] = ()) -
             if not done.findings:
                 done.findings.append(_note(f"Other public functions were not looked for. {error}"))
     findings = errors_first(dict.fromkeys(done.findings))
-    return Verification(findings, done.marks, list(dict.fromkeys(done.covered)))
+    return replace(done, findings=findings, covered=list(dict.fromkeys(done.covered)))
 
 
-def _verify_entry(run: Run, args: Sequence[Any], samples: Sequence[Sample]) -> Verification:
+def against_jax_alone(
+    run: Run, inputs: Sequence[Sample] = (), also: Sequence[Sample] = ()
+) -> Verification | None:
+    """Two modules are compiled, and not a dozen. None unless they agree: then `verify` says why."""
+    traced = run.program.traced
+    if not (run.final and traced and traced.by_jax and run.after_ad):
+        return None
+    Job(traced.by_jax).start()
     try:
-        trial = Trial(run, list(samples or arguments.for_run(run, args)))
+        trial = Trial(run, _chosen(run, (), inputs, also))
+        trial.leave_out_endless_inputs()
+        trial.least_seconds = limits.default_seconds(run.program.text)  # each input is seen to end
+        with np.errstate(all="ignore"):
+            return _summary(trial) if against_jax.agrees_throughout(trial) else None
+    except EngineError:
+        return None
+
+
+def _chosen(
+    run: Run, args: Sequence[Any], inputs: Sequence[Sample], also: Sequence[Sample]
+) -> list[Sample]:
+    if not inputs:
+        usual = arguments.for_run(run, args)
+    elif args or (run.program.arguments and all(a is not None for a in run.program.arguments)):
+        usual = [arguments.for_run(run, args)[0], *inputs]
+    else:
+        usual = list(inputs)
+    own = [sample for sample in usual if sample.is_given]
+    return [*usual, *(sample for sample in also if not any(map(sample.is_like, own)))]
+
+
+def _verify_entry(run: Run, samples: Callable[[], list[Sample]]) -> Verification:
+    try:
+        trial = Trial(run, samples())
+        trial.leave_out_endless_inputs()
     except EngineError as error:
         return Verification([_note(f"Nothing was run. {error}")])
     for subject, check in CHECKS.items():
@@ -72,7 +119,23 @@ def _verify_entry(run: Run, args: Sequence[Any], samples: Sequence[Sample]) -> V
                 check(trial)
         except EngineError as error:
             trial.note(f"{subject} could not be checked. {error}")
-    return Verification(trial.findings, trial.marks, trial.covered)
+    return _summary(trial)
+
+
+def _summary(trial: Trial) -> Verification:
+    if trial.marks and (backend := _other_backend(trial.run)):
+        trial.cover(f"all of that on the CPU (backend cpu), and not on {backend}")
+    given = [sample for sample in trial.samples if sample.is_given]
+    return Verification(trial.findings, trial.marks, trial.covered, given)
+
+
+def _other_backend(run: Run) -> str | None:
+    """Where the user's JAX computes, unless that is the CPU. Asking must not open a device."""
+    if named := os.environ.get("JAX_PLATFORMS"):
+        backend = named.partition(",")[0]
+    else:
+        backend = sys.modules["jax"].default_backend() if run.program.traced else "cpu"
+    return None if backend == "cpu" else backend
 
 
 def _add_other_functions(run: Run, done: Verification) -> None:
@@ -87,7 +150,8 @@ def _add_other_functions(run: Run, done: Verification) -> None:
         if name not in kept:
             done.findings.append(_note(f"@{name} was not checked: the last stage lacks it."))
             continue
-        other = _verify_entry(run.focused_on(name), (), ())
+        focused = run.focused_on(name)
+        other = _verify_entry(focused, partial(arguments.for_run, focused, ()))
         done.findings += (
             replace(found, message=f"In @{name}: {found.message}", function=name)
             for found in other.findings

@@ -13,7 +13,7 @@ import numpy as np
 from jax._src import config as jax_config
 
 from irlens.inputs.jax import pytrees
-from irlens.model.errors import InputError, Refused
+from irlens.model.errors import InputError, NoDerivative
 from irlens.model.program import Ad, StaticArgument
 
 Result = TypeVar("Result")
@@ -59,28 +59,20 @@ class Call:
     argnums: int | tuple[int, ...] = 0
     has_aux: bool = False
     static: tuple[StaticArgument, ...] = ()
+    platform: str | None = "cpu"
+    """What it is lowered for: where irlens runs modules, or None for JAX's default."""
     _seen: list[Returned] = field(default_factory=list)
 
     @property
     def name(self) -> str:
-        function = self.function
-        while isinstance(function, functools.partial):
-            function = function.func
-        return getattr(function, "__name__", type(function).__name__)
+        return name_of(self.function)
 
     def flat(self, *arrays: Any) -> list[Any]:
         """From the leaves of the arguments to those of the result, and then of aux."""
         if self.body:
             return self.body(*arrays)
         value = self.function(*self.leaves.rebuild(arrays))
-        is_pair = isinstance(value, tuple | list) and len(value) == 2
-        if self.has_aux and not is_pair:
-            found = "one array" if pytrees.is_array(value) else f"a {type(value).__name__}"
-            found += f" of {len(value)}" if isinstance(value, tuple | list) else ""
-            raise InputError(
-                f"has_aux=True needs a pair (result, aux), but {self.name} returns {found}; "
-                "return a pair, or leave has_aux out."
-            )
+        is_pair = returns_a_pair(value, self.name, self.has_aux)
         outputs = pytrees.flatten(value if self.has_aux else [value], ["result", "aux"])
         for name, position, leaf in outputs.strangers:
             if position == 0:
@@ -133,7 +125,7 @@ class Call:
             cotangents = _for_inexact(cotangents, outputs)
         given = [*self.leaves.arrays, *cotangents]
         return [
-            _on_host(leaf) for leaf in given if getattr(leaf, "dtype", None) != jax.dtypes.float0
+            on_host(leaf) for leaf in given if getattr(leaf, "dtype", None) != jax.dtypes.float0
         ]
 
     @property
@@ -149,6 +141,10 @@ class Call:
         fresh.__name__ = self.symbol
         with _settings():
             return jax.jit(fresh, keep_unused=True).trace(*arrays)
+
+    def lowered(self, staged: Any) -> Any:
+        with _settings():
+            return staged.lower(lowering_platforms=(self.platform,) if self.platform else None)
 
     def shapes(self) -> list[Any]:
         """Of the arguments' arrays, with the shardings of those that are on several devices."""
@@ -166,13 +162,13 @@ class Call:
             try:
                 with later():
                     added = []
-                    if self.mode:
+                    if variant.mode:
                         added = seeds(self, jax.eval_shape(lambda *a: variant.flat(*a), *shapes))
                     staged = self.staged(variant.by_jax, [*shapes, *added])
-                    return str(lowered(staged).as_text(debug_info=True))
+                    return str(self.lowered(staged).as_text(debug_info=True))
             except (TypeError, ValueError, NotImplementedError) as error:
                 said = str(error).partition("\n")[0]
-                raise Refused(f"JAX has none: {said}") from error
+                raise NoDerivative(f"JAX has none: {said}") from error
 
         return lower
 
@@ -180,9 +176,23 @@ class Call:
         return functools.cache(functools.partial(self.lowering(), self))
 
 
-def lowered(staged: Any) -> Any:
-    with _settings():
-        return staged.lower()
+def name_of(function: Callable[..., Any]) -> str:
+    while isinstance(function, functools.partial):
+        function = function.func
+    return getattr(function, "__name__", type(function).__name__)
+
+
+def returns_a_pair(value: object, name: str, has_aux: bool) -> bool:
+    """It has to with `has_aux`."""
+    is_pair = isinstance(value, tuple | list) and len(value) == 2
+    if has_aux and not is_pair:
+        found = "one array" if pytrees.is_array(value) else f"a {type(value).__name__}"
+        found += f" of {len(value)}" if isinstance(value, tuple | list) else ""
+        raise InputError(
+            f"has_aux=True needs a pair (result, aux), but {name} returns {found}; "
+            "return a pair, or leave has_aux out."
+        )
+    return is_pair
 
 
 @contextmanager
@@ -221,13 +231,17 @@ def _devices(leaf: Any) -> Any:
     return getattr(getattr(leaf, "sharding", None), "device_set", ())
 
 
-def _on_host(leaf: Any) -> Any:
-    if isinstance(leaf, jax.ShapeDtypeStruct):
+def on_host(leaf: Any) -> Any:
+    if isinstance(leaf, jax.ShapeDtypeStruct | jax.core.Tracer):
         return None
-    if isinstance(leaf, jax.Array) and jnp.issubdtype(leaf.dtype, jax.dtypes.prng_key):
-        leaf = jax.random.key_data(leaf)
-    array = np.array(leaf)
+    array = np.array(data_of(leaf))
     return array.astype(jax.dtypes.canonicalize_dtype(array.dtype))
+
+
+def data_of(leaf: Any) -> Any:
+    """A module has a key's data in place of the key."""
+    is_key = isinstance(leaf, jax.Array) and jnp.issubdtype(leaf.dtype, jax.dtypes.prng_key)
+    return jax.random.key_data(leaf) if is_key else leaf
 
 
 def is_inexact(array: Any) -> bool:

@@ -1,7 +1,7 @@
 """Flax nnx models as plain pytrees. Flax is used only if the user has imported it."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,11 +18,32 @@ def is_model(node: object) -> bool:
     return isinstance(node, base)
 
 
+def models_in(tree: Any) -> list[Any]:
+    return list(filter(is_model, jax.tree.leaves(tree, is_leaf=is_model)))
+
+
 def variables(tree: Any) -> set[int]:
     """The identity of each variable in the models of a pytree."""
-    models = filter(is_model, jax.tree.leaves(tree, is_leaf=is_model))
-    nodes = (node for model in models for _, node in _nnx().iter_graph(model))
+    nodes = (node for model in models_in(tree) for _, node in _nnx().iter_graph(model))
     return {id(node) for node in nodes if isinstance(node, _nnx().Variable)}
+
+
+def watch(tree: Any) -> Callable[[], Any]:
+    """Gives, later, the state that has changed since in the models of a pytree, for `update`."""
+    if not (models := models_in(tree)):
+        return lambda: None
+    before = {id(leaf): leaf for leaf in jax.tree.leaves(_nnx().state(models))}
+
+    def is_new(_: object, held: Any) -> bool:
+        return any(id(leaf) not in before for leaf in jax.tree.leaves(held))
+
+    return lambda: _nnx().state(models, is_new)
+
+
+def update(tree: Any, changes: Any) -> None:
+    for number, model in enumerate(models_in(tree) if changes else ()):
+        if number in changes:
+            _nnx().update(model, changes[number])
 
 
 def split(models: Sequence[Any]) -> tuple["Graph", list[Any]]:

@@ -2,7 +2,6 @@
 
 import functools
 import threading
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -14,8 +13,10 @@ from irlens.enzyme import ad_call
 from irlens.inputs import programs
 from irlens.inputs.jax import (
     calling,
+    dials,
     enzyme_jax,
     flattening,
+    freezing,
     own_route,
     rules,
     source_lines,
@@ -25,7 +26,7 @@ from irlens.inputs.jax.calling import Call, is_inexact, with_x64
 from irlens.inputs.jax.request import call
 from irlens.inputs.pipelines import Resolved
 from irlens.model.errors import Cancelled, EngineError, InputError
-from irlens.model.program import Ad, Primal, Program, Replay, Rule, TracedFunction
+from irlens.model.program import Primal, Program, Replay, Rule, TracedFunction
 from irlens.model.types import Type
 
 __all__ = ["call", "program", "with_x64"]
@@ -37,11 +38,11 @@ def program(traced: Call, pipeline: Resolved, seconds: float | None) -> Program:
     try:
         with enzyme_jax.intercepted(seconds) as compilations:
             staged = traced.staged(traced.flat, traced.leaves.arrays)
-            first = calling.lowered(staged)
+            first = traced.lowered(staged)
             seeds = calling.seeds(traced, jax.tree.leaves(first.out_info))
             if compilations and traced.mode:
                 compilations.clear()
-                first = calling.lowered(
+                first = traced.lowered(
                     traced.staged(traced.by_jax, [*traced.leaves.arrays, *seeds])
                 )
             lowered = first
@@ -56,7 +57,8 @@ def program(traced: Call, pipeline: Resolved, seconds: float | None) -> Program:
     if compilations:
         return own_route.program(traced, compilations, lowered)
     text = _module_text(traced, lowered)
-    questions = _questions(traced, staged.jaxpr, lowered) if traced.mode else TracedFunction()
+    jaxpr = freezing.frozen(traced, staged.jaxpr)
+    questions = _questions(traced, jaxpr, lowered) if traced.mode else TracedFunction()
     return Program(
         text,
         pipeline.text,
@@ -69,8 +71,9 @@ def program(traced: Call, pipeline: Resolved, seconds: float | None) -> Program:
         static=traced.static,
         traced=replace(
             questions,
-            flattening=flattening.of(traced),
-            replay=_replay(traced, staged.jaxpr, pipeline, seconds),
+            call=traced,
+            flattening=flattening.of(traced, jaxpr),
+            replay=_replay(traced, jaxpr, pipeline, seconds),
         ),
     )
 
@@ -82,17 +85,15 @@ def _replay(traced: Call, jaxpr: Any, pipeline: Resolved, seconds: float | None)
         variant = replace(traced, body=jaxpr_as_fun(other))
         with as_now():
             staged = variant.staged(variant.flat, traced.shapes())
-            return _module_text(traced, calling.lowered(staged))
+            return _module_text(traced, traced.lowered(staged))
 
-    def retrace(arrays: Sequence[Any] | None, mode: Ad | None) -> Program:
-        leaves = traced.leaves if arrays is None else replace(traced.leaves, arrays=list(arrays))
-        cotangents = traced.cotangents if mode == "reverse" else None
-        other = replace(traced, leaves=leaves, mode=mode, cotangents=cotangents, _seen=[])
+    def in_forward_mode() -> Program:
+        other = replace(traced, body=jaxpr_as_fun(jaxpr), mode="forward", cotangents=None)
         with as_now():
             return replace(program(other, pipeline, seconds), arguments=tuple(other.arrays()))
 
     varied = [leaf in traced.active for leaf in range(len(traced.leaves.arrays))]
-    return Replay(jaxpr, varied, lower, retrace, traced.leaves.arity)
+    return Replay(jaxpr, varied, lower, in_forward_mode, as_now)
 
 
 def _questions(traced: Call, jaxpr: Any, lowered: Any) -> TracedFunction:
@@ -117,13 +118,14 @@ def _questions(traced: Call, jaxpr: Any, lowered: Any) -> TracedFunction:
         by_jax=lambda: without(frozenset()),
         rules=functools.cache(lambda: rules.of(jaxpr)),
         without=without,
+        with_dials=functools.partial(dials.lowered, traced, jaxpr, lower),
         checkpoints=lambda: rules.checkpoints(jaxpr),
         primal=primal,
     )
 
 
 def _module_text(traced: Call, lowered: Any) -> str:
-    module = lowered.compiler_ir("stablehlo").operation.clone()
+    module = lowered.compiler_ir("stablehlo").operation.clone(ip=False)
     with module.context:
         table = ir.SymbolTable(module.operation)
         main = table["main"]

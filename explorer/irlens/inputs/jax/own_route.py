@@ -3,21 +3,25 @@
 import functools
 import inspect
 import traceback
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from typing import Any
 
 import jax
 
 from irlens.inputs.jax import enzyme_jax, rules, source_lines
-from irlens.inputs.jax.calling import Call, is_inexact
+from irlens.inputs.jax.calling import Call, is_inexact, name_of
 from irlens.model import frames
 from irlens.model.errors import Refused
 from irlens.model.finding import Finding
 from irlens.model.program import Compilation, Program, Rule, TracedFunction, WholeCall
 from irlens.model.table import Frame
 from irlens.pipeline import steps, tree
+
+Flat = Callable[..., list[Any]]
+StandIn = Callable[[Callable[..., Any], Flat, Sequence[Any]], list[Any]]
+"""From the wrapped function, the same from leaves to leaves, and those leaves, to its results."""
 
 _experiment = jax.make_user_context(None)
 """Is set in one thread only, and keeps what is traced there apart in JAX's caches."""
@@ -34,7 +38,7 @@ def program(traced: Call, compilations: list[Compilation], lowered: Any) -> Prog
             "and only this one is shown; verify checks the whole call."
         )
         notes.append(Finding("not-checked", "note", message))
-    questions = TracedFunction(whole=WholeCall(None, modules=modules))
+    questions = TracedFunction(whole=WholeCall(None, modules=modules), call=traced)
     if lowered is not None:
         plain = _Plain(traced)
         whole = WholeCall(
@@ -49,6 +53,7 @@ def program(traced: Call, compilations: list[Compilation], lowered: Any) -> Prog
             without=plain.without,
             checkpoints=lambda: plain.checkpoints,
             whole=whole,
+            call=traced,
         )
     return Program(
         shown.text,
@@ -80,7 +85,7 @@ def refused(traced: Call, error: Exception) -> Program | None:
         notes=(refusal,),
         host="jax",
         pipeline_choice="no passes: this is the call in plain JAX, since Enzyme-JAX refuses it",
-        traced=TracedFunction(whole=WholeCall(None, refusal=refusal)),
+        traced=TracedFunction(whole=WholeCall(None, refusal=refusal), call=traced),
     )
 
 
@@ -155,34 +160,53 @@ class _Plain:
         self.result_names[:] = [*names, *aux]
         return results
 
-    @contextmanager
-    def _unwrapped(self, dropped: frozenset[Rule]) -> Iterator[None]:
-        def lower(_: Any, args: Any, kwargs: Any) -> Any:
-            """Enzyme-JAX zeroes an argument that the value does not use, though a rule may."""
-            return enzyme_jax.Uncompiled(None, range(len(jax.tree.leaves((args, kwargs)))))
-
-        def call(*arrays: Any, source: Any, **_: Any) -> list[Any]:
-            structure, _, _, function, _ = source
-
-            def flat(*leaves: Any) -> list[Any]:
-                args, kwargs = jax.tree.unflatten(structure, leaves)
-                return jax.tree.leaves(function(*args, **kwargs))
-
+    def _unwrapped(self, dropped: frozenset[Rule]) -> AbstractContextManager[None]:
+        def without_rules(
+            function: Callable[..., Any], flat: Flat, arrays: Sequence[Any]
+        ) -> list[Any]:
             jaxpr = self._call.staged(flat, arrays).jaxpr
             self.functions.append(function)
             self.rules[:] = dict.fromkeys([*self.rules, *rules.of(jaxpr)])
             self.checkpoints[:] = dict.fromkeys([*self.checkpoints, *rules.checkpoints(jaxpr)])
             return rules.without(jaxpr, dropped)(*arrays)
 
-        primitives = enzyme_jax.loaded()
-        with enzyme_jax.lock, _experiment(object()):
-            real = primitives.lower, primitives.ffi_call
-            primitives.lower = functools.partial(_in_experiment, lower, real[0])
-            primitives.ffi_call = functools.partial(_in_experiment, call, real[1])
-            try:
-                yield
-            finally:
-                primitives.lower, primitives.ffi_call = real
+        return standing_in(without_rules)
+
+
+def plainly(_: Callable[..., Any], flat: Flat, arrays: Sequence[Any]) -> list[Any]:
+    """A stand-in that leaves Enzyme-JAX out."""
+    return flat(*arrays)
+
+
+@contextmanager
+def standing_in(stand_in: StandIn) -> Iterator[None]:
+    """In this thread, `stand_in` computes each call of a function that `enzyme_jax_ir` wraps."""
+    if (primitives := enzyme_jax.loaded()) is None:
+        yield
+        return
+
+    def lower(_: Any, args: Any, kwargs: Any) -> Any:
+        """Enzyme-JAX zeroes an argument that the value does not use, though a rule may."""
+        return enzyme_jax.Uncompiled(None, range(len(jax.tree.leaves((args, kwargs)))))
+
+    def call(*arrays: Any, source: Any, **_: Any) -> list[Any]:
+        structure, _, _, function, _ = source
+
+        def flat(*leaves: Any) -> list[Any]:
+            args, kwargs = jax.tree.unflatten(structure, leaves)
+            return jax.tree.leaves(function(*args, **kwargs))
+
+        flat.__name__ = name_of(function)
+        return stand_in(function, flat, arrays)
+
+    with enzyme_jax.lock, _experiment(stand_in):
+        real = primitives.lower, primitives.ffi_call
+        primitives.lower = functools.partial(_in_experiment, lower, real[0])
+        primitives.ffi_call = functools.partial(_in_experiment, call, real[1])
+        try:
+            yield
+        finally:
+            primitives.lower, primitives.ffi_call = real
 
 
 def _in_experiment(

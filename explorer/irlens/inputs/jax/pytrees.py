@@ -1,8 +1,9 @@
 """Which leaves of a function's arguments or results are those of the module, and their names."""
 
 import sys
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import jax
@@ -24,11 +25,13 @@ class _Leaf(NamedTuple):
     in_model: bool = False
     is_state: bool = False
     """Whether an nnx model holds it as something other than a parameter."""
+    is_fixed: bool = False
 
     @property
     def is_dynamic(self) -> bool:
         """Arrays and numbers are. In an equinox module only arrays are, as is its rule."""
-        return is_array(self.value) or (is_number(self.value) and not self.in_model)
+        is_data = is_array(self.value) or (is_number(self.value) and not self.in_model)
+        return is_data and not self.is_fixed
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,13 @@ class _Tree:
                 nodes[at] = model
         return jax.tree.unflatten(self.outer, nodes)
 
+    def is_plainly_like(self, other: "_Tree") -> bool:
+        """Whether both are arrays in the same lists, tuples and dictionaries, and nothing else."""
+        is_plain = not (self.fixed or self.graph) and all(
+            map(_is_built_in, (self.outer, self.inner))
+        )
+        return is_plain and (self.outer, self.inner) == (other.outer, other.inner)
+
     def derivative(self, arrays: Iterator[Any]) -> Any:
         nodes = self._nodes(arrays, {})
         for at in self.models:
@@ -81,6 +91,10 @@ class Leaves:
     def arity(self) -> int:
         return len(self._trees)
 
+    def is_plainly_like(self, other: "Leaves") -> bool:
+        pairs = zip(self._trees, other._trees, strict=True)
+        return all(a.is_plainly_like(b) for a, b in pairs)
+
     def rebuild(self, arrays: Sequence[Any]) -> tuple[Any, ...]:
         """The arguments again, with other arrays and the same static leaves."""
         remaining = iter(arrays)
@@ -92,11 +106,19 @@ class Leaves:
         return self._trees[position].derivative(map(derivatives.get, own))
 
 
-def flatten(args: Sequence[Any], names: Sequence[str] = (), static: Collection[int] = ()) -> Leaves:
-    """The arguments at the positions in `static` give no arrays, whatever they hold."""
+def flatten(
+    args: Sequence[Any],
+    names: Sequence[str] = (),
+    static: Collection[int] = (),
+    is_fixed: Callable[[int, Any], bool] = lambda position, leaf: False,
+) -> Leaves:
+    """An argument at a position in `static` gives no array, nor does a leaf that `is_fixed`."""
     found = Leaves([], [], [], set(), [], [])
     for position, argument in enumerate(args):
-        tree, leaves = _whole(argument) if position in static else _taken_apart(argument)
+        if position in static:
+            tree, leaves = _whole(argument)
+        else:
+            tree, leaves = _taken_apart(argument, partial(is_fixed, position))
         found._trees.append(tree)
         for leaf in leaves:
             name = name_of(position, names) + leaf.path
@@ -122,11 +144,16 @@ def is_number(leaf: object) -> bool:
     return isinstance(leaf, int | float | complex)
 
 
+def _is_built_in(structure: Any) -> bool:
+    kind, _ = structure.node_data() or (list, None)
+    return kind in (list, tuple, dict, type(None)) and all(map(_is_built_in, structure.children()))
+
+
 def _whole(argument: Any) -> tuple[_Tree, list[_Leaf]]:
     return _Tree(jax.tree.structure(0), [], None, jax.tree.structure([0]), {0: argument}), []
 
 
-def _taken_apart(argument: Any) -> tuple[_Tree, list[_Leaf]]:
+def _taken_apart(argument: Any, is_fixed: Callable[[Any], bool]) -> tuple[_Tree, list[_Leaf]]:
     def is_model(node: object) -> bool:
         return flax_nnx.is_model(node) or _is_equinox(node)
 
@@ -139,6 +166,7 @@ def _taken_apart(argument: Any) -> tuple[_Tree, list[_Leaf]]:
     leaves = []
     for at, (path, _) in enumerate(with_paths):
         leaves += _leaves_of(jax.tree_util.keystr(path), nodes[at], at in models)
+    leaves = [leaf._replace(is_fixed=not leaf.in_model and is_fixed(leaf.value)) for leaf in leaves]
     fixed = {slot: leaf.value for slot, leaf in enumerate(leaves) if not leaf.is_dynamic}
     return _Tree(outer, models, graph, jax.tree.structure(nodes), fixed), leaves
 

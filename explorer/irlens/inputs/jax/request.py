@@ -29,12 +29,12 @@ def call(
         raise InputError(f"ad must be None, 'reverse', 'forward' or 'hvp', not {mode!r}.")
     if cotangent is not None and mode != "reverse":
         raise InputError("cotangent= needs ad='reverse'.")
-    names = _parameter_names(function)
-    static = _positions("static_argnums", () if static_argnums is None else static_argnums, args)
+    names = parameter_names(function)
+    static = positions("static_argnums", () if static_argnums is None else static_argnums, args)
     leaves = pytrees.flatten(args, names, static)
     static_arguments.refuse_strangers(leaves, static)
-    _refuse_shared_variables(args, names, static)
-    wanted = _positions("argnums", argnums, args) if mode else []
+    refuse_shared_variables(args, names, static)
+    wanted = positions("argnums", argnums, args) if mode else []
     if both := [position for position in wanted if position in static]:
         raise InputError(
             f"Argument {pytrees.name_of(both[0], names)} is static, so it has no derivative; "
@@ -44,7 +44,7 @@ def call(
         function,
         leaves,
         cast(Ad | None, mode),
-        _active(leaves, wanted, argnums) if mode else [],
+        active_leaves(leaves, wanted, argnums) if mode else [],
         None if cotangent is None else _cotangents(cotangent),
         argnums=tuple(wanted) if isinstance(argnums, Sequence) or not mode else wanted[0],
         has_aux=bool(has_aux),
@@ -54,7 +54,7 @@ def call(
     )
 
 
-def _parameter_names(function: Callable[..., Any]) -> list[str]:
+def parameter_names(function: Callable[..., Any]) -> list[str]:
     try:
         parameters = inspect.signature(function).parameters.values()
     except (TypeError, ValueError):
@@ -62,7 +62,7 @@ def _parameter_names(function: Callable[..., Any]) -> list[str]:
     return [p.name for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
 
 
-def _positions(option: str, given: int | Sequence[int], args: Sequence[Any]) -> list[int]:
+def positions(option: str, given: int | Sequence[int], args: Sequence[Any]) -> list[int]:
     numbers, count = list(given) if isinstance(given, Sequence) else [given], len(args)
     if not all(isinstance(number, int) and -count <= number < count for number in numbers):
         raise InputError(f"{option}={given!r} does not fit a call with {count} argument(s).")
@@ -71,7 +71,7 @@ def _positions(option: str, given: int | Sequence[int], args: Sequence[Any]) -> 
     return [number % count for number in numbers]
 
 
-def _refuse_shared_variables(args: Sequence[Any], names: list[str], static: list[int]) -> None:
+def refuse_shared_variables(args: Sequence[Any], names: list[str], static: list[int]) -> None:
     """Each argument is taken apart on its own, which would make two variables of one."""
     held = {at: flax_nnx.variables(arg) for at, arg in enumerate(args) if at not in static}
     for first, second in combinations((at for at in held if held[at]), 2):
@@ -82,7 +82,7 @@ def _refuse_shared_variables(args: Sequence[Any], names: list[str], static: list
             )
 
 
-def _active(leaves: pytrees.Leaves, wanted: list[int], argnums: object) -> list[int]:
+def active_leaves(leaves: pytrees.Leaves, wanted: list[int], argnums: object) -> list[int]:
     inexact = [
         leaf
         for number in wanted

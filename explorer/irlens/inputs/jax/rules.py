@@ -8,6 +8,7 @@ from jax._src.ad_checkpoint import remat_p
 from jax._src.lax.lax import copy_p
 from jax.extend.core import ClosedJaxpr
 
+from irlens.inputs.jax.equations import is_jaxs_own, library_line_of, line_of
 from irlens.model import frames
 from irlens.model.program import Rule
 from irlens.model.table import Frame
@@ -70,8 +71,7 @@ class _Dropper:
         if equation.primitive is remat_p and not equation.params["differentiated"]:
             self.checkpoints[frame] = None
         params = {name: self.within(value, frame) for name, value in equation.params.items()}
-        if kind:
-            rule = _rule(kind, equation, frame)
+        if rule := rule_of(equation, frame):
             self.seen[rule] = None
             if rule in self._dropped and kind == "stop_gradient":
                 return equation.replace(primitive=copy_p)
@@ -82,15 +82,12 @@ class _Dropper:
         return equation if same else equation.replace(params=params)
 
 
-def _rule(kind: str, equation: Any, frame: Frame | None) -> Rule:
+def rule_of(equation: Any, frame: Frame | None) -> Rule | None:
+    if (kind := _KINDS.get(equation.primitive.name)) is None:
+        return None
+    where = is_jaxs_own(equation), library_line_of(equation, frame)
     if kind == "stop_gradient":
-        return Rule(kind, "", frame, False)
+        return Rule(kind, "", frame, False, *where)
     info = equation.params["call_jaxpr"].jaxpr.debug_info
-    return Rule(kind, info.func_name, frame, frames.is_library(info.func_filename or ""))
-
-
-def line_of(equation: Any, caller: Frame | None) -> Frame | None:
-    """Inside a library's jitted function, no frame is the user's, so the call's line stands."""
-    traceback = equation.source_info.traceback
-    stack = [Frame(f.file_name, f.line_num) for f in (traceback.frames if traceback else ())]
-    return next((frame for frame in stack if not frames.is_library(frame.file)), caller)
+    is_library = frames.is_library(info.func_filename or "")
+    return Rule(kind, info.func_name, frame, is_library, *where)

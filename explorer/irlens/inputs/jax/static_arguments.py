@@ -106,7 +106,12 @@ def _listed(leaves: pytrees.Leaves, which: Iterable[int]) -> str:
     return f"argument{'s' * (len(names) > 1)} {', '.join(names[:4])}{more}"
 
 
-def _place(error: Exception) -> str:
+def raised_at(error: Exception) -> Frame | None:
+    """The innermost line of the user's in an error's traceback."""
     stack = traceback.extract_tb(error.__traceback__)[::-1]
-    frame = frames.user_frame(Frame(entry.filename, entry.lineno or 0) for entry in stack)
+    return frames.user_frame(Frame(entry.filename, entry.lineno or 0) for entry in stack)
+
+
+def _place(error: Exception) -> str:
+    frame = raised_at(error)
     return f" ({PurePath(frame.file).name}:{frame.line})" if frame else ""

@@ -29,7 +29,7 @@ def remedies(now: Attempt, fault: Finding, replay: Replay) -> Iterator[Remedy]:
     if fault.source is None:
         return
     found = sites.find(replay)
-    used = dict(remedy.graft for remedy in now.remedies if remedy.graft)
+    used = now.grafts
     here = {site: held for site, held in found.items() if line(site.frame) == fault.source}
     likely = _likely(now.run, fault, here, found)
     again = [site for site in here if site in used]
@@ -109,4 +109,4 @@ def _remedy(site: Site, way: Way, source: str | None, is_one_op: bool) -> Remedy
         )
         how = " as a Jacobian" if way == "jacobian" else ""
         what, price = f"give Enzyme {whose} for {name}{how}", PRICES[way]
-    return Remedy("rule" if is_one_op else "call", what, source, price, site, graft=(site, way))
+    return Remedy("rule" if is_one_op else "call", what, source, price, site, grafts=((site, way),))

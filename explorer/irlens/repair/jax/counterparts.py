@@ -10,11 +10,11 @@ from typing import Any
 import jax.numpy as jnp
 from jax import lax
 
+from irlens.inputs.jax.equations import Function
 from irlens.ir import dense
 from irlens.ir.attributes import Attribute
 from irlens.ir.draft import Op
 from irlens.model.errors import Refused
-from irlens.repair.jax.equations import Function
 
 _SAME_NAME = """
     abs acos acosh asin asinh atan atan2 atanh bessel_i1e cbrt clamp cosh digamma erf erf_inv erfc

@@ -1,120 +1,202 @@
-"""The repaired program as a JAX function, which drops in for `jax.grad(f)`."""
+"""A transformation of a function, as `jax.grad` is one, whose derivative Enzyme computes.
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+Each call traces the function, so JAX decides how often that is. What is remembered goes by the
+program that was traced, and never by what its arguments look like.
+"""
+
+import hashlib
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 import jax
 import jax.numpy as jnp
-from jax._src import dispatch
-from jax.custom_batching import sequential_vmap
-from jax.extend.core import Primitive
-from jax.interpreters import ad, mlir
-from jaxlib.mlir import ir
-from jaxlib.mlir.dialects import func
+import numpy as np
+from jax.extend.core import jaxpr_as_fun
 
-from irlens.execute.runnable import Runnable
-from irlens.ir import symbols, tensors
+from irlens.inputs.jax import calling, closing, fingerprint, own_route, pytrees
+from irlens.inputs.jax.calling import Call
+from irlens.inputs.jax.closing import Closed
+from irlens.inputs.jax.transforming import Transformation
 from irlens.model.errors import InputError
-from irlens.model.program import Flattening, Program
-from irlens.record.starting import start
-from irlens.repair import repairing
-from irlens.repair.attempt import Attempt
+from irlens.model.finding import Finding
+from irlens.repair import memory
+from irlens.repair.jax import embedding, obstacles
+from irlens.repair.jax.modules import Arrays, Modules, Search
+
+if TYPE_CHECKING:
+    from irlens.repair.repairing import Outcome
+
+_MOST_PROGRAMS = 32
+_lock = threading.Lock()
+_programs: dict[object, Modules] = {}
+"""Those that this process met last, whichever function met them."""
 
 
-@dataclass(frozen=True, eq=False)
-class _Module:
-    """A final stage, in the form in which XLA was given it when it was verified."""
+class Derivative:
+    def __init__(self, asked: Transformation, search: Search, failure: Finding | None = None):
+        """With a `failure`, Enzyme's derivative is known to be no good, and JAX's is taken."""
+        self._asked, self._search, self._failure = asked, search, failure
+        self._warned: set[object] = set()
 
-    text: str
-    results: tuple[Any, ...]
-    flattening: Flattening
+    def __call__(
+        self, args: Sequence[Any], kwargs: Mapping[str, Any], tangents: Sequence[Any] = ()
+    ) -> Any:
+        with own_route.standing_in(own_route.plainly):
+            call, jaxpr = self._traced(args, kwargs)
+            added = _added(call, tangents)
+            if isinstance(jaxpr, Finding):
+                arrays = self._by_jax(call, added, jaxpr)
+            else:
+                arrays = self._of(call, jaxpr, added, self._asked.names(args))
+        return self._asked.results(call, arrays, args, kwargs)
 
+    def adopt(self, call: Call, jaxpr: Any, outcome: "Outcome") -> None:
+        """Take a verified repair of one program, so that it is not made again."""
+        closed, _ = closing.closed(call, jaxpr, object())
+        if digest := fingerprint.of(*closed).digest:
+            self._modules(closed, digest).adopt(outcome)
 
-_call = Primitive("irlens_repaired")
-_call.multiple_results = True
-_call.def_abstract_eval(lambda *_, module: module.results)
-dispatch.simple_impl(_call)
+    def _traced(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> tuple[Call, Any]:
+        """With the jaxpr, or why there is none: outside `jit`, JAX lets a function see values."""
+        failure = None
+        for traces_little in (False, True):
+            call = self._asked.call(args, kwargs, traces_little)
+            try:
+                return call, _jaxpr_of(call)
+            except InputError:
+                raise
+            except Exception as error:  # noqa: BLE001 (if it is the user's fault, JAX meets it too)
+                failure = error
+        assert failure is not None
+        return call, obstacles.untraceable(failure)
 
-
-def _lower(context: Any, *operands: Any, module: _Module) -> Sequence[Any]:
-    inner, outer = ir.Module.parse(module.text), context.module_context
-    main: Any = ir.SymbolTable(inner.operation)["main"]
-    types = main.type.results
-    name = mlir.merge_mlir_modules(outer.module, "repaired", inner, outer.symbol_table)
-    return list(func.CallOp(types, name, list(operands)).results)
-
-
-def _refuse_derivative(*_: Any, module: _Module) -> None:
-    raise InputError(
-        "repair.function is a finished derivative, which JAX cannot differentiate again. "
-        'For a Hessian-vector product, repair irlens.trace(f, ..., ad="hvp").'
-    )
-
-
-mlir.register_lowering(_call, _lower)
-ad.primitive_jvps[_call] = _refuse_derivative
-
-
-def of(outcome: repairing.Outcome, max_steps: int | None) -> Callable[..., Any]:
-    """Arguments of other shapes get the same changes, and are repaired and verified anew."""
-    original = outcome.last.original
-    traced = original.program.traced
-    if not (traced and traced.replay and traced.flattening):
-        raise InputError(
-            "repair.function needs a plain JAX function that was traced in this process, as by "
-            'irlens.trace(f, x, ad="reverse"). The repaired module is repair.trace.'
-        )
-    replay, flattening = traced.replay, traced.flattening
-    modules = {_signature(replay.jaxpr.in_avals): _module(outcome, original.program)}
-
-    def module_for(arrays: Sequence[Any]) -> _Module:
-        types = list(map(jax.typeof, arrays))
-        if (key := _signature(types)) not in modules:
-            shapes = [jax.ShapeDtypeStruct(type_.shape, type_.dtype) for type_ in types]
+    def _of(self, call: Call, jaxpr: Any, added: list[Any], names: list[str]) -> list[Any]:
+        replayed = replace(call, body=jaxpr_as_fun(jaxpr))
+        if why := self._failure or obstacles.around(jaxpr):
+            return self._by_jax(replayed, added, why)
+        added = _seeds(call, jaxpr, added)
+        function = self._asked.function
+        try:
+            closed, arrays = closing.closed(call, jaxpr, getattr(function, "__code__", call.name))
             with jax.core.eval_context():
-                program = replay.retrace(shapes, original.program.mode)
-                program = replace(program, pipeline=original.program.pipeline)
-                run = start(program, original.compiler, original.seconds)
-                again = repairing.repair(Attempt(run, outcome.last.remedies), max_steps)
-            modules[key] = _module(again, program)
-        return modules[key]
+                found = fingerprint.of(*closed)
+        except Exception as error:  # noqa: BLE001 (such as a rule that closes over a tracer)
+            return self._by_jax(replayed, added, obstacles.untraceable(error))
+        operands = [*arrays, *added]
+        if found.calls_back:
+            return self._by_jax(replayed, added, obstacles.callback(closed.call, operands))
+        modules = self._modules(closed, found.digest)
+        made = modules.on(
+            embedding.platform(), lambda: self._arrays_to_try(closed, operands, names)
+        )
+        if isinstance(made, Finding):
+            return self._by_jax(replayed, added, made)
+        return embedding.called(modules, list(map(jnp.asarray, operands)))
 
-    cotangents = original.program.arguments[len(replay.varied) :]
+    def _by_jax(self, call: Call, added: list[Any], why: Finding) -> list[Any]:
+        try:
+            arrays = call.by_jax(*call.leaves.arrays, *added)
+        except Exception as error:
+            if why.kind != "not-checked":  # such as a while loop, which JAX cannot reverse either
+                said = str(error).partition("\n")[0]
+                raise InputError(
+                    f"Neither Enzyme nor JAX gives this derivative. {why.message} JAX says: {said}"
+                ) from error
+            raise
+        if (why.kind, why.source) not in self._warned:
+            self._warned.add((why.kind, why.source))
+            obstacles.warn(call, why)
+        return arrays
 
-    def repaired(*args: Any) -> Any:
-        arrays = [jnp.asarray(array) for array in flattening.arguments(*args[: replay.arity])]
-        added = [jnp.asarray(array) for array in jax.tree.leaves(args[replay.arity :])]
-        is_directional = original.program.mode in ("forward", "hvp")
-        wanted = [arrays[leaf] for leaf in flattening.active] if is_directional else []
-        if _signature(added) != _signature(wanted):
-            then = ", and then a tangent for each that is differentiated" if is_directional else ""
-            raise InputError(f"It takes the {replay.arity} argument(s) of the function{then}.")
-        module = module_for(arrays)
-        call = sequential_vmap(lambda *operands: _call.bind(*operands, module=module))
-        return module.flattening.results(call(*map(_data, [*arrays, *added, *cotangents])))
+    def _modules(self, closed: Closed, digest: str | None) -> Modules:
+        search = self._search
+        if digest is None:
+            return Modules(closed, search, None)
+        inputs = hashlib.sha256()
+        for leaf in pytrees.flatten(search.settings.inputs).arrays:
+            inputs.update(fingerprint.bytes_of(leaf))
+        remedies = [(remedy.what, remedy.source) for remedy in search.remedies]
+        x64 = jax.config.jax_enable_x64  # type: ignore[attr-defined]
+        question = (
+            digest,
+            x64,
+            search.pipeline,
+            search.settings.max_steps,
+            remedies,
+            inputs.hexdigest(),
+        )
+        key = memory.key(search.compiler, *question)
+        place = key, search.settings.seconds, memory.folder()
+        with _lock:
+            _programs[place] = modules = _programs.pop(place, None) or Modules(closed, search, key)
+            while len(_programs) > _MOST_PROGRAMS:
+                del _programs[next(iter(_programs))]
+        return modules
 
-    repaired.__name__ = f"repaired_{original.program.title}"
+    def _arrays_to_try(
+        self, closed: Closed, operands: list[Any], names: list[str]
+    ) -> tuple[Arrays, list[Arrays]]:
+        """Those of this call, and the user's `inputs` as far as they have this call's shapes."""
+        given = [_finite(calling.on_host(operand)) for operand in operands]
+        leaves, inputs = closed.call.leaves, []
+        for number, args in enumerate(self._search.settings.inputs):
+            own = pytrees.flatten(args, names)
+            by_name = dict(zip(own.names, own.arrays, strict=True))
+            if missing := [
+                leaves.names[at] for at in closed.call.active if leaves.names[at] not in by_name
+            ]:
+                raise InputError(f"inputs[{number}] has no {missing[0]}, as the arguments have.")
+            fitting = {
+                at: _as(by_name[name], shape)
+                for at, (name, shape) in enumerate(zip(leaves.names, leaves.arrays, strict=True))
+                if name in by_name and np.shape(by_name[name]) == shape.shape
+            }
+            if fitting:
+                inputs.append([fitting.get(at, array) for at, array in enumerate(given)])
+        return given, inputs
+
+
+def _jaxpr_of(call: Call) -> Any:
+    return jax.make_jaxpr(lambda *arrays: call.flat(*arrays))(*call.leaves.arrays)
+
+
+def _added(call: Call, tangents: Sequence[Any]) -> list[Any]:
+    """The arrays that follow the function's own."""
+    if call.mode not in ("forward", "hvp"):
+        return list(call.cotangents or ())
+    added = list(map(jnp.asarray, jax.tree.leaves(tangents)))
+    wanted = [jax.typeof(call.leaves.arrays[leaf]) for leaf in call.active]
+    if [(a.shape, a.dtype) for a in added] != [(a.shape, a.dtype) for a in wanted]:
+        raise InputError(
+            f"It takes the {call.leaves.arity - 1} argument(s) of the function, and then a tangent "
+            "for each that is differentiated."
+        )
+    return added
+
+
+def _seeds(call: Call, jaxpr: Any, added: list[Any]) -> list[Any]:
+    """Raises InputError if they do not fit the results."""
+    shapes = calling.seeds(call, jaxpr.out_avals)
+    return [jnp.asarray(a, jnp.result_type(shape)) for a, shape in zip(added, shapes, strict=True)]
+
+
+def _finite(array: Any) -> Any:
+    """One call with a NaN must not decide for all that follow."""
+    return array if array is not None and np.isfinite(array).all() else None
+
+
+def _as(leaf: Any, shape: jax.ShapeDtypeStruct) -> Any:
+    array = calling.on_host(leaf)
+    is_key = jnp.issubdtype(shape.dtype, jax.dtypes.prng_key)
+    return array if is_key else array.astype(shape.dtype)
+
+
+def as_function(derivative: Derivative, arity: int | None = None) -> Callable[..., Any]:
+    """Given the function's `arity`, the arguments after those are tangents."""
+
+    def repaired(*args: Any, **kwargs: Any) -> Any:
+        return derivative(args[:arity], kwargs, () if arity is None else args[arity:])
+
     return repaired
-
-
-def _signature(arrays: Sequence[Any]) -> tuple[object, ...]:
-    return tuple((array.shape, array.dtype) for array in arrays)
-
-
-def _data(array: Any) -> Any:
-    is_key = jnp.issubdtype(array.dtype, jax.dtypes.prng_key)
-    return jax.random.key_data(array) if is_key else array
-
-
-def _module(outcome: repairing.Outcome, program: Program) -> _Module:
-    final, traced = outcome.last.run.final, program.traced
-    if outcome.remaining or final is None:
-        said = "".join(f"\n{fault}" for fault in outcome.remaining)
-        raise InputError(f"There is no repaired function, since not all was repaired:{said}")
-    assert traced is not None and traced.flattening is not None
-    table = final.table
-    returned = table.ops[table.ends[symbols.entry(table)] - 1].operands
-    found = filter(None, map(tensors.parse, table.types(returned)))
-    results = tuple(jax.core.ShapedArray(tensor.shape, tensor.dtype) for tensor in found)
-    return _Module(Runnable(final).lowered.text, results, traced.flattening)

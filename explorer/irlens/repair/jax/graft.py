@@ -1,7 +1,8 @@
 """Give Enzyme JAX's rule for a function, though Enzyme has no op for a custom rule.
 
-With `h = hold(x)`, `y = f(x)` becomes `hold(f(h)) + L(x - h)`, where `L` is the linear map that
-JAX's rule gives at `h`. The value is the same, and Enzyme has only `L` to differentiate.
+With `h = hold(x)`, `y = f(x)` becomes `hold(f(h)) + zero(L(x))`, where `L` is the linear map that
+JAX's rule gives at `h`, and `zero` is 0 with a slope of 1. The value is the same, and Enzyme has
+only `L` to differentiate.
 """
 
 import math
@@ -17,9 +18,9 @@ from jaxlib.mlir import ir
 
 from irlens.enzyme.ad_ops import GRAFT_MARK, IGNORE
 from irlens.inputs.jax.calling import is_inexact
-from irlens.model.errors import Refused
+from irlens.inputs.jax.equations import Function
+from irlens.model.errors import Cancelled, Refused
 from irlens.repair.jax import linear
-from irlens.repair.jax.equations import Function
 from irlens.repair.remedy import Way
 
 MOST_JACOBIAN_ELEMENTS = 1 << 24
@@ -36,12 +37,35 @@ def _lower_hold(context: Any, x: Any, is_meant: bool) -> list[Any]:
     return list(ir.Operation.create(IGNORE, [x.type], [x], marks).results)
 
 
+_max_number = Primitive("max_number")
+"""A maximum that passes over a NaN, and whose derivative in Enzyme goes to that NaN even so."""
+_max_number.def_abstract_eval(lambda x, floor: x)
+
+
+def _lower_max_number(context: Any, x: Any, floor: Any) -> list[Any]:
+    context.module_context.context.allow_unregistered_dialects = True
+    return list(ir.Operation.create("arith.maxnumf", [x.type], [x, floor]).results)
+
+
 mlir.register_lowering(_hold, _lower_hold)
+mlir.register_lowering(_max_number, _lower_max_number)
 
 
 def hold(x: Any, is_meant: bool = True) -> Any:
     """`x`, through which Enzyme lets no derivative pass. Only Enzyme can compile it."""
     return _hold.bind(x, is_meant=is_meant) if is_inexact(x) else x
+
+
+def _zero(x: Any, is_meant: bool) -> Any:
+    """-0.0, which changes no sum, with the derivative of `x`. Both hold if `x` is not finite.
+
+    `x - hold(x)` would be NaN there, and a select around that would lose the derivative.
+    """
+    if jnp.iscomplexobj(x):
+        return jax.lax.complex(_zero(x.real, is_meant), _zero(x.imag, is_meant))
+    gap = hold(x, is_meant) - x
+    floor = jnp.where(jnp.isnan(gap), 0, jnp.finfo(x.dtype).min).astype(x.dtype)
+    return -_max_number.bind(gap, floor)
 
 
 def grafted(function: Function, varied: Sequence[bool], way: Way, is_meant: bool) -> Function:
@@ -59,11 +83,7 @@ def grafted(function: Function, varied: Sequence[bool], way: Way, is_meant: bool
 
 
 def changes(function: Function, varied: Sequence[bool], way: Way, is_meant: bool) -> Function:
-    """`L(x - h)`, for each result that has a derivative."""
-
-    def zero(value: Any) -> Any:
-        """It is 0 unless an operand or a slope is infinite, which must not reach the value."""
-        return jnp.where(hold(value, is_meant) == 0, value, 0)
+    """`zero(L(x))`, for each result that has a derivative."""
 
     def linear_part(*operands: Any) -> list[Any]:
         at = [hold(operand, is_meant) for operand in operands]
@@ -71,9 +91,12 @@ def changes(function: Function, varied: Sequence[bool], way: Way, is_meant: bool
         try:
             if not (moving := [i for i in moving if _has_rule(function, at, i)]):
                 raise Refused("JAX has no rule for it either.")
-            point, steps = [at[i] for i in moving], [zero(operands[i] - at[i]) for i in moving]
-            return list(map(zero, _WAYS[way](_of(function, at, moving), point, steps)))
-        except (AssertionError, NotImplementedError, TypeError, ValueError) as error:
+            point, steps = [at[i] for i in moving], [operands[i] for i in moving]
+            moved = _WAYS[way](_of(function, at, moving), point, steps)
+            return [_zero(one, is_meant) for one in moved]
+        except (Refused, Cancelled):
+            raise
+        except Exception as error:  # a rule of the user's may raise anything
             said = str(error).partition("\n")[0]
             raise Refused(f"JAX cannot give it: {said}") from error
 
@@ -106,10 +129,15 @@ def _has_rule(function: Function, at: Sequence[Any], operand: int) -> bool:
 
 def _linearised(function: Function, point: list[Any], steps: list[Any]) -> Sequence[Any]:
     if _has_custom_vjp(jax.make_jaxpr(function)(*point).jaxpr):  # it has no forward rule
-        results, pull_back = jax.vjp(function, *point)
-        transposed = jax.linear_transpose(pull_back, results)
-        return linear.for_enzyme(lambda *moved: transposed(moved)[0], steps)
+        return linear.for_enzyme(_transposed(function, point), steps)
     return linear.for_enzyme(jax.linearize(function, *point)[1], steps)
+
+
+def _transposed(function: Function, point: list[Any]) -> Function:
+    """The forward rule that a reverse rule stands for. It fails if that one is not linear."""
+    results, pull_back = jax.vjp(function, *point)
+    transposed = jax.linear_transpose(pull_back, results)
+    return lambda *moved: transposed(moved)[0]
 
 
 def _has_custom_vjp(jaxpr: Any) -> bool:
@@ -127,6 +155,9 @@ def _by_jacobian(function: Function, point: list[Any], steps: list[Any]) -> Sequ
             f"Its Jacobian would have {rows * columns:,} elements, "
             f"and the limit is {MOST_JACOBIAN_ELEMENTS:,}."
         )
+    if _has_custom_vjp(jax.make_jaxpr(function)(*point).jaxpr):
+        # No matrix stands for a rule that clips, however well one fits the inputs that are tried.
+        jax.eval_shape(lambda *at: _transposed(function, list(at))(*at), *point)
     operands = tuple(range(len(point)))
     try:
         blocks = jax.jacrev(function, operands)(*point)

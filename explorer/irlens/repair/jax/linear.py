@@ -7,9 +7,10 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 from jax._src import core
+from jax._src.lax.windowed_reductions import select_and_gather_add_p
 
-from irlens.repair.jax import equations
-from irlens.repair.jax.equations import Equation, Function
+from irlens.inputs.jax import equations
+from irlens.inputs.jax.equations import Equation, Function
 
 
 def for_enzyme(function: Function, arguments: Sequence[Any]) -> list[Any]:
@@ -19,7 +20,11 @@ def for_enzyme(function: Function, arguments: Sequence[Any]) -> list[Any]:
 
 
 def _evaluate(closed: Any, arguments: Sequence[Any], varied: Sequence[bool]) -> list[Any]:
-    jaxpr = equations.replaced(closed.jaxpr, varied, _stand_in)
+    def stand_in(found: Equation) -> Any:
+        function = _stand_in(found)
+        return found.computed_by(function) if function else None
+
+    jaxpr = equations.replaced(closed.jaxpr, varied, stand_in)
     return list(core.eval_jaxpr(jaxpr, closed.consts, *arguments))
 
 
@@ -33,7 +38,13 @@ def _stand_in(found: Equation) -> Function | None:
         return lambda x: [x]
     if name == "pad":
         return lambda x, value: [_pad_with_zeros(found, x, value)]
-    if name == "gather":
+    if name == "select_and_gather_add":
+        return lambda x, operand: [_gather_selected(found, x, operand)]
+    if name == "select_and_scatter_add":
+        return lambda x, operand: [_scatter_selected(found, x, operand)]
+    if name == "scatter-mul" and not found.varied[2]:
+        return lambda x, indices, factors: [x * found.run(jnp.ones_like(x), indices, factors)[0]]
+    if name == "gather" and found.equation.params["mode"] == jax.lax.GatherScatterMode.CLIP:
         return lambda x, indices: _gather_in_range(found, x, indices)
     if name in ("scatter", "scatter-add"):
         return lambda x, indices, updates: [_scatter_by_adding(found, x, indices, updates)]
@@ -54,8 +65,6 @@ def _pad_with_zeros(found: Equation, x: Any, value: Any) -> Any:
 def _gather_in_range(found: Equation, x: Any, indices: Any) -> list[Any]:
     """A gather clamps its indices, and the scatter that Enzyme transposes it to does not."""
     params = found.equation.params
-    if params["mode"] == jax.lax.GatherScatterMode.FILL_OR_DROP:
-        return found.run(x, indices)
     axes = params["dimension_numbers"].start_index_map
     last = jnp.array([x.shape[axis] - params["slice_sizes"][axis] for axis in axes], indices.dtype)
     return found.run(x, jnp.clip(indices, 0, last))
@@ -69,6 +78,27 @@ def _scatter_by_adding(found: Equation, x: Any, indices: Any, updates: Any) -> A
     params = found.equation.params
     axes, mode = params["dimension_numbers"], params["mode"]
     return jax.lax.scatter_add(x * kept, indices, updates * landed, axes, mode=mode)
+
+
+def _selected(found: Equation, operand: Any) -> tuple[tuple[Any, ...], Any]:
+    """For each window of a pooling, the index of the element that it picks, and if it picks one."""
+    ones = (1,) * operand.ndim
+    params = {"base_dilation": ones, "window_dilation": ones, **found.equation.params}
+    wide = operand.astype(jnp.promote_types(operand.dtype, jnp.float32))
+    places = (jax.lax.broadcasted_iota(wide.dtype, wide.shape, axis) for axis in range(wide.ndim))
+    # They count from 1, since the padding gives 0.
+    picked = [select_and_gather_add_p.bind(place + 1, wide, **params) for place in places]
+    return tuple(jnp.maximum(one - 1, 0).astype(int) for one in picked), picked[0] > 0
+
+
+def _gather_selected(found: Equation, x: Any, operand: Any) -> Any:
+    index, is_inside = _selected(found, operand)
+    return jnp.where(is_inside, x[index], 0)
+
+
+def _scatter_selected(found: Equation, x: Any, operand: Any) -> Any:
+    index, is_inside = _selected(found, operand)
+    return jnp.zeros_like(operand).at[index].add(jnp.where(is_inside, x, 0))
 
 
 def _by_inverse(found: Equation, a: Any, b: Any) -> Any:

@@ -12,6 +12,7 @@ from irlens.checks.run.finite_differences import Derivative
 from irlens.enzyme.ad_ops import Layout
 from irlens.execute import arguments
 from irlens.execute.runnable import Runnable, parsed
+from irlens.inputs.jax.equations import Function
 from irlens.ir import dense, surgery, symbols, tensors
 from irlens.ir.draft import Draft, Op
 from irlens.ir.tensors import Array
@@ -20,7 +21,6 @@ from irlens.model.program import Mode, Program
 from irlens.record.run import Run
 from irlens.record.stage import StageRecord
 from irlens.repair.jax import counterparts, splicing
-from irlens.repair.jax.equations import Function
 
 _TIDY = "inline,canonicalize,cse,symbol-dce"
 _MOST_ELEMENTS = 1 << 16

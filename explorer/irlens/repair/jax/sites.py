@@ -1,21 +1,20 @@
 """The places in a traced function at which JAX's rule can be grafted on, and the function then."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from jax._src import core
 
-from irlens.inputs.jax.calling import is_inexact
-from irlens.inputs.jax.rules import line_of
+from irlens.inputs.jax import equations, rules
+from irlens.inputs.jax.equations import Equation
 from irlens.model import frames
-from irlens.model.program import Replay
+from irlens.model.program import Replay, Rule
 from irlens.model.table import Frame
-from irlens.repair.jax import equations, graft
-from irlens.repair.jax.equations import Equation, Function
+from irlens.repair.jax import graft
 from irlens.repair.remedy import Site, Way
 
-_OWN_RULES = ("custom_jvp_call", "custom_vjp_call", "custom_linear_solve")
+OWN_RULES = (*equations.CUSTOM_RULES, "custom_linear_solve")
 
 
 @dataclass
@@ -33,24 +32,19 @@ class Contents:
 def find(replay: Replay) -> dict[Site, Contents]:
     """Those that depend on a differentiated argument, each before the ones inside it."""
     found: dict[Site, Contents] = {}
-    met: list[tuple[Site, int]] = []
-
-    def note(one: Equation) -> None:
-        equation, site = one.equation, _site(one)
-        if not any(is_inexact(result.aval) for result in equation.outvars):
-            return
-        contents = found.setdefault(site, Contents(is_one_op=_is_one_op(equation)))
-        for inner, frame in _inside(equation, one.frame):
+    met: dict[int, Site] = {}
+    for one in equations.find(replay.jaxpr, replay.varied):
+        met[id(one.equation)] = site = site_of(one)
+        contents = found.setdefault(site, Contents(is_one_op=is_one_op(one.equation)))
+        for inner, frame in equations.inside(one.equation, one.frame):
             contents.primitives.add(inner.primitive.name)
             contents.lines.add(frame)
-        met.append((site, id(equation)))
 
-    equations.replaced(replay.jaxpr, replay.varied, note)
     jaxpr = replay.jaxpr.jaxpr
-    while len(outer := [(s, e) for e in jaxpr.eqns for s, at in met if at == id(e)]) == 1:
-        [(site, equation)] = outer
-        found[site].is_everything = not found[site].is_one_op
-        if (jaxpr := next(core.jaxprs_in_params(equation.params), None)) is None:
+    while len(outer := [equation for equation in jaxpr.eqns if id(equation) in met]) == 1:
+        contents = found[met[id(outer[0])]]
+        contents.is_everything = not contents.is_one_op
+        if (jaxpr := next(core.jaxprs_in_params(outer[0].params), None)) is None:
             break
     return found
 
@@ -58,31 +52,54 @@ def find(replay: Replay) -> dict[Site, Contents]:
 def with_grafts(replay: Replay, ways: Mapping[Site, Way]) -> Any:
     """The jaxpr with JAX's rule at these sites. Raises Refused if JAX cannot give one."""
 
-    def stand_in(one: Equation) -> Function | None:
-        site = _site(one)
-        if site not in ways:
-            return None
+    def stand_in(one: Equation) -> Any:
+        way = ways.get(site_of(one))
+        return grafted(one, way) if way else None
+
+    return equations.replaced(replay.jaxpr, replay.varied, stand_in, _obeys_stops(replay, ways))
+
+
+def grafted(one: Equation, way: Way) -> Any:
+    """The equation with JAX's rule. Raises Refused if JAX cannot give it."""
+    site = site_of(one)
+    if site.primitive == "stop_gradient":
+        return one.computed_by(lambda x: [graft.hold(x, not equations.is_jaxs_own(one.equation))])
+    held = [inner for inner, _ in equations.inside(one.equation, None)]
+    is_meant = not site.from_library and site.primitive in OWN_RULES
+    is_meant |= any(inner.primitive.name == graft.ROUNDING for inner in held)
+    is_meant |= any(
+        rules.rule_of(inner, None) and not equations.is_jaxs_own(inner) for inner in held
+    )
+    return one.computed_by(graft.grafted(one.run, one.varied, way, is_meant))
+
+
+def rules_left(replay: Replay, ways: Collection[Site]) -> set[Rule]:
+    """Each `stop_gradient` or custom rule that lowering still drops, with grafts at these sites."""
+    left: set[Rule] = set()
+
+    def note(one: Equation) -> Any:
+        if site_of(one) in ways:
+            return one.equation
+        left.update(filter(None, [rules.rule_of(one.equation, one.frame)]))
+        return None
+
+    equations.replaced(replay.jaxpr, replay.varied, note, _obeys_stops(replay, ways))
+    return left
+
+
+def _obeys_stops(replay: Replay, ways: Collection[Site]) -> bool:
+    """Whether Enzyme will obey each `stop_gradient` that JAX's derivative meets."""
+    loose = []
+
+    def note(one: Equation) -> Any:
+        if (site := site_of(one)) in ways:
+            return one.equation
         if site.primitive == "stop_gradient":
-            return lambda x: [graft.hold(x)]
-        inside = {inner.primitive.name for inner, _ in _inside(one.equation, None)}
-        is_meant = not site.from_library and site.primitive in _OWN_RULES
-        is_meant |= not _is_one_op(one.equation) and "stop_gradient" in inside
-        is_meant |= graft.ROUNDING in inside
-        return graft.grafted(one.run, one.varied, ways[site], is_meant)
+            loose.append(site)
+        return None
 
-    return equations.replaced(replay.jaxpr, replay.varied, stand_in)
-
-
-def rules_given(replay: Replay, grafted: Collection[Site]) -> set[object]:
-    """The line and kind of each `stop_gradient` or custom rule that JAX sees to at these sites."""
-    found = find(replay)
-    return {
-        (frame, primitive.removesuffix("_call"))
-        for site in grafted
-        if site in found
-        for frame in found[site].lines
-        for primitive in found[site].primitives
-    }
+    equations.replaced(replay.jaxpr, replay.varied, note, obeys_stops=True)
+    return not loose
 
 
 def _function_of(equation: Any) -> Any:
@@ -92,7 +109,7 @@ def _function_of(equation: Any) -> Any:
     return getattr(called, "jaxpr", called).debug_info if called and is_call else None
 
 
-def _site(one: Equation) -> Site:
+def site_of(one: Equation) -> Site:
     primitive, function = one.equation.primitive.name, _function_of(one.equation)
     if function is None:
         return Site(one.frame, primitive, primitive)
@@ -100,16 +117,9 @@ def _site(one: Equation) -> Site:
     return Site(one.frame, primitive, function.func_name, is_library)
 
 
-def _is_one_op(equation: Any) -> bool:
+def is_one_op(equation: Any) -> bool:
     """A function of `jnp.linalg` counts as one: its rule is not that of its LAPACK calls."""
     if function := _function_of(equation):
         is_linalg = (function.func_filename or "").endswith("linalg.py")
-        return is_linalg or equation.primitive.name in _OWN_RULES
+        return is_linalg or equation.primitive.name in OWN_RULES
     return equation.primitive.name not in ("scan", "while", "cond", "checkpoint", "remat2")
-
-
-def _inside(equation: Any, frame: Frame | None) -> Iterator[tuple[Any, Frame | None]]:
-    yield equation, frame
-    for jaxpr in core.jaxprs_in_params(equation.params):
-        for inner in jaxpr.eqns:
-            yield from _inside(inner, line_of(inner, frame))

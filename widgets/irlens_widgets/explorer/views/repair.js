@@ -49,7 +49,7 @@ function create(store) {
   let shown = -1;
 
   /** @param {Repaired} repaired */
-  const draw = ({ verdict, tone, changes, lists, covered, python }) =>
+  const draw = ({ verdict, tone, changes, lists, remarks, covered, python }) =>
     fill(
       element,
       h("p", { class: `outcome ${tone}` }, icon(tone === "good" ? "check" : tone), verdict),
@@ -63,6 +63,7 @@ function create(store) {
           ),
         ),
       ),
+      ...remarks.map((words) => h("section", {}, h("p", { class: "muted" }, words))),
       covered.length > 0 &&
         h("section", {}, folded("What was checked", ...covered.map((words) => h("p", {}, words)))),
 

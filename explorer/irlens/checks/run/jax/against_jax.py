@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Sequence
 
+import numpy as np
+
 from irlens.checks.run import kinks, wording
-from irlens.checks.run.jax import dropped_rules
+from irlens.checks.run.jax import dropped_rules, unproven_rules
 from irlens.checks.run.jax.contest import Contest, Round
 from irlens.checks.run.kinks import Kink
 from irlens.checks.run.trial import Trial
@@ -11,19 +13,22 @@ from irlens.execute import naming
 from irlens.execute.closeness import Difference
 from irlens.execute.runnable import parsed
 from irlens.execute.samples import Sample
+from irlens.ir import tensors
 from irlens.ir.tensors import Array
+from irlens.model.errors import NoDerivative, Refused
 from irlens.model.finding import Finding
+from irlens.record.stage import StageRecord
 from irlens.workers import limits
 
 _NAMED_RESULTS = 3
 
 
 def check(trial: Trial) -> None:
-    run, anchor, sample = trial.run, trial.anchor, trial.samples[0]
+    run, anchor, first = trial.run, trial.anchor, trial.samples[0]
     traced, final, after_ad = run.program.traced, run.final, run.after_ad
     if not (traced and traced.by_jax and after_ad and final and anchor):
         return
-    if (trial.has_error and not traced.rules()) or trial.execute(final.base, sample) is None:
+    if (trial.has_error and not traced.rules()) or trial.execute(final.base, first) is None:
         return
     limits.report("Comparing with JAX's own derivative")
     by_jax = traced.by_jax
@@ -33,20 +38,71 @@ def check(trial: Trial) -> None:
 
     without = traced.without or (lambda _: by_jax())
     contest = Contest(trial, by_enzyme, lambda: trial.runnable(anchor), without)
-    played = contest.on(sample)
+    try:
+        played = contest.on(first)
+    except Refused as error:
+        trial.add(*unproven_rules.without_jax(trial, str(error)))
+        if isinstance(error, NoDerivative) and trial.borne_out:
+            trial.cover("nothing against JAX, which has no such derivative")
+            return
+        raise
+    _judge(played, trial.samples, after_ad)
+    others = [sample for sample in trial.samples[1:] if sample.is_given]
+    for sample in others:
+        if not trial.has_error:
+            _judge(contest.on(sample), (), after_ad)
+    trial.add(*unproven_rules.unreached(trial))
+    labels = ", ".join(sample.label for sample in (first, *others))
+    trial.cover(f"the derivative against JAX's, on {labels}{_results(trial)}")
+
+
+def agrees_throughout(trial: Trial) -> bool:
+    """Whether the last stage has JAX's results on each input, with no rule left to doubt."""
+    traced, final = trial.run.program.traced, trial.run.stages[-1].base
+    if not (traced and traced.without) or any(not rule.is_jaxs_own for rule in traced.rules()):
+        return False
+    module = trial.runnable(final)
+
+    def by_enzyme(on: Sample) -> list[Array]:
+        return module.results(on.arrays, seconds=trial.seconds(on))[0]
+
+    contest = Contest(trial, by_enzyme, lambda: module, traced.without)
+    finite: list[list[bool]] = []
+    for sample in trial.samples:
+        limits.report(f"Comparing with JAX's own derivative on {sample.label}")
+        played = contest.on(sample)
+        ours, theirs = (
+            [np.isfinite(tensors.widest(a)) for a in side] for side in (played.enzymes, played.jaxs)
+        )
+        if any((b & ~a).any() for a, b in zip(ours, theirs, strict=True)):
+            return False
+        if played.difference and not (sample.special and _is_only_a_kink(played)):
+            return False
+        finite.append([bool(mask.all()) for mask in theirs])
+    trial.marks[final.index] = "same"
+    labels = ", ".join(sample.label for sample in trial.samples)
+    trial.cover(f"the last stage against JAX's derivative, on {labels}")
+    return all(map(any, zip(*finite, strict=True))) and not module.caveats()
+
+
+def _is_only_a_kink(played: Round) -> bool:
+    return not any(other.difference for other in played.nearby)
+
+
+def _judge(played: Round, samples: Sequence[Sample], after_ad: StageRecord) -> None:
+    trial, sample = played.contest.trial, played.sample
     if not trial.has_error and sample.label in trial.borne_out:
         gap = played.enzymes_noise.against(played.enzymes, played.jaxs)
         if gap and gap.nature == "non-finite":
             trial.add(wording.overflows(after_ad, trial.named(gap), sample))
 
     def find_kink(lines: Sequence[str]) -> Kink | None:
-        return kinks.find(parsed(run.stages[0]), sample.arrays, lines=lines)
+        return kinks.find(parsed(trial.run.stages[0]), sample.arrays, lines=lines)
 
-    found, unexplained = explain(played, trial.samples, trial.named, find_kink)
+    found, unexplained = explain(played, samples, trial.named, find_kink)
     trial.add(*found)
     if unexplained and not trial.has_error:
         trial.add(wording.unlike_jax(after_ad, unexplained, sample))
-    trial.cover(f"the derivative against JAX's, on {sample.label}{_results(trial)}")
 
 
 def _results(trial: Trial) -> str:

@@ -4,16 +4,20 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from irlens.checks import blame
 from irlens.checks.run import wording
 from irlens.checks.run.jax.contest import Contest, Round
 from irlens.execute.closeness import Difference
 from irlens.execute.samples import Sample
 from irlens.ir import tensors
-from irlens.model.errors import EngineError, Refused
+from irlens.model.errors import EngineError, Refused, Stopped
 from irlens.model.finding import Finding
 from irlens.model.program import Rule
 from irlens.record import sources
+from irlens.record.stage import StageRecord
 from irlens.workers import limits
+
+_LARGER = "larger random inputs"
 
 
 class Verdict(NamedTuple):
@@ -67,13 +71,18 @@ def report(played: Round, lost: list[Rule], difference: Difference) -> list[Find
     gap = wording.gap_in_words(difference, sample, "JAX gives")
     findings = []
     for rule in lost:
-        source = sources.describe(stage, rule.frame) if rule.frame else None
-        what = f"the {rule.kind} of {rule.function}" if rule.function else f"the {rule.kind}"
-        where = f" ({source.label})" if source else ""
-        message = f"Lowering drops {what}{where}, so Enzyme never sees it: {gap}."
-        found = wording.finding_on("dropped-rule", "error", message, stage, sample)
-        findings.append(replace(found, source=str(source) if source else None))
+        found = finding(stage, rule, f": {gap}.")
+        on_sample = wording.finding_on(found.kind, "error", found.message, stage, sample)
+        findings.append(replace(on_sample, source=found.source))
     return findings
+
+
+def finding(stage: StageRecord, rule: Rule, ending: str) -> Finding:
+    source = sources.describe(stage, rule.frame) if rule.frame else None
+    where = f" ({source.label})" if source else ""
+    message = f"Lowering drops {rule.in_words}{where}, so Enzyme never sees it{ending}"
+    message += blame.in_library(rule.library_frame)
+    return Finding("dropped-rule", "error", message, stage=0, source=source and str(source))
 
 
 def hidden(contest: Contest, samples: Sequence[Sample]) -> list[Round]:
@@ -88,6 +97,8 @@ def hidden(contest: Contest, samples: Sequence[Sample]) -> list[Round]:
         try:
             rounds.append(contest.on(sample))
         except EngineError as error:
+            if isinstance(error, Stopped) and error.status == "timeout" and sample.label == _LARGER:
+                break  # the program need not end on those
             trial.note(f"Dropped rules were not looked for on {sample.label}. {error}")
             break
     return rounds
@@ -95,4 +106,4 @@ def hidden(contest: Contest, samples: Sequence[Sample]) -> list[Round]:
 
 def _enlarged(sample: Sample) -> Sample:
     arrays = [a * a.dtype.type(8) if tensors.kind(a.dtype) in "fc" else a for a in sample.arrays]
-    return sample._replace(label="larger random inputs", arrays=arrays, special=True)
+    return sample._replace(label=_LARGER, arrays=arrays, special=True)

@@ -15,7 +15,8 @@ _ROUTE = "jax.grad(enzyme_jax_ir()(f))"
 
 def check(trial: Trial) -> None:
     run = trial.run
-    primal = run.program.traced.primal if run.program.traced else None
+    traced = run.program.traced
+    primal = traced.primal if traced and not traced.is_repaired else None
     if not (primal and run.program.mode == "reverse" and run.final and run.after_ad):
         return
     if not run.compiler.is_usual:  # Enzyme-JAX would not use that one

@@ -16,6 +16,7 @@ from irlens.execute.elements import Index
 from irlens.execute.order import execution_order
 from irlens.execute.origins import Trail
 from irlens.execute.runnable import parsed
+from irlens.execute.samples import Sample
 from irlens.execute.watching import WatchedRun
 from irlens.ir import surgery, symbols, tensors
 from irlens.ir.draft import Value
@@ -40,38 +41,43 @@ Bad = dict[int, Array]
 
 
 def check(trial: Trial) -> None:
-    sample = trial.samples[0]
-    if not (sample.is_given or not sample.arrays) or trial.anchor is None:
-        return
+    for sample in trial.samples:
+        if trial.anchor and (sample.is_given or not sample.arrays):
+            _check_on(trial, sample)
+
+
+def _check_on(trial: Trial, sample: Sample) -> None:
     ran = ((stage, trial.execute(stage, sample)) for stage in reversed(trial.landmarks))
-    last, results = next((stage, done.results) for stage, done in ran if done)
-    if _bad(results) and _is_partly_generated(trial):
+    last, results = next(((stage, done.results) for stage, done in ran if done), (None, []))
+    if last is None:
+        return
+    if _bad(results) and _is_partly_generated(trial.run, sample):
         trial.note(
             "A result is not finite, but some of the arguments were generated. "
             "Give them all to have it followed back."
         )
         return
-    search = _Search(trial, last, results)
+    search = _Search(trial, sample, last, results)
     search.in_our_results()
     search.in_jax_alone()
     if sample.arrays:
         trial.cover(f"the results for NaN and infinity, on {sample.label}")
 
 
-def _is_partly_generated(trial: Trial) -> bool:
+def _is_partly_generated(run: Run, sample: Sample) -> bool:
     """Tangents and seeds do not count, since no ordinary value of theirs makes a NaN."""
-    run, arrays = trial.run, trial.samples[0].arrays
-    own = run.program.arguments
+    own, arrays = run.program.arguments, sample.arrays
     lacks_some = len(own) < len(arrays) and not (run.program.mode or run.after_ad)
     if not own or not (lacks_some or any(array is None for array in own)):
         return False
-    default = arguments.for_run(run, ())[0].arrays
-    return all(a.tobytes() == b.tobytes() for a, b in zip(default, arrays, strict=True))
+    return sample.is_like(arguments.for_run(run, ())[0])
 
 
 class _Search:
-    def __init__(self, trial: Trial, last: StageRecord, results: list[Array]) -> None:
-        self._trial, self._run, self._sample = trial, trial.run, trial.samples[0]
+    def __init__(
+        self, trial: Trial, sample: Sample, last: StageRecord, results: list[Array]
+    ) -> None:
+        self._trial, self._run, self._sample = trial, trial.run, sample
         self._last, self._results = last, results
         self._first = parsed(trial.run.stages[0])
         self._reported: set[object] = set()
@@ -86,7 +92,7 @@ class _Search:
         if not (traced and traced.by_jax):
             return None
         try:
-            theirs = self._trial.run_jaxs(traced.by_jax(), self._trial.samples[0])
+            theirs = self._trial.run_jaxs(traced.by_jax(), self._sample)
         except EngineError as error:
             if _bad(self._results):
                 self._trial.note(f"Whether JAX has the NaN or infinity too is not known. {error}")

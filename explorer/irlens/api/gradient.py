@@ -1,0 +1,56 @@
+"""`grad` and `value_and_grad`, which drop in for JAX's."""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from irlens.api import waiting
+from irlens.engine.compiler import Compiler
+from irlens.inputs.jax.transforming import Transformation
+from irlens.model.errors import InputError
+from irlens.repair import settings
+from irlens.repair.jax.function import Derivative, as_function
+from irlens.repair.jax.modules import Search
+
+Inputs = Sequence[Sequence[Any]] | None
+
+
+def grad(
+    f: Callable[..., Any],
+    argnums: int | Sequence[int] = 0,
+    has_aux: bool = False,
+    *,
+    inputs: Inputs = None,
+    seconds: float | None = None,
+    max_steps: int | None = None,
+) -> Callable[..., Any]:
+    """Like `jax.grad`, by Enzyme, repaired and verified when a program is first traced.
+
+    It is verified on `inputs`, a list of argument tuples, or else on generated ones. If no repair
+    verifies within `seconds`, it warns and is JAX's own gradient. `max_steps` bounds a loop whose
+    trip count is known only at run time.
+    """
+    asked = Transformation(f, "reverse", argnums, bool(has_aux))
+    return _transformed(asked, settings.checked(max_steps, inputs, seconds))
+
+
+def value_and_grad(
+    f: Callable[..., Any],
+    argnums: int | Sequence[int] = 0,
+    has_aux: bool = False,
+    *,
+    inputs: Inputs = None,
+    seconds: float | None = None,
+    max_steps: int | None = None,
+) -> Callable[..., Any]:
+    """Like `jax.value_and_grad`, in the way of `irlens.grad`."""
+    asked = Transformation(f, "reverse", argnums, bool(has_aux), with_value=True)
+    return _transformed(asked, settings.checked(max_steps, inputs, seconds))
+
+
+def _transformed(asked: Transformation, chosen: settings.Settings) -> Callable[..., Any]:
+    if not callable(asked.function):
+        raise InputError(f"f must be a function, not a {type(asked.function).__name__}.")
+    function = as_function(Derivative(asked, Search(Compiler(), chosen, waiting.progress)))
+    # With the signature, `jax.jit` can find `static_argnames`.
+    return functools.wraps(asked.function, updated=())(function)

@@ -1,0 +1,95 @@
+"""Enzyme's verified module for a closed call: from memory, or else by repairing it."""
+
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import jax
+
+from irlens.engine.compiler import Compiler
+from irlens.inputs.jax import calling
+from irlens.inputs.jax.closing import Closed
+from irlens.model.errors import EngineError, InputError
+from irlens.model.finding import Finding
+from irlens.repair import memory
+from irlens.repair.settings import Settings
+
+if TYPE_CHECKING:
+    from irlens.repair.remedy import Remedy
+    from irlens.repair.repairing import Outcome
+
+Arrays = list[Any]
+"""For the entry function, with None for each that is to be generated."""
+
+
+@dataclass(frozen=True)
+class Search:
+    """How a program is repaired when it is first met."""
+
+    compiler: Compiler
+    settings: Settings
+    progress: Callable[[float], AbstractContextManager[None]]
+    pipeline: str = "all"
+    timeout: float | None = None
+    remedies: Sequence["Remedy"] = ()
+    """Those that an earlier repair of the function made."""
+
+
+class Modules:
+    """Those of one program, by platform. A Finding in the place of one says why there is none."""
+
+    def __init__(self, closed: Closed, search: Search, key: str | None) -> None:
+        """Without a `key`, nothing is kept on disk."""
+        self.closed, self._search, self._key = closed, search, key
+        self._as_now = calling.as_now()
+        self._found: dict[str, str | Finding] = {}
+        self._remedies: Sequence[Remedy] | None = None
+        """Those of the verified repair, if this process made it."""
+
+    def on(
+        self, platform: str, to_try: Callable[[], tuple[Arrays, list[Arrays]]] | None = None
+    ) -> str | Finding:
+        """`to_try` gives the arguments of the call, and the user's inputs."""
+        if platform not in self._found:
+            key = memory.key(self._search.compiler, self._key, platform)
+            if found := self._key and memory.recall(key):
+                self._found[platform] = found
+            else:
+                with jax.core.eval_context():  # JAX is tracing or lowering the user's code
+                    return self._made(platform, *(to_try() if to_try else ([], [])))
+        return self._found[platform]
+
+    def adopt(self, outcome: "Outcome") -> None:
+        """Take the result of a repair that holds."""
+        from irlens.repair.jax import searching
+
+        self._remedies = outcome.last.remedies
+        self._keep("cpu", searching.text_of(outcome.last))
+
+    def _made(self, platform: str, given: Arrays, inputs: list[Arrays]) -> str | Finding:
+        from irlens.repair.jax import searching
+
+        search = self._search
+        with self._as_now(), search.progress(search.settings.seconds):
+            try:
+                if self._remedies is None:
+                    outcome = searching.repair(self.closed, search, given, inputs)
+                    if outcome.verdict != "holds":
+                        why = [*outcome.remaining, *outcome.unchecked][0]
+                        return why if outcome.was_disturbed else self._keep(platform, why)
+                    self.adopt(outcome)
+                if platform != "cpu":
+                    self._keep(
+                        platform,
+                        searching.ported(self.closed, search, self._remedies or (), platform),
+                    )
+            except (EngineError, InputError) as error:
+                return Finding("not-checked", "note", str(error))
+        return self._found[platform]
+
+    def _keep(self, platform: str, found: str | Finding) -> str | Finding:
+        self._found[platform] = found
+        if self._key and isinstance(found, str):
+            memory.remember(memory.key(self._search.compiler, self._key, platform), found)
+        return found

@@ -1,0 +1,131 @@
+"""The grafts that the program itself calls for, whether or not an input has shown a fault.
+
+No input may have had a tie, an infinity or an index out of range, or have taken a certain branch.
+So Enzyme keeps its own rule only where that is known to be JAX's on all of those.
+"""
+
+from collections.abc import Collection
+from functools import partial
+from typing import Any, NamedTuple
+
+import jax
+
+from irlens.inputs.jax import equations, rules
+from irlens.inputs.jax.equations import Equation
+from irlens.model.errors import Refused
+from irlens.model.finding import Finding
+from irlens.model.program import Ad, Rule
+from irlens.pipeline import steps
+from irlens.record import sources
+from irlens.record.run import Run
+from irlens.repair.jax import sites
+from irlens.repair.remedy import PRICES, Remedy, Site, Way
+
+TRUSTED = frozenset(
+    """
+    add add_any sub mul neg square integer_pow sqrt rsqrt cbrt exp exp2 expm1 log log1p
+    tanh sin cos atan2 erf erfc abs sign floor ceil round rem real imag complex conj
+    select_n convert_element_type dot_general conv_general_dilated reduce_sum cumsum
+    broadcast_in_dim reshape squeeze transpose slice concatenate split rev stack unstack tile
+    dynamic_slice dynamic_update_slice copy name sharding_constraint device_put
+    """.split()  # noqa: SIM905
+)
+"""The primitives for which Enzyme's rule gives JAX's derivative, wherever that is finite."""
+
+TRUSTED_IN_REVERSE = ("div", "reduce_window_max", "reduce_window_min")
+
+UNSAFE_PATTERNS = (
+    "select_known_predicate_operand",  # undoes the guard in where(c, f(where(c, x, 0)), 0)
+    "compare_select_simplify",  # makes a maximum of a select, which differs at a tie and a NaN
+    "log_simplify",  # changes where a logarithm is defined
+    "mul_simplify",  # this and the next three take 0 * NaN for 0
+    "mul_zero_pad",
+    "div_zero_pad",
+    "zero_product_reshape_pad",
+)
+"""Those that are right for most values, and so pass a test."""
+
+_MOST_NAMED = 6
+
+
+class Precautions(NamedTuple):
+    remedy: Remedy | None = None
+    doubts: tuple[Finding, ...] = ()
+    """One for each rule that Enzyme cannot be given."""
+    is_all_jaxs_own: bool = True
+    """Whether there are grafts, and each is inside a function of JAX's, such as `softmax`."""
+
+
+def of(original: Run, used: Collection[Site]) -> Precautions:
+    """Those that are left to take, after the grafts at some sites."""
+    program = original.program
+    if not (program.mode and program.traced and (replay := program.traced.replay)):
+        return Precautions()
+    wanted: dict[Site, bool] = {}
+    refused: dict[Rule, str] = {}
+
+    def note(one: Equation) -> Any:
+        site, equation = sites.site_of(one), one.equation
+        is_jaxs_own = equations.is_jaxs_own(equation)
+        if program.mode == "hvp" and (site in used or sites.is_one_op(equation)):
+            why = "it would hold for only one of the two derivatives"
+            refused.update(dict.fromkeys(_rules_to_keep(one), why))
+        if site in used:
+            return equation
+        if not sites.is_one_op(equation):
+            return None
+        if site not in wanted and not _is_trusted(equation, program.mode):
+            try:
+                sites.grafted(one, "linear")
+                wanted[site] = is_jaxs_own
+            except Refused as error:  # then Enzyme's own rule stays, and is verified as it is
+                refused.update(dict.fromkeys(_rules_to_keep(one), str(error).rstrip(".")))
+        return equation
+
+    equations.replaced(replay.jaxpr, replay.varied, note, obeys_stops=True)
+    doubts = tuple(_doubt(original, rule, why) for rule, why in refused.items())
+    return Precautions(_remedy(list(wanted)), doubts, bool(wanted) and all(wanted.values()))
+
+
+def _is_trusted(equation: Any, mode: Ad | None) -> bool:
+    name = equation.primitive.name
+    if name == "jit":
+        inside = equation.params["jaxpr"].eqns
+        return all(_is_trusted(inner, mode) for inner in inside)
+    if name == "gather":
+        return bool(equation.params["mode"] != jax.lax.GatherScatterMode.CLIP)
+    if name == "integer_pow":  # a negative one gives NaN at infinity
+        return bool(equation.params["y"] >= 0)
+    return name in TRUSTED or (name in TRUSTED_IN_REVERSE and mode == "reverse")
+
+
+def _rules_to_keep(one: Equation) -> list[Rule]:
+    rule = rules.rule_of(one.equation, one.frame)
+    return [rule] if rule and not rule.is_jaxs_own else []
+
+
+def _remedy(wanted: list[Site]) -> Remedy:
+    names = list(dict.fromkeys(site.name.lstrip("_") for site in wanted))
+    what = "leave out the patterns that are wrong for some values"
+    if names:
+        more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
+        listed = f"rule{'s' * (len(names) > 1)} for {', '.join(names[:_MOST_NAMED])}{more}"
+        what = f"give Enzyme JAX's {listed}, and {what}"
+    way: Way = "linear"
+    return Remedy(
+        "rule",
+        what,
+        None,
+        PRICES[way] if names else "It only leaves optimisations out.",
+        edit_steps=partial(steps.without_patterns, UNSAFE_PATTERNS),
+        grafts=tuple((site, way) for site in wanted),
+    )
+
+
+def _doubt(original: Run, rule: Rule, why: str) -> Finding:
+    source = sources.describe(original.stages[0], rule.frame) if rule.frame else None
+    message = (
+        f"Enzyme cannot be given {rule.in_words}{f' ({source.label})' if source else ''}: {why}. "
+        "On inputs that were not tried, that may change the gradient."
+    )
+    return Finding("not-checked", "note", message, source=source and str(source))

@@ -1,0 +1,86 @@
+"""Repair a closed call on the CPU, and make the same changes for another platform."""
+
+import contextlib
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+
+from irlens.execute import arguments, samples
+from irlens.execute.runnable import Runnable
+from irlens.inputs import pipelines
+from irlens.inputs.jax import function
+from irlens.inputs.jax.closing import Closed
+from irlens.model.errors import PipelineRefused, Refused
+from irlens.model.finding import Finding
+from irlens.record.run import Run
+from irlens.record.starting import start
+from irlens.repair import repairing
+from irlens.repair.attempt import Attempt, Demands, grafts_of
+from irlens.repair.jax import precautions
+from irlens.repair.jax.modules import Arrays, Search
+from irlens.repair.remedy import Remedy
+from irlens.workers import limits
+
+_LEAST_SECONDS = 15
+
+
+def repair(
+    closed: Closed, search: Search, given: Arrays, inputs: list[Arrays]
+) -> repairing.Outcome:
+    began = time.monotonic()
+    run = _started(closed, search, "cpu", given)
+    tensors = [parameter.tensor for parameter in arguments.parameters(run.stages[0])]
+    own = [
+        samples.samples(tensors, arrays)[0]._replace(label=f"inputs[{number}]", is_listed=True)
+        for number, arrays in enumerate(inputs)
+    ]
+    taken = precautions.of(run, grafts_of(search.remedies))
+    guards = [taken.remedy] if taken.remedy else []
+    if guards:
+        run.cancel()  # only its input is needed
+    first = _with_all_that_fit(run, guards, search.remedies, Demands(own, is_jax_enough=True))
+    return repairing.repair(first, search.settings, time.monotonic() - began, taken)
+
+
+def ported(
+    closed: Closed, search: Search, remedies: Sequence[Remedy], platform: str
+) -> str | Finding:
+    """No device of that platform is opened, so what is special to it is only compiled."""
+    run = _started(closed, search, platform, [])
+    attempt = Attempt(run, remedies, Demands(is_jax_enough=True))
+    faults = [fault for fault in attempt.compile_errors if fault.kind != "not-compilable"]
+    if not faults and "stablehlo.custom_call" not in attempt.run.stages[-1].counts:
+        faults = attempt.faults
+    for fault in faults:
+        return replace(fault, message=f"As it is lowered for {platform}: {fault.message}")
+    return text_of(attempt)
+
+
+def text_of(attempt: Attempt) -> str:
+    """The final stage, in the form in which XLA was given it when it was verified."""
+    return Runnable(attempt.run.stages[-1]).lowered.text
+
+
+def _started(closed: Closed, search: Search, platform: str, given: Arrays) -> Run:
+    search.compiler.require()
+    pipeline = pipelines.Resolved(search.pipeline)
+    if search.pipeline in pipelines.NAMES:
+        pipeline = pipelines.resolve(search.pipeline, search.compiler)
+    program = function.program(replace(closed.call, platform=platform), pipeline, search.timeout)
+    # One compile that never ends must leave time for another.
+    patience = max(search.settings.seconds / 4, _LEAST_SECONDS)
+    timeout = min(search.timeout or limits.default_seconds(program.text), patience)
+    return start(replace(program, arguments=tuple(given)), search.compiler, timeout)
+
+
+def _with_all_that_fit(
+    run: Run, needed: list[Remedy], remedies: Sequence[Remedy], demands: Demands
+) -> Attempt:
+    """With other arguments, the function may lack the loop that a remedy is about."""
+    with contextlib.suppress(Refused, PipelineRefused):
+        return Attempt(run, [*needed, *remedies], demands)
+    attempt = Attempt(run, needed, demands)
+    for remedy in remedies:
+        with contextlib.suppress(Refused, PipelineRefused):
+            attempt = attempt.plus(remedy)
+    return attempt
