@@ -44,6 +44,10 @@ np.testing.assert_allclose(trace.final.run()[0], jax.grad(loss)(w, x), atol=1e-5
 assert trace.findings == trace.verify() == [] and "<svg" in trace.final.graph().svg
 stopped = irlens.trace(lambda x: (x * jax.lax.stop_gradient(x)).sum(), x, ad="reverse")
 assert "stop_gradient" in stopped.verify()[0].message
+doubled = jax.custom_vjp(lambda x: x)
+doubled.defvjp(lambda x: (x, None), lambda _, g: (2 * g,))
+looped = lambda w: jax.lax.scan(lambda c, v: (jnp.tan(doubled(c) * v), None), w, x[0] / 3)[0].max()
+np.testing.assert_allclose(jax.jit(irlens.grad(looped))(w), jax.grad(looped)(w), atol=1e-5)
 wrong = irlens.trace(lambda x, y: jnp.abs(x * y), -x, x)
 print(wrong.bisect().pattern, wrong.report("report").reproduced)
 """

@@ -199,10 +199,13 @@ def _loop(equation: Any) -> tuple[Any, slice] | None:
     params, count = equation.params, len(equation.invars)
     if equation.primitive.name == "while":
         return params["body_jaxpr"], slice(count - len(equation.outvars), count)
-    if equation.primitive.name == "scan" and "num_carry" in params:
-        first = params["num_consts"]
-        return params["jaxpr"], slice(first, first + params["num_carry"])
-    return None
+    if equation.primitive.name != "scan":
+        return None
+    if "ft_in" in params:  # in newer versions of JAX
+        first, carried, _ = map(len, params["ft_in"].unpack())
+    else:
+        first, carried = params["num_consts"], params["num_carry"]
+    return params["jaxpr"], slice(first, first + carried)
 
 
 def _flags(atoms: Sequence[Any], varying: set[Any]) -> list[bool]:

@@ -4,6 +4,7 @@ JAX traces a rule only when it differentiates. By then a variable that both read
 """
 
 import contextlib
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -15,7 +16,7 @@ from jax.extend.core import jaxpr_as_fun
 from irlens.inputs.jax import calling, equations
 from irlens.inputs.jax.calling import Call
 
-_ZEROS = (ad_util.SymbolicZero, ad_util.Zero)
+_Rebuild = Callable[[Sequence[Any]], Any]
 
 
 def frozen(traced: Call, jaxpr: Any) -> Any:
@@ -29,9 +30,12 @@ def frozen(traced: Call, jaxpr: Any) -> Any:
         if equation.primitive.name not in equations.CUSTOM_RULES or equations.is_jaxs_own(equation):
             return None
         has_rules = True
-        if "bwd" not in equation.params:  # JAX itself remembers a forward rule
+        # JAX itself remembers a forward rule. One that writes to references cannot be replayed.
+        if (backward := equation.params.get("bwd")) is None or hasattr(
+            backward.f, "call_with_accums"
+        ):
             return equation
-        return equation.replace(params={**equation.params, "bwd": _once(equation.params["bwd"])})
+        return equation.replace(params={**equation.params, "bwd": _once(backward)})
 
     jaxpr = equations.replaced(jaxpr, varied, remembering, obeys_stops=True)
     if has_rules:
@@ -45,31 +49,37 @@ def frozen(traced: Call, jaxpr: Any) -> Any:
 
 def _once(backward: Any) -> Any:
     """A `custom_vjp`'s second function, which is traced once for each signature."""
-    known: dict[object, tuple[Any, list[Any]]] = {}
+    known: dict[object, tuple[Any, _Rebuild]] = {}
 
-    def replay(*args: Any) -> list[Any]:
-        zeros, arrays = _apart(args)
-        key = tuple(zero is None for zero in zeros), tuple(map(jax.typeof, arrays))
+    def replay(*args: Any) -> Any:
+        arrays, rebuild = _apart(args)
+        key = tuple(map(_is_zero, args)), tuple(map(jax.typeof, arrays))
         if key not in known:
-            zero_results: list[Any] = []
+            rebuilds = []
 
             def of_arrays(*tracers: Any) -> list[Any]:
-                zero_results[:], results = _apart(backward.call_wrapped(*_joined(zeros, tracers)))
+                results, rebuild_results = _apart(backward.call_wrapped(*rebuild(tracers)))
+                rebuilds.append(rebuild_results)
                 return results
 
-            known[key] = jax.make_jaxpr(of_arrays)(*arrays), zero_results
-        jaxpr, zero_results = known[key]
-        return _joined(zero_results, jaxpr_as_fun(jaxpr)(*arrays))
+            known[key] = jax.make_jaxpr(of_arrays)(*arrays), rebuilds[0]
+        jaxpr, rebuild_results = known[key]
+        return rebuild_results(jaxpr_as_fun(jaxpr)(*arrays))
 
     return lu.wrap_init(replay, debug_info=backward.debug_info)
 
 
-def _apart(values: Any) -> tuple[list[Any], list[Any]]:
-    """JAX's symbolic zeros, with None in the place of each array, and the arrays."""
-    zeros = [value if isinstance(value, _ZEROS) else None for value in values]
-    return zeros, [value for value in values if not isinstance(value, _ZEROS)]
+def _apart(tree: Any) -> tuple[list[Any], _Rebuild]:
+    """The arrays among JAX's symbolic zeros, and how to put others in their places."""
+    leaves, structure = jax.tree.flatten(tree, is_leaf=_is_zero)
+    zeros = [leaf if _is_zero(leaf) else None for leaf in leaves]
+
+    def rebuild(arrays: Sequence[Any]) -> Any:
+        remaining = iter(arrays)
+        return jax.tree.unflatten(structure, [next(remaining) if z is None else z for z in zeros])
+
+    return [leaf for leaf in leaves if not _is_zero(leaf)], rebuild
 
 
-def _joined(zeros: list[Any], arrays: Any) -> list[Any]:
-    remaining = iter(arrays)
-    return [next(remaining) if zero is None else zero for zero in zeros]
+def _is_zero(value: object) -> bool:
+    return isinstance(value, ad_util.SymbolicZero | ad_util.Zero)

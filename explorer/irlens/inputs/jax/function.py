@@ -132,7 +132,10 @@ def _module_text(traced: Call, lowered: Any) -> str:
         block = main.regions[0].blocks[0]
         # Effects such as debug printing add tokens that are not the user's arguments.
         if len(block.arguments) != len(traced.leaves.names):
-            raise InputError(f"{traced.name} has side effects or hidden arguments; remove them.")
+            raise InputError(
+                f"{traced.name} has side effects or hidden arguments, such as a tracer that it "
+                "or a custom rule closes over; remove them."
+            )
         for argument, label in zip(block.arguments, traced.leaves.names, strict=True):
             argument.set_location(ir.Location.name(label))
         _name_results(main, traced.returned.leaves.names)

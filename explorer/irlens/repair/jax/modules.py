@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import jax
@@ -76,7 +76,7 @@ class Modules:
                 if self._remedies is None:
                     outcome = searching.repair(self.closed, search, given, inputs)
                     if outcome.verdict != "holds":
-                        why = [*outcome.remaining, *outcome.unchecked][0]
+                        why = _why_not(outcome, has_inputs=bool(inputs))
                         return why if outcome.was_disturbed else self._keep(platform, why)
                     self.adopt(outcome)
                 if platform != "cpu":
@@ -93,3 +93,11 @@ class Modules:
         if self._key and isinstance(found, str):
             memory.remember(memory.key(self._search.compiler, self._key, platform), found)
         return found
+
+
+def _why_not(outcome: "Outcome", has_inputs: bool) -> Finding:
+    why = [*outcome.remaining, *outcome.unchecked][0]
+    if why in outcome.doubts and not has_inputs:
+        advice = "If generated inputs do not suit the function, give your own as inputs=."
+        return replace(why, message=f"{why.message} {advice}")
+    return why

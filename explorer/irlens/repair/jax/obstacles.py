@@ -28,6 +28,8 @@ def around(jaxpr: Any) -> Finding | None:
     mesh = jax.sharding.get_abstract_mesh()
     if mesh.manual_axes or mesh.explicit_axes:
         return _obstacle("It is called inside shard_map or pmap, or with explicit sharding", None)
+    if not all(isinstance(size, int) for type_ in jaxpr.in_avals for size in type_.shape):
+        return _obstacle("Its arguments have symbolic shapes", None)
     if jaxpr.effects:
         name, frame = _innermost(jaxpr, lambda equation: bool(equation.effects))
         return _obstacle(f"It holds {name}, which acts outside the function", frame)
