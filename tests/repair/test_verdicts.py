@@ -259,3 +259,11 @@ def test_a_generated_input_on_which_the_program_never_ends_is_left_out():
     assert (
         "nothing on negative inputs, on which the program itself does not end" in verified.covered
     )
+
+
+@pytest.mark.slow
+def test_an_error_that_a_repair_found_on_inputs_is_known_to_the_next():
+    trace = traced(late_atanh, X)
+    for repair in (trace.repair(inputs=[(X + 99,)]), trace.repair()):
+        assert [change.finding.op for change in repair.changes] == ["chlo.atanh"]
+        assert repair.trace.verify().verdict == "holds"

@@ -1,5 +1,6 @@
 """The errors that running has shown of one trace, which no later, luckier run makes untrue."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -23,11 +24,14 @@ class Evidence:
     def restore(self, saved: "Verification | None") -> None:
         self.saved = _faults(saved.findings) if saved else []
 
+    def note_witnesses(self, findings: list[Finding], given: Sequence[Sample]) -> None:
+        errors = _faults(findings)
+        self._witnesses += (s for s in given if any(_is_on(s, error) for error in errors))
+
     def with_verification(self, done: "Verification", is_usual: bool) -> "Verification":
         """The same with the saved errors that it lacks."""
-        errors = _faults(done.findings)
-        self._errors += errors
-        self._witnesses += (s for s in done.given if any(_is_on(s, error) for error in errors))
+        self._errors += _faults(done.findings)
+        self.note_witnesses(done.findings, done.given)
         self._latest = [s for s in done.given if any(_is_on(s, one) for one in done.findings)]
         if is_usual and not any(finding.kind == "not-checked" for finding in done.findings):
             self._usual = done

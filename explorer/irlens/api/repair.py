@@ -19,6 +19,7 @@ from irlens.repair import loops, repairing
 from irlens.repair.attempt import Attempt, Demands
 from irlens.repair.costs import Costs
 from irlens.repair.settings import Settings
+from irlens.workers import limits
 
 if TYPE_CHECKING:
     from irlens.api.trace import Trace
@@ -80,6 +81,7 @@ class Repair:
             )
         run.compiler.require()
         demands = Demands(arguments.for_inputs(run, settings.inputs), known.witnesses)
+        limits.report("Compiling")
         first = Attempt(run, (), demands)
         if not settings.inputs and (usual := known.usual_if_enough()):
             first.verification = usual
@@ -88,6 +90,7 @@ class Repair:
         found = [*outcome.faults, *(made.fault for made in outcome.made)]
         if outcome.is_complete and first.original is outcome.last.original:
             found += first.faults
+        known.note_witnesses(found, demands.inputs)
         self._seen = {*found, *trace._known()}
         forgotten = evidence.lacking(known.saved, found)
 
@@ -172,12 +175,16 @@ class Repair:
 
     def _in_python(self) -> str:
         bound = self._settings.max_steps
-        call = f"trace.repair({f'max_steps={bound}' if bound else ''})"
+        given = [f"max_steps={bound}"] if bound else []
+        call = f"trace.repair({''.join(given)})"
         lines = {
             f"repair = {call}": "this result, at once; trace is the one on show",
             "repair.trace": "the changed module and pipeline, in an explorer",
         }
-        if self._has_function:
+        if not self._outcome.is_complete:
+            longer = [*given, f"seconds={self._settings.seconds * 10 or 100:g}"]
+            lines = {f"repair = trace.repair({', '.join(longer)})": "again, with more time"}
+        elif self._has_function:
             whose = "JAX's own derivative" if self.by == "jax" else "the result"
             lines["repair.function"] = f"{whose} as a jittable function"
         elif not self.remaining:

@@ -17,6 +17,9 @@ from irlens.workers import limits
 _QUIET_SECONDS = 0.3
 _TICK_SECONDS = 1
 _BAR_CELLS = 16
+_ON_ONE_LINE = (
+    'class="mathjax_ignore" style="white-space: nowrap; overflow: hidden; text-overflow: ellipsis"'
+)
 
 
 @contextmanager
@@ -49,8 +52,9 @@ class _Line:
         self._lock, self._ended = threading.Lock(), threading.Event()
 
     def tell(self, activity: str) -> None:
+        begins_a_bar = self._budget < math.inf and not self._activity
         self._activity = activity
-        if time.monotonic() - self._told >= _QUIET_SECONDS:
+        if begins_a_bar or time.monotonic() - self._told >= _QUIET_SECONDS:
             self._show()
 
     def tick(self) -> None:
@@ -75,7 +79,7 @@ class _Line:
                 share = spent / self._budget if self._budget else 1
                 text = f"{spent:.0f} s of at most {self._budget:g}: {text}"
                 bar = f'<progress value="{share:.3f}"></progress>'
-                rich["text/html"] = f'<span class="mathjax_ignore">{bar} {html.escape(text)}</span>'
+                rich["text/html"] = f"<div {_ON_ONE_LINE}>{bar} {html.escape(text)}</div>"
                 text = f"[{'#' * round(share * _BAR_CELLS):.<{_BAR_CELLS}}] {text}"
             self._write(text, {"text/plain": text, **rich})
 

@@ -25,14 +25,16 @@ def repair(options: Namespace) -> int:
     chosen = settings.checked(options.max_steps, None, options.seconds)
     with waiting.progress(chosen.seconds):
         done = open_trace(options.input, options).repair(chosen.max_steps, None, chosen.seconds)
-        said = json.dumps(done._as_json(), indent=2) if options.json else repr(done)
+        is_cut_short = not (done.remaining or done._outcome.is_complete)
+        failure = {"error": done._verdict()} if is_cut_short else {}
+        said = json.dumps(done._as_json() | failure, indent=2) if options.json else repr(done)
     if output:
         remarks = [done._verdict(), *(f"{change.what}." for change in done.changes)]
         saving.write(output, lit.with_header(done.trace._run, remarks))
     print(said)
     if output and not options.json:
         print(inert("\n".join(["", *_how_to_use(done, output)])))
-    return 1 if done.remaining else 0 if done._outcome.is_complete else 2
+    return 2 if is_cut_short else int(bool(done.remaining))
 
 
 def _how_to_use(done: Repair, output: Path) -> list[str]:

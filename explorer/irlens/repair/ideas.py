@@ -25,14 +25,18 @@ def for_fault(now: Attempt, fault: Finding, max_steps: int | None) -> Iterator[R
 
         if traced and traced.replay:
             yield from choosing.remedies(now, fault, traced.replay)
-            yield from filter(None, [precautions.of(now.original, now.grafts).remedy])
+            if (every := precautions.of(now.original, now.grafts).remedy) and every.grafts:
+                yield every
         else:
             yield from splicing.remedies(now, fault)
 
 
 def why_not(now: Attempt, fault: Finding, failures: list[str], max_steps: int | None) -> str:
-    """Sentences, to follow the fault's message."""
-    if failures:
+    """Sentences, to follow the fault's message. They are few if they are for a warning."""
+    is_brief = now.demands.is_jax_enough
+    if failures and is_brief:
+        sentences = [f"Not repaired. Tried first: {failures[0]}."]
+    elif failures:
         sentences = [f"Not repaired. Tried: {'; '.join(failures)}."]
     elif not now.run.began:
         sentences = ["Not repaired: the compiler cannot read the input."]
@@ -45,7 +49,7 @@ def why_not(now: Attempt, fault: Finding, failures: list[str], max_steps: int | 
             "If you know the most iterations that this loop can take, give that as max_steps "
             "(--max-steps)."
         )
-    if _works_in_forward_mode(now):
+    if not is_brief and _works_in_forward_mode(now):
         sentences.append('Forward mode works: with ad="forward", verify finds no error.')
     return " ".join(sentences)
 

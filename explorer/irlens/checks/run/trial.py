@@ -75,7 +75,7 @@ class Trial:
         kept: list[Sample] = []
         patience = math.inf
         for sample in self.samples:
-            limits.report(f"Trying whether the program ends on {sample.label}")
+            limits.report(f"Running stage 0 on {sample.label}, to see that it ends")
             seconds, began = self.seconds(sample), time.monotonic()
             try:
                 limit = seconds if sample.is_given else min(seconds, patience)

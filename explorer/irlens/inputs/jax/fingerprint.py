@@ -34,7 +34,7 @@ def of(call: Call, jaxpr: Any) -> Fingerprint:
 
         added = calling.seeds(variant, jaxpr.out_avals)
         shapes = [shape_of(array) for array in (*jaxpr.in_avals, *added)]
-        unnamed = replace(variant, function=whole, platform="cpu")
+        unnamed = replace(variant, function=whole)
         return str(unnamed.lowered(unnamed.staged(whole, [constants, *shapes])).as_text())
 
     for variant in (call, replace(call, mode="forward", cotangents=None)):

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 _MOST_PROGRAMS = 32
 _lock = threading.Lock()
 _programs: dict[object, Modules] = {}
-"""Those that this process met last, whichever function met them."""
+"""Those that this process met last."""
 
 
 class Derivative:
@@ -39,6 +39,9 @@ class Derivative:
         """With a `failure`, Enzyme's derivative is known to be no good, and JAX's is taken."""
         self._asked, self._search, self._failure = asked, search, failure
         self._warned: set[object] = set()
+        code = getattr(asked.function, "__code__", None)
+        self._origin = (code, code.co_filename) if code else asked.name
+        """The same for each closure of one piece of code."""
 
     def __call__(
         self, args: Sequence[Any], kwargs: Mapping[str, Any], tangents: Sequence[Any] = ()
@@ -77,9 +80,8 @@ class Derivative:
         if why := self._failure or obstacles.around(jaxpr):
             return self._by_jax(replayed, added, why)
         added = _seeds(call, jaxpr, added)
-        function = self._asked.function
         try:
-            closed, arrays = closing.closed(call, jaxpr, getattr(function, "__code__", call.name))
+            closed, arrays = closing.closed(call, jaxpr, self._origin)
             with jax.core.eval_context():
                 found = fingerprint.of(*closed)
         except Exception as error:  # noqa: BLE001 (such as a rule that closes over a tracer)
@@ -128,7 +130,7 @@ class Derivative:
             inputs.hexdigest(),
         )
         key = memory.key(search.compiler, *question)
-        place = key, search.settings.seconds, memory.folder()
+        place = key, self._origin, search.settings.seconds, memory.folder()
         with _lock:
             _programs[place] = modules = _programs.pop(place, None) or Modules(closed, search, key)
             while len(_programs) > _MOST_PROGRAMS:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import jax
 
 from irlens.engine.compiler import Compiler
-from irlens.inputs.jax import calling
+from irlens.inputs.jax import calling, fingerprint
 from irlens.inputs.jax.closing import Closed
 from irlens.model.errors import EngineError, InputError
 from irlens.model.finding import Finding
@@ -52,8 +52,7 @@ class Modules:
     ) -> str | Finding:
         """`to_try` gives the arguments of the call, and the user's inputs."""
         if platform not in self._found:
-            key = memory.key(self._search.compiler, self._key, platform)
-            if found := self._key and memory.recall(key):
+            if found := self._key and memory.recall(self._key_on(platform)):
                 self._found[platform] = found
             else:
                 with jax.core.eval_context():  # JAX is tracing or lowering the user's code
@@ -88,10 +87,20 @@ class Modules:
                 return Finding("not-checked", "note", str(error))
         return self._found[platform]
 
+    def _key_on(self, platform: str) -> str:
+        """A function may have a branch that is lowered for one platform alone."""
+        lowering = None
+        if platform != "cpu":
+            with jax.core.eval_context(), self._as_now():
+                lowering = fingerprint.of(
+                    replace(self.closed.call, platform=platform), self.closed.jaxpr
+                )
+        return memory.key(self._search.compiler, self._key, platform, lowering)
+
     def _keep(self, platform: str, found: str | Finding) -> str | Finding:
         self._found[platform] = found
         if self._key and isinstance(found, str):
-            memory.remember(memory.key(self._search.compiler, self._key, platform), found)
+            memory.remember(self._key_on(platform), found)
         return found
 
 

@@ -28,6 +28,7 @@ def repair(
     closed: Closed, search: Search, given: Arrays, inputs: list[Arrays]
 ) -> repairing.Outcome:
     began = time.monotonic()
+    limits.report(f"Compiling {closed.call.name} with Enzyme")
     run = _started(closed, search, "cpu", given)
     tensors = [parameter.tensor for parameter in arguments.parameters(run.stages[0])]
     own = [
@@ -48,6 +49,8 @@ def ported(
     """No device of that platform is opened, so what is special to it is only compiled."""
     run = _started(closed, search, platform, [])
     attempt = Attempt(run, remedies, Demands(is_jax_enough=True))
+    if attempt.calls_back:
+        raise Refused(f"As it is lowered for {platform}, it calls back into Python.")
     faults = [fault for fault in attempt.compile_errors if fault.kind != "not-compilable"]
     if not faults and "stablehlo.custom_call" not in attempt.run.stages[-1].counts:
         faults = attempt.faults
