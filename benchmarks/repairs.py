@@ -1,6 +1,6 @@
 """How many programs that fail does `repair` get right?  Usage: repairs.py [NAME or FAMILY ...]
 
-Each is repaired on one input. It counts if `repair.function` then equals `jax.grad` on five others.
+Each is repaired on one input. It counts if Enzyme's gradient then equals JAX's on five others.
 """
 
 import sys
@@ -22,15 +22,14 @@ def outcome(name: str) -> tuple[str, str]:
     random = np.random.default_rng(0)
     repair = irlens.trace(loss, inputs(random), ad="reverse").repair()
     changes = "; ".join(change.what for change in repair.changes)
-    if repair.remaining:
-        return "left", f"{changes} | {repair.remaining[0].message}"
+    if repair.by != "enzyme":
+        return "left", f"{changes} | {[*repair.remaining, *repair.unchecked][0].message}"
     ours, theirs = jax.jit(repair.function), jax.jit(jax.grad(loss))
     for x in (inputs(random) for _ in range(5)):
         expected = theirs(x)
         if not np.allclose(ours(x), expected, rtol=1e-3, atol=1e-4 * np.abs(expected).max()):
             return "differs", f"{changes} | {x} gives {ours(x)}, not {expected}"
-    unchecked = "".join(f" | {note.message}" for note in repair.unchecked)
-    return "repaired" if changes else "no fault", changes + unchecked
+    return "repaired" if changes else "no fault", changes
 
 
 def main(chosen: list[str]) -> None:

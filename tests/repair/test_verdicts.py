@@ -194,7 +194,8 @@ def test_a_callback_hides_no_rule_and_kills_no_process(name):
     repair = trace.repair()
     assert repair.by == "jax" and repair.verdict != "holds"
     for function in (repair.function, irlens.grad(loss)):
-        with pytest.warns(UserWarning, match="calls back into Python"):
+        line = "" if function is repair.function else r".*\(test_verdicts.py:\d+\)"
+        with pytest.warns(UserWarning, match=f"calls back into Python{line}"):
             assert_same(function(X + 6), jax.grad(loss)(X + 6))
 
 

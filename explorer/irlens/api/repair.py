@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal
 
-from irlens.api import evidence, waiting
+from irlens.api import waiting
 from irlens.api.diff import Diff
 from irlens.execute import arguments
 from irlens.model.errors import InputError
@@ -15,7 +15,7 @@ from irlens.record.lazy import lazy
 from irlens.record.run import Run
 from irlens.render import html
 from irlens.render.words import plural
-from irlens.repair import loops, repairing
+from irlens.repair import evidence, loops, repairing
 from irlens.repair.attempt import Attempt, Demands
 from irlens.repair.costs import Costs
 from irlens.repair.settings import Settings

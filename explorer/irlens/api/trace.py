@@ -11,7 +11,6 @@ from irlens.api import listings, waiting
 from irlens.api.activity import Activity, explain
 from irlens.api.after_xla import Collective, XlaStages
 from irlens.api.diff import Diff
-from irlens.api.evidence import Evidence
 from irlens.api.experiments import Experiments
 from irlens.api.op import Op
 from irlens.api.stage import Stage
@@ -30,6 +29,7 @@ from irlens.record.run import Run
 from irlens.record.stage import StageRecord
 from irlens.render.words import plural
 from irlens.repair import settings
+from irlens.repair.evidence import Evidence
 
 if TYPE_CHECKING:
     from irlens.api.blame import Blame

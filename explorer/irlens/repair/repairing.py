@@ -117,20 +117,21 @@ def _take_precautions(outcome: Outcome, max_steps: int | None) -> None:
     if wanted.remedy is None:
         return
     limits.report(f"Taking the precaution to {wanted.remedy.what}")
-    guarded = Outcome(outcome.last.plus(wanted.remedy), [], list(outcome.made))
-    if guarded.last.ends_like(outcome.last):
-        outcome.precautions = precautions.Precautions(doubts=wanted.doubts)
-        return
-    _remove_faults(guarded, max_steps)
-    if guarded.faults:
-        message = (
-            f"Inputs that were not tried need the precaution to {wanted.remedy.what}. "
-            f"Then it has {_in_brief(guarded.faults[0])}."
-        )
-        doubt = Finding("not-checked", "note", message, source=guarded.faults[0].source)
-        outcome.precautions = precautions.Precautions(doubts=(doubt, *wanted.doubts))
-    else:
-        outcome.last, outcome.made = guarded.last, guarded.made
+    try:
+        guarded = Outcome(outcome.last.plus(wanted.remedy), [], list(outcome.made))
+        if guarded.last.ends_like(outcome.last):
+            outcome.precautions = precautions.Precautions(doubts=wanted.doubts)
+            return
+        _remove_faults(guarded, max_steps)
+        if not guarded.faults:
+            outcome.last, outcome.made = guarded.last, guarded.made
+            return
+        why, source = f"Then it has {_in_brief(guarded.faults[0])}.", guarded.faults[0].source
+    except (EngineError, InputError) as error:
+        why, source = str(error), None
+    message = f"Inputs that were not tried need the precaution to {wanted.remedy.what}. {why}"
+    doubt = Finding("not-checked", "note", message, source=source)
+    outcome.precautions = precautions.Precautions(doubts=(doubt, *wanted.doubts))
 
 
 def _remove_faults(outcome: Outcome, max_steps: int | None) -> None:

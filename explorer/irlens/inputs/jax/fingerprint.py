@@ -9,8 +9,9 @@ import numpy as np
 from jax._src import core
 
 from irlens.engine import runtimes
-from irlens.inputs.jax import calling
+from irlens.inputs.jax import calling, source_lines
 from irlens.inputs.jax.calling import Call
+from irlens.model.table import Frame
 
 
 class Fingerprint(NamedTuple):
@@ -18,6 +19,7 @@ class Fingerprint(NamedTuple):
     """None if JAX has no derivative in either mode, so that its custom rules cannot be seen."""
     calls_back: bool = False
     """Whether the function or one of its rules calls Python while it runs."""
+    callback_line: Frame | None = None
 
 
 def of(call: Call, jaxpr: Any) -> Fingerprint:
@@ -25,7 +27,7 @@ def of(call: Call, jaxpr: Any) -> Fingerprint:
     # The constants go round the text, which would spell each of their bytes out.
     constants = list(map(jax.numpy.asarray, jaxpr.consts))
 
-    def lowered(variant: Call) -> str:
+    def lowered(variant: Call) -> Any:
         def whole(consts: list[Any], *arrays: Any) -> Any:
             def body(*primals: Any) -> list[Any]:
                 return list(core.eval_jaxpr(jaxpr.jaxpr, consts, *primals))
@@ -35,18 +37,21 @@ def of(call: Call, jaxpr: Any) -> Fingerprint:
         added = calling.seeds(variant, jaxpr.out_avals)
         shapes = [shape_of(array) for array in (*jaxpr.in_avals, *added)]
         unnamed = replace(variant, function=whole)
-        return str(unnamed.lowered(unnamed.staged(whole, [constants, *shapes])).as_text())
+        return unnamed.lowered(unnamed.staged(whole, [constants, *shapes]))
 
     for variant in (call, replace(call, mode="forward", cotangents=None)):
         try:
             with calling.as_now()():
-                text = lowered(variant)
+                module = lowered(variant)
         except (TypeError, ValueError, NotImplementedError):
             continue
+        text = module.as_text()
         digest = hashlib.sha256(f"{call.mode} {call.active} {call.returned.aux} {text}".encode())
         for constant in constants:
             digest.update(bytes_of(constant))
-        return Fingerprint(digest.hexdigest(), runtimes.calls_back(text))
+        if not runtimes.calls_back(text):
+            return Fingerprint(digest.hexdigest())
+        return Fingerprint(digest.hexdigest(), True, source_lines.of_a_callback(module))
     return Fingerprint(None)
 
 

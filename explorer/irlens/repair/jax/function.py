@@ -88,7 +88,7 @@ class Derivative:
             return self._by_jax(replayed, added, obstacles.untraceable(error))
         operands = [*arrays, *added]
         if found.calls_back:
-            return self._by_jax(replayed, added, obstacles.callback(closed.call, operands))
+            return self._by_jax(replayed, added, obstacles.callback(found.callback_line))
         modules = self._modules(closed, found.digest)
         made = modules.on(
             embedding.platform(), lambda: self._arrays_to_try(closed, operands, names)

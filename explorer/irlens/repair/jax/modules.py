@@ -10,10 +10,11 @@ import jax
 from irlens.engine.compiler import Compiler
 from irlens.inputs.jax import calling, fingerprint
 from irlens.inputs.jax.closing import Closed
-from irlens.model.errors import EngineError, InputError
+from irlens.model.errors import Cancelled
 from irlens.model.finding import Finding
 from irlens.repair import memory
 from irlens.repair.settings import Settings
+from irlens.workers import job
 
 if TYPE_CHECKING:
     from irlens.repair.remedy import Remedy
@@ -79,12 +80,12 @@ class Modules:
                         return why if outcome.was_disturbed else self._keep(platform, why)
                     self.adopt(outcome)
                 if platform != "cpu":
-                    self._keep(
-                        platform,
-                        searching.ported(self.closed, search, self._remedies or (), platform),
-                    )
-            except (EngineError, InputError) as error:
-                return Finding("not-checked", "note", str(error))
+                    remedies = self._remedies or ()
+                    self._keep(platform, searching.ported(self.closed, search, remedies, platform))
+            except Cancelled:
+                raise
+            except Exception as error:  # noqa: BLE001 (even a bug of ours must not end a training run)
+                return Finding("not-checked", "note", job.explain(error))
         return self._found[platform]
 
     def _key_on(self, platform: str) -> str:

@@ -2,13 +2,11 @@
 
 import inspect
 import warnings
-from collections.abc import Callable, Sequence
-from pathlib import PurePath
 from typing import Any
 
 import jax
 
-from irlens.inputs.jax import equations, static_arguments
+from irlens.inputs.jax import equations, source_lines, static_arguments
 from irlens.inputs.jax.calling import Call
 from irlens.model import frames
 from irlens.model.finding import Finding, inert
@@ -30,19 +28,15 @@ def around(jaxpr: Any) -> Finding | None:
         return _obstacle("It is called inside shard_map or pmap, or with explicit sharding", None)
     if not all(isinstance(size, int) for type_ in jaxpr.in_avals for size in type_.shape):
         return _obstacle("Its arguments have symbolic shapes", None)
-    if jaxpr.effects:
-        name, frame = _innermost(jaxpr, lambda equation: bool(equation.effects))
-        return _obstacle(f"It holds {name}, which acts outside the function", frame)
+    for outer in (equation for equation in jaxpr.eqns if equation.effects):
+        inside = equations.inside(outer, equations.line_of(outer, None))
+        *_, (inner, frame) = (pair for pair in inside if pair[0].effects)
+        return _obstacle(f"It holds {inner.primitive.name}, which acts outside the function", frame)
     return None
 
 
-def callback(call: Call, arrays: Sequence[Any]) -> Finding:
-    """For a call whose derivative is known to hold one."""
-    jaxpr = jax.make_jaxpr(
-        lambda *given: (call.flat(*given[: len(call.leaves.arrays)]), call.by_jax(*given))
-    )(*arrays)
-    _, frame = _innermost(jaxpr, lambda equation: "callback" in equation.primitive.name)
-    return _obstacle("It calls back into Python, which Enzyme's module cannot do", frame)
+def callback(line: Frame | None) -> Finding:
+    return _obstacle("It calls back into Python, which Enzyme's module cannot do", line)
 
 
 def untraceable(error: Exception) -> Finding:
@@ -51,16 +45,8 @@ def untraceable(error: Exception) -> Finding:
     return _obstacle(what, static_arguments.raised_at(error))
 
 
-def _innermost(jaxpr: Any, is_wanted: Callable[[Any], bool]) -> tuple[str, Frame | None]:
-    every = (
-        pair for one in jaxpr.eqns for pair in equations.inside(one, equations.line_of(one, None))
-    )
-    found = [(one.primitive.name, frame) for one, frame in every if is_wanted(one)]
-    return found[-1] if found else ("an op", None)
-
-
 def _obstacle(what: str, frame: Frame | None) -> Finding:
     if frame is None:
         return Finding("not-checked", "note", f"{what}.")
-    message = f"{what} ({PurePath(frame.file).name}:{frame.line})."
+    message = f"{what} ({source_lines.label(frame.file)}:{frame.line})."
     return Finding("not-checked", "note", message, source=f"{frame.file}:{frame.line}")
