@@ -129,7 +129,10 @@ def test_guide(name, tmp_path):
     notebook = nbformat.read(tmp_path / name, 4)
     assert not any(cell.get("outputs") for cell in notebook.cells)
     notebook.cells.append(nbformat.v4.new_code_cell(FINISH))
-    nbclient.execute(notebook, cwd=str(tmp_path), timeout=600, store_widget_state=False)
+    # The kernel flushes what a cell prints on a timer, so its text may come in several pieces.
+    nbclient.execute(
+        notebook, cwd=str(tmp_path), timeout=600, store_widget_state=False, coalesce_streams=True
+    )
 
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     assert any("application/vnd.jupyter.widget-view+json" in o.get("data", {}) for o in outputs)
