@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from irlens.api.entry import trace
+from irlens.repair.settings import Inputs
 
 __all__ = ["assert_gradient"]
 
@@ -13,7 +14,7 @@ def assert_gradient(
     *args: Any,
     argnums: int | Sequence[int] = 0,
     has_aux: bool = False,
-    inputs: Sequence[Sequence[Any]] | None = None,
+    inputs: Inputs = None,
 ) -> None:
     """Raise AssertionError, with the findings, unless Enzyme's own gradient of `f` verifies.
 

@@ -11,8 +11,7 @@ from irlens.model.errors import InputError
 from irlens.repair import settings
 from irlens.repair.jax.function import Derivative, as_function
 from irlens.repair.jax.modules import Search
-
-Inputs = Sequence[Sequence[Any]] | None
+from irlens.repair.settings import Inputs
 
 
 def grad(

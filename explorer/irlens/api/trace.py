@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Union
 
@@ -30,6 +30,7 @@ from irlens.record.stage import StageRecord
 from irlens.render.words import plural
 from irlens.repair import settings
 from irlens.repair.evidence import Evidence
+from irlens.repair.settings import Inputs
 
 if TYPE_CHECKING:
     from irlens.api.blame import Blame
@@ -42,7 +43,6 @@ if TYPE_CHECKING:
     from irlens.search.investigation import Investigation
 
 Fault = Union[Finding, "Symptom", Callable[["Trace"], object], str, None]
-Inputs = Sequence[Sequence[Any]] | None
 
 _LANDMARKS = ("before_ad", "after_ad", "final")
 
@@ -188,8 +188,9 @@ class Trace:
         """Remove each fault in turn by the smallest change that does it, and verify the result.
 
         `max_steps` bounds a loop whose trip count is known only at run time. `inputs` are as for
-        `verify`. It stops after `seconds`. A second call gives the same Repair, unless these
-        differ, the first was cut short, or `verify` has shown another error.
+        `verify`. It stops after `seconds`. A second call gives the same Repair, unless
+        `max_steps` differs, either has `inputs`, the first was cut short, or `verify` has shown
+        another error.
         """
         from irlens.api.repair import Repair
 

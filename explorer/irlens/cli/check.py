@@ -74,9 +74,8 @@ def check(options: Namespace) -> int:
         rows = [{**finding.as_json(), "file": file} for file, finding in found]
         problems = [*unread, *(_skipped_note(one).message for one in skipped if one.is_unreadable)]
         more = {"verdict": _verdict(done.values(), bool(problems))} if verifies else {}
-        problems += ["Nothing could be run."] * (
-            ran_nothing and not counts["error"] and not problems
-        )
+        if ran_nothing and not (counts["error"] or problems):
+            problems.append("Nothing could be run.")
         more |= {"error": "\n".join(problems)} if problems else {}
         print(json.dumps({"findings": rows, "groups": _groups(found), **more}, indent=2))
     else:

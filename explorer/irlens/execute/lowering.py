@@ -26,9 +26,8 @@ def lower(
     differentiates = bool(wraps) or not names.isdisjoint(ad_ops.MODES)
     passes = [lowerings.BEFORE_LOOPS] if differentiates and "stablehlo.while" in names else []
     if differentiates and not passes and names >= {ad_ops.IGNORE, "func.call"}:
-        passes.append(
-            "inline"
-        )  # Enzyme takes that op for an access to memory, which no call may have
+        # Enzyme takes that op for an access to memory, which no call may have.
+        passes.append("inline")
     passes += [f"{wrap},{lowerings.AFTER_AD}" for wrap in wraps]
     if not wraps and (needed := lowerings.needed(names)):
         passes.append(needed)

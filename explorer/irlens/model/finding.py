@@ -8,7 +8,7 @@ from typing import Any, Literal
 Severity = Literal["error", "warning", "note"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
 
-Cause = Literal["killed", "batching", "no-module", "primal", "also-in-jax", "unproven"]
+Cause = Literal["killed", "batching", "no-module", "primal", "also-in-jax"]
 """What code has to tell apart within one kind of finding, and must not read from its message."""
 
 Verdict = Literal["holds", "fails", "unknown"]

@@ -41,10 +41,6 @@ class Rule(NamedTuple):
     library_frame: Frame | None = None
     """The line that calls it, if that is in a library which the user's line calls."""
 
-    @property
-    def in_words(self) -> str:
-        return f"the {self.kind} of {self.function}" if self.function else f"the {self.kind}"
-
 
 class Compilation(NamedTuple):
     """What Enzyme-JAX hands to its compiler."""

@@ -7,6 +7,9 @@ from irlens.model.errors import InputError
 
 SECONDS = 100
 
+Inputs = Sequence[Sequence[Any]] | None
+"""As the user gives them: argument tuples to verify on."""
+
 
 class Settings(NamedTuple):
     max_steps: int | None

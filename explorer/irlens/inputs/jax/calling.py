@@ -67,6 +67,11 @@ class Call:
     def name(self) -> str:
         return name_of(self.function)
 
+    @property
+    def varied(self) -> list[bool]:
+        """For each leaf, whether it is differentiated by."""
+        return [leaf in self.active for leaf in range(len(self.leaves.arrays))]
+
     def flat(self, *arrays: Any) -> list[Any]:
         """From the leaves of the arguments to those of the result, and then of aux."""
         if self.body:

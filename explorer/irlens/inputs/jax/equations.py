@@ -28,8 +28,6 @@ class Equation(NamedTuple):
     """The user's line that it comes from."""
     varied: list[bool]
     """For each operand, whether it may depend on an argument that varies."""
-    outer: tuple[Any, ...]
-    """The equations that hold it, outermost first."""
 
     def run(self, *operands: Any) -> list[Any]:
         equation = self.equation
@@ -59,13 +57,13 @@ def replaced(jaxpr: Any, varied: Sequence[bool], by: Replacer, obeys_stops: bool
 
     Unless it `obeys_stops`, a derivative passes through `stop_gradient`, as it does in Enzyme.
     """
-    return _Walk(by, obeys_stops).within(jaxpr, varied, None, ())
+    return _Walk(by, obeys_stops).within(jaxpr, varied, None)
 
 
-def find(jaxpr: Any, varied: Sequence[bool], obeys_stops: bool = False) -> list[Equation]:
+def find(jaxpr: Any, varied: Sequence[bool]) -> list[Equation]:
     """Those that `replaced` asks about, each before the ones inside it."""
     found: list[Equation] = []
-    replaced(jaxpr, varied, found.append, obeys_stops)
+    replaced(jaxpr, varied, found.append)
     return found
 
 
@@ -109,15 +107,13 @@ class _Walk:
         self._by, self._obeys_stops = by, obeys_stops
         self._known: dict[tuple[int, tuple[bool, ...]], set[Any]] = {}
 
-    def within(
-        self, held: Any, varied: Sequence[bool], caller: Frame | None, outer: tuple[Any, ...]
-    ) -> Any:
+    def within(self, held: Any, varied: Sequence[bool], caller: Frame | None) -> Any:
         """Any parameter of an equation. It is the same object if nothing in it was replaced."""
         if type(held) is tuple:  # the branches of a cond
-            items = tuple(self.within(item, varied, caller, outer) for item in held)
+            items = tuple(self.within(item, varied, caller) for item in held)
             return held if all(new is old for new, old in zip(items, held, strict=True)) else items
         if isinstance(held, ClosedJaxpr) and not isinstance(held, core.Jaxpr):  # one in newer JAX
-            inner = self.within(held.jaxpr, varied, caller, outer)
+            inner = self.within(held.jaxpr, varied, caller)
             return held if inner is held.jaxpr else held.replace(jaxpr=inner)
         if not isinstance(held, core.Jaxpr):
             return held
@@ -127,7 +123,7 @@ class _Walk:
         for equation in held.eqns:
             flags = _flags(equation.invars, varying)
             if any(flags) and not useful.isdisjoint(equation.outvars):
-                found = Equation(equation, line_of(equation, caller), flags, outer)
+                found = Equation(equation, line_of(equation, caller), flags)
                 equation = self._by(found) or self._with_inside_replaced(found)
             equations.append(equation)
         same = all(new is old for new, old in zip(equations, held.eqns, strict=True))
@@ -135,9 +131,9 @@ class _Walk:
 
     def _with_inside_replaced(self, found: Equation) -> Any:
         equation, old = found.equation, found.equation.params
-        flags, outer = self._handed_in(equation, found.varied), (*found.outer, equation)
+        flags = self._handed_in(equation, found.varied)
         new = {
-            name: value if name == "cond_jaxpr" else self.within(value, flags, found.frame, outer)
+            name: value if name == "cond_jaxpr" else self.within(value, flags, found.frame)
             for name, value in old.items()
         }
         same = all(new[name] is old[name] for name in old)

@@ -21,7 +21,6 @@ _Rebuild = Callable[[Sequence[Any]], Any]
 
 def frozen(traced: Call, jaxpr: Any) -> Any:
     """The same jaxpr, whose rules no longer run the user's Python."""
-    varied = [leaf in traced.active for leaf in range(len(traced.leaves.arrays))]
     has_rules = False
 
     def remembering(one: equations.Equation) -> Any:
@@ -37,7 +36,7 @@ def frozen(traced: Call, jaxpr: Any) -> Any:
             return equation
         return equation.replace(params={**equation.params, "bwd": _once(backward)})
 
-    jaxpr = equations.replaced(jaxpr, varied, remembering, obeys_stops=True)
+    jaxpr = equations.replaced(jaxpr, traced.varied, remembering, obeys_stops=True)
     if has_rules:
         with contextlib.suppress(Exception):  # whoever needs JAX's derivative will meet this too
             added = calling.seeds(traced, jaxpr.out_avals)

@@ -92,8 +92,7 @@ def _replay(traced: Call, jaxpr: Any, pipeline: Resolved, seconds: float | None)
         with as_now():
             return replace(program(other, pipeline, seconds), arguments=tuple(other.arrays()))
 
-    varied = [leaf in traced.active for leaf in range(len(traced.leaves.arrays))]
-    return Replay(jaxpr, varied, lower, in_forward_mode, as_now)
+    return Replay(jaxpr, traced.varied, lower, in_forward_mode, as_now)
 
 
 def _questions(traced: Call, jaxpr: Any, lowered: Any) -> TracedFunction:
@@ -111,7 +110,7 @@ def _questions(traced: Call, jaxpr: Any, lowered: Any) -> TracedFunction:
     outputs, aux = traced.returned.split(jaxpr.out_avals)
     primal = Primal(
         lambda: str(lowered.as_text(debug_info=True)),
-        [leaf in traced.active for leaf in range(len(traced.leaves.arrays))],
+        traced.varied,
         [*map(is_inexact, outputs), *[False] * len(aux)],
     )
     return TracedFunction(

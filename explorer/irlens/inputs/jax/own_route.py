@@ -10,9 +10,8 @@ from typing import Any
 
 import jax
 
-from irlens.inputs.jax import enzyme_jax, rules, source_lines
+from irlens.inputs.jax import enzyme_jax, rules, source_lines, static_arguments
 from irlens.inputs.jax.calling import Call, is_inexact, name_of
-from irlens.model import frames
 from irlens.model.errors import Refused
 from irlens.model.finding import Finding
 from irlens.model.program import Compilation, Program, Rule, TracedFunction, WholeCall
@@ -114,7 +113,7 @@ def _refusal(error: Exception, wrapped: Callable[..., Any]) -> Finding:
     else:
         kind = "pass-failure"
         message = f"Enzyme-JAX fails on this call, which plain JAX takes: {said[:240]}"
-    frame = frames.user_frame(Frame(entry.filename, entry.lineno or 0) for entry in stack)
+    frame = static_arguments.raised_at(error)
     if frame is None and (code := getattr(inspect.unwrap(wrapped), "__code__", None)):
         frame = Frame(code.co_filename, code.co_firstlineno)
     source = f"{frame.file}:{frame.line}" if frame else None

@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 
 import jax
 
+from irlens.checks.run.jax import dropped_rules
 from irlens.inputs.jax import equations, rules
 from irlens.inputs.jax.equations import Equation
 from irlens.model.errors import Refused
 from irlens.model.finding import Finding
 from irlens.model.program import Ad, Rule
 from irlens.pipeline import steps
-from irlens.record import sources
 from irlens.record.run import Run
 from irlens.repair.jax import sites
 from irlens.repair.remedy import PRICES, Remedy, Site, Way
@@ -123,9 +123,9 @@ def _remedy(wanted: list[Site]) -> Remedy:
 
 
 def _doubt(original: Run, rule: Rule, why: str) -> Finding:
-    source = sources.describe(original.stages[0], rule.frame) if rule.frame else None
+    words, source = dropped_rules.placed(original.stages[0], rule)
     message = (
-        f"Enzyme cannot be given {rule.in_words}{f' ({source.label})' if source else ''}: {why}. "
+        f"Enzyme cannot be given {words}: {why}. "
         "On inputs that were not tried, that may change the gradient."
     )
-    return Finding("not-checked", "note", message, source=source and str(source))
+    return Finding("not-checked", "note", message, source=source)

@@ -75,31 +75,28 @@ def grafted(one: Equation, way: Way) -> Any:
 
 def rules_left(replay: Replay, ways: Collection[Site]) -> set[Rule]:
     """Each `stop_gradient` or custom rule that lowering still drops, with grafts at these sites."""
-    left: set[Rule] = set()
-
-    def note(one: Equation) -> Any:
-        if site_of(one) in ways:
-            return one.equation
-        left.update(filter(None, [rules.rule_of(one.equation, one.frame)]))
-        return None
-
-    equations.replaced(replay.jaxpr, replay.varied, note, _obeys_stops(replay, ways))
-    return left
+    outside = _outside_grafts(replay, ways, _obeys_stops(replay, ways))
+    return {rule for one in outside if (rule := rules.rule_of(one.equation, one.frame))}
 
 
 def _obeys_stops(replay: Replay, ways: Collection[Site]) -> bool:
     """Whether Enzyme will obey each `stop_gradient` that JAX's derivative meets."""
-    loose = []
+    outside = _outside_grafts(replay, ways, obeys_stops=True)
+    return all(one.equation.primitive.name != "stop_gradient" for one in outside)
+
+
+def _outside_grafts(replay: Replay, ways: Collection[Site], obeys_stops: bool) -> list[Equation]:
+    """The equations that Enzyme still differentiates by its own rules."""
+    found = []
 
     def note(one: Equation) -> Any:
-        if (site := site_of(one)) in ways:
+        if site_of(one) in ways:
             return one.equation
-        if site.primitive == "stop_gradient":
-            loose.append(site)
+        found.append(one)
         return None
 
-    equations.replaced(replay.jaxpr, replay.varied, note, obeys_stops=True)
-    return not loose
+    equations.replaced(replay.jaxpr, replay.varied, note, obeys_stops)
+    return found
 
 
 def _function_of(equation: Any) -> Any:

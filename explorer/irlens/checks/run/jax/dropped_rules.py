@@ -78,11 +78,17 @@ def report(played: Round, lost: list[Rule], difference: Difference) -> list[Find
 
 
 def finding(stage: StageRecord, rule: Rule, ending: str) -> Finding:
-    source = sources.describe(stage, rule.frame) if rule.frame else None
-    where = f" ({source.label})" if source else ""
-    message = f"Lowering drops {rule.in_words}{where}, so Enzyme never sees it{ending}"
+    words, source = placed(stage, rule)
+    message = f"Lowering drops {words}, so Enzyme never sees it{ending}"
     message += blame.in_library(rule.library_frame)
-    return Finding("dropped-rule", "error", message, stage=0, source=source and str(source))
+    return Finding("dropped-rule", "error", message, stage=0, source=source)
+
+
+def placed(stage: StageRecord, rule: Rule) -> tuple[str, str | None]:
+    """A rule in words, such as "the stop_gradient (model.py:2)", and its `file:line`."""
+    what = f"the {rule.kind} of {rule.function}" if rule.function else f"the {rule.kind}"
+    source = sources.describe(stage, rule.frame) if rule.frame else None
+    return (f"{what} ({source.label})", str(source)) if source else (what, None)
 
 
 def hidden(contest: Contest, samples: Sequence[Sample]) -> list[Round]:

@@ -63,8 +63,7 @@ def _in_doubt(trial: Trial) -> tuple[dict[int, Rule], str]:
     rules = [
         rule
         for rule in traced.rules()
-        if not rule.is_jaxs_own
-        and dropped_rules.finding(trial.run.stages[0], rule, "").source not in known
+        if not rule.is_jaxs_own and dropped_rules.placed(trial.run.stages[0], rule)[1] not in known
     ]
     if not (rules and traced.with_dials):
         return {}, ""
@@ -74,8 +73,7 @@ def _in_doubt(trial: Trial) -> tuple[dict[int, Rule], str]:
 
 
 def _findings(trial: Trial, rules: Sequence[Rule], why: str) -> list[Finding]:
-    found = (dropped_rules.finding(trial.run.stages[0], rule, f". {why}") for rule in rules)
-    return [replace(finding, cause="unproven") for finding in found]
+    return [dropped_rules.finding(trial.run.stages[0], rule, f". {why}") for rule in rules]
 
 
 def _with_dials(numbers: Sequence[int], draft: Draft) -> Op:
