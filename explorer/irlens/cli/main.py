@@ -57,7 +57,7 @@ class _Parser(argparse.ArgumentParser):
         raise _WrongCall(f"{message} (see {self.prog} --help)")
 
 
-def _parser() -> argparse.ArgumentParser:
+def parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="irlens", description="Step through an Enzyme or MLIR pipeline.")
     parser.add_argument("--version", action="version", version=metadata.version("irlens"))
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
@@ -219,10 +219,10 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _run(words: list[str]) -> int:
-    parser = _parser()
-    options, options_left = parser.parse_known_args(words)
+    commands = parser()
+    options, options_left = commands.parse_known_args(words)
     if options_left and options.command != "lab":
-        parser.error(f"unrecognized arguments: {' '.join(options_left)}")
+        commands.error(f"unrecognized arguments: {' '.join(options_left)}")
     options.rest = options_left
     if not getattr(options, "json", False):
         import_module("irlens.engine.offer").allow_question()
