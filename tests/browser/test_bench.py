@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 
 
 def test_from_the_table_to_the_diff(open_notebook):
-    notebook = open_notebook("10-pipelines.ipynb", height=1400)
+    notebook = open_notebook("05-cost.ipynb", height=1400)
     notebook.run(1)
     output = notebook.output(1)
     expect(output.get_by_text("baseline", exact=True)).to_be_visible()

@@ -62,7 +62,7 @@ def test_what_does_not_batch(open_notebook):
 
 
 def test_the_sharding_picture(open_notebook):
-    notebook = open_notebook("09-sharding.ipynb")
+    notebook = open_notebook("08-sharding-and-kernels.ipynb")
     notebook.run(1)
     explorer = notebook.explorer(1)
     explorer.locator(".irl-pass", has_text="Collectives").click()
