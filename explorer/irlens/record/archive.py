@@ -1,4 +1,4 @@
-"""Save a run as one file, and open it without a compiler. See docs/saved-traces.md."""
+"""Save a run as one file, and open it without a compiler. See docs/reference/saved-traces.md."""
 
 import json
 import zipfile

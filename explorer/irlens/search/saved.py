@@ -1,4 +1,4 @@
-"""What verify and bisect found, as an optional part of a saved trace. See docs/saved-traces.md."""
+"""What verify and bisect found, as part of a saved trace. See docs/reference/saved-traces.md."""
 
 from collections.abc import Iterable
 from dataclasses import replace
