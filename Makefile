@@ -9,7 +9,8 @@ STATIC := "{explorer,widgets}/**/*.{js,css}"
 PYTEST := UV=$(CURDIR)/$(UV) $(BIN)/pytest -n 2 --dist worksteal
 export PATH := $(BIN):$(PATH)
 
-.PHONY: lab test test-slow test-all test-programs lint format constraints editor clean
+.PHONY: lab test test-slow test-all test-programs lint format docs docs-outputs benchmark \
+	constraints editor clean
 
 lab: .venv/.lab
 	$(BIN)/irlens lab $(LAB_OPTIONS)
@@ -40,6 +41,15 @@ format: .tools/node/.ready
 	$(NODE_BIN)/prettier --print-width 100 --log-level warn --write $(STATIC)
 	$(BIN)/ruff check --fix .
 
+docs: .venv/.dev
+	$(BIN)/mkdocs build --config-file tools/site/mkdocs.yml
+
+docs-outputs: .venv/.dev
+	$(BIN)/python tests/docs/examples.py $(PAGES)
+
+benchmark: .venv/.dev
+	PYTHONPATH=tests $(BIN)/python benchmarks/$(NAME).py $(ARGS)
+
 constraints: $(UV)
 	$(UV) pip compile --quiet --no-header --no-annotate --python-version 3.11 \
 		pyproject.toml --group dev -o constraints.txt
@@ -48,7 +58,7 @@ editor: .venv/.dev
 	tools/editor/build.sh
 
 clean:
-	rm -rf .venv .tools
+	rm -rf .venv .tools site
 
 $(UV):
 	$(PYTHON) -m pip install --quiet --target .tools/uv uv==0.13.15
