@@ -16,7 +16,7 @@ def test_a_wrong_batching_rule_has_no_script():
 
 
 def test_an_opt_tool_with_no_wheel_beside_it(monkeypatch):
-    monkeypatch.setattr("irlens.engine.enzyme_home.python", lambda release=None: None)
+    monkeypatch.setattr("irlens.engine.enzyme_home.site", lambda release=None: None)
     facts = issue.Facts(None, None, None, None, (False, ""), (), {}, Compiler("my-opt"), False)
     text = issue.markdown(facts)
     assert "With Python 3.11:\n\n```sh\npip install enzyme-ad jax\n" in text

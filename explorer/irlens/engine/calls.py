@@ -26,13 +26,13 @@ def call(
 
     A job that needs another `backend`, or None for JAX's default, gets a worker that may open it.
     """
-    python = enzyme_home.python(release) if job.startswith("compiler.") else None
     return pool.call(
         f"{_JOBS}.{job}",
         *arguments,
         seconds=seconds,
         on_event=on_event,
-        python=python or pool.Python(opens_accelerator=backend != "cpu"),
+        site=enzyme_home.site(release) if job.startswith("compiler.") else None,
+        opens_accelerator=backend != "cpu",
         fresh=fresh,
     )
 

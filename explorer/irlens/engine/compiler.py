@@ -3,9 +3,11 @@
 import os
 import re
 import shutil
+import sysconfig
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
+from importlib import metadata
 from typing import Any
 
 from irlens.engine import calls, enzyme_home, offer
@@ -51,11 +53,11 @@ class Compiler:
     def at(engine: str | os.PathLike[str]) -> "Compiler":
         """`engine` is a release's number, or a program."""
         if isinstance(engine, str) and enzyme_home.RELEASE.fullmatch(engine):
-            if (python := enzyme_home.python(engine)) is None:
+            if (site := enzyme_home.site(engine)) is None:
                 raise InputError(
                     f"Enzyme {engine} is not installed. Run `irlens engine install {engine}`."
                 )
-            return Compiler() if python == enzyme_home.python() else Compiler(release=engine)
+            return Compiler() if site == enzyme_home.site() else Compiler(release=engine)
         found = shutil.which(os.path.expanduser(engine))
         if found is None:
             raise InputError(f"The engine {engine} is not a program that can be run.")
@@ -102,7 +104,7 @@ class Compiler:
 
     @property
     def is_missing(self) -> bool:
-        return self.program is None and enzyme_home.python(self.release) is None
+        return self.program is None and enzyme_home.site(self.release) is None
 
     @property
     def is_usual(self) -> bool:
@@ -119,10 +121,15 @@ class Compiler:
             raise EngineError(enzyme_home.MISSING)
 
     def versions(self) -> dict[str, str]:
-        """Of the wheel, and of the JAX and the Python that it is installed with."""
+        """Of the wheel, and of the JAX and the Python that it runs with."""
         if self.is_missing:
             return {}
-        return dict(calls.call("compiler.versions", seconds=120, release=self.release))
+        site = enzyme_home.site(self.release)
+        return {
+            "enzyme-ad": os.path.basename(site) if site else metadata.version("enzyme-ad"),
+            "jax": metadata.version("jax"),
+            "Python": sysconfig.get_python_version(),
+        }
 
     def has_shardy(self) -> bool:
         return self.program is not None and "sdy-close-shardings" in self.names().passes

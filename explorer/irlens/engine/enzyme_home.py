@@ -12,20 +12,17 @@ from pathlib import Path
 
 from irlens.engine import protocol
 from irlens.model.errors import EngineError, InputError
-from irlens.workers import limits, subprocesses
-from irlens.workers.pool import Python
+from irlens.workers import limits, pool, subprocesses
 
 OLDEST_DEFAULT = "0.0.16"
 """An older release runs only where it is named."""
 MISSING = protocol.ENZYME_MISSING
 RELEASE = re.compile(r"\d+(?:\.\d+)+")
+ENVIRONMENT = ""
+"""The site of a release that this Python imports as it is."""
 
 _WHEELS = "Enzyme 0.0.16 has wheels for Python 3.11 to 3.14, on Linux and on Macs with Apple chips."
 _INSTALL_SECONDS = 3600
-_LOAD = (
-    "import sys; sys.path[:0] = sys.argv[1:]; "
-    "from irlens.engine.jobs import compiler; compiler.recipes()"
-)
 
 
 def folder() -> Path:
@@ -33,27 +30,23 @@ def folder() -> Path:
     return Path(os.environ.get("IRLENS_ENGINE_DIR") or data / "irlens" / "engine")
 
 
-def releases() -> dict[str, Python]:
-    """Each with the way to import it, oldest first."""
-    sites = (site for site in _sites().glob("*") if RELEASE.fullmatch(site.name))
-    found = {site.name: Python(site=str(site)) for site in sites}
+def releases() -> dict[str, str]:
+    """Each with its site, the folder to import it from, oldest first."""
+    found = {one.name: str(one) for one in _sites().glob("*") if RELEASE.fullmatch(one.name)}
     if importlib.util.find_spec("enzyme_ad"):
         with suppress(metadata.PackageNotFoundError):  # a build from source is no release
-            found[metadata.version("enzyme-ad")] = Python()
+            found[metadata.version("enzyme-ad")] = ENVIRONMENT
     return dict(sorted(found.items(), key=lambda item: _order(item[0])))
 
 
-def python(release: str | None = None) -> Python | None:
+def site(release: str | None = None) -> str | None:
     """For no `release`, the one in use: this environment's, else the newest that was installed."""
-    if release is None and importlib.util.find_spec("enzyme_ad"):
-        return Python()
-    found = releases()
     if release is not None:
-        return found.get(release)
-    if found and _order(newest := list(found)[-1]) >= _order(OLDEST_DEFAULT):
-        return found[newest]
-    earlier = folder() / "current" / "bin" / "python"  # irlens 0.1 made a whole environment
-    return Python(str(earlier)) if earlier.exists() else None
+        return releases().get(release)
+    if importlib.util.find_spec("enzyme_ad"):
+        return ENVIRONMENT
+    usable = [one for name, one in releases().items() if _order(name) >= _order(OLDEST_DEFAULT)]
+    return usable[-1] if usable else None
 
 
 def install(release: str | None = None) -> str:
@@ -65,26 +58,29 @@ def install(release: str | None = None) -> str:
     wanted = f"enzyme-ad=={release}" if release else f"enzyme-ad>={OLDEST_DEFAULT}"
     _sites().mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".", dir=_sites()) as scratch:
-        site = Path(scratch, "site")
+        fetched = str(Path(scratch, "site"))
         # The index says of every wheel that it is for Python 3.11. Their own tags are right.
         options = ["--ignore-requires-python", "--only-binary=:all:", "--no-deps", "--no-compile"]
-        pip = [sys.executable, "-m", "pip", "install", "--quiet", "--target", str(site), *options]
-        _step(f"Installing {wanted}", [*pip, wanted, "absl-py"])
-        irlens = str(Path(__file__).parents[2])
-        _step(f"Loading {wanted}", [sys.executable, "-P", "-c", _LOAD, str(site), irlens])
-        (installed,) = metadata.distributions(name="enzyme-ad", path=[str(site)])
+        pip = [sys.executable, "-m", "pip", "install", "--quiet", "--target", fetched, *options]
+        limits.report(activity := f"Installing {wanted}")
+        status, said = subprocesses.run([*pip, wanted, "absl-py"], _INSTALL_SECONDS)
+        if status != 0:
+            raise _failure(activity, said)
+        limits.report(activity := f"Loading {wanted}")
+        try:
+            pool.call("irlens.engine.jobs.compiler.recipes", seconds=120, site=fetched, fresh=True)
+        except EngineError as error:
+            raise _failure(activity, str(error)) from None
+        (installed,) = metadata.distributions(name="enzyme-ad", path=[fetched])
         if not (target := _sites() / installed.version).exists():
-            shutil.move(site, target)
+            shutil.move(fetched, target)
     return target.name
 
 
-def _step(activity: str, command: list[str]) -> None:
-    limits.report(activity)
-    status, said = subprocesses.run(command, _INSTALL_SECONDS)
-    if status != 0:
-        last = "\n".join(said.strip().split("\n")[-3:])
-        hint = f"\n{_WHEELS}" if "No matching distribution found for enzyme-ad" in said else ""
-        raise EngineError(f"{activity} failed, so nothing was changed: {last[-1000:]}{hint}")
+def _failure(activity: str, said: str) -> EngineError:
+    last = "\n".join(said.strip().split("\n")[-3:])
+    hint = f"\n{_WHEELS}" if "No matching distribution found for enzyme-ad" in said else ""
+    return EngineError(f"{activity} failed, so nothing was changed: {last[-1000:]}{hint}")
 
 
 def _sites() -> Path:

@@ -28,10 +28,7 @@ def allow_question() -> None:
 
 def install_if_wanted() -> None:
     """On a terminal, Enzyme may be there afterwards. In a notebook, a button is left."""
-    if (
-        threading.current_thread() is not threading.main_thread()
-        or enzyme_home.python() is not None
-    ):
+    if threading.current_thread() is not threading.main_thread() or enzyme_home.site() is not None:
         return
     shell: Any = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
     if hasattr(shell, "kernel"):

@@ -1,7 +1,4 @@
-"""What passes between the parent and its workers.
-
-Enzyme's worker may run on another Python, so all that it imports uses the standard library alone.
-"""
+"""What passes between the parent and its workers."""
 
 import math
 from collections.abc import Mapping

@@ -24,7 +24,7 @@ def started(run: Run) -> Run:
         return run.start()
     if not safety.is_harmless(program.pipeline, program.text):  # the user wants its side effects
         return run.start()
-    engine = compiler, enzyme_home.python(compiler.release)
+    engine = compiler, enzyme_home.site(compiler.release)
     key = engine, program.text, program.pipeline, run.seconds, limits.memory_bytes()
     with _lock:
         earlier = _runs.pop(key, None)

@@ -25,7 +25,7 @@ def folder() -> Path:
 
 def key(compiler: Compiler, *question: object) -> str:
     """Of a question, and of the software that answers it."""
-    software = _own_versions(), compiler, enzyme_home.python(compiler.release)
+    software = _own_versions(), compiler, enzyme_home.site(compiler.release)
     return hashlib.sha256(repr((software, question)).encode()).hexdigest()
 
 

@@ -4,6 +4,7 @@ import io
 import json
 import math
 import re
+import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -20,7 +21,7 @@ from irlens.model.finding import Finding
 from irlens.record.run import Run
 from irlens.search import run_symptoms, symptoms
 from irlens.search.case import Case, Symptom
-from irlens.workers import folders, limits, pool, subprocesses
+from irlens.workers import folders, limits, subprocesses
 
 Files = dict[str, str | bytes]
 
@@ -134,7 +135,7 @@ def trial(report: Mapping[str, str | bytes], release: str | None) -> tuple[bool,
             Path(folder, name).write_bytes(
                 content.encode() if isinstance(content, str) else content
             )
-        python = enzyme_home.python(release) or pool.Python()
-        command, only = [python.program, "-P", "-c", _WITHOUT_IRLENS], python.site or ""
+        command = [sys.executable, "-P", "-c", _WITHOUT_IRLENS]
+        only = enzyme_home.site(release) or ""
         status, said = subprocesses.run(command, _TRIAL_SECONDS, folder, {"PYTHONPATH": only})
     return status == 1 and "Reproduced: " in said, said.strip()

@@ -32,20 +32,14 @@ _BOOT = (
     "import sys; sys.path[:0] = sys.argv[4:]; sys.path.append(sys.argv[3]); "
     "from irlens.workers.serve import main; main()"
 )
+"""The caller may have found irlens in a folder that a new Python does not search."""
 
 
-class Python(NamedTuple):
-    """What a worker runs on."""
-
-    program: str = sys.executable
+class _Pool(NamedTuple):
+    module: str
     site: str | None = None
-    """A folder of packages that come before all others."""
     opens_accelerator: bool = False
-    """JAX starts every backend that it may, and a GPU or TPU is the user's to hold."""
 
-
-_OURS = Python()
-_Pool = tuple[str, Python]
 
 killed: Counter[str] = Counter()
 """How many workers each signal from outside has ended in a job. What was found meanwhile may lack
@@ -74,27 +68,19 @@ def _family(leader: psutil.Process) -> list[psutil.Process]:
 
 
 class _Worker:
-    def __init__(self, python: Python) -> None:
+    def __init__(self, pool: _Pool) -> None:
         limits.allow_many_files()
         ours, theirs = socket.socketpair()
         lifeline, self._lifeline = os.pipe()
         self._log = tempfile.TemporaryFile("a+b")  # noqa: SIM115 (closed with the worker)
         self.connection = Connection(ours.detach())
         with theirs:
-            home = str(Path(__file__).parents[2])
+            ends, home = (str(theirs.fileno()), str(lifeline)), str(Path(__file__).parents[2])
             # A group of its own keeps a notebook's interrupt from looking like a compiler crash.
             self.process = subprocess.Popen(
-                [
-                    python.program,
-                    "-P" if python.program == sys.executable else "-I",
-                    "-c",
-                    _BOOT,
-                    str(theirs.fileno()),
-                    str(lifeline),
-                    home,
-                    *filter(None, [python.site]),
-                ],
-                env=None if python.opens_accelerator else os.environ | {"JAX_PLATFORMS": "cpu"},
+                [sys.executable, "-P", "-c", _BOOT, *ends, home, *filter(None, [pool.site])],
+                # JAX starts every backend that it may, and a GPU or TPU is the user's to hold.
+                env=None if pool.opens_accelerator else os.environ | {"JAX_PLATFORMS": "cpu"},
                 pass_fds=(theirs.fileno(), lifeline),
                 stdin=subprocess.DEVNULL,
                 stdout=self._log,
@@ -179,15 +165,16 @@ def call(
     *arguments: object,
     seconds: float,
     on_event: Callable[[Any], None] = lambda _: None,
-    python: Python = _OURS,
+    site: str | None = None,
+    opens_accelerator: bool = False,
     fresh: bool = False,
 ) -> Any:
     """Run the function `package.module.function` in a worker that serves only that module.
 
-    A job that needs a `fresh` process ends its worker.
+    The packages in `site` come before all others. A `fresh` job ends its worker.
     """
     limits.raise_if_cancelled()
-    pool = job.rpartition(".")[0], python
+    pool = _Pool(job.rpartition(".")[0], site, opens_accelerator)
     worker = _take(pool)
     try:
         kind, payload = worker.run(job, arguments, seconds, on_event)
@@ -213,9 +200,9 @@ def warm(module: str) -> None:
             call(f"{module}.warm", seconds=120)
 
     with _lock:
-        if (module, _OURS) in _idle:
+        if _Pool(module) in _idle:
             return
-        _idle[module, _OURS] = []
+        _idle[_Pool(module)] = []
     threading.Thread(target=load, daemon=True).start()
 
 
@@ -237,7 +224,7 @@ def _take(pool: _Pool) -> _Worker:
             return worker
         _retire(worker)
     try:
-        worker = _Worker(pool[1])
+        worker = _Worker(pool)
     except OSError as error:
         raise EngineError(f"Could not start a worker: {error}.") from error
     _alive.add(worker)

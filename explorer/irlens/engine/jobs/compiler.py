@@ -11,7 +11,6 @@ import os
 import pickle
 import re
 import select
-import sys
 import time
 import traceback
 import zlib
@@ -19,7 +18,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
-from importlib import metadata
 from typing import NoReturn
 
 from irlens.engine.jobs import opt, wheel
@@ -97,11 +95,6 @@ def dotted_names(program: str | None, dialects: tuple[str, ...]) -> list[str]:
     pattern = rf"\0((?:{'|'.join(dialects)})\.[\w.]+)(?=\0)".encode()
     with _mapped(program) as data:
         return sorted({name.decode() for name in re.findall(pattern, data)})
-
-
-def versions() -> dict[str, str]:
-    found = {name: metadata.version(name) for name in ("enzyme-ad", "jax")}
-    return found | {"Python": ".".join(map(str, sys.version_info[:2]))}
 
 
 def identity(program: str | None) -> str:
