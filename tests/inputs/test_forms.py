@@ -93,6 +93,11 @@ def test_any_mix_of_wrappings_changes_nothing(seed, plain, tmp_path):
     assert found.source.endswith(f":{line}")
 
 
+def test_a_stray_byte_spoils_no_other_character():
+    data = b"// caf\xe9\n" + 'func.func @"∇f"() {\n  return\n}\n'.encode()
+    assert r'@"\E2\88\87f"' in irlens.load(data, "none")[0].text
+
+
 @pytest.mark.parametrize("seed", range(80))
 def test_damaged_input_gives_a_finding_or_one_clear_error(seed):
     rng = random.Random(seed)

@@ -1,10 +1,10 @@
 """From a path, text or bytes to documents: undo compression, archives and encodings."""
 
 import bz2
-import codecs
 import gzip
 import io
 import itertools
+import json
 import lzma
 import os
 import re
@@ -31,11 +31,6 @@ _COMPRESSED: dict[bytes, Callable[[IO[bytes]], io.BufferedIOBase]] = {
     rb"BZh[1-9](?:1AY&SY|\x17rE8P)": bz2.BZ2File,
 }
 """How each kind of compressed file starts, and what reads it."""
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 DAMAGE = (
     zipfile.BadZipFile,
     tarfile.TarError,
@@ -202,15 +197,4 @@ def members(file: File, budget: Budget) -> Iterator[File]:
 
 
 def decode(data: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return data.decode(encoding, errors="replace")
-    # UTF-16 without a mark: IR is nearly all ASCII, so every other byte is zero.
-    for zeros, encoding in ((data[1:400:2], "utf-16-le"), (data[:400:2], "utf-16-be")):
-        if zeros.count(0) > 0.7 * len(zeros) > 0:
-            return data.decode(encoding, errors="replace")
-    try:
-        return data.decode()
-    except UnicodeDecodeError as error:
-        cut_short = error.start >= len(data) - 3
-        return data.decode("utf-8" if cut_short else "cp1252", errors="replace")
+    return data.decode(json.detect_encoding(data), "replace")
