@@ -16,7 +16,7 @@ Function = Callable[..., Sequence[Any]]
 """From an equation's operands to its results."""
 
 CUSTOM_RULES = ("custom_jvp_call", "custom_vjp_call")
-_CALLS = ("jit", "pjit", "closed_call", "checkpoint", "remat2", "cond")
+_CALLS = ("jit", core.closed_call_p.name, "remat2", "cond")
 """Their last operands are the arguments of their jaxprs, and their results are those jaxprs'."""
 _IN_JAX = re.compile(r"/jax/(?:_src|experimental)/")
 _JAXS_FORMULAS = re.compile(r"/jax/_src/(?:nn/|scipy/|random|ops/special|numpy/linalg)")
@@ -162,8 +162,7 @@ class _Walk:
             self._known[key] = varying
         return self._known[key]
 
-    def _results(self, closed: Any, varied: Sequence[bool]) -> list[bool]:
-        jaxpr = getattr(closed, "jaxpr", closed)
+    def _results(self, jaxpr: Any, varied: Sequence[bool]) -> list[bool]:
         return _flags(jaxpr.outvars, self._varying(jaxpr, varied))
 
     def _handed_in(self, equation: Any, flags: list[bool]) -> list[bool]:
@@ -194,14 +193,14 @@ def _loop(equation: Any) -> tuple[Any, slice] | None:
     """Its body, and which of its operands it carries."""
     params, count = equation.params, len(equation.invars)
     if equation.primitive.name == "while":
-        return params["body_jaxpr"], slice(count - len(equation.outvars), count)
+        return params["body_jaxpr"].jaxpr, slice(count - len(equation.outvars), count)
     if equation.primitive.name != "scan":
         return None
-    if "ft_in" in params:  # in newer versions of JAX
+    if "ft_in" in params:  # since JAX 0.11
         first, carried, _ = map(len, params["ft_in"].unpack())
     else:
         first, carried = params["num_consts"], params["num_carry"]
-    return params["jaxpr"], slice(first, first + carried)
+    return params["jaxpr"].jaxpr, slice(first, first + carried)
 
 
 def _flags(atoms: Sequence[Any], varying: set[Any]) -> list[bool]:

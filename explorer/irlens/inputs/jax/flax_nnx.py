@@ -14,8 +14,7 @@ def _nnx() -> Any:
 
 def is_model(node: object) -> bool:
     """A module, or another of nnx's objects with state, such as `nnx.Rngs`."""
-    base = getattr(_nnx(), "Pytree", None) or getattr(_nnx(), "Object", ())  # before Flax 0.11
-    return isinstance(node, base)
+    return isinstance(node, getattr(_nnx(), "Pytree", ()))
 
 
 def models_in(tree: Any) -> list[Any]:

@@ -119,4 +119,4 @@ def is_one_op(equation: Any) -> bool:
     if function := _function_of(equation):
         is_linalg = (function.func_filename or "").endswith("linalg.py")
         return is_linalg or equation.primitive.name in OWN_RULES
-    return equation.primitive.name not in ("scan", "while", "cond", "checkpoint", "remat2")
+    return equation.primitive.name not in ("scan", "while", "cond", "remat2")
