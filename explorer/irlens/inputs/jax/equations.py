@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from operator import is_
 from typing import Any, NamedTuple
 
 import jax
@@ -57,7 +58,7 @@ def replaced(jaxpr: Any, varied: Sequence[bool], by: Replacer, obeys_stops: bool
 
     Unless it `obeys_stops`, a derivative passes through `stop_gradient`, as it does in Enzyme.
     """
-    return _Walk(by, obeys_stops).within(jaxpr, varied, None)
+    return map_held(jaxpr, lambda inner: _Walk(by, obeys_stops).within(inner, varied, None))
 
 
 def find(jaxpr: Any, varied: Sequence[bool]) -> list[Equation]:
@@ -73,6 +74,31 @@ def inside(equation: Any, frame: Frame | None) -> Iterator[tuple[Any, Frame | No
     for jaxpr in core.jaxprs_in_params(equation.params):
         for inner in jaxpr.eqns:
             yield from inside(inner, line_of(inner, frame))
+
+
+def map_equations(jaxpr: Any, change: Callable[[Any], Any]) -> Any:
+    """Like `map_jaxprs`, it gives the same object if nothing changes, so that JAX's caches hold."""
+    new = list(map(change, jaxpr.eqns))
+    return jaxpr if all(map(is_, new, jaxpr.eqns)) else jaxpr.replace(eqns=new)
+
+
+def map_jaxprs(equation: Any, change: Callable[[Any], Any], kept: str | None = None) -> Any:
+    """Change the jaxprs in each of its parameters but the one that is `kept`."""
+    old = equation.params
+    new = {name: held if name == kept else map_held(held, change) for name, held in old.items()}
+    return equation if all(map(is_, new.values(), old.values())) else equation.replace(params=new)
+
+
+def map_held(held: Any, change: Callable[[Any], Any]) -> Any:
+    if isinstance(held, core.Jaxpr):
+        return change(held)
+    if isinstance(held, ClosedJaxpr):  # a class of its own before JAX 0.11
+        inner = change(held.jaxpr)
+        return held if inner is held.jaxpr else held.replace(jaxpr=inner)
+    if type(held) is tuple:  # the branches of a cond
+        items = tuple(map_held(item, change) for item in held)
+        return held if all(map(is_, items, held)) else items
+    return held
 
 
 def line_of(equation: Any, caller: Frame | None) -> Frame | None:
@@ -107,37 +133,22 @@ class _Walk:
         self._by, self._obeys_stops = by, obeys_stops
         self._known: dict[tuple[int, tuple[bool, ...]], set[Any]] = {}
 
-    def within(self, held: Any, varied: Sequence[bool], caller: Frame | None) -> Any:
-        """Any parameter of an equation. It is the same object if nothing in it was replaced."""
-        if type(held) is tuple:  # the branches of a cond
-            items = tuple(self.within(item, varied, caller) for item in held)
-            return held if all(new is old for new, old in zip(items, held, strict=True)) else items
-        if isinstance(held, ClosedJaxpr) and not isinstance(held, core.Jaxpr):  # one in newer JAX
-            inner = self.within(held.jaxpr, varied, caller)
-            return held if inner is held.jaxpr else held.replace(jaxpr=inner)
-        if not isinstance(held, core.Jaxpr):
-            return held
+    def within(self, jaxpr: Any, varied: Sequence[bool], caller: Frame | None) -> Any:
+        varying, useful = self._varying(jaxpr, varied), self._useful(jaxpr)
 
-        varying, useful = self._varying(held, varied), self._useful(held)
-        equations = []
-        for equation in held.eqns:
+        def changed(equation: Any) -> Any:
             flags = _flags(equation.invars, varying)
-            if any(flags) and not useful.isdisjoint(equation.outvars):
-                found = Equation(equation, line_of(equation, caller), flags)
-                equation = self._by(found) or self._with_inside_replaced(found)
-            equations.append(equation)
-        same = all(new is old for new, old in zip(equations, held.eqns, strict=True))
-        return held if same else held.replace(eqns=equations)
+            if not any(flags) or useful.isdisjoint(equation.outvars):
+                return equation
+            found = Equation(equation, line_of(equation, caller), flags)
+            if other := self._by(found):
+                return other
+            handed_in = self._handed_in(equation, flags)
+            return map_jaxprs(
+                equation, lambda inner: self.within(inner, handed_in, found.frame), "cond_jaxpr"
+            )
 
-    def _with_inside_replaced(self, found: Equation) -> Any:
-        equation, old = found.equation, found.equation.params
-        flags = self._handed_in(equation, found.varied)
-        new = {
-            name: value if name == "cond_jaxpr" else self.within(value, flags, found.frame)
-            for name, value in old.items()
-        }
-        same = all(new[name] is old[name] for name in old)
-        return equation if same else equation.replace(params=new)
+        return map_equations(jaxpr, changed)
 
     def _is_a_stop(self, equation: Any) -> bool:
         return self._obeys_stops and equation.primitive.name == "stop_gradient"
