@@ -215,7 +215,8 @@ def _results(executable: Any, given: list[Any]) -> list[Array]:
 
 def _assembled(pieces: list[Any], layout: Any) -> Array:
     """XLA only shards a result evenly."""
-    tiles = get_num_ways_dim_sharded(layout._to_xla_hlo_sharding(pieces[0].ndim))[0]
+    sharding = layout._to_xla_hlo_sharding(pieces[0].ndim)
+    tiles = get_num_ways_dim_sharded(sharding)[0]
     shape = tuple(
         size * count for size, count in zip(pieces[0].shape, tiles or repeat(1), strict=False)
     )

@@ -95,6 +95,7 @@ def _with_own_lines(lower: Callable[..., Any], *args: Any, **kwargs: Any) -> Any
     outer, state.context = state.context, source_info_util.new_source_info()
     try:
         lowered = lower(*args, **kwargs)
-        return Uncompiled(lowered, lowered._lowering.compile_args["kept_var_idx"])
+        lowering = lowered._lowering
+        return Uncompiled(lowered, lowering.compile_args["kept_var_idx"])
     finally:
         state.context = outer

@@ -85,25 +85,25 @@ class Leaves:
     state: set[int]
     """The arrays that an nnx model holds as something other than a parameter."""
     strangers: list[Stranger]
-    _trees: list[_Tree]
+    trees: list[_Tree]
 
     @property
     def arity(self) -> int:
-        return len(self._trees)
+        return len(self.trees)
 
     def is_plainly_like(self, other: "Leaves") -> bool:
-        pairs = zip(self._trees, other._trees, strict=True)
+        pairs = zip(self.trees, other.trees, strict=True)
         return all(a.is_plainly_like(b) for a, b in pairs)
 
     def rebuild(self, arrays: Sequence[Any]) -> tuple[Any, ...]:
         """The arguments again, with other arrays and the same static leaves."""
         remaining = iter(arrays)
-        return tuple(tree.rebuild(remaining) for tree in self._trees)
+        return tuple(tree.rebuild(remaining) for tree in self.trees)
 
     def derivative(self, position: int, derivatives: Mapping[int, Any]) -> Any:
         """One argument's gradient, from those of its arrays. A leaf that has none is None."""
         own = (leaf for leaf, at in enumerate(self.positions) if at == position)
-        return self._trees[position].derivative(map(derivatives.get, own))
+        return self.trees[position].derivative(map(derivatives.get, own))
 
 
 def flatten(
@@ -119,7 +119,7 @@ def flatten(
             tree, leaves = _whole(argument)
         else:
             tree, leaves = _taken_apart(argument, partial(is_fixed, position))
-        found._trees.append(tree)
+        found.trees.append(tree)
         for leaf in leaves:
             name = name_of(position, names) + leaf.path
             if leaf.is_dynamic:
