@@ -1,18 +1,20 @@
 """Where the releases of Enzyme are: in this environment, or in folders of irlens's own."""
 
+import fcntl
 import importlib.util
 import os
 import re
 import shutil
 import sys
 import tempfile
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from importlib import metadata
 from pathlib import Path
 
 from irlens.engine import protocol
 from irlens.model.errors import EngineError, InputError
-from irlens.workers import limits, pool, subprocesses
+from irlens.workers import exits, limits, pool, subprocesses
 
 OLDEST_DEFAULT = "0.0.16"
 """An older release runs only where it is named."""
@@ -56,14 +58,16 @@ def install(release: str | None = None) -> str:
     if release in releases():
         return release
     wanted = f"enzyme-ad=={release}" if release else f"enzyme-ad>={OLDEST_DEFAULT}"
-    _sites().mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".", dir=_sites()) as scratch:
+    with exits.unwinding(), _scratch() as scratch:
         fetched = str(Path(scratch, "site"))
         # The index says of every wheel that it is for Python 3.11. Their own tags are right.
         options = ["--ignore-requires-python", "--only-binary=:all:", "--no-deps", "--no-compile"]
         pip = [sys.executable, "-m", "pip", "install", "--quiet", "--target", fetched, *options]
         limits.report(activity := f"Installing {wanted}")
-        status, said = subprocesses.run([*pip, wanted, "absl-py"], _INSTALL_SECONDS)
+        # pip unpacks in its temporary folder, which it cannot remove when it is killed.
+        status, said = subprocesses.run(
+            [*pip, wanted, "absl-py"], _INSTALL_SECONDS, variables={"TMPDIR": scratch}
+        )
         if status != 0:
             raise _failure(activity, said)
         limits.report(activity := f"Loading {wanted}")
@@ -75,6 +79,18 @@ def install(release: str | None = None) -> str:
         if not (target := _sites() / installed.version).exists():
             shutil.move(fetched, target)
     return target.name
+
+
+@contextmanager
+def _scratch() -> Iterator[str]:
+    """Installs take turns, so any other scratch folder is what a killed one left."""
+    _sites().mkdir(parents=True, exist_ok=True)
+    with (folder() / "install.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        for left in _sites().glob(".*"):
+            shutil.rmtree(left, ignore_errors=True)
+        with tempfile.TemporaryDirectory(prefix=".", dir=_sites()) as scratch:
+            yield scratch
 
 
 def _failure(activity: str, said: str) -> EngineError:

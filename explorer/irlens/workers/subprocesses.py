@@ -6,7 +6,7 @@ import signal
 import subprocess
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from irlens.workers import limits
 
@@ -30,13 +30,25 @@ def run(
         )
         deadline, status = time.monotonic() + seconds, None
         try:
-            while status is None and time.monotonic() < deadline:
-                limits.raise_if_cancelled()
-                with contextlib.suppress(subprocess.TimeoutExpired):
-                    status = process.wait(0.05)
+            with _killed_if_we_die(process.pid):
+                while status is None and time.monotonic() < deadline:
+                    limits.raise_if_cancelled()
+                    with contextlib.suppress(subprocess.TimeoutExpired):
+                        status = process.wait(0.05)
         finally:
             with contextlib.suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, signal.SIGKILL)
             process.wait()
         log.seek(max(0, log.seek(0, os.SEEK_END) - (1 << 16)))
         return status, log.read().decode(errors="replace")
+
+
+@contextlib.contextmanager
+def _killed_if_we_die(group: int) -> Iterator[None]:
+    """A signal may end us before any `finally`. Even then, this shell's input ends."""
+    command = ["/bin/sh", "-c", f"read line; kill -s KILL -- -{group}"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True) as watcher:
+        try:
+            yield
+        finally:
+            watcher.kill()
