@@ -19,9 +19,12 @@ class lazy(Generic[Result]):
 
     def __get__(self, instance: object, owner: type | None = None) -> Result:
         name = self._compute.__name__
-        cache = vars(instance)
+        cache = self._cache(instance)
         with cache.setdefault(f"_{name}_lock", threading.RLock()):
             if name not in cache:
                 cache[name] = self._compute(instance)
         result: Result = cache[name]
         return result
+
+    def _cache(self, instance: Any) -> dict[str, Any]:
+        return vars(instance)

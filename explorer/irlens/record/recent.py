@@ -2,9 +2,11 @@
 
 import threading
 from collections.abc import Hashable
+from functools import partial
 
 from irlens.engine import enzyme_home
 from irlens.inputs import safety
+from irlens.model.program import Program
 from irlens.record.run import Run
 from irlens.workers import limits
 
@@ -37,7 +39,17 @@ def started(run: Run) -> Run:
             _runs[key] = run
             while len(_runs) > _MOST_RUNS or (len(_runs) > 1 and _ops() > _MOST_OPS):
                 del _runs[next(iter(_runs))]
+        run.watch(partial(_strip, key, run))
+        _strip(key, run)  # it may have ended already
     return run
+
+
+def _strip(key: Hashable, run: Run) -> None:
+    """Once it has ended, keep its stages alone. The rest holds the user's arrays and closures."""
+    with _lock:
+        if run.outcome and _runs.get(key) is run:
+            bare = Program(run.program.text, run.program.pipeline, run.program.title)
+            _runs[key] = Run(bare, run.compiler, run.seconds).like(run)
 
 
 def forget() -> None:

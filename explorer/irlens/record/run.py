@@ -237,7 +237,7 @@ class Run:
     def _add_from(self, others: Sequence[StageRecord]) -> None:
         for other in others:
             self._add(other.snapshot or other.written)
-            self.stages[-1].learn_from(other)
+            self.stages[-1].text_facts = other.text_facts
 
     def _add(self, module: Snapshot | Written) -> None:
         index = len(self.stages)

@@ -36,6 +36,13 @@ def from_text_alone(compute: Callable[["StageRecord"], Fact]) -> Callable[["Stag
     return compute
 
 
+class lazy_from_text(lazy[Fact]):
+    """A property that is such a fact."""
+
+    def _cache(self, instance: "StageRecord") -> dict[Any, Any]:
+        return instance.text_facts
+
+
 def _words(module: Written) -> list[str]:
     return syntax.without_locations(module.text).split()
 
@@ -62,6 +69,8 @@ class StageRecord:
         self.changed = previous is not None and not repeats
         self.base: StageRecord = previous.base if previous and repeats else self
         """The first stage that holds this same module."""
+        self.text_facts: dict[object, object] = {}
+        """What follows from the text alone. Stages of other runs may share this dictionary."""
         self._facts: dict[object, object] = {}
         self._locks: dict[object, threading.RLock] = {}
 
@@ -99,7 +108,7 @@ class StageRecord:
         table = (self._parsed_table if self.snapshot else None) or self._sketch[0]
         return replace(table, entry_name=self.run.program.entry)
 
-    @lazy
+    @lazy_from_text
     def _parsed_table(self) -> Table | None:
         try:
             return tools.read_table(self.generic)
@@ -127,11 +136,11 @@ class StageRecord:
     def is_sharded(self) -> bool:
         return devices.device_count(self.generic if self.snapshot else self.written.text) > 1
 
-    @lazy
+    @lazy_from_text
     def value_names(self) -> list[str]:
         return names.value_names(self.table, self.listing)
 
-    @lazy
+    @lazy_from_text
     def _ops_by_row(self) -> dict[int, int]:
         return {row: op for op, row in enumerate(self.table.rows)}
 
@@ -160,7 +169,7 @@ class StageRecord:
         ops = (stage.op_at(row) for stage, row in stages if stage and stage.base is self.base)
         return tuple(op for op in ops if op != NONE)
 
-    @lazy
+    @lazy_from_text
     def parents(self) -> Parents:
         """For each op, the ops of the previous stage that it was made from."""
         if self.previous is None:
@@ -177,11 +186,11 @@ class StageRecord:
             return [tuple(op for m in p.marks for op in kin.get(m, ())) for p in self.table.places]
         return [self.previous.marked(place.marks) for place in self.table.places]
 
-    @lazy
+    @lazy_from_text
     def match(self) -> Match:
         return match((self.previous or self).table, self.table, self.parents)
 
-    @lazy
+    @lazy_from_text
     def links(self) -> lineage.Links:
         if self.previous is None or not self.changed:
             return lineage.identity(self.table)
@@ -196,23 +205,20 @@ class StageRecord:
 
     def remember(self, compute: Callable[["StageRecord"], Fact]) -> Fact:
         """`compute(stage)`, worked out once for all the stages that hold this module."""
-        base = self.base
-        if compute in base._facts:
-            return cast(Fact, base._facts[compute])
+        base, facts = self.base, self._facts_with(compute)
+        if compute in facts:
+            return cast(Fact, facts[compute])
         with base._locks.setdefault(compute, threading.RLock()):
-            if compute not in base._facts:
-                base._facts[compute] = compute(base)
-        return cast(Fact, base._facts[compute])
+            if compute not in facts:
+                facts[compute] = compute(base)
+        return cast(Fact, facts[compute])
 
     def know(self, compute: Callable[["StageRecord"], Fact], fact: Fact) -> None:
         """Give `remember` its answer, as a saved trace can."""
-        self.base._facts[compute] = fact
+        self._facts_with(compute)[compute] = fact
 
-    def learn_from(self, twin: "StageRecord") -> None:
-        """Take over what another run has read of the same snapshot, from its text alone."""
-        known = ("_parsed_table", "value_names", "_ops_by_row", "parents", "match", "links")
-        vars(self).update({name: vars(twin)[name] for name in known if name in vars(twin)})
-        self._facts |= {fact: twin._facts[fact] for fact in _FROM_TEXT_ALONE if fact in twin._facts}
+    def _facts_with(self, compute: object) -> dict[object, object]:
+        return self.base.text_facts if compute in _FROM_TEXT_ALONE else self.base._facts
 
     def inherit(self, compute: Callable[["StageRecord"], Fact]) -> Fact:
         """`compute(stage)`, cached, for a fact that builds on the same fact of earlier stages.
