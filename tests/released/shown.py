@@ -1,5 +1,6 @@
 """What a trace shows through the public interface, as JSON."""
 
+import hashlib
 import warnings
 
 FINDING_FIELDS = (
@@ -53,3 +54,34 @@ def results(trace):
     """Of the final stage, on the arguments that were saved with it."""
     with warnings.catch_warnings(action="error", category=UserWarning):
         return [result.tolist() for result in trace.final.run()]
+
+
+def _digest(pipeline):
+    """The default one has 60,000 characters."""
+    return hashlib.sha256(pipeline.encode()).hexdigest()
+
+
+def _finding(finding):
+    inputs = [[array.dtype.name, array.tolist()] for array in finding.inputs or ()]
+    return {name: getattr(finding, name) for name in FINDING_FIELDS} | {"inputs": inputs}
+
+
+def _blame(blame):
+    counts = ("added", "removed", "changed", "moved")
+    return {
+        **{name: getattr(blame, name) for name in ("pass_name", "pattern", "op", "source")},
+        "rewrite": [getattr(blame.rewrite, name) for name in counts],
+        "fixes": [[fix.title, _digest(fix.pipeline), fix.python, fix.julia] for fix in blame.fixes],
+    }
+
+
+def investigation(trace):
+    """What verify and bisect had found when it was saved, and its experiments."""
+    return {
+        "verified": [_finding(finding) for finding in trace.verified],
+        "covered": list(trace.verified.covered),
+        "blame": _blame(trace.bisect(trace.verified[0])),
+        "experiments": [
+            [name, _digest(one.pipeline), one.final.text] for name, one in trace.experiments.items()
+        ],
+    }

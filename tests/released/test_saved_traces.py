@@ -36,6 +36,12 @@ def test_it_runs_on_its_saved_arguments(name):
     np.testing.assert_allclose(results, expected(name)["results"], rtol=1e-5, atol=1e-5)
 
 
+def test_verify_bisect_and_experiments_come_back_also_after_saving_again(tmp_path):
+    irlens.load(FOLDER / "investigated.irlens").save(tmp_path / "again")
+    for path in (FOLDER / "investigated.irlens", tmp_path / "again"):
+        assert shown.investigation(irlens.load(path)) == expected("investigated")["investigation"]
+
+
 def test_its_input_can_be_compiled_afresh():
     trace = irlens.load(FOLDER / "gradient.irlens", pipeline="only_enzyme")
     assert "patterns" not in [stage.name for stage in trace]

@@ -59,11 +59,11 @@ func.func @main(%x: tensor<4xf32>) -> tensor<4xf32> {{
 """
 
 
-def model():
+def model(text=MODEL):
     """Under a made-up file name, so that no path of the writer's machine is saved."""
     name, names = "/project/model.py", {}
-    linecache.cache[name] = (len(MODEL), None, MODEL.splitlines(keepends=True), name)
-    exec(compile(MODEL, name, "exec"), names)
+    linecache.cache[name] = (len(text), None, text.splitlines(keepends=True), name)
+    exec(compile(text, name, "exec"), names)
     return names
 
 
