@@ -2,20 +2,18 @@
 
 Also: does the analysis say the same when a function is cut into pieces, has every active op a
 path, and do the sweeps of each derivative stand side by side? Arguments name some programs.
+
+PYTHONPATH=tests python benchmarks/activity.py [NAME ...]
 """
 
 import sys
 from collections import Counter
-from pathlib import Path
 
 import irlens
+from adjoints import disagreements, sides
 from irlens.analyses import activity
 from irlens.api.op import Op
 from irlens.checks.compile import zero_gradient
-
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-
-from adjoints import disagreements, sides
 from programs import PROGRAMS, arguments, as_loss
 
 

@@ -1,6 +1,6 @@
 """Plant seeded faults at random stages of ordinary programs, and see what verify says of each.
 
-Usage: python benchmarks/planted_faults.py [COUNT] [SEED]
+Usage: PYTHONPATH=tests python benchmarks/planted_faults.py [COUNT] [SEED]
 
 A fault counts if it changes the final result on the program's own arguments by more than 0.1%,
 which is judged with numpy alone.
@@ -10,7 +10,6 @@ import random
 import sys
 from collections import Counter
 from functools import cache
-from pathlib import Path
 
 import jax.numpy as jnp
 import numpy as np
@@ -20,8 +19,6 @@ import irlens
 from irlens.checks.run import verify
 from irlens.execute.samples import GIVEN, Sample
 from irlens.record import sources
-
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from programs import PROGRAMS, arguments
 
 

@@ -1,6 +1,6 @@
 """irlens beside mlir-reduce and picire, on the same three faults with the same test.
 
-python benchmarks/reducers.py [--limit SECONDS]
+PYTHONPATH=tests python benchmarks/reducers.py [--limit SECONDS]
 """
 
 import argparse
@@ -15,12 +15,10 @@ from pathlib import Path
 import jax.numpy as jnp
 
 import irlens
+import models
 from irlens.engine.jobs import wheel
 from irlens.ir import syntax
 from irlens.workers import parallel, subprocesses
-
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
-import models
 
 # As quick as a test can be: it loads Enzyme's extension alone, without JAX.
 COMPILE = """\

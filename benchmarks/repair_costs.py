@@ -1,20 +1,19 @@
-"""What a repair costs: a transformer with three faults, and a solve as its condition worsens."""
+"""What a repair costs: a transformer with three faults, and a solve as its condition worsens.
 
-import sys
+PYTHONPATH=tests python benchmarks/repair_costs.py
+"""
+
 import time
-from pathlib import Path
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
 import irlens
+import models
 from irlens.engine import runtimes
 from irlens.execute import arguments, timing
 from irlens.execute.runnable import Runnable
-
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
-import models
 
 
 def transformer() -> None:

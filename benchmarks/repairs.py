@@ -1,4 +1,6 @@
-"""How many programs that fail does `repair` get right?  Usage: repairs.py [NAME or FAMILY ...]
+"""How many programs that fail does `repair` get right?
+
+PYTHONPATH=tests python benchmarks/repairs.py [NAME or FAMILY ...]
 
 Each is repaired on one input. It counts if Enzyme's gradient then equals JAX's on five others.
 """
@@ -6,14 +8,11 @@ Each is repaired on one input. It counts if Enzyme's gradient then equals JAX's 
 import sys
 import time
 from collections import Counter
-from pathlib import Path
 
 import jax
 import numpy as np
 
 import irlens
-
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from broken_programs import PROGRAMS
 
 

@@ -1,6 +1,6 @@
 """What irlens costs beside the compiler itself, and how quickly the explorer answers.
 
-python benchmarks/speed.py [PART ...] [--model-explorer PYTHON]
+PYTHONPATH=tests python benchmarks/speed.py [PART ...] [--model-explorer PYTHON]
 
 The parts are load, explorer, verify, again, constants, scale, applicable and full.
 PYTHON has ai-edge-model-explorer installed.
@@ -17,26 +17,22 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+import in_browser
 import jax.numpy as jnp
 import numpy as np
 
 import irlens
+import models
 from irlens.api.session.session import Session
 from irlens.benchmark import suite
 from irlens.pipeline import steps, tree
 from irlens.record import recent
 from irlens.workers import pool
 
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
-import in_browser
-
-import models
-
 BARE = """
 import json, os, sys, time
-import enzyme_ad
-sys.path.insert(0, os.path.join(enzyme_ad.__path__[0], "jax"))
-import enzyme_call
+from irlens.engine.jobs import wheel
+enzyme_call = wheel.enzyme_call()
 text = open(sys.argv[1]).read()
 os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
 start = time.perf_counter()

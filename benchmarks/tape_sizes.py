@@ -1,6 +1,6 @@
 """The tape beside XLA's temporaries, on the suite's models and on loops.
 
-python benchmarks/tape_sizes.py [--full] [NAME...]
+PYTHONPATH=tests python benchmarks/tape_sizes.py [--full] [NAME...]
 
 Each derivative is also cut at its rows. The cut holds if the second half gives JAX's gradient,
 reads every row, and runs no op of the forward sweep again.
@@ -9,17 +9,14 @@ reads every row, and runs no op of the forward sweep again.
 import argparse
 import sys
 from functools import partial
-from pathlib import Path
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
 import irlens
-from irlens.benchmark.suite import MODELS, Built, Model
-
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
 import tapes
+from irlens.benchmark.suite import MODELS, Built, Model
 
 
 def loop(shape: str, full: bool) -> Built:

@@ -1,21 +1,18 @@
 """How long an edit takes to reach the screen of a real JupyterLab, beside the bare passes.
 
-python benchmarks/workbench_in_browser.py
+PYTHONPATH=tests python benchmarks/workbench_in_browser.py
 
 The goal is at most 1.5 times the bare time of the remaining passes, plus 0.3 s.
 """
 
 import statistics
-import sys
 import tempfile
 from pathlib import Path
 
-import irlens
-
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
 import in_browser
 import speed
 
+import irlens
 from browser import lab
 
 ROUNDS = 7

@@ -11,6 +11,7 @@ import time
 import urllib.request
 import uuid
 from contextlib import contextmanager
+from pathlib import Path
 
 import nbformat
 from playwright.sync_api import expect, sync_playwright
@@ -43,10 +44,13 @@ def server(folder, python=sys.executable):
     command += ["--no-browser", "--ip=127.0.0.1", f"--port={port}"]
     command += [f"--IdentityProvider.token={token}", "--LabApp.expose_app_in_browser=True"]
     command += ["--JupyterNotebookApp.expose_app_in_browser=True"]
+    path = os.pathsep.join(
+        filter(None, [os.environ.get("PYTHONPATH"), str(Path(__file__).parents[1])])
+    )
     with (folder / "server.log").open("w") as log:
         process = subprocess.Popen(
             command,
-            env={**os.environ, **{name: str(folder / name) for name in homes}},
+            env={**os.environ, **{name: str(folder / name) for name in homes}, "PYTHONPATH": path},
             cwd=folder,
             stdout=log,
             stderr=log,

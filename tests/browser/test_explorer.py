@@ -130,7 +130,7 @@ def test_search_definitions_any_two_stages_play_and_traits(open_notebook):
 def test_the_kernel_survives_an_abort_and_an_interrupt_leaves_no_worker(open_notebook):
     runaway = f"irlens.load({support.CYCLE!r}, {support.CYCLE_PIPELINE!r})"
     notebook = open_notebook(
-        f"import os, sys; sys.path.append({str(support.ROOT / 'tests')!r})\nimport irlens, models\n"
+        "import os, irlens, models\n"
         "loss, args = models.rnn()\nirlens.trace(loss, *args, ad='reverse')",
         "print(os.getpid())",
         f"trace = {runaway}\nprint('waiting', flush=True)\ntrace.findings",

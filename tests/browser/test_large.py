@@ -1,8 +1,6 @@
 from playwright.sync_api import expect
 
-import support
-
-SET_UP = f"import sys; sys.path.append({str(support.ROOT / 'tests')!r})\nimport irlens, models, support\n"
+SET_UP = "import irlens, models, support\n"
 
 
 def test_the_input_shows_while_the_pipeline_runs(open_notebook):

@@ -18,10 +18,11 @@ HERE = Path(__file__).resolve().parent
 
 # Enzyme may abort or never end, so it gets a process of its own.
 COMPILE = """
-import json, os, signal, sys
+import importlib.machinery, importlib.util, json, os, signal, sys
 import enzyme_ad
-sys.path.insert(0, os.path.join(enzyme_ad.__path__[0], "jax"))
-import enzyme_call  # the compiler alone, which loads much faster than enzyme_ad.jax
+# The compiler alone loads much faster than enzyme_ad.jax.
+spec = importlib.machinery.PathFinder.find_spec("enzyme_call", [enzyme_ad.__path__[0] + "/jax"])
+spec.loader.exec_module(enzyme_call := importlib.util.module_from_spec(spec))
 text, pipeline, seconds = json.load(sys.stdin)
 result = os.fdopen(os.dup(1), "w")
 os.dup2(2, 1)
