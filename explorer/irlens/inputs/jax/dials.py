@@ -21,7 +21,7 @@ def lowered(traced: Call, jaxpr: Any, lower: Callable[[Call], str], chosen: Sequ
         return one.computed_by(lambda *operands: [_moved(y, read()) for y in one.run(*operands)])
 
     def body(*arrays: Any) -> list[Any]:
-        changed = equations.replaced(jaxpr, traced.varied, with_dial, stops_block=True)
+        changed = equations.replaced(jaxpr, traced.varied, with_dial, respects_stops=True)
         return list(jaxpr_as_fun(changed)(*arrays))
 
     return lower(replace(traced, body=body, mode=None))

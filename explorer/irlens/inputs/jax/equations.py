@@ -53,12 +53,12 @@ Replacer = Callable[[Equation], Any]
 """Gives another equation, or None to go on inside this one."""
 
 
-def replaced(jaxpr: Any, varied: Sequence[bool], by: Replacer, stops_block: bool = False) -> Any:
+def replaced(jaxpr: Any, varied: Sequence[bool], by: Replacer, respects_stops: bool = False) -> Any:
     """`by` is asked about each equation that a derivative may pass through.
 
-    Unless `stops_block`, a derivative passes through `stop_gradient`, as it does in Enzyme.
+    Unless it `respects_stops`, a derivative passes through `stop_gradient`, as it does in Enzyme.
     """
-    return map_held(jaxpr, lambda inner: _Walk(by, stops_block).within(inner, varied, None))
+    return map_held(jaxpr, lambda inner: _Walk(by, respects_stops).within(inner, varied, None))
 
 
 def find(jaxpr: Any, varied: Sequence[bool]) -> list[Equation]:
@@ -129,8 +129,8 @@ def _stack(equation: Any) -> Iterator[Frame]:
 
 
 class _Walk:
-    def __init__(self, by: Replacer, stops_block: bool) -> None:
-        self._by, self._stops_block = by, stops_block
+    def __init__(self, by: Replacer, respects_stops: bool) -> None:
+        self._by, self._respects_stops = by, respects_stops
         self._known: dict[tuple[int, tuple[bool, ...]], set[Any]] = {}
 
     def within(self, jaxpr: Any, varied: Sequence[bool], caller: Frame | None) -> Any:
@@ -151,7 +151,7 @@ class _Walk:
         return map_equations(jaxpr, changed)
 
     def _is_a_stop(self, equation: Any) -> bool:
-        return self._stops_block and equation.primitive.name == "stop_gradient"
+        return self._respects_stops and equation.primitive.name == "stop_gradient"
 
     def _useful(self, jaxpr: Any) -> set[Any]:
         """The variables from which a derivative may reach a result of this jaxpr."""

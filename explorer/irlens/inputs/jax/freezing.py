@@ -36,7 +36,7 @@ def frozen(traced: Call, jaxpr: Any) -> Any:
             return equation
         return equation.replace(params={**equation.params, "bwd": _once(backward)})
 
-    jaxpr = equations.replaced(jaxpr, traced.varied, remembering, stops_block=True)
+    jaxpr = equations.replaced(jaxpr, traced.varied, remembering, respects_stops=True)
     if has_rules:
         with contextlib.suppress(Exception):  # whoever needs JAX's derivative will meet this too
             added = calling.seeds(traced, jaxpr.out_avals)

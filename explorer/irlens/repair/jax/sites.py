@@ -81,7 +81,7 @@ def rules_left(replay: Replay, ways: Collection[Site]) -> set[Rule]:
 
 def _obeys_stops(replay: Replay, ways: Collection[Site]) -> bool:
     """Whether Enzyme will obey each `stop_gradient` that JAX's derivative meets."""
-    outside = _outside_grafts(replay, ways, stops_block=True)
+    outside = _outside_grafts(replay, ways, obeys_stops=True)
     return all(one.equation.primitive.name != "stop_gradient" for one in outside)
 
 
