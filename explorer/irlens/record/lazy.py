@@ -26,5 +26,5 @@ class lazy(Generic[Result]):
         result: Result = cache[name]
         return result
 
-    def _cache(self, instance: Any) -> dict[str, Any]:
+    def _cache(self, instance: object) -> dict[str, Any]:
         return vars(instance)

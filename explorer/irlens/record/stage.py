@@ -39,8 +39,8 @@ def from_text_alone(compute: Callable[["StageRecord"], Fact]) -> Callable[["Stag
 class lazy_from_text(lazy[Fact]):
     """A property that is such a fact."""
 
-    def _cache(self, instance: "StageRecord") -> dict[Any, Any]:
-        return instance.text_facts
+    def _cache(self, instance: object) -> dict[Any, Any]:
+        return cast(StageRecord, instance).text_facts
 
 
 def _words(module: Written) -> list[str]:
