@@ -158,7 +158,7 @@ def test_active_ops_are_those_that_get_adjoints(name, mode):
     compared, lacking, extra = disagreements(trace)
     assert compared > 5
     assert (lacking, extra) == ([], [])
-    assert all(op in trace.activity(op).path for op in trace.before_ad.ops if op.active)
+    assert {op in trace.activity(op).path for op in trace.before_ad.ops if op.active} == {True}
 
 
 def loss(w, unused, x):

@@ -63,7 +63,7 @@ def test_each_formula_computes_the_derivative(mode):
 
 
 def test_no_rule_was_applied_if_ad_failed():
-    assert all(op.rule is None for op in irlens.load(TAN).before_ad.ops)
+    assert {op.rule for op in irlens.load(TAN).before_ad.ops} == {None}
 
 
 def test_an_inactive_operand_gets_no_line_and_an_inactive_op_no_rule():

@@ -56,7 +56,9 @@ def module(attribute, type_="tensor<8x8x8xf32>", mesh=""):
 
 def test_decoding_agrees_with_jax():
     known = {"m": sharding._mesh('"a"=2, "b"=2, "c"=2')}
-    for hlo, sdy, holders in json.loads(support.python("-c", EIGHT + LAYOUTS).stdout):
+    layouts = json.loads(support.python("-c", EIGHT + LAYOUTS).stdout)
+    assert layouts
+    for hlo, sdy, holders in layouts:
         expected = tuple(map(tuple, holders))
         assert sharding.from_sdy(f"#sdy.sharding<@m, [{sdy}]>", known).devices == expected
         assert (sharding.from_hlo(hlo, 3).devices or (tuple(range(8)),)) == expected

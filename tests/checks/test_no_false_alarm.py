@@ -11,6 +11,8 @@ import irlens
 import support
 from programs import PROGRAMS, arguments, as_loss
 
+ENZYME_CANNOT_DIFFERENTIATE = ("long_fori", "sort", "top_k", "triangular_solve", "while")
+
 
 def is_confirmed(trace, finding, function):
     """Neither Enzyme's passes nor irlens's tolerances have a part in the expected value."""
@@ -49,6 +51,7 @@ def test_every_error_is_real(name, ad):
     trace = irlens.trace(function, *arguments(), ad=ad)
     findings = trace.verify()
     print(name, ad, *trace.findings, *findings, sep="\n")
+    assert (trace.final is None) == (bool(ad) and name in ENZYME_CANNOT_DIFFERENTIATE)
     if trace.final is None:
         assert "not-checked" in {finding.kind for finding in findings}
         return

@@ -31,7 +31,7 @@ def verdicts(row):
 def test_every_op_has_a_row_and_nearly_all_a_probe(table):
     classes = [*vars(stablehlo).values(), *vars(chlo).values()]
     names = {item.OPERATION_NAME for item in classes if hasattr(item, "OPERATION_NAME")}
-    assert all(name in table for name in names)
+    assert names and all(name in table for name in names)
     assert "enzymexla.kernel_call" in table
     assert "enzymexla.memory_effects" not in table
     unprobed = {

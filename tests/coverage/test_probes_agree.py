@@ -17,4 +17,4 @@ def test_a_lowering_that_only_running_needs_is_not_held_against_batching():
     op = "enzymexla.lapack.geqrf"
     table = irlens.ops(only=[op])
     assert table[op].batch.verdict == "n/a"
-    assert all(found.severity == "note" for found in table.probe(op, "batch").findings)
+    assert {found.severity for found in table.probe(op, "batch").findings} == {"note"}

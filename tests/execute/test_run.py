@@ -48,6 +48,7 @@ def test_every_stage_of_a_gradient_runs_and_says_how():
     loss, args = models.mlp()
     trace = irlens.trace(loss, *args, ad="reverse")
     expected = jax.tree.leaves(jax.jit(jax.grad(loss))(*args))
+    assert trace.after_ad.changed
     for stage in (s for s in trace if s.changed):
         for got, want in zip(stage.run(), expected, strict=True):
             assert_allclose(got, want, atol=1e-5)

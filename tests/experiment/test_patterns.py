@@ -47,6 +47,7 @@ def test_no_pattern_that_applies_is_missed(trace):
 def test_each_named_pattern_makes_its_rewrite(trace):
     step = trace["patterns"]
     befores = [trace[step.index - 1], *step.inner]
+    assert any(rewrite.pattern for rewrite in step.inner)
     for before, rewrite in zip(befores, step.inner, strict=False):
         if rewrite.pattern:
             replayed = before.apply(rewrite.pattern)[1].inner
