@@ -8,7 +8,7 @@ import faults
 import irlens
 import support
 from irlens.engine.compiler import Compiler
-from irlens.search import halving
+from irlens.model import halving
 from irlens.workers import limits
 from support import function, patterns
 

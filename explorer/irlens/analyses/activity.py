@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from irlens.analyses.activity_pass import PIECE, Analyser
-from irlens.enzyme import ad_ops
+from irlens.enzyme import ad_ops, ad_request
+from irlens.enzyme.ad_request import AdRequest
 from irlens.ir import attributes, symbols
 from irlens.model.table import NONE, Table
 from irlens.pipeline.steps import Step
@@ -68,7 +69,7 @@ def _called(
             continue
         if op.name in ad_ops.MODES:
             # The outer derivative runs through the inner one, along its own arguments.
-            inner = _requested(table, index, callee)
+            inner = _requested(table, ad_request.of_op(table, index), callee)
             varied = _positions(_primals(table, index), judged.values)
             yield _within_signature(table, inner._replace(arguments=inner.arguments | varied)), None
         elif op.name in ("func.call", "llvm.call", "enzyme.batch"):
@@ -108,18 +109,11 @@ def goes_to_ad(stage: StageRecord) -> bool:
 def requests(stage: StageRecord) -> list[Context]:
     """The derivatives that AD is about to make of this module."""
     table, found = stage.table, []
-    scopes = symbols.SymbolTable(table)
     for step in _steps(stage):
-        if step.name == "enzyme-wrap":
-            function = symbols.functions(table).get(step.first.option("infn") or "", NONE)
-            if function in table.blocks_of:
-                kinds = map(step.first.option, ("argTys", "retTys"))
-                found.append(Context(function, *map(_not_constant, kinds)))
-            continue
-        for index in (index for index, op in enumerate(table.ops) if op.name in ad_ops.MODES):
-            if (callee := _callee(table, scopes, index)) != NONE:
-                found.append(_requested(table, index, callee))
-    return [_within_signature(table, context) for context in dict.fromkeys(found)]
+        for request in ad_request.in_steps([step]) or ad_request.in_module(table):
+            if (function := request.function(table)) != NONE:
+                found.append(_requested(table, request, function))
+    return list(dict.fromkeys(found))
 
 
 def arguments_of(table: Table, function: int) -> tuple[int, ...]:
@@ -154,9 +148,9 @@ def _callee(table: Table, scopes: symbols.SymbolTable, op: int) -> int:
     return next((callee for callee in scopes.callees(op) if callee in table.blocks_of), NONE)
 
 
-def _requested(table: Table, op: int, callee: int) -> Context:
-    kinds = (attributes.get(table.ops[op], name) for name in ("activity", "ret_activity"))
-    return _within_signature(table, Context(callee, *map(_not_constant, kinds)))
+def _requested(table: Table, request: AdRequest, function: int) -> Context:
+    sides = map(_not_constant, (request.arguments, request.results))
+    return _within_signature(table, Context(function, *sides))
 
 
 def _within_signature(table: Table, context: Context) -> Context:
@@ -166,9 +160,10 @@ def _within_signature(table: Table, context: Context) -> Context:
     return Context(context.function, context.arguments & arguments, results)
 
 
-def _not_constant(kinds: str | None) -> frozenset[int]:
-    numbered = enumerate(ad_ops.activities(kinds))
-    return frozenset(position for position, kind in numbered if not kind.startswith("const"))
+def _not_constant(kinds: list[str]) -> frozenset[int]:
+    return frozenset(
+        position for position, kind in enumerate(kinds) if not kind.startswith("const")
+    )
 
 
 def _primals(table: Table, index: int) -> list[int]:

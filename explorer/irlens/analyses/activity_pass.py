@@ -11,6 +11,7 @@ from irlens.enzyme import diagnostics
 from irlens.ir import generic, surgery, symbols, syntax
 from irlens.ir.draft import Block, Op, Value
 from irlens.model.errors import Refused
+from irlens.model.reach import reachable
 from irlens.model.types import Type
 from irlens.pipeline.tree import Pass
 from irlens.record.stage import StageRecord
@@ -162,16 +163,18 @@ def _returning(function: Op, results: Collection[int]) -> Op:
 
 def _needed(function: Op, home: Op) -> list[Op]:
     """What a function names, with functions as declarations: the analysis enters no call."""
-    waiting, found = surgery.references(function), {}
-    defined = {symbols.symbol(op): op for op in home.body.ops} if waiting else {}
-    while waiting:
-        if (name := waiting.pop()) in defined and name not in found:
-            found[name] = op = replace(defined[name])
-            if op.name == "func.func":
-                op.regions = [[]]
-                op.set(sym_visibility='"private"')
-            waiting |= surgery.references(op)
-    return list(found.values())
+    names = surgery.references(function)
+    defined = {symbols.symbol(op): op for op in home.body.ops} if names else {}
+
+    def declared(name: str) -> Op:
+        op = replace(defined[name])
+        if op.name == "func.func":
+            op.regions = [[]]
+            op.set(sym_visibility='"private"')
+        return op
+
+    found = reachable(names, lambda n: surgery.references(declared(n)) if n in defined else ())
+    return [declared(name) for name in found if name in defined]
 
 
 def _in_order(op: Op) -> Iterator[Op]:

@@ -2,9 +2,11 @@
 
 import math
 import re
+from itertools import islice
 from typing import NamedTuple
 
 from irlens.execute import xla_passes
+from irlens.model.reach import reachable
 from irlens.model.table import NONE
 from irlens.record.run import Run
 from irlens.record.stage import StageRecord
@@ -55,10 +57,7 @@ def _is_partitioned(stage: StageRecord) -> bool:
 
 def _cause(final: StageRecord, stage: StageRecord, index: int) -> int:
     """Its own location or, if XLA gave it none, that of the nearest op that uses it."""
-    table, waiting = stage.table, [index]
-    for op in waiting:
-        if marked := final.marked(table.places[op].marks):
-            return marked[0]
-        users = (user for value in table.ops[op].results for user in table.users[value])
-        waiting += [user for user in users if user not in waiting and len(waiting) < 64]
-    return NONE
+    table = stage.table
+    near = reachable([index], lambda op: (u for v in table.ops[op].results for u in table.users[v]))
+    marked = (op for user in islice(near, 64) for op in final.marked(table.places[user].marks))
+    return next(marked, NONE)

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from irlens.enzyme.ad_ops import IGNORE
 from irlens.ir import symbols, tensors
+from irlens.model.reach import reachable
 from irlens.model.table import Table
 
 Node = int | tuple[int]
@@ -83,10 +84,4 @@ def _returned(table: Table, holder: int) -> list[tuple[int, ...]]:
 
 
 def _reached(starts: Iterable[Node], edges: Mapping[Node, list[Node]]) -> set[Node]:
-    waiting = list(starts)
-    found = set(waiting)
-    while waiting:
-        fresh = set(edges.get(waiting.pop(), ())) - found
-        found |= fresh
-        waiting += fresh
-    return found
+    return set(reachable(starts, lambda node: edges.get(node, ())))

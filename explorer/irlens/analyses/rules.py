@@ -4,7 +4,8 @@ In the whole derivative, the ops of neighbouring rules are merged and folded. So
 differentiated once more, by the same compiler, with the same types, constants and active operands.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 from irlens.analyses import activity
@@ -12,6 +13,7 @@ from irlens.engine import tools
 from irlens.enzyme import ad_ops
 from irlens.ir import attributes, formula, surgery, symbols
 from irlens.ir.draft import Op, Value, text_of
+from irlens.model import halving
 from irlens.model.program import Mode
 from irlens.model.table import Table
 from irlens.pipeline import tree
@@ -67,27 +69,25 @@ def _rules(stage: StageRecord) -> dict[int, str]:
             key = text_of(lone.function, lambda _: ""), tuple(lone.active)
             distinct.setdefault(key, (lone, []))[1].append(op.origin)
 
-    def differentiate(lones: Sequence[_Lone]) -> Iterator[str | None]:
-        """All in one run, unless one of them fails it."""
+    rules: dict[int, str] = {}
+
+    def differentiate(group: list[tuple[_Lone, list[int]]]) -> bool:
         draft.module.body.ops = [
             function
-            for number, lone in enumerate(lones)
+            for number, (lone, _) in enumerate(group)
             for function in _with_request(lone, number, mode, is_strong)
         ]
         outcome, written = stage.run.compiler.capture(stage.whole(draft.text()), _AD)
         outcome.raise_unless_definite()
         if written:
             result = tools.read_table(written.snapshot.text)
-            yield from (_read(result, number, lone, mode) for number, lone in enumerate(lones))
-        elif half := len(lones) // 2:
-            yield from differentiate(lones[:half])
-            yield from differentiate(lones[half:])
-        else:
-            yield None
+            for number, (lone, ops) in enumerate(group):
+                if rule := _read(result, number, lone, mode):
+                    rules.update(dict.fromkeys(ops, rule))
+        return written is not None
 
-    rules = differentiate([lone for lone, _ in distinct.values()])
-    pairs = zip(distinct.values(), rules, strict=False)
-    return {op: rule for (_, ops), rule in pairs if rule for op in ops}
+    halving.failing(list(distinct.values()), differentiate)
+    return rules
 
 
 def _holds_others(op: Op) -> bool:
@@ -97,28 +97,13 @@ def _holds_others(op: Op) -> bool:
 
 def _alone(op: Op, makers: dict[Value, Op], is_active: Callable[[Value], bool]) -> _Lone:
     """A constant of one number stays. Other operands become arguments, each use its own."""
-    arguments: list[Value] = []
-    active: list[bool] = []
-    constants: list[Op] = []
-
-    def take(value: Value) -> Value:
-        fresh, maker = Value(value.type), makers.get(value)
-        if maker and symbols.is_constant(maker) and formula.number(maker):
-            constants.append(Op(maker.name, [], [fresh], maker.properties))
-        else:
-            arguments.append(fresh)
-            active.append(is_active(value))
-        return fresh
-
-    copy = surgery.clone(op)
-    copy.attributes = ""
-    copy.operands = list(map(take, op.operands))
-    inside = {value for block in op.blocks() for value in block.arguments} | {
-        value for inner in op.walk() for value in inner.results
+    numbers = {
+        value: Op(maker.name, properties=maker.properties)
+        for value in surgery.captured(op)
+        if (maker := makers.get(value)) and symbols.is_constant(maker) and formula.number(maker)
     }
-    outside = (value for inner in op.walk() for value in inner.operands if value not in inside)
-    surgery.replace_uses(copy, {value: take(value) for value in dict.fromkeys(outside)})
-    return _Lone(surgery.function("lone", arguments, [*constants, copy], copy.results), active)
+    function, taken = surgery.isolate([replace(op, attributes="")], numbers, per_use=True)
+    return _Lone(function, list(map(is_active, taken)))
 
 
 def _with_request(lone: _Lone, number: int, mode: Mode, is_strong: bool) -> list[Op]:

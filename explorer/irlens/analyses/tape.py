@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from irlens.analyses import stacks
 from irlens.analyses.stacks import WHILE, Loop
-from irlens.enzyme import ad_ops
+from irlens.enzyme import ad_ops, ad_request
 from irlens.ir import symbols
 from irlens.model.table import NONE
 from irlens.record import derivatives, ordering
@@ -89,7 +89,7 @@ def _without_derivative(run: Run) -> Reading:
         step = run.failed_step
         where = f"The run ended in pass {step.name}" if step else "The input was not compiled"
         return _unknown(f"{where}, so there is no derivative to read. The findings say why.")
-    if any(name in run.final.counts for name in ad_ops.MODES):
+    if ad_request.modes(run.final.counts):
         return _unknown("The pipeline has no pass that takes the module's derivative.")
     return Reading(
         None,

@@ -10,6 +10,7 @@ from irlens.api.diff import Diff
 from irlens.api.opening import Engine, Input, compiler_for
 from irlens.api.stage import Stage
 from irlens.api.trace import Trace
+from irlens.enzyme import ad_request
 from irlens.inputs import pipelines, programs
 from irlens.model.errors import EngineError, InputError
 from irlens.model.program import Program, TracedFunction
@@ -51,7 +52,7 @@ def trace(
             why = programs.describe_given(pipeline)
             program = replace(program, pipeline=resolved.text, pipeline_choice=why)
         traced = replace(program.traced or TracedFunction(), with_x64=function.with_x64(lower))
-        if "enzyme-wrap" in program.pipeline:  # it changes what the entry function computes
+        if ad_request.in_pipeline(program.pipeline):  # it changes what the entry function computes
             traced = replace(traced, by_jax=None)
         return replace(program, arguments=tuple(call.arrays()), traced=traced)
 

@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from irlens.checks.run import gradients
 from irlens.checks.run.gradient_check import GradientCheck
 from irlens.execute.closeness import Reference
-from irlens.execute.runnable import Runnable
+from irlens.execute.runnable import Runnable, with_ad
 from irlens.execute.samples import Sample
 from irlens.ir import tensors
 from irlens.model.errors import EngineError, Refused
@@ -35,7 +34,7 @@ def find(run: Run, candidates: Sequence[tuple[str, Run]], sample: Sample) -> Sta
         try:
             check = GradientCheck(first, candidate, [sample], lambda _: run.seconds)
             if sample.label in check.borne_out and not check.findings:
-                module = Runnable(first, ahead=gradients.wraps_ahead(first))
+                module = with_ad(first)
                 against = f"that of setting '{name}', which finite differences bear out"
                 return _unless_blind(_reference(module, sample), against, sample)
         except EngineError as error:

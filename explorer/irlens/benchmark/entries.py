@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from irlens.benchmark import variants
 from irlens.benchmark.variants import Specs, Variant
 from irlens.engine.compiler import Compiler
-from irlens.enzyme import ad_ops
+from irlens.enzyme import ad_request
 from irlens.execute import arguments
 from irlens.inputs.pipelines import Resolved
 from irlens.ir.tensors import Array
@@ -78,7 +78,7 @@ def of_module(
     run: Run, specs: Specs | None, compiler: Compiler, args: Sequence[Any]
 ) -> VariantGroup:
     first = run.stages[0]
-    mode = next((mode for op, mode in ad_ops.MODES.items() if op in first.counts), None)
+    mode = max(ad_request.modes(first.counts), default=None)  # reverse, if it has both
     host = run.program.host
     usual = variants.usual(mode, is_function=False, host=host)
     chosen = variants.resolve(specs or usual, mode, compiler, host)

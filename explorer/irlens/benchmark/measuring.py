@@ -15,7 +15,7 @@ from irlens.checks.run.gradient_check import GradientCheck
 from irlens.engine import runtimes
 from irlens.engine.compiler import Compiler
 from irlens.engine.protocol import Loaded
-from irlens.enzyme import ad_ops
+from irlens.enzyme import ad_request
 from irlens.execute import arguments, timing
 from irlens.execute.closeness import Reference
 from irlens.execute.runnable import Runnable
@@ -201,7 +201,7 @@ class _Judge:
             )
         except EngineError:
             self._suspect = True
-        if not self._suspect and not ad_ops.MODES.keys().isdisjoint(first.counts):
+        if not self._suspect and ad_request.modes(first.counts):
             # This reference is Enzyme's own derivative, so a wrong rule would be in it too.
             self._suspect = GradientCheck(first, run, [self._sample], lambda _: limit).fault
 

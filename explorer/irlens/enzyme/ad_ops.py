@@ -4,8 +4,10 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from irlens.ir import attributes
 from irlens.ir.draft import Op, Value
 from irlens.ir.surgery import reference
+from irlens.model import table
 from irlens.model.program import Mode
 
 MODES: dict[str, Mode] = {"enzyme.autodiff": "reverse", "enzyme.fwddiff": "forward"}
@@ -60,9 +62,9 @@ def layout(
     return Layout(mode, primals, given, derived, width)
 
 
-def layout_of(op: Op) -> Layout | None:
-    width = int(lanes.number) if (lanes := op.get("width")) else 1
-    ins, outs = activities(op.get("activity")), activities(op.get("ret_activity"))
+def layout_of(op: Op | table.Op) -> Layout | None:
+    width = int(lanes.number) if (lanes := attributes.get(op, "width")) else 1
+    ins, outs = (activities(attributes.get(op, key)) for key in ("activity", "ret_activity"))
     return layout(MODES[op.name], ins, outs, len(op.results), width)
 
 

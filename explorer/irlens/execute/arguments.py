@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from irlens.enzyme import ad_request
 from irlens.execute import naming, samples
 from irlens.execute.runnable import parsed
 from irlens.execute.samples import Sample
@@ -136,8 +137,8 @@ def _traced(stage: StageRecord, expected: Sequence[Parameter]) -> list[Array | N
 
 def _with_seed(stage: StageRecord, expected: Sequence[Parameter], own: Sequence[Any]) -> list[Any]:
     """In reverse mode enzyme-wrap adds a seed to the arguments. For a loss it is 1, as in JAX."""
-    wraps = (s.step.first for s in stage.chain() if s.step and s.name == "enzyme-wrap")
-    is_reverse = any("Reverse" in (wrap.option("mode") or "") for wrap in wraps)
+    wraps = ad_request.in_steps(earlier.step for earlier in stage.chain())
+    is_reverse = any(wrap.mode == "reverse" for wrap in wraps)
     if own and is_reverse and len(expected) == len(own) + 1 and expected[-1].tensor.shape == ():
         return [*own, 1.0]
     return list(own)

@@ -12,6 +12,7 @@ from irlens.ir import attributes, surgery, syntax
 from irlens.ir.attributes import AnyOp
 from irlens.ir.draft import Block, Draft, Op, Value
 from irlens.model.errors import Refused
+from irlens.model.reach import reachable
 
 _CALLEE = {"func.call": "callee", "enzyme.batch": "fn"}
 _BRANCHES = ("stablehlo.if", "stablehlo.case")
@@ -112,10 +113,5 @@ def _functions_that_ignore(functions: dict[str, Op]) -> set[str]:
     for name, function in functions.items():
         for callee in surgery.references(function):
             callers.setdefault(callee, []).append(name)
-    found: set[str] = set()
-    waiting = [name for name, function in functions.items() if _holds_one(function)]
-    while waiting:
-        if (name := waiting.pop()) not in found:
-            found.add(name)
-            waiting += callers.get(name, [])
-    return found
+    holders = (name for name, function in functions.items() if _holds_one(function))
+    return set(reachable(holders, lambda name: callers.get(name, ())))

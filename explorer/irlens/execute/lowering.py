@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from irlens.engine.compiler import Compiler, snapshot_pass
 from irlens.engine.protocol import SnapshotWritten
-from irlens.enzyme import ad_ops, diagnostics, lowerings
+from irlens.enzyme import ad_ops, ad_request, diagnostics, lowerings
 from irlens.model.errors import Refused
 from irlens.model.snapshot import MARK_PREFIX, Outcome
 from irlens.pipeline import tree
@@ -23,7 +23,7 @@ def lower(
 ) -> Lowered:
     """`ops` are the names of the module's ops; `wraps` are `enzyme-wrap` passes to apply."""
     names = set(ops)
-    differentiates = bool(wraps) or not names.isdisjoint(ad_ops.MODES)
+    differentiates = bool(wraps or ad_request.modes(names))
     passes = [lowerings.BEFORE_LOOPS] if differentiates and "stablehlo.while" in names else []
     if differentiates and not passes and names >= {ad_ops.IGNORE, "func.call"}:
         # Enzyme takes that op for an access to memory, which no call may have.

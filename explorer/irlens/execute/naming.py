@@ -72,7 +72,7 @@ def results_of(table: Table, function: int, callers: tuple[int, ...] = ()) -> di
 
 
 def _results(first: StageRecord) -> dict[int, str]:
-    if any(step.name == "enzyme-wrap" for step in first.run.steps):  # it changes the results
+    if any(step.is_wrap for step in first.run.steps):  # it changes the results
         return {}
     return results_of(first.table, symbols.entry(first.table))
 

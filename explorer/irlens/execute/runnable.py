@@ -6,7 +6,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from irlens.engine import runtimes
+from irlens.enzyme import ad_request
 from irlens.enzyme.ad_ops import IGNORE
+from irlens.enzyme.ad_request import AdRequest
 from irlens.execute import check_ops, holding, lowering, stand_ins
 from irlens.inputs.upgrade import upgrading
 from irlens.ir import dense, surgery, symbols, tensors, unshard, widen
@@ -14,7 +16,6 @@ from irlens.ir.draft import Draft, Op
 from irlens.ir.tensors import Array
 from irlens.model.errors import EngineError, Refused
 from irlens.model.table import NONE
-from irlens.pipeline.steps import Step
 from irlens.record.lazy import lazy
 from irlens.record.run import Run
 from irlens.record.stage import StageRecord
@@ -55,17 +56,34 @@ def entry_function(draft: Draft) -> Op:
     return draft.ops[entry]
 
 
+def only(*ops: int, per_use: bool = False) -> Edit:
+    """Runs these ops alone, as `surgery.isolate` sets them apart."""
+    return lambda draft: surgery.isolate([draft.ops[op] for op in ops], per_use=per_use).function
+
+
+def wraps_ahead(stage: StageRecord) -> list[AdRequest]:
+    """Those of the steps after this stage that replace its entry function."""
+    name = symbols.symbol(stage.table.ops[symbols.entry(stage.table)])
+    later = ad_request.in_steps(stage.run.steps[stage.index :])
+    return [request for request in later if request.name == request.result_name == name]
+
+
+def with_ad(stage: StageRecord, is_reference: bool = False) -> "Runnable":
+    """The stage with the signature that it ends with, and so comparable with any other."""
+    return Runnable(stage, ahead=wraps_ahead(parsed(stage)), is_reference=is_reference)
+
+
 class Runnable:
     def __init__(
         self,
         stage: StageRecord,
         edit: Edit = entry_function,
-        ahead: Sequence[Step] = (),
+        ahead: Sequence[AdRequest] = (),
         wide: bool = False,
         one_device: bool = False,
         is_reference: bool = False,
     ) -> None:
-        """`ahead` are AD steps still to come in the pipeline, which change the signature.
+        """`ahead` are requests still to come in the pipeline, which change the signature.
 
         A module that `is_reference` is not what the user runs, so XLA may compile it in haste.
         """
@@ -125,9 +143,7 @@ class Runnable:
 
     @lazy
     def lowered(self) -> lowering.Lowered:
-        wraps = [
-            str(s.first.with_option("infn", "main").with_option("outfn", "")) for s in self._ahead
-        ]
+        wraps = [str(request.on_main()) for request in self._ahead]
         names = {op.name for op in self._draft.module.walk()}
         return lowering.lower(self.text, names, self.stage.run.compiler, self.seconds, wraps)
 

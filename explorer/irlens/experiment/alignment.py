@@ -6,17 +6,16 @@ from typing import Any, NamedTuple
 
 from rapidfuzz.distance import Indel
 
-from irlens.checks.run import gradients
 from irlens.enzyme import spelling
 from irlens.execute import arguments
 from irlens.execute.closeness import Difference, Reference
-from irlens.execute.runnable import Runnable, parsed
+from irlens.execute.runnable import parsed, with_ad
 from irlens.execute.samples import Sample
 from irlens.ir import generic, syntax
+from irlens.model import halving
 from irlens.model.errors import InputError, Refused
 from irlens.record.run import Run
 from irlens.record.stage import StageRecord
-from irlens.search import halving
 from irlens.workers import limits
 
 
@@ -103,7 +102,7 @@ def _difference(row: Row, sample: Sample) -> Difference | None:
     if _same(row.a, row.b):
         return None
     limits.report(f"Running stages {row.a.index} and {row.b.index} on {sample.label}")
-    ours, theirs = (Runnable(s, ahead=gradients.wraps_ahead(s)) for s in map(parsed, row[:2]))
+    ours, theirs = with_ad(row.a), with_ad(row.b)
     expected, got = (one.execute(sample.arrays).results for one in (ours, theirs))
     reference = Reference(ours, sample.arrays, expected, ours.seconds)
     return reference.compare(theirs, got) or reference.undefined(got)

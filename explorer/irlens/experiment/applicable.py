@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from irlens.execute.runnable import parsed
 from irlens.experiment import catalogue
+from irlens.model import halving
 from irlens.model.snapshot import Snapshot
 from irlens.model.table import NONE
 from irlens.pipeline import steps, tree
@@ -95,21 +96,24 @@ class _Trials:
             after = rewrites.as_run(self._stage, [result], [name]).stages[0]
             self.effects.append(Effect(name, kind, after))
 
-    def passes(self, some: Sequence[steps.Step]) -> None:
+    def passes(self, every: Sequence[steps.Step]) -> None:
         """Adds their effects."""
-        result = self._after(steps.join(list(some))) if some else self._stage.snapshot
-        if len(some) > 1 and not rewrites.same(result, self._stage.snapshot):
-            self.passes(some[: len(some) // 2])
-            self.passes(some[len(some) // 2 :])
-        elif result is None:
-            self.failed.append(some[0].name)
-        elif len(some) == 1:
-            self.add(some[0].name, "pass", result)
+
+        def are_told(some: list[steps.Step]) -> bool:
+            result = self._after(steps.join(some))
+            if result and len(some) == 1:
+                self.add(some[0].name, "pass", result)
+                return True
+            return rewrites.same(result, self._stage.snapshot)
+
+        self.failed += [step.name for step in halving.failing(every, are_told)]
 
     def matching(self, patterns: Sequence[str]) -> list[str]:
-        """Those that match somewhere, once all is folded. One run tries them all."""
-        if not patterns:
-            return []
+        """Those that match somewhere, once all is folded, or that fail. One run tries them all."""
+        found: list[str] = []
+        return halving.failing(patterns, partial(self._probe, found)) + found
+
+    def _probe(self, found: list[str], patterns: list[str]) -> bool:
         probes = (
             _PROBE.replace("NEXT", str(at + 1)).replace("THIS", str(at)).replace("PATTERN", op)
             for at, op in enumerate(rewrites.ops_for(patterns, self._compiler))
@@ -121,10 +125,8 @@ class _Trials:
         if outcome.was_killed:
             outcome.raise_unless_definite()
         if outcome.status == "ok":
-            return [patterns[int(at)] for at in set(re.findall(rf"{_MARK}(\d+)", outcome.text))]
-        if half := len(patterns) // 2:
-            return self.matching(patterns[:half]) + self.matching(patterns[half:])
-        return list(patterns)
+            found += (patterns[int(at)] for at in set(re.findall(rf"{_MARK}(\d+)", outcome.text)))
+        return outcome.status == "ok"
 
     def pattern(self, pattern: str) -> None:
         """Adds its effect, if that is more than folding alone does."""

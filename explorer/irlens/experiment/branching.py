@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import takewhile
 
+from irlens.enzyme import ad_request
 from irlens.execute.runnable import parsed
 from irlens.experiment.plan import Plan
 from irlens.inputs import safety
@@ -40,7 +41,7 @@ def run_of(plan: Plan, first: Run, near: Sequence[tuple[Plan, Run]] = ()) -> Run
     program = alike[0].program if alike else _beginning(plan, first)
     pipeline = tree.unparse(steps.join(chosen))
     if traced := program.traced:  # these speak of the first run's pipeline
-        by_jax = None if "enzyme-wrap" in pipeline else traced.by_jax
+        by_jax = None if ad_request.in_steps(chosen) else traced.by_jax
         traced = replace(traced, by_jax=by_jax, with_x64=None, primal=None, whole=None)
     is_unknown = first.from_dumps and not chosen
     program = replace(

@@ -1,7 +1,6 @@
 """The passes and patterns that can be named in an experiment, and how each is spelled."""
 
 import re
-from collections.abc import Sequence
 from functools import cache
 from itertools import groupby
 
@@ -9,6 +8,7 @@ from rapidfuzz import process
 
 from irlens.engine.compiler import Compiler
 from irlens.inputs import pipelines, safety
+from irlens.model import halving
 from irlens.model.errors import InputError
 from irlens.pipeline import steps, tree
 from irlens.pipeline.steps import Step
@@ -119,16 +119,12 @@ def _known_patterns(compiler: Compiler) -> list[str]:
     default = tree.passes(tree.parse(compiler.recipes().full))
     spelled = {steps.pattern_name(one): one for p in default for one in steps.patterns(p)}
     usual = [spelled[name] for name in every if name in spelled]
-    return usual + _accepted([name for name in every if name not in spelled], compiler)
+    others = [name for name in every if name not in spelled]
 
+    def are_accepted(names: list[str]) -> bool:
+        outcome = compiler.run("module {}", tree.parse(steps.pattern_run(names))[:1], seconds=60)
+        outcome.raise_unless_definite()
+        return outcome.status == "ok"
 
-def _accepted(names: Sequence[str], compiler: Compiler) -> list[str]:
-    """Without those that need a parameter, which only the compiler knows."""
-    if not names:
-        return []
-    outcome = compiler.run("module {}", tree.parse(steps.pattern_run(names))[:1], seconds=60)
-    outcome.raise_unless_definite()
-    if outcome.status == "ok":
-        return list(names)
-    half = len(names) // 2
-    return _accepted(names[:half], compiler) + _accepted(names[half:], compiler) if half else []
+    need_a_parameter = halving.failing(others, are_accepted)
+    return usual + [name for name in others if name not in need_a_parameter]

@@ -7,12 +7,12 @@ them. So a rewrite that needs one more pattern than the one before it is that pa
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from irlens.model import halving
 from irlens.model.snapshot import Snapshot
 from irlens.pipeline import steps
 from irlens.record import history, rewrites
 from irlens.record.rewrites import Rewrite, Sweep, same
 from irlens.record.stage import StageRecord
-from irlens.search import halving
 from irlens.workers import limits
 
 FOLD, UNKNOWN = "(folding)", "(not found)"

@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 from irlens.ir import attributes, syntax
 from irlens.ir.draft import Block, Draft, Op, Value, type_list
 from irlens.ir.symbols import is_module, symbol
+from irlens.model.reach import reachable
 
 _REFERENCE = re.compile(rf"{syntax.STRING}|::{syntax.SYMBOL}|({syntax.SYMBOL})")
 
@@ -44,13 +47,12 @@ def redirect(op: Op, renamed: Mapping[str, str]) -> None:
 
 def prune(draft: Draft, roots: Iterable[Op], kinds: Sequence[str] = ("func.func",)) -> None:
     """Remove the ops of these kinds that none of `roots` can reach."""
-    defined, waiting = symbols(draft), list(roots)
-    waiting += (op for op in draft.module.body.ops if op.name not in kinds)
-    kept = set(waiting)
-    while waiting:
-        reached = {defined[name] for name in references(waiting.pop()) if name in defined} - kept
-        kept |= reached
-        waiting += reached
+    defined, others = symbols(draft), (op for op in draft.module.body.ops if op.name not in kinds)
+
+    def named_by(op: Op) -> list[Op]:
+        return [defined[name] for name in references(op) if name in defined]
+
+    kept = set(reachable([*roots, *others], named_by))
     draft.module.body.ops = [op for op in draft.module.body.ops if op in kept]
 
 
@@ -145,3 +147,36 @@ def clone(op: Op, values: Callable[[Value], Value] = lambda value: value) -> Op:
         )
 
     return copy(op)
+
+
+class Isolated(NamedTuple):
+    function: Op
+    taken: list[Value]
+    """For each of its arguments, the value of the module that it stands for."""
+
+
+def isolate(
+    ops: Sequence[Op], constants: Mapping[Value, Op] | None = None, per_use: bool = False
+) -> Isolated:
+    """A function `@irlens.op` of copies of these ops, which returns the last one's results.
+
+    What they take from outside becomes an argument, unless its op is among `constants`. With
+    `per_use`, each operand of the last op gets an argument of its own, even if it repeats.
+    """
+    copies = list(map(clone, ops))
+    made, taken = function("irlens.op", [], copies, copies[-1].results), []
+
+    def take(value: Value) -> Value:
+        fresh = Value(value.type)
+        if constants and value in constants:
+            made.body.ops.insert(0, replace(constants[value], results=[fresh]))
+        else:
+            made.body.arguments.append(fresh)
+            taken.append(value)
+        return fresh
+
+    if per_use:
+        copies[-1].operands = list(map(take, copies[-1].operands))
+    replace_uses(made, {value: take(value) for value in captured(made)})
+    update_signature(made)
+    return Isolated(made, taken)

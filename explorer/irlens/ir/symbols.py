@@ -1,7 +1,10 @@
 """Functions and calls. A symbol is looked up in the module around the op that names it."""
 
+from collections.abc import Iterable
+
 from irlens.ir import attributes
 from irlens.ir.attributes import AnyOp
+from irlens.model.reach import reachable
 from irlens.model.table import NONE, Table
 
 
@@ -60,6 +63,16 @@ class SymbolTable:
             if target != NONE and is_function(table.ops[target]):
                 found.append(target)
         return found
+
+
+def run_by(table: Table, holders: Iterable[int]) -> list[int]:
+    """The ops inside these ops, and those of each function that they call, however deep."""
+    scopes = SymbolTable(table)
+
+    def inside(op: int) -> list[int]:
+        return [*table.children(op), *scopes.callees(op)]
+
+    return sorted(reachable((op for holder in holders for op in inside(holder)), inside))
 
 
 def functions(table: Table) -> dict[str, int]:

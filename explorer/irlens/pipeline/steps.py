@@ -7,7 +7,9 @@ from irlens.pipeline.tree import Nest, Pass, Pipeline, parse, passes, rewrite, u
 
 GENERATE_PATTERNS = "enzyme-hlo-generate-td"
 _PATTERN_RUN = (GENERATE_PATTERNS, "transform-interpreter", "enzyme-hlo-remove-transform")
-AD_PASSES = ("enzyme", "enzyme-wrap")
+WRAP = "enzyme-wrap"
+"""The AD pass whose options, and not an op, say what to differentiate."""
+AD_PASSES = ("enzyme", WRAP)
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,10 @@ class Step:
     @property
     def is_ad(self) -> bool:
         return self.name in AD_PASSES
+
+    @property
+    def is_wrap(self) -> bool:
+        return self.name == WRAP
 
     @property
     def inner(self) -> Pipeline:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from irlens.engine import tools
 from irlens.engine.compiler import snapshot_pass
 from irlens.engine.protocol import TextWritten
-from irlens.enzyme import ad_sweeps
+from irlens.enzyme import ad_request, ad_sweeps
 from irlens.enzyme.ad_sweeps import Phase
 from irlens.ir import sketch, symbols
 from irlens.matching.lineage import Links
@@ -178,7 +178,7 @@ def _phases_in(table: Table, stage: StageRecord) -> dict[int, Phase]:
     before = stage.previous
     assert before is not None
     known = symbols.functions(before.table)
-    wrap = stage.step.first if stage.step and stage.name == "enzyme-wrap" else None
+    wrap = next(iter(ad_request.in_steps([stage.step])), None)
 
     def origin(op: int) -> tuple[int, str] | None:
         parents = before.marked(table.places[op].marks)
@@ -187,8 +187,8 @@ def _phases_in(table: Table, stage: StageRecord) -> dict[int, Phase]:
     phases: dict[int, Phase] = {}
     for name, function in symbols.functions(table).items():
         mode: Mode = "forward" if name.startswith("fwd") else "reverse"
-        if wrap and name == (wrap.option("outfn") or wrap.option("infn")):
-            mode = "reverse" if "Reverse" in (wrap.option("mode") or "") else "forward"
+        if wrap and name == wrap.result_name:
+            mode = wrap.mode
         elif name in known:
             continue
         phases |= ad_sweeps.classify(table, function, mode, origin)

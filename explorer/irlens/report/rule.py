@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from irlens.checks import blame
+from irlens.enzyme import ad_request
 from irlens.ir import symbols
 from irlens.model.errors import EngineError, InputError
 from irlens.model.finding import Finding
@@ -65,6 +66,4 @@ def _guilty(stage: StageRecord, finding: Finding, name: str) -> int | None:
 
 
 def _mode(stage: StageRecord) -> Mode:
-    wrapped = (step.first.option("mode") or "" for step in stage.run.steps if step.is_ad)
-    is_forward = "enzyme.fwddiff" in stage.counts or any("Forward" in mode for mode in wrapped)
-    return "forward" if is_forward and "enzyme.autodiff" not in stage.counts else "reverse"
+    return max(ad_request.modes(stage.counts, stage.run.steps), default="reverse")

@@ -14,7 +14,7 @@ import numpy as np
 from irlens.checks.run import gradients
 from irlens.engine import enzyme_home
 from irlens.enzyme import diagnostics
-from irlens.execute.runnable import Runnable
+from irlens.execute.runnable import Runnable, with_ad
 from irlens.ir import syntax, tensors
 from irlens.ir.tensors import Array
 from irlens.model.finding import Finding
@@ -69,7 +69,7 @@ def _running(symptom: Symptom, case: Case, run: Run, made: Files) -> dict[str, A
     assert run.final is not None
     if isinstance(symptom, run_symptoms.WrongBatch):  # the script has no loop to compare with
         return None
-    before, after = run_symptoms.runnable(run.stages[0]), run_symptoms.runnable(run.final)
+    before, after = with_ad(run.stages[0]), with_ad(run.final)
     facts: dict[str, Any] = {
         "inputs": _saved("inputs", case.inputs, made),
         "lower_after": _lowering(after),

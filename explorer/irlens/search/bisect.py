@@ -8,6 +8,7 @@ from typing import NamedTuple
 from irlens.checks import blame
 from irlens.ir import symbols
 from irlens.ir.tensors import Array
+from irlens.model import halving
 from irlens.model.errors import EngineError, InputError
 from irlens.model.finding import Finding
 from irlens.model.snapshot import Snapshot
@@ -18,7 +19,7 @@ from irlens.record import history, rewrites, sources
 from irlens.record.comparison import Comparison
 from irlens.record.run import Run
 from irlens.record.stage import StageRecord
-from irlens.search import halving, regressions, symptoms
+from irlens.search import regressions, symptoms
 from irlens.search.case import Case, Symptom
 from irlens.search.run_symptoms import Differs, WrongOnXla, WrongRule
 from irlens.workers import limits
@@ -155,9 +156,9 @@ def _scope(run: Run, index: int, symptom: Symptom, inputs: Sequence[Array], trus
     step, head, rest = run.steps[index - 1], run.steps[: index - 1], run.steps[index:]
     tails = [[], rest]
     if isinstance(symptom, Differs):
-        tails = [[later for later in rest if later.name == "enzyme-wrap"], rest]
+        tails = [[later for later in rest if later.is_wrap], rest]
     elif isinstance(symptom, WrongRule):
-        tails = [rest] if step.name == "enzyme-wrap" else tails
+        tails = [rest] if step.is_wrap else tails
     elif isinstance(symptom, symptoms.Reported) and symptom.kind == "unraised-op":
         tails = [rest]
     starts = [(run.stages[index - 1], head[:0]), (run.stages[0], head), (run.stages[0], head[:0])]

@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from irlens.engine import runtimes
 from irlens.execute import arguments, timing
 from irlens.execute.runnable import Runnable
+from irlens.model import halving
 from irlens.model.errors import InputError, Refused
 from irlens.pipeline import steps
 from irlens.pipeline.steps import Step
 from irlens.record.run import Run
 from irlens.record.stage import StageRecord
-from irlens.search import halving
 from irlens.search.case import Case, Symptom
 from irlens.workers import limits
 

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from irlens.checks.run import batching, gradients
-from irlens.enzyme import ad_ops
+from irlens.enzyme import ad_request
 from irlens.execute import arguments, samples
 from irlens.execute.closeness import Difference, Reference
-from irlens.execute.runnable import Runnable
+from irlens.execute.runnable import Runnable, with_ad
 from irlens.ir.tensors import Array
 from irlens.model.errors import Refused
 from irlens.record.run import Run
@@ -33,10 +33,6 @@ def _inputs(case: Case, run: Run, explore: bool) -> Iterator[list[Array]]:
         for seed in range(_MORE_SEEDS if types else 0):
             random = np.random.default_rng(100 + seed)
             yield [samples.generate(tensor, "random", random) for tensor in types]
-
-
-def runnable(stage: StageRecord) -> Runnable:
-    return Runnable(stage, ahead=gradients.wraps_ahead(stage))
 
 
 class _Baseline:
@@ -91,10 +87,10 @@ class Differs(Symptom):
         first, final = run.stages[0], run.final
         if final is None or (final.base is first and case.baseline is None):
             return None
-        asks = run.after_ad is not None or not ad_ops.MODES.keys().isdisjoint(first.counts)
+        asks = run.after_ad is not None or bool(ad_request.modes(first.counts))
         if asks != self.gradient and self.explore:
             return None
-        wraps = [step for step in run.steps if step.name == "enzyme-wrap"]
+        wraps = [step for step in run.steps if step.is_wrap]
         baseline = _baseline(
             case.baseline or case.program.text, tuple(map(str, wraps)), case.compiler
         )
@@ -104,8 +100,8 @@ class Differs(Symptom):
                 good = (
                     case.with_text(case.baseline).with_steps(wraps).run() if case.baseline else run
                 )
-                baseline.module = runnable(good.stages[0])
-            bad = runnable(final)
+                baseline.module = with_ad(good.stages[0])
+            bad = with_ad(final)
             for inputs in _inputs(case, run, self.explore):
                 with np.errstate(all="ignore"):
                     if found := self._compare(baseline.reference(inputs, seconds), bad, seconds):
@@ -149,7 +145,9 @@ class WrongRule(Symptom):
             return None
         return None
 
-    def _wrong(self, stage: StageRecord, request: gradients.Request, inputs: list[Array]) -> bool:
+    def _wrong(
+        self, stage: StageRecord, request: gradients.RunnableRequest, inputs: list[Array]
+    ) -> bool:
         given = gradients.operands(stage, request, inputs) if request.derivative else None
         if not request.derivative or not given:
             return False
@@ -198,7 +196,7 @@ class WrongOnXla(Symptom):
         if final is None:
             return None
         try:
-            module = runnable(final)
+            module = with_ad(final)
             (got,), expected = module.results(inputs, seconds=_SECONDS), module.interpret(inputs)
             with np.errstate(all="ignore"):
                 found = Reference(module, inputs, got, _SECONDS).against(got, expected)

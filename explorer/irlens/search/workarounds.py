@@ -145,7 +145,7 @@ def _ideas(run: Run, finding: Finding | None, verdict: Verdict) -> Iterator[_Ide
 
 def _after_wrapping(chosen: list[steps.Step]) -> str:
     """Under `jax.grad`, Enzyme-JAX puts `enzyme-wrap` before the user's passes by itself."""
-    return tree.unparse(steps.join([step for step in chosen if step.name != "enzyme-wrap"]))
+    return tree.unparse(steps.join([step for step in chosen if not step.is_wrap]))
 
 
 def _is_in_the_program(shown: Finding, fault: Finding | None) -> bool:

@@ -1,6 +1,6 @@
 """`jax.checkpoint` is an order to JAX's own AD. Lowering loses it, so Enzyme never sees it."""
 
-from irlens.enzyme import checkpoints
+from irlens.enzyme import ad_request, checkpoints
 from irlens.model.finding import Finding
 from irlens.record import sources
 from irlens.record.run import Run
@@ -8,7 +8,7 @@ from irlens.record.run import Run
 
 def notes(run: Run) -> list[Finding]:
     first, traced = run.stages[0], run.program.traced
-    in_reverse = "enzyme.autodiff" in first.counts or "mode=Reverse" in run.program.pipeline
+    in_reverse = "reverse" in ad_request.modes(first.counts, run.steps)
     if traced is None or not in_reverse or not (frames := traced.checkpoints()):
         return []
     places = [place for frame in frames if frame and (place := sources.describe(first, frame))]

@@ -4,7 +4,7 @@ import re
 
 from irlens.checks import blame
 from irlens.checks.compile import nested_ad
-from irlens.enzyme import ad_ops, diagnostics
+from irlens.enzyme import ad_request, diagnostics
 from irlens.enzyme.diagnostics import Diagnostic
 from irlens.ir import symbols
 from irlens.model.finding import Finding
@@ -96,7 +96,7 @@ def _finding(
 
 def _errors_of_other_calls(stage: StageRecord, step: Step) -> list[Diagnostic]:
     """Enzyme stops after the first AD op that fails, so give each of them a run of its own."""
-    calls = [index for index, op in enumerate(stage.table.ops) if op.name in ad_ops.MODES]
+    calls = [request.op for request in ad_request.in_module(stage.table)]
     distinct = {stage.table.ops[call].properties: call for call in calls}
     if len(distinct) < 2 or not stage.snapshot:
         return []

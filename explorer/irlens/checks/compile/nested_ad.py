@@ -1,7 +1,7 @@
 """missing-derivative: a derivative is differentiated again before it has been cleaned up."""
 
 from irlens.checks import blame
-from irlens.enzyme import ad_ops, diagnostics, lowerings
+from irlens.enzyme import ad_request, diagnostics, lowerings
 from irlens.enzyme.diagnostics import Diagnostic
 from irlens.ir import symbols
 from irlens.model.finding import Finding
@@ -14,17 +14,10 @@ from irlens.record.stage import StageRecord
 
 def inner_calls(stage: StageRecord) -> list[int]:
     """The requests for a reverse derivative that another request differentiates."""
-    table, scopes = stage.table, symbols.SymbolTable(stage.table)
-    waiting = [index for index, op in enumerate(table.ops) if op.name in ad_ops.MODES]
-    seen: set[int] = set()
-    found = []
-    while waiting:
-        for function in set(scopes.callees(waiting.pop())) - seen:
-            seen.add(function)
-            inside = range(function + 1, table.ends[function])
-            found += [op for op in inside if table.ops[op].name == "enzyme.autodiff"]
-            waiting += inside
-    return sorted(found)
+    table = stage.table
+    requests = ad_request.in_module(table)
+    inside = set(symbols.run_by(table, (request.op for request in requests)))
+    return [one.op for one in requests if one.mode == "reverse" and one.op in inside]
 
 
 def cleans_up(step: Step) -> bool:

@@ -69,17 +69,7 @@ def looped(stage: StageRecord) -> list[int]:
 
 
 def _batched_ops(table: Table) -> list[int]:
-    scopes = symbols.SymbolTable(table)
-    found: list[int] = []
-    waiting = [index for index, op in enumerate(table.ops) if op.name == "enzyme.batch"]
-    seen: set[int] = set()
-    while waiting:
-        for function in set(scopes.callees(waiting.pop())) - seen:
-            seen.add(function)
-            inside = range(function + 1, table.ends[function])
-            found += inside
-            waiting += inside
-    return found
+    return symbols.run_by(table, (n for n, op in enumerate(table.ops) if op.name == "enzyme.batch"))
 
 
 def _unrolled(before: StageRecord) -> list[Finding]:

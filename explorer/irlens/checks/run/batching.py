@@ -13,7 +13,7 @@ from irlens.checks.run.trial import Trial
 from irlens.enzyme import ad_ops
 from irlens.execute.closeness import Difference, Reference
 from irlens.execute.order import execution_order
-from irlens.execute.runnable import Runnable, parsed
+from irlens.execute.runnable import Runnable, only, parsed
 from irlens.execute.samples import Sample
 from irlens.execute.watching import WatchedRun
 from irlens.ir import surgery, symbols
@@ -45,7 +45,9 @@ class Batch(NamedTuple):
 
     def check(self, arguments: list[Array], seconds: float) -> Wrong | None:
         """`arguments` are the entry function's."""
-        given = gradients.operands(self.stage, gradients.Request(self.op, None, NONE), arguments)
+        given = gradients.operands(
+            self.stage, gradients.RunnableRequest(self.op, None, NONE), arguments
+        )
         if given is None:
             raise Refused("The batched call never ran.")
         found = compare(self.single, self.batched, given, self.shape, seconds)
@@ -67,7 +69,7 @@ class Batch(NamedTuple):
                 continue
             limits.report(f"Batching {draft.ops[index].name} alone")
             stacked = [np.stack([lane[value].arrays[0] for lane in seen]) for value in captured]
-            single = Runnable(stage, partial(gradients.isolated, index))
+            single = Runnable(stage, only(index))
             batched = Runnable(stage, partial(_batched_alone, index, len(lanes)))
             try:
                 if compare(single, batched, stacked, (len(lanes),), seconds):
@@ -84,7 +86,7 @@ def batches(stage: StageRecord) -> Iterator[Batch]:
     for index in (i for i in execution_order(table) if table.ops[i].name == "enzyme.batch"):
         (function,) = symbols.SymbolTable(table).callees(index)
         single = Runnable(stage, partial(gradients.existing, function))
-        batched = Runnable(stage, partial(gradients.alone, index))
+        batched = Runnable(stage, only(index, per_use=True))
         yield Batch(stage, index, function, ad_ops.batch_shape(draft.ops[index]), single, batched)
 
 
@@ -109,7 +111,7 @@ def compare(
 
 
 def _batched_alone(index: int, size: int, draft: Draft) -> Op:
-    function = gradients.isolated(index, draft)
+    function = only(index)(draft)
     draft.module.body.ops.append(function)
     arguments = [Value(value.type) for value in function.body.arguments]
     call = ad_ops.batch("irlens.op", arguments, surgery.returned(function), (size,))

@@ -7,10 +7,10 @@ import numpy as np
 
 from irlens.checks.run import gradients, kinks, wording
 from irlens.checks.run.finite_differences import Slope
-from irlens.checks.run.gradients import Request
+from irlens.checks.run.gradients import RunnableRequest
 from irlens.engine import runtimes
 from irlens.execute.closeness import nudged
-from irlens.execute.runnable import Runnable
+from irlens.execute.runnable import Runnable, wraps_ahead
 from irlens.execute.samples import Sample
 from irlens.ir import tensors
 from irlens.ir.tensors import Array
@@ -44,15 +44,11 @@ class GradientCheck:
             self.findings[count:] = [
                 f for f in self.findings[count:] if (f.op, f.source) not in known
             ]
-        wraps = sum(step.name == "enzyme-wrap" for step in run.steps)
+        wraps = sum(step.is_wrap for step in run.steps)
         other_ops = any(
             name.endswith("diff_region") or name == "enzyme.jacobian" for name in stage.counts
         )
-        if (
-            other_ops
-            or wraps > len(gradients.wraps_ahead(stage))
-            or (run.after_ad and not requests)
-        ):
+        if other_ops or wraps > len(wraps_ahead(stage)) or (run.after_ad and not requests):
             self._note("a derivative that the entry function does not ask for in the usual way")
 
     @property
@@ -69,7 +65,7 @@ class GradientCheck:
             Finding("not-checked", "note", f"Finite differences did not check {why}.")
         )
 
-    def _check(self, request: Request, samples: Sequence[Sample]) -> None:
+    def _check(self, request: RunnableRequest, samples: Sequence[Sample]) -> None:
         if request.derivative is None:
             self._note("a derivative that goes through memory")
             return
@@ -106,7 +102,7 @@ class GradientCheck:
         return all(np.allclose(a, b, rtol=1e-2, atol=1e-4, equal_nan=True) for a, b in pairs)
 
     def _explain(
-        self, request: Request, given: list[Array], slope: Slope, sample: Sample
+        self, request: RunnableRequest, given: list[Array], slope: Slope, sample: Sample
     ) -> Finding | None:
         assert request.derivative is not None
         culprit = gradients.wrong_rule(self._stage, request, given)

@@ -10,12 +10,12 @@ import numpy as np
 
 from irlens.analyses.flows import Flows
 from irlens.checks.run.finite_differences import Derivative
-from irlens.enzyme import ad_ops
+from irlens.enzyme import ad_ops, ad_request
 from irlens.enzyme.ad_ops import Layout
 from irlens.execute import naming
 from irlens.execute.holding import is_meant
 from irlens.execute.order import execution_order
-from irlens.execute.runnable import Runnable
+from irlens.execute.runnable import Runnable, only, wraps_ahead
 from irlens.execute.watching import WatchedRun
 from irlens.ir import attributes, dense, surgery, symbols, tensors
 from irlens.ir.draft import Draft, Op, Value
@@ -23,7 +23,6 @@ from irlens.ir.tensors import Array
 from irlens.model.errors import Refused
 from irlens.model.program import Mode
 from irlens.model.table import NONE, Table
-from irlens.pipeline.steps import Step
 from irlens.record.stage import StageRecord
 from irlens.workers import limits
 
@@ -31,8 +30,8 @@ _INSTANCES = 6
 """How many ops of one kind are tried, each with its own operands."""
 
 
-class Request(NamedTuple):
-    """One derivative: an AD op of the stage, or an `enzyme-wrap` still to come (`op` is NONE)."""
+class RunnableRequest(NamedTuple):
+    """An AdRequest in a form that runs. `op` is NONE for a pass that is still to come."""
 
     op: int
     derivative: Derivative | None
@@ -48,67 +47,40 @@ class WrongRule(NamedTuple):
     """What is wrong is the derivative of its derivative."""
 
 
-def wraps_ahead(stage: StageRecord) -> list[Step]:
-    """The `enzyme-wrap` steps after this stage that replace its entry function."""
-    entry = symbols.entry(stage.table)
-    name = symbols.symbol(stage.table.ops[entry])
-    later = (step for step in stage.run.steps[stage.index :] if step.name == "enzyme-wrap")
-    return [
-        s
-        for s in later
-        if s.first.option("infn") == name and s.first.option("outfn") in (None, "", name)
-    ]
-
-
-def requests(stage: StageRecord) -> list[Request]:
+def requests(stage: StageRecord) -> list[RunnableRequest]:
+    """In the order in which they run."""
     table, found = stage.table, []
-    scopes, draft = symbols.SymbolTable(table), stage.draft()
     for index in execution_order(table):
-        if (op := draft.ops[index]).name in ad_ops.MODES:
-            layout, function = ad_ops.layout_of(op), next(iter(scopes.callees(index)), NONE)
-            derivative = None
-            if layout and function in table.blocks_of:
-                primal = Runnable(stage, partial(existing, function))
+        if table.ops[index].name in ad_ops.MODES:
+            asked = ad_request.of_op(table, index)
+            function, derivative = asked.function(table), None
+            if asked.layout and function != NONE:
                 derivative = Derivative(
-                    primal,
-                    Runnable(stage, partial(alone, index)),
-                    layout,
+                    Runnable(stage, partial(existing, function)),
+                    Runnable(stage, only(index, per_use=True)),
+                    asked.layout,
                     naming.arguments(table, function),
                     naming.results_of(table, function),
                 )
-            found.append(Request(index, derivative, function))
+            found.append(RunnableRequest(index, derivative, function))
     if wraps := wraps_ahead(stage):
-        wrap = wraps[-1].first
-        ins = ad_ops.activities(wrap.option("argTys"))
-        outs = ad_ops.activities(wrap.option("retTys"))
-        mode: Mode = "reverse" if "Reverse" in (wrap.option("mode") or "") else "forward"
-        count = sum(kind == "active" for kind in ins)
-        if mode == "forward":
-            count = sum(kind.startswith("dup") for kind in outs)
-            count += sum(not kind.endswith("noneed") for kind in outs)
-        layout = ad_ops.layout(mode, ins, outs, count)
         pair = Runnable(stage, ahead=wraps[:-1]), Runnable(stage, ahead=wraps)
-        entry = symbols.entry(table)
+        entry, layout = symbols.entry(table), wraps[-1].layout
         derivative = Derivative(*pair, layout, naming.arguments(table, entry)) if layout else None
-        found.append(Request(NONE, derivative, entry))
+        found.append(RunnableRequest(NONE, derivative, entry))
     return found
 
 
 def ignores_at_depth(table: Table) -> bool:
     """Whether a derivative of a derivative holds an `enzyme.ignore_derivatives`."""
-    scopes = symbols.SymbolTable(table)
-
-    def differentiated(ops: list[int]) -> list[int]:
-        asking = (op for op in ops if table.ops[op].name in ad_ops.MODES)
-        callees = {function for op in asking for function in scopes.callees(op)}
-        return [op for function in callees for op in execution_order(table, function)]
-
-    inner = differentiated(differentiated(execution_order(table)))
+    inner = execution_order(table)
+    for _ in range(2):
+        inner = symbols.run_by(table, (op for op in inner if table.ops[op].name in ad_ops.MODES))
     return any(is_meant(table.ops[op]) for op in inner)
 
 
 def operands(
-    stage: StageRecord, request: Request, arguments: list[Array], primal_only: bool = False
+    stage: StageRecord, request: RunnableRequest, arguments: list[Array], primal_only: bool = False
 ) -> list[Array] | None:
     """What the request is given the first time that it runs, or None if it never does."""
     if request.op == NONE:
@@ -138,21 +110,9 @@ def existing(function: int, draft: Draft) -> Op:
     return draft.ops[function]
 
 
-def alone(index: int, draft: Draft) -> Op:
-    """A function that does nothing but this one op."""
-    op = draft.ops[index]
-    arguments = [Value(value.type) for value in op.operands]
-    twin = Op(
-        op.name,
-        arguments,
-        [Value(value.type) for value in op.results],
-        op.properties,
-        op.attributes,
-    )
-    return surgery.function("irlens.op", arguments, [twin], twin.results)
-
-
-def wrong_rule(stage: StageRecord, request: Request, given: list[Array]) -> WrongRule | None:
+def wrong_rule(
+    stage: StageRecord, request: RunnableRequest, given: list[Array]
+) -> WrongRule | None:
     """Differentiate each active op on its own, at the operands that it really had."""
     assert request.derivative is not None
     return _wrong_in(stage, request.function, request.derivative.layout, given, None)
@@ -249,15 +209,6 @@ def active_values(table: Table, function: int, arguments: list[int]) -> set[int]
     return Flows(table).varied(function, arguments)
 
 
-def isolated(index: int, draft: Draft) -> Op:
-    """A function of what the op takes. The op is moved there, so the draft is spent."""
-    op = draft.ops[index]
-    arguments = {value: Value(value.type) for value in surgery.captured(op)}
-    function = surgery.function("irlens.op", list(arguments.values()), [op], op.results)
-    surgery.replace_uses(function, arguments)
-    return function
-
-
 def _layout(request: Op) -> Layout:
     layout = ad_ops.layout_of(request)
     assert layout is not None
@@ -268,7 +219,7 @@ def _requests(
     draft: Draft, index: int, modes: Sequence[Mode], active: Sequence[bool]
 ) -> list[tuple[Op, Op]]:
     """For each mode a function and a request for its derivative: of the op, then of that."""
-    function, name, made = isolated(index, draft), "irlens.op", []
+    function, name, made = only(index)(draft), "irlens.op", []
     for mode in modes:
         results = surgery.returned(function)
         arguments = [Value(value.type) for value in function.body.arguments]
@@ -287,7 +238,7 @@ def _of_one_op(
 ) -> Derivative:
     def differentiated(by: Sequence[Mode], draft: Draft) -> Op:
         if not by:
-            return isolated(index, draft)
+            return only(index)(draft)
         made = _requests(draft, index, by, active)
         draft.module.body.ops.extend(function for function, _ in made)
         request = made[-1][1]

@@ -1,19 +1,19 @@
 """Which op of a right stage the next, wrong stage has miscompiled."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from itertools import islice
 
 from irlens.checks import blame
 from irlens.execute import parting
 from irlens.execute.parting import Parting
-from irlens.execute.runnable import Runnable, parsed
+from irlens.execute.runnable import Runnable, only, parsed
 from irlens.execute.watching import WatchedRun
 from irlens.ir import surgery, symbols
-from irlens.ir.draft import Draft, Op, Value
 from irlens.ir.tensors import Array
 from irlens.model.errors import EngineError, Refused
 from irlens.model.finding import Finding
+from irlens.model.reach import reachable
 from irlens.model.table import NONE, Table
 from irlens.record import sources
 from irlens.record.run import Run
@@ -72,13 +72,12 @@ def _among_vanished(found: Parting, before: WatchedRun, bad: StageRecord) -> Par
     """An op that the step fused away has no value to compare, so give it the step on its own."""
     good, table = before.stage, before.stage.table
     heirs = parting.successors(good, bad)
-    suspects, waiting = set(), [found.old]
-    while waiting:
-        for value in (table.values[v] for v in table.ops[waiting.pop()].operands):
-            is_gone = value.block == NONE and heirs[value.op] == NONE and value.op not in suspects
-            if is_gone and not symbols.is_constant(table.ops[value.op]):
-                suspects.add(value.op)
-                waiting.append(value.op)
+
+    def vanished_before(op: int) -> Iterator[int]:
+        gone = (maker for maker in _makers(table, op) if heirs[maker] == NONE)
+        return (maker for maker in gone if not symbols.is_constant(table.ops[maker]))
+
+    suspects = reachable(vanished_before(found.old), vanished_before)
     for suspect in sorted(suspects)[-_MOST_SUSPECTS:]:
         if _is_miscompiled(suspect, before, bad, found.time):
             return found._replace(old=suspect)
@@ -88,9 +87,11 @@ def _among_vanished(found: Parting, before: WatchedRun, bad: StageRecord) -> Par
 def _is_miscompiled(suspect: int, before: WatchedRun, bad: StageRecord, time: int) -> bool:
     good, run = before.stage, bad.run
     ops, _ = _ancestry(good.table, suspect)
-    taken: list[int] = []
-    alone = Runnable(good, partial(_only, ops, taken))
-    seen = [before.seen.get(value) for value in taken]
+    draft = good.draft()
+    indices = {value: index for index, value in enumerate(draft.values)}
+    taken = surgery.isolate([draft.ops[op] for op in ops]).taken
+    alone = Runnable(good, only(*ops))
+    seen = [before.seen.get(indices[value]) for value in taken]
     inputs = [s.arrays[min(time, len(s.arrays) - 1)] for s in seen if s and s.arrays]
     if len(inputs) < len(taken):
         return False
@@ -106,34 +107,21 @@ def _is_miscompiled(suspect: int, before: WatchedRun, bad: StageRecord, time: in
     return any(map(parting.differ, expected, got))
 
 
+def _makers(table: Table, op: int) -> Iterator[int]:
+    values = (table.values[value] for value in table.ops[op].operands)
+    return (value.op for value in values if value.block == NONE)
+
+
 def _ancestry(table: Table, op: int) -> tuple[list[int], list[int]]:
     """The op with the ops of its block that it is computed from, and all the values they use."""
-    ops, values = {op}, set[int]()
-    waiting = [op]
-    for user in waiting:
-        for index in table.ops[user].operands:
-            values.add(index)
-            value = table.values[index]
-            maker = table.ops[value.op]
-            is_near = maker.block == table.ops[op].block or symbols.is_constant(maker)
-            is_new = value.block == NONE and value.op not in ops
-            if is_near and is_new and len(ops) < _MOST_ANCESTORS:
-                ops.add(value.op)
-                waiting.append(value.op)
-    return sorted(ops), list(values)
 
+    def is_near(maker: int) -> bool:
+        record = table.ops[maker]
+        return record.block == table.ops[op].block or symbols.is_constant(record)
 
-def _only(ops: list[int], taken: list[int], draft: Draft) -> Op:
-    """A function of these ops that returns the last one's results. `taken` gets its inputs."""
-    function = surgery.function(
-        "irlens.part", [], [draft.ops[op] for op in ops], draft.ops[ops[-1]].results
-    )
-    arguments = {value: Value(value.type) for value in surgery.captured(function)}
-    indices = {value: index for index, value in enumerate(draft.values)}
-    taken[:] = [indices[value] for value in arguments]
-    function.body.arguments = list(arguments.values())
-    surgery.replace_uses(function, arguments)
-    return function
+    near = reachable([op], lambda user: filter(is_near, _makers(table, user)))
+    ops = sorted(islice(near, _MOST_ANCESTORS))
+    return ops, [value for user in ops for value in table.ops[user].operands]
 
 
 def _source(stage: StageRecord, op: int) -> sources.Source | None:

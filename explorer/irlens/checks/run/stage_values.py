@@ -11,6 +11,7 @@ from irlens.execute.closeness import Difference, Reference
 from irlens.execute.runnable import Execution, parsed
 from irlens.execute.samples import Sample
 from irlens.ir import symbols, tensors
+from irlens.model import halving
 from irlens.model.errors import EngineError
 from irlens.model.finding import Finding
 from irlens.pipeline import steps
@@ -174,14 +175,10 @@ class _Comparison:
         return bool(difference or done.failed_checks)
 
     def _first_wrong(self, good: StageRecord, bad: StageRecord) -> tuple[StageRecord, StageRecord]:
-        stages = self._trial.run.stages[good.index + 1 : bad.index]
-        between = [stage for stage in stages if stage.base is stage]
-        while between:
-            middle = between.pop(len(between) // 2)
-            if (wrong := self._differs(middle)) is not None:
-                good, bad = (good, middle) if wrong else (middle, bad)
-                between = [stage for stage in between if good.index < stage.index < bad.index]
-        return good, bad
+        between = self._trial.run.stages[good.index + 1 : bad.index]
+        stages = [good, *(stage for stage in between if stage.base is stage), bad]
+        last, first = halving.narrowed(lambda at: self._differs(stages[at]), 0, len(stages) - 1)
+        return stages[last], stages[first]
 
     def _explain(self, good: StageRecord, bad: StageRecord) -> Finding | None:
         trial, sample = self._trial, self._sample
@@ -216,7 +213,7 @@ class _Comparison:
     def _why_not_comparable(
         self, good: StageRecord, bad: StageRecord, difference: Difference
     ) -> str | None:
-        if bad.name == "enzyme-wrap" and difference.nature == "shape":
+        if bad.name == steps.WRAP and difference.nature == "shape":
             return f"Stage {bad.index} was not compared: AD changed its signature."
         if bad.name in steps.AD_PASSES and gradients.ignores_at_depth(parsed(good).table):
             return (

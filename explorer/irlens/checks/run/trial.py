@@ -4,11 +4,10 @@ import math
 import time
 from typing import Literal
 
-from irlens.checks.run import gradients
 from irlens.engine import runtimes
 from irlens.execute import naming
 from irlens.execute.closeness import Difference, Reference
-from irlens.execute.runnable import Execution, Runnable, parsed
+from irlens.execute.runnable import Execution, Runnable, parsed, with_ad
 from irlens.execute.samples import Sample
 from irlens.ir.tensors import Array
 from irlens.model.errors import EngineError, Refused, Stopped
@@ -103,10 +102,8 @@ class Trial:
 
     def runnable(self, stage: StageRecord) -> Runnable:
         if stage not in self._runnables:
-            readable, is_last = parsed(stage), stage.base is self.run.stages[-1].base
-            self._runnables[stage] = Runnable(
-                readable, ahead=gradients.wraps_ahead(readable), is_reference=not is_last
-            )
+            is_last = stage.base is self.run.stages[-1].base
+            self._runnables[stage] = with_ad(stage, is_reference=not is_last)
         return self._runnables[stage]
 
     def execute(self, stage: StageRecord, sample: Sample) -> Execution | None:

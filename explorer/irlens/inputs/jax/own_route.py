@@ -10,13 +10,13 @@ from typing import Any
 
 import jax
 
+from irlens.enzyme import ad_request
 from irlens.inputs.jax import enzyme_jax, rules, source_lines, static_arguments
 from irlens.inputs.jax.calling import Call, is_inexact, name_of
 from irlens.model.errors import Refused
 from irlens.model.finding import Finding
 from irlens.model.program import Compilation, Program, Rule, TracedFunction, WholeCall
 from irlens.model.table import Frame
-from irlens.pipeline import steps, tree
 
 Flat = Callable[..., list[Any]]
 StandIn = Callable[[Callable[..., Any], Flat, Sequence[Any]], list[Any]]
@@ -89,7 +89,7 @@ def refused(traced: Call, error: Exception) -> Program | None:
 
 
 def _ad_depth(compilation: Compilation) -> int:
-    return sum(s.name == "enzyme-wrap" for s in steps.split(tree.parse(compilation.pipeline)))
+    return len(ad_request.in_pipeline(compilation.pipeline))
 
 
 def _refusal(error: Exception, wrapped: Callable[..., Any]) -> Finding:

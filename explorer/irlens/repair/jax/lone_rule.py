@@ -14,7 +14,7 @@ from irlens.execute import arguments
 from irlens.execute.runnable import Runnable, parsed
 from irlens.inputs.jax.equations import Function
 from irlens.ir import dense, surgery, symbols, tensors
-from irlens.ir.draft import Draft, Op
+from irlens.ir.draft import Op
 from irlens.ir.tensors import Array
 from irlens.model.errors import Refused
 from irlens.model.program import Mode, Program
@@ -51,7 +51,7 @@ def _verified(stage: StageRecord, index: int, mode: Mode) -> LoneRule:
     if function is None:
         raise Refused("irlens knows no counterpart of this op in JAX.")
     constants = {one.results[0]: one for one in draft.module.walk() if symbols.is_constant(one)}
-    free = [value for value in surgery.captured(op) if value not in constants]
+    alone, free = surgery.isolate([op], constants)
     active = splicing.active_operands(stage, index) or [True] * len(op.operands)
     moving = {value for value, on in zip(op.operands, active, strict=False) if on}
     varied = [n for n, value in enumerate(free) if value in moving and value.type.is_inexact]
@@ -61,9 +61,7 @@ def _verified(stage: StageRecord, index: int, mode: Mode) -> LoneRule:
     if any(math.prod(filter(None, v.type.shape or ())) > _MOST_ELEMENTS for v in free + results):
         raise Refused("The op is too large to check in passing.")
 
-    def alone(_: Draft) -> Op:
-        needed = [constants[value] for value in surgery.captured(op) if value in constants]
-        return surgery.function("irlens.alone", free, [*needed, op], results)
+    surgery.returned(alone)[:] = results
 
     def of_free(*given: Any) -> Sequence[Any]:
         known = dict(zip(free, given, strict=True))
@@ -90,7 +88,9 @@ def _verified(stage: StageRecord, index: int, mode: Mode) -> LoneRule:
         {key: len(free) + n for n, key in enumerate(given)},
         {key: n for n, key in enumerate(derived)},
     )
-    derivative = Derivative(Runnable(stage, alone), Runnable(parsed(run.final)), layout)
+    derivative = Derivative(
+        Runnable(stage, lambda _: surgery.clone(alone)), Runnable(parsed(run.final)), layout
+    )
     agreed = _agreements(derivative, _inputs(run, len(free), is_lapack))
     positions = [op.operands.index(free[n]) for n in varied]
     return LoneRule(run.final.text, _signature(positions, mode), agreed)

@@ -6,6 +6,7 @@ from typing import Any
 
 import jax
 
+from irlens.enzyme import ad_request
 from irlens.inputs.jax import own_route
 from irlens.inputs.jax.calling import Call, is_inexact
 from irlens.inputs.jax.transforming import Transformation
@@ -48,9 +49,8 @@ def _asked(call: Call) -> Transformation:
 
 def _on_enzyme_jaxs_route(call: Call, program: Program, search: Search) -> Callable[..., Any]:
     """The user's own call, with a repaired module for each that Enzyme-JAX would make."""
-    stand_in = _forward if "mode=ForwardMode" in program.pipeline else _reverse
-    if "enzyme-wrap" not in program.pipeline:
-        stand_in = _plain
+    modes = {request.mode for request in ad_request.in_pipeline(program.pipeline)}
+    stand_in = _forward if "forward" in modes else _reverse if modes else _plain
 
     def computed(_: Callable[..., Any], flat: own_route.Flat, arrays: Sequence[Any]) -> Any:
         return stand_in(flat, arrays, search)

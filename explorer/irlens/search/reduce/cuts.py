@@ -1,54 +1,40 @@
 """Ways to take ops out of a subject. Each yields candidates, the boldest first."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import cache
-from typing import TypeVar
 
 from irlens.enzyme import ad_ops
 from irlens.ir import surgery
 from irlens.ir.draft import Block, Op, Value
+from irlens.model.halving import chunks
+from irlens.model.reach import reachable
 from irlens.search.reduce.subject import Caller, Subject
-
-Item = TypeVar("Item")
 
 _REACHES = ((0, 0), (1, 0), (2, 0), (1, 1), (2, 2), (4, 2), (4, 4), (8, 8), (16, 16))
 """How many ops upstream and downstream of a suspect are kept."""
 _MOST_SUSPECTS = 4
 
 
-def chunks(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
-    """All, then halves, then quarters, down to each alone."""
-    size = len(items)
-    while size:
-        yield from (items[start : start + size] for start in reversed(range(0, len(items), size)))
-        size = 0 if size == 1 else (size + 1) // 2
-
-
 def other_functions(subject: Subject, suspects: Collection[int]) -> Iterator[Subject]:
     """Start from a function further in, and write its caller anew."""
     functions = surgery.symbols(subject.draft)
-    if subject.caller.kind == "fixed" and all(step.name != "enzyme-wrap" for step in subject.steps):
+    if subject.caller.kind == "fixed" and all(not step.is_wrap for step in subject.steps):
         own = (op for op in functions.values() if op.name == "func.func" and op.regions[0])
         for function in own:
             yield replace(subject, function=function, caller=Caller()).copy().settle()
     if not subject.is_free:
         return
-    reached = {(subject.function, subject.caller): None}
-    waiting = list(reached)
-    while waiting:
-        function, caller = waiting.pop()
+
+    def called(by: tuple[Op, Caller]) -> Iterator[tuple[Op, Caller]]:
+        function, caller = by
         for op in function.walk():
-            callees = surgery.references(op) if not op.regions else ()
-            for callee in (functions[name] for name in sorted(callees) if name in functions):
-                key = (callee, caller if caller.kind == "wrap" else _caller(op) or caller)
-                if (
-                    callee.name == "func.func"
-                    and len(callee.regions[0]) == 1
-                    and key not in reached
-                ):
-                    reached[key] = None
-                    waiting.append(key)
+            names = surgery.references(op) if not op.regions else ()
+            for callee in (functions[name] for name in sorted(names) if name in functions):
+                if callee.name == "func.func" and len(callee.regions[0]) == 1:
+                    yield callee, caller if caller.kind == "wrap" else _caller(op) or caller
+
+    reached = reachable([(subject.function, subject.caller)], called)
     ranked = sorted(reached, key=lambda at: not any(op.origin in suspects for op in at[0].walk()))
     for function, caller in ranked:
         for around in dict.fromkeys(

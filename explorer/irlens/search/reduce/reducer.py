@@ -13,6 +13,7 @@ from irlens.checks.run import gradients
 from irlens.execute.watching import WatchedRun
 from irlens.ir import symbols, tensors
 from irlens.ir.draft import Draft
+from irlens.model import halving
 from irlens.model.errors import Bug, Cancelled, EngineError, InputError, PipelineRefused, Refused
 from irlens.model.table import NONE
 from irlens.record import sources
@@ -72,7 +73,7 @@ class _Search:
 
     def shrink(self) -> None:
         # Only the input is wanted, and the rest of the pipeline may never end.
-        wraps = [step for step in self.best.steps if step.name == "enzyme-wrap"]
+        wraps = [step for step in self.best.steps if step.is_wrap]
         first = self.best.with_steps(wraps).run().stages[0]
         if first.snapshot is None or not first.op_count:
             self._shrink_lines()
@@ -164,7 +165,7 @@ class _Search:
 
         def shorter() -> Iterator[tuple[Case, None]]:
             lines = self.best.program.text.split("\n")
-            for chunk in cuts.chunks(range(len(lines))):
+            for chunk in halving.chunks(range(len(lines))):
                 limits.report(f"Down to {len(lines)} lines, after {self.tests} tests")
                 kept = (line for number, line in enumerate(lines) if number not in chunk)
                 yield self.best.with_text("\n".join(kept)), None
@@ -193,7 +194,7 @@ def _subject(stage: StageRecord, case: Case, symptom: Symptom) -> Subject:
         return Subject(draft, function, Caller("fixed"), case.steps, set(), {})
 
     caller, varied = Caller(), {}
-    wraps = [step for step in case.steps if step.name == "enzyme-wrap"]
+    wraps = [step for step in case.steps if step.is_wrap]
     for request in gradients.requests(stage):
         if layout := request.derivative and request.derivative.layout:
             varied[request.function] = layout.given if layout.mode == "forward" else layout.derived

@@ -10,9 +10,9 @@ import numpy as np
 from irlens.ir import dense, syntax, tensors
 from irlens.ir.draft import Op, Value
 from irlens.ir.tensors import Array
+from irlens.model.halving import chunks
 from irlens.pipeline import steps, tree
 from irlens.pipeline.steps import Step
-from irlens.search.reduce.cuts import chunks
 from irlens.search.reduce.subject import Subject
 
 _SHAPE = re.compile(r"(?<=tensor<)(?:\d+x)+")

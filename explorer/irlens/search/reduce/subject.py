@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from irlens.enzyme import ad_ops
+from irlens.enzyme import ad_ops, ad_request
 from irlens.execute import samples
 from irlens.ir import surgery, symbols, syntax, tensors
 from irlens.ir.draft import Draft, Op, Value
@@ -85,9 +85,7 @@ class Subject:
         elif kind in ("derivative", "wrap"):
             request = ad_ops.request(mode, "f", arguments, active, results, wanted, *shape)
         if request and kind == "wrap":
-            steps = [
-                _rewrapped(step, request) if step.name == "enzyme-wrap" else step for step in steps
-            ]
+            steps = [_rewrapped(step, request) if step.is_wrap else step for step in steps]
         elif request:
             renamed = {"f": "f.before", symbols.symbol(function) or "": "f"}
             surgery.rename(made.draft, renamed)
@@ -138,7 +136,7 @@ class Subject:
 
 def _rewrapped(step: Step, request: Op) -> Step:
     ins, outs = (ad_ops.activities(request.get(key)) for key in ("activity", "ret_activity"))
-    wrap = step.first.with_option("infn", "main").with_option("outfn", "")
+    wrap = ad_request.in_steps([step])[0].on_main()
     wrap = wrap.with_option("argTys", ",".join(f"enzyme_{kind}" for kind in ins))
     kinds = (f"enzyme_{kind.removesuffix('noneed')}" for kind in outs)
     pipeline: tree.Pipeline = (wrap.with_option("retTys", ",".join(kinds)),)

@@ -10,6 +10,7 @@ from irlens.checks.run.jax.contest import Contest, Round
 from irlens.execute.closeness import Difference
 from irlens.execute.samples import Sample
 from irlens.ir import tensors
+from irlens.model import halving
 from irlens.model.errors import EngineError, Refused, Stopped
 from irlens.model.finding import Finding
 from irlens.model.program import Rule
@@ -45,23 +46,21 @@ def judge(played: Round) -> Verdict:
 def _needed(played: Round, rules: list[Rule]) -> list[Rule]:
     """Drop as many as can go without a change to JAX's derivative. The rest are needed."""
     limits.report("Looking for a rule that lowering dropped")
-    harmless: frozenset[Rule] = frozenset()
-    needed, untestable = [], []
-    waiting = [rules] if rules else []
-    while waiting:
-        group = waiting.pop()
+    harmless: set[Rule] = set()
+    untestable: list[Rule] = []
+
+    def can_go(group: list[Rule]) -> bool:
         try:
-            results = played.contest.by_jax(played.sample, harmless.union(group))
+            results = played.contest.by_jax(played.sample, frozenset({*harmless, *group}))
         except Refused:  # JAX cannot differentiate what is behind a rule, such as a while loop
-            results = None
-        if results is not None and not played.unlike_jax(results):
-            harmless = harmless.union(group)
-        elif len(group) > 1:
-            waiting += [group[len(group) // 2 :], group[: len(group) // 2]]
-        elif results is None:
-            untestable += group
-        else:
-            needed += group
+            untestable.extend(group if len(group) == 1 else ())
+            return False
+        if played.unlike_jax(results):
+            return False
+        harmless.update(group)
+        return True
+
+    needed = [rule for rule in halving.failing(rules, can_go) if rule not in untestable]
     is_true_derivative = played.sample.label in played.contest.trial.borne_out
     return needed or (untestable if is_true_derivative else [])
 

@@ -11,6 +11,7 @@ from irlens.checks.run.jax.contest import Contest, stage_of
 from irlens.checks.run.kinks import Kink
 from irlens.checks.run.trial import Trial
 from irlens.engine import runtimes
+from irlens.enzyme import ad_request
 from irlens.execute import arguments
 from irlens.execute.closeness import Difference
 from irlens.execute.runnable import Runnable, parsed
@@ -107,7 +108,7 @@ def _off_the_stages(finding: Finding) -> Finding:
 
 
 def _unexplained(whole: WholeCall, difference: Difference, sample: Sample) -> Finding:
-    has_ad = any("enzyme-wrap" in module.pipeline for module in whole.modules)
+    has_ad = any(ad_request.in_pipeline(module.pipeline) for module in whole.modules)
     kind = "wrong-gradient" if has_ad else "wrong-value"
     gap = wording.gap_in_words(difference, sample, "plain JAX gives")
     message = (

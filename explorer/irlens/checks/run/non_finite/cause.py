@@ -233,16 +233,10 @@ def _at_edge(primal: WatchedRun, op: int, at: Index, time: int, times: int) -> I
             return
 
 
-def _in_loops(primal: WatchedRun) -> set[int]:
+def _in_loops(primal: WatchedRun) -> list[int]:
     table = primal.stage.table
-    scopes, found = symbols.SymbolTable(table), set[int]()
-    waiting = [op for op in primal.order.ops if table.ops[op].name == "stablehlo.while"]
-    while waiting:
-        holder = waiting.pop()
-        inside = set(range(holder + 1, table.ends[holder])) - found
-        found |= inside
-        waiting += (callee for op in inside for callee in scopes.callees(op))
-    return found
+    loops = (op for op in primal.order.ops if table.ops[op].name == "stablehlo.while")
+    return symbols.run_by(table, loops)
 
 
 def _name(stage: StageRecord, op: int) -> str:

@@ -68,8 +68,8 @@ def _ideas(run: Run, cause: Cause) -> Iterator[tuple[str, Program]]:
         for request in requests:
             request.set(strong_zero="true")
         yield "strong_zero = true on the AD op", replace(run.program, text=draft.text())
-    elif any(step.name == "enzyme-wrap" for step in run.steps):
-        passes = (step.first for step in run.steps if step.name == "enzyme-wrap")
+    elif any(step.is_wrap for step in run.steps):
+        passes = (step.first for step in run.steps if step.is_wrap)
         pipeline = tree.unparse(steps.join(run.steps))
         for wrap in passes:
             pipeline = pipeline.replace(str(wrap), str(wrap.with_option("strongZero", "true")))

@@ -6,16 +6,15 @@ from dataclasses import replace
 import numpy as np
 
 from irlens.checks import blame
-from irlens.checks.run import gradients, wording
+from irlens.checks.run import wording
 from irlens.checks.run.non_finite import remedies
 from irlens.checks.run.non_finite.cause import Cause, Explainer
 from irlens.checks.run.trial import Trial
 from irlens.enzyme import ad_ops, lowerings
 from irlens.execute import arguments, naming, origins
 from irlens.execute.elements import Index
-from irlens.execute.order import execution_order
 from irlens.execute.origins import Trail
-from irlens.execute.runnable import parsed
+from irlens.execute.runnable import parsed, wraps_ahead
 from irlens.execute.samples import Sample
 from irlens.execute.watching import WatchedRun
 from irlens.ir import surgery, symbols, tensors
@@ -162,10 +161,7 @@ class _Search:
     ) -> Iterator[tuple[int, Index, Cause]]:
         """Watching changes how XLA fuses, so a NaN may not show again. It is reported even so."""
         left, why = dict(bad), "it does not show when each op's value is watched"
-        has_tangents = any(
-            "Forward" in (step.first.option("mode") or "")
-            for step in gradients.wraps_ahead(self._first)
-        )
+        has_tangents = any(request.mode == "forward" for request in wraps_ahead(self._first))
         given = None if has_tangents else self._sample.arrays
         for stage in stages:
             if not left:
@@ -295,16 +291,14 @@ def _is_mask(watched: WatchedRun, trail: Trail) -> bool:
 
 def _derivatives(first: StageRecord) -> set[int]:
     """The results that are derivatives, or are computed from one."""
-    for request in gradients.requests(first) if gradients.wraps_ahead(first) else []:
-        if request.op == NONE and request.derivative:
-            return set(request.derivative.layout.derived.values())
+    if (wraps := wraps_ahead(first)) and (layout := wraps[-1].layout):
+        return set(layout.derived.values())
     table, draft = first.table, first.draft()
-    main, scopes = draft.ops[symbols.entry(table)], symbols.SymbolTable(table)
+    main = draft.ops[symbols.entry(table)]
     derived: set[Value] = set()
     for op in main.body.ops:
         layout = ad_ops.layout_of(op) if op.name in ad_ops.MODES else None
-        holders = (op.origin, *scopes.callees(op.origin))
-        inside = [op.origin, *(i for holder in holders for i in execution_order(table, holder))]
+        inside = [op.origin, *symbols.run_by(table, [op.origin])]
         if layout:
             derived |= {op.results[at] for at in layout.derived.values()}
         elif any(table.ops[i].name.startswith(tuple(ad_ops.MODES)) for i in inside):
