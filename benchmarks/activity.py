@@ -27,11 +27,11 @@ def measure(name: str, mode: str, tally: Counter[str]) -> None:
     if trace.before_ad is None:
         tally["programs that fail before AD"] += 1
         return
-    before = trace.before_ad._record
+    before = trace.before_ad.record
     in_pieces = {op for judged in activity.judge(before, piece=8).values() for op in judged.ops}
     note(
         "different in pieces",
-        [o for o in trace.before_ad.ops if o.active != (o._index in in_pieces)],
+        [o for o in trace.before_ad.ops if o.active != (o.index in in_pieces)],
     )
     note(
         "active with no path",
@@ -49,7 +49,7 @@ def measure(name: str, mode: str, tally: Counter[str]) -> None:
     note("active with no adjoint", lacking)
     note("inactive with an adjoint", extra)
     tally["programs that findings asks about"] += zero_gradient.only_copied(
-        before, trace.after_ad._record
+        before, trace.after_ad.record
     )
     tally["zero-gradient notes"] += any(f.kind == "zero-gradient" for f in trace.findings)
     first, second = sides(trace.after_ad.graph(layout="sweeps"))

@@ -10,12 +10,13 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from irlens.api.opening import Input
+import irlens
 from irlens.engine.compiler import Compiler
 from irlens.inputs.text import reading
 from irlens.ir import syntax
 from irlens.model.errors import InputError
 from irlens.pipeline import tree
+from irlens.state.opening import Input
 
 
 def survey(file: Path, parse_only: bool) -> tuple[list[str], str]:
@@ -29,7 +30,7 @@ def survey(file: Path, parse_only: bool) -> tuple[list[str], str]:
     if as_they_are and parse_only and not any("mhlo.sharding" in text for text in modules):
         # irlens leaves such text alone, and only a sharding could still make it call it invalid.
         return ["files", "parse as they are", "parse in irlens"], ""
-    traces = {number: opened.open(number, "none") for number in modules.values()}
+    traces = {number: irlens.Trace.of(opened.open(number, "none")) for number in modules.values()}
     errors = [f.message for t in traces.values() for f in t.findings if f.kind == "invalid-ir"]
     facts = ["files"]
     if as_they_are:
@@ -44,7 +45,7 @@ def survey(file: Path, parse_only: bool) -> tuple[list[str], str]:
 def _against_bare(opened: Input) -> str:
     """Compare the last stage of the first RUN line with that pipeline run without snapshots."""
     try:
-        trace = opened.open()
+        trace = irlens.Trace.of(opened.open())
     except InputError:
         return "  refused without trust"
     bare = _bare(opened.choices[0], trace.pipeline)

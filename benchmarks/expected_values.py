@@ -7,20 +7,21 @@ import argparse
 from collections import Counter
 from pathlib import Path
 
-from irlens.api.opening import Input
+import irlens
 from irlens.execute import running
 from irlens.model.errors import EngineError
+from irlens.state.opening import Input
 
 
 def outcome(file: Path, pipeline: str) -> str:
     opened = Input(file)
     on_xla = True
     for module in range(len(opened)):
-        trace = opened.open(module, pipeline)
+        trace = irlens.Trace.of(opened.open(module, pipeline))
         try:
             if trace.final is None:
                 raise EngineError(trace.findings[0].message)
-            _, notes = running.run(trace.final._record, (), None)
+            _, notes = running.run(trace.final.record, (), None)
         except EngineError as error:
             print(f"{file.name}, module {module}: {error}"[:300])
             return "miss"

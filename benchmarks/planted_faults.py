@@ -34,7 +34,7 @@ def sound_trace(name: str, ad: str | None) -> irlens.Trace | None:
     if trace.findings:
         return None
     own = Sample(GIVEN, list(arguments()))
-    found = verify.verify(trace._run, samples=[own]).findings
+    found = verify.verify(trace.state.run, samples=[own]).findings
     return None if any(finding.severity == "error" for finding in found) else trace
 
 
@@ -52,7 +52,7 @@ def changes_the_result(sound: irlens.Trace, faulty: irlens.Trace) -> bool:
 
 def judge(planted: Planted) -> str:
     before = planted.run.stages[planted.stage - 1]
-    found = irlens.Trace(planted.run).verify()
+    found = irlens.Trace.of(planted.run).verify()
     errors = [finding for finding in found if finding.severity == "error"]
     if not errors:
         return f"missed {[finding.message for finding in found]}"
@@ -75,8 +75,8 @@ def main(count: int = 208, seed: int = 0) -> None:
             if (sound := sound_trace(name, ad)) is None:
                 continue
             stage = chance.choice([s for s in sound.stages if s.changed or not s.index])
-            planted = plant(stage._record, sort, chance)
-            if planted and changes_the_result(sound, irlens.Trace(planted.run)):
+            planted = plant(stage.record, sort, chance)
+            if planted and changes_the_result(sound, irlens.Trace.of(planted.run)):
                 break
         verdict = judge(planted)
         tally[verdict.split()[0]] += 1

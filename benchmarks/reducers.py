@@ -73,7 +73,7 @@ def timed(work: Callable[[], int]) -> tuple[int, float]:
 
 
 def compare(name: str, trace: irlens.Trace, words: str, folder: Path, limit: float) -> None:
-    run = trace._run
+    run = trace.state.run
     pipeline, module = str(run.failed_step), folder / "case.mlir"
     module.write_text(syntax.without_locations(run.stages[-1].generic).strip() + "\n")
     (folder / "compile.py").write_text(

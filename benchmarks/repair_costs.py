@@ -23,7 +23,7 @@ def transformer() -> None:
     print(f"{len(repair.changes)} changes in {time.monotonic() - began:.0f} s")
     sound, _ = models.transformer()
     finals = [
-        trace[-1]._record for trace in (repair.trace, irlens.trace(sound, *args, ad="reverse"))
+        trace[-1].record for trace in (repair.trace, irlens.trace(sound, *args, ad="reverse"))
     ]
     arrays = arguments.for_stage(finals[0], ())[0].arrays
     rounds = runtimes.time([Runnable(one).lowered.text for one in finals], arrays, "cpu", 2, 120)

@@ -14,8 +14,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import irlens
-from irlens.experiment import pattern_names
 from irlens.pipeline import steps
+from irlens.surveys.experiment import pattern_names
 
 _MOST_REWRITES = 10
 
@@ -25,7 +25,7 @@ def outcomes(trace: irlens.Trace) -> Iterator[str]:
         inner = step.inner[:_MOST_REWRITES]
         for before, rewrite in zip([trace[step.index - 1], *inner], inner, strict=False):
             if rewrite.pattern is None:
-                yield pattern_names.of(rewrite._record) or ""
+                yield pattern_names.of(rewrite.record) or ""
             elif replays(before, rewrite):
                 yield "named, and replays"
             else:

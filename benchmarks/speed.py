@@ -23,10 +23,10 @@ import numpy as np
 
 import irlens
 import models
-from irlens.api.session.session import Session
-from irlens.benchmark import suite
 from irlens.pipeline import steps, tree
 from irlens.record import recent
+from irlens.session.session import Session
+from irlens.surveys.bench import suite
 from irlens.workers import pool
 
 BARE = """
@@ -47,7 +47,7 @@ print(time.perf_counter() - start)
 
 VIEW = """
 import json, sys, threading, time, psutil, irlens
-from irlens.api.session.session import Session
+from irlens.session.session import Session
 def view(file, pipeline, *questions):
     answers = Session(irlens.load(file, pipeline))
     answers.settle()
@@ -99,7 +99,7 @@ def afresh() -> None:
 def written(folder: Path, name: str, loss: Callable[..., object], args: tuple) -> Path:
     trace = irlens.trace(loss, *args, ad="reverse", pipeline="none")
     file = folder / f"{name}.mlir"
-    file.write_text(trace[0]._record.whole(trace._run.program.text))
+    file.write_text(trace[0].record.whole(trace.state.run.program.text))
     return file
 
 
@@ -115,7 +115,7 @@ def load(folder: Path) -> None:
     for file in (*(transformer(folder, layers) for layers in (1, 11, 46)), vit):
         trace = irlens.load(file)
         singles = [str(step) for step in steps.split(tree.parse(trace.pipeline))]
-        most = max(stage._record.op_count for stage in trace)
+        most = max(stage.record.op_count for stage in trace)
         rounds = [
             (
                 afresh() or timed(lambda file=file: irlens.load(file).findings),
@@ -208,7 +208,9 @@ def again(folder: Path) -> None:
     def to_first_diff(begin: Callable[[], irlens.Trace]) -> None:
         session = Session(trace := begin())
         session.settle()
-        stages = [str(stage.base.index) for stage in (trace._run.before_ad, trace._run.after_ad)]
+        stages = [
+            str(stage.base.index) for stage in (trace.state.run.before_ad, trace.state.run.after_ad)
+        ]
         for question in (["code", stages[0]], ["code", stages[1]], ["diff", *stages]):
             json.dumps(session.ask(*question))
 

@@ -16,7 +16,7 @@ import numpy as np
 
 import irlens
 import tapes
-from irlens.benchmark.suite import MODELS, Built, Model
+from irlens.surveys.bench.suite import MODELS, Built, Model
 
 
 def loop(shape: str, full: bool) -> Built:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from irlens.analyses import tape as tape_analysis
 from irlens.execute.runnable import Runnable, entry_function
 from irlens.ir import surgery
 from irlens.ir.draft import Value
@@ -29,8 +30,8 @@ class Cut(NamedTuple):
 
 
 def cut(trace, leave_out=()):
-    stage, ops = trace.final._record, trace.final.ops
-    pairs = zip(trace.tape(), trace.tape()._reading.rows, strict=True)
+    stage, ops = trace.final.record, trace.final.ops
+    pairs = zip(trace.tape(), tape_analysis.read(trace.state.run).rows, strict=True)
     rows = {kept.value: row for row, kept in pairs if not row.refilled and row not in leave_out}
     forward_ops, unread, products = [], [], []
 
@@ -76,7 +77,7 @@ def _is_product(op):
 
 def _reverse_products(stage):
     """With those that Enzyme computes again inside a reverse loop."""
-    ops, table = stage.ops, stage._record.table
+    ops, table = stage.ops, stage.record.table
     products = (index for index, op in enumerate(ops, 1) if _is_product(op))
     return sum(
         any(at and ops[at - 1].phase == "reverse" for at in (index, *table.ancestors(index)))

@@ -4,73 +4,92 @@ import sys
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from irlens import testing
-    from irlens.api.checkpointed import checkpointed
-    from irlens.api.comparing import compare
-    from irlens.api.entry import code_hlo, diff, load, paste, trace
-    from irlens.api.gradient import grad, value_and_grad
-    from irlens.api.stage import Stage
-    from irlens.api.surveys.bench import bench
-    from irlens.api.surveys.op_table import ops
-    from irlens.api.symptoms import more_of, slower_than
-    from irlens.api.trace import Trace
-    from irlens.model.errors import EngineError, InputError
-    from irlens.model.finding import Finding
-    from irlens.workers.parallel import cluster
+__version__ = "0.2.0"
 
-__all__ = [
-    "EngineError",
-    "Finding",
-    "InputError",
-    "Stage",
-    "Trace",
-    "bench",
-    "checkpointed",
-    "cluster",
-    "code_hlo",
-    "compare",
-    "diff",
-    "grad",
-    "load",
-    "more_of",
-    "ops",
-    "paste",
-    "slower_than",
-    "testing",
-    "trace",
-    "value_and_grad",
-]
+if TYPE_CHECKING:
+    from irlens import testing as testing
+    from irlens.api.activity import Activity as Activity
+    from irlens.api.bench import Bench as Bench
+    from irlens.api.bench import bench as bench
+    from irlens.api.blame import Blame as Blame
+    from irlens.api.checkpointed import checkpointed as checkpointed
+    from irlens.api.checkpointing import Checkpointing as Checkpointing
+    from irlens.api.comparing import Compared as Compared
+    from irlens.api.comparing import compare as compare
+    from irlens.api.diff import Diff as Diff
+    from irlens.api.entry import code_hlo as code_hlo
+    from irlens.api.entry import diff as diff
+    from irlens.api.entry import load as load
+    from irlens.api.entry import paste as paste
+    from irlens.api.entry import trace as trace
+    from irlens.api.experiments import Experiments as Experiments
+    from irlens.api.findings import Findings as Findings
+    from irlens.api.findings import Verified as Verified
+    from irlens.api.gradient import grad as grad
+    from irlens.api.gradient import value_and_grad as value_and_grad
+    from irlens.api.graph import Graph as Graph
+    from irlens.api.op import Op as Op
+    from irlens.api.op_table import OpTable as OpTable
+    from irlens.api.op_table import ops as ops
+    from irlens.api.repair import Repair as Repair
+    from irlens.api.repair import RepairStep as RepairStep
+    from irlens.api.stage import Stage as Stage
+    from irlens.api.symptoms import more_of as more_of
+    from irlens.api.symptoms import slower_than as slower_than
+    from irlens.api.tape import Tape as Tape
+    from irlens.api.trace import Trace as Trace
+    from irlens.api.values import Values as Values
+    from irlens.model.errors import EngineError as EngineError
+    from irlens.model.errors import InputError as InputError
+    from irlens.model.finding import Finding as Finding
+    from irlens.model.kinds import Kind as Kind
+    from irlens.repair.workarounds import Fix as Fix
+    from irlens.report.bundle import Report as Report
+    from irlens.workers.parallel import cluster as cluster
 
 # Every worker imports this package, and should not pay for the layers above its own.
 _HOMES = {
-    "EngineError": "model.errors",
-    "InputError": "model.errors",
-    "Finding": "model.finding",
-    "bench": "api.surveys.bench",
-    "checkpointed": "api.checkpointed",
-    "compare": "api.comparing",
-    "grad": "api.gradient",
-    "value_and_grad": "api.gradient",
-    "cluster": "workers.parallel",
-    "more_of": "api.symptoms",
-    "slower_than": "api.symptoms",
-    "ops": "api.surveys.op_table",
-    "Stage": "api.stage",
-    "Trace": "api.trace",
+    "api.activity": "Activity",
+    "api.bench": "Bench bench",
+    "api.blame": "Blame",
+    "api.checkpointed": "checkpointed",
+    "api.checkpointing": "Checkpointing",
+    "api.comparing": "Compared compare",
+    "api.diff": "Diff",
+    "api.entry": "code_hlo diff load paste trace",
+    "api.experiments": "Experiments",
+    "api.findings": "Findings Verified",
+    "api.gradient": "grad value_and_grad",
+    "api.graph": "Graph",
+    "api.op": "Op",
+    "api.op_table": "OpTable ops",
+    "api.repair": "Repair RepairStep",
+    "api.stage": "Stage",
+    "api.symptoms": "more_of slower_than",
+    "api.tape": "Tape",
+    "api.trace": "Trace",
+    "api.values": "Values",
+    "model.errors": "EngineError InputError",
+    "model.finding": "Finding",
+    "model.kinds": "Kind",
+    "repair.workarounds": "Fix",
+    "report.bundle": "Report",
+    "workers.parallel": "cluster",
 }
+_HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}
 
 if not TYPE_CHECKING:
+    __all__ = sorted([*_HOME_OF, "testing"])
 
     def __getattr__(name: str) -> object:
         if name not in __all__:
             raise AttributeError(f"module 'irlens' has no attribute {name!r}")
         if name == "testing":
             return import_module("irlens.testing")
-        return getattr(import_module(f"irlens.{_HOMES.get(name, 'api.entry')}"), name)
+        return getattr(import_module(f"irlens.{_HOME_OF[name]}"), name)
 
     def __dir__() -> list[str]:
-        return __all__
+        return [*__all__, "__version__"]
 
 
 def load_ipython_extension(shell: object) -> None:

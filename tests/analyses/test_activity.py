@@ -95,7 +95,7 @@ def test_in_loops_and_calls_even_though_ad_fails(request_):
 def test_a_missing_derivative_has_a_path(failed):
     path = failed.activity()
     assert names(path.path) == ["call", "tan", "while", "call", "multiply"]
-    assert str(path).startswith("active, through x\n  argument x\n")
+    assert str(path).startswith("active, through x\n   argument x\n")
     assert str(path) == str(failed.activity(failed.findings[0]))
 
 
@@ -125,7 +125,7 @@ def test_why_an_op_is_inactive(failed, name, reason):
 
 @pytest.mark.parametrize("piece", [1, 3])
 def test_pieces_give_what_the_whole_gives(failed, piece):
-    stage = failed.before_ad._record
+    stage = failed.before_ad.record
     assert activity.judge(stage, piece) == activity.judge(stage)
 
 

@@ -87,7 +87,7 @@ def test_sub_axes_and_device_orders():
 def test_a_malformed_sharding_is_a_finding(text):
     (finding,) = irlens.load("\n" + module(f'mhlo.sharding = "{text}"'), "none").findings
     assert (finding.kind, finding.source) == ("invalid-ir", "<text>:2")
-    assert "malformed" in finding.message
+    assert "malformed" in finding.in_full
 
 
 @pytest.mark.parametrize(
@@ -160,7 +160,7 @@ def test_a_sharded_matmul_gradient(tmp_path):
     assert found == [
         (kind, 16 * 4 * 4, "stablehlo.dot_general") for kind in ("all-gather", "all-reduce")
     ]
-    w, x = trace._run.program.arguments
+    w, x = trace.state.run.program.arguments
     np.testing.assert_allclose(trace.final.run()[0], x.T @ (1 - np.tanh(x @ w) ** 2), atol=1e-4)
     assert trace.verify() == []
 
@@ -172,7 +172,7 @@ def test_enzyme_goes_on_after_shardy_and_an_old_name_is_read():
     trace = irlens.load(text, "sdy-constant-splitter,sdy-basic-propagate,enzyme-hlo-opt")
     assert [stage.changed for stage in trace] == [False, False, True, False]
     assert trace.final.ops[2].source == "<text>:3"
-    assert "its name now" in trace.findings[0].message
+    assert "its name now" in trace.findings[0].in_full
 
 
 def test_modules_side_by_side_keep_their_own_meshes():

@@ -11,8 +11,8 @@ import pytest
 
 import irlens
 import tapes
-from irlens.api.session.session import Session
-from irlens.benchmark.suite import MODELS
+from irlens.session.session import Session
+from irlens.surveys.bench.suite import MODELS
 from support import EXAMPLES, TAN, autodiff, command, function, line_of, slow_except
 
 LOOP = EXAMPLES / "loop-tape-size.mlir"
@@ -102,7 +102,7 @@ def test_a_large_tape_is_a_note_on_its_loop(loop):
     [note] = loop.findings
     assert (note.kind, note.severity, note.op) == ("large-tape", "note", "stablehlo.while")
     assert note.source == f"{LOOP}:6"
-    assert "8.19 MB" in note.message
+    assert "8.19 MB" in note.in_full
 
 
 @pytest.mark.slow

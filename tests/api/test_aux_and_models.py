@@ -27,7 +27,7 @@ def assert_gives(trace, args, want, added=()):
     """As flat results, and put back into the pytree that JAX returns."""
     results = trace.final.run(*args, *added)
     assert_close(results, want)
-    rebuilt = trace._run.program.traced.flattening.results(results)
+    rebuilt = trace.state.run.program.traced.flattening.results(results)
     assert jax.tree.structure(rebuilt) == jax.tree.structure(want)
     assert_close(rebuilt, want)
 
@@ -82,7 +82,7 @@ def test_an_nnx_model_has_the_gradient_of_its_parameters_and_is_left_alone():
     assert_gives(trace, (model, X), nnx.grad(net_loss, has_aux=True)(Net(), X))
     assert_close(nnx.state(model), before)
 
-    flattening = trace._run.program.traced.flattening
+    flattening = trace.state.run.program.traced.flattening
     inside_jit = nnx.jit(lambda *args: flattening.function(*flattening.arguments(*args)))
     assert_close(inside_jit(model, X), net_loss(Net(), X))
 
@@ -143,7 +143,7 @@ def test_a_fault_of_the_second_derivative_alone_is_laid_to_the_users_op():
     (found,) = (f for f in trace.verify() if f.severity == "error")
     assert (found.kind, found.op) == ("wrong-gradient", "chlo.lgamma")
     assert found.message.startswith("The second derivative of chlo.lgamma")
-    assert "the Hessian-vector product for x[" in found.message
+    assert "the Hessian-vector product for x[" in found.in_full
 
 
 def test_arguments_may_not_share_a_variable():
@@ -160,5 +160,5 @@ def test_findings_name_results_by_their_paths():
 
     trace = irlens.trace(f, PARAMS, X[1], ad="forward", has_aux=True)
     wrong, undefined = trace.verify(PARAMS, X[1], TANGENT)
-    assert "the tangent of result['y'][0] is" in wrong.message
+    assert "the tangent of result['y'][0] is" in wrong.in_full
     assert undefined.message.startswith("aux['log'][1] is NaN")

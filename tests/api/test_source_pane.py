@@ -8,9 +8,9 @@ import jax.numpy as jnp
 import pytest
 
 import irlens
-from irlens.api.session import offline
-from irlens.api.session.session import Session
 from irlens.report.privacy import Scrubber
+from irlens.session import offline
+from irlens.session.session import Session
 
 LAYERS = """\
 import jax.numpy as jnp
@@ -37,7 +37,7 @@ def files_of(trace):
 
 
 def page_of(trace, keep_paths):
-    return json.dumps(offline.contents(trace, Scrubber(trace._run, keep_paths)))
+    return json.dumps(offline.contents(trace, Scrubber(trace.state.run, keep_paths)))
 
 
 @pytest.fixture(scope="module")

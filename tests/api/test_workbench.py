@@ -8,8 +8,8 @@ import pytest
 
 import irlens
 import support
-from irlens.api.session.answers import Position
-from irlens.api.session.workbench.branches import Workbench
+from irlens.session.answers import Position
+from irlens.session.workbench.branches import Workbench
 
 X = np.array([0.3, -0.5, 0.8, 0.1], np.float32)
 ABS = support.function("%a = stablehlo.multiply %x, %y", "%b = stablehlo.abs %a")

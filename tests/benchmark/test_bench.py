@@ -10,9 +10,9 @@ import pytest
 import faults
 import irlens
 import support
-from irlens.benchmark import suite, variants
 from irlens.engine.compiler import Compiler
 from irlens.execute import timing
+from irlens.surveys.bench import suite, variants
 from support import command
 
 RANDOM = np.random.default_rng(0)

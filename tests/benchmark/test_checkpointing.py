@@ -10,8 +10,8 @@ import pytest
 
 import irlens
 import support
-from irlens.api.session import offline
 from irlens.report.privacy import Scrubber
+from irlens.session import offline
 
 X = np.linspace(0.1, 0.5, 64)
 
@@ -103,7 +103,7 @@ def test_the_line_for_jax_works_under_enzyme_jax_ir(tmp_path):
     exec(compile(MODEL, str(path), "exec"), names := {})
     trace = traced(names["loss"], X)
     measured = trace.tape().checkpointing()
-    page = json.dumps(offline.contents(trace, Scrubber(trace._run, False)))
+    page = json.dumps(offline.contents(trace, Scrubber(trace.state.run, False)))
     assert "irlens.checkpointed(jax.lax.scan)" in page
     assert "linspace(0, 1, 103)" not in page
     assert "JAX's own" in measured.checked
@@ -227,7 +227,7 @@ def test_jax_checkpoint_is_ignored_and_noted_once():
     [note] = marked.findings
     assert (note.kind, note.severity) == ("ignored-checkpoint", "note")
     assert note.source == f"{__file__}:{model(None).__code__.co_firstlineno + 2}"
-    assert "enzyme.enable_checkpointing" in note.message
+    assert "enzyme.enable_checkpointing" in note.in_full
     for ad in ("forward", None):
         assert traced(model(jax.checkpoint), X, ad=ad).findings == []
 

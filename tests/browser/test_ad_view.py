@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 import irlens
 import support
 from browser import pages
-from irlens.api.session import offline
+from irlens.session import offline
 
 LAYOUT = {"transpose", "reshape", "broadcast_in_dim"}
 """Where a rule moves axes is Enzyme's choice, and not calculus."""

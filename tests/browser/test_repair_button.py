@@ -8,7 +8,7 @@ from support import TAN
 def test_repair_from_a_finding_and_then_from_python(open_notebook):
     notebook = open_notebook(
         f"import irlens\ntrace = irlens.load({str(TAN)!r})\ntrace",
-        "made = trace._repair\nassert trace.repair() is made\nmade",
+        "made = trace.last_repair\nassert trace.repair() is made\nmade",
     )
     notebook.run(0)
     explorer = notebook.explorer(0)

@@ -86,7 +86,7 @@ def test_what_verify_covered_is_shown_and_saved(open_notebook):
 
 def test_a_notebook_that_a_program_ran_says_how_the_run_ended():
     cell = SET_UP + (
-        "from irlens.api.session.session import Session\n"
+        "from irlens.session.session import Session\n"
         "settle, Session.settle = Session.settle, lambda self: (time.sleep(3), settle(self))\n"
         "irlens.trace(jnp.sin, jnp.ones(3))"
     )

@@ -102,7 +102,7 @@ def test_a_rule_in_forward_mode():
 def test_a_rule_that_the_arguments_hide():
     (found,) = verify(clipped, W / 100)
     assert summary([found]) == [dropped(clipped, "clip_gradient(")]
-    assert "random inputs" in found.message
+    assert "random inputs" in found.in_full
 
 
 @slow

@@ -34,8 +34,8 @@ def test_a_while_loops_or_is_unrolled():
     (looped,) = irlens.load(text, "all,arith-raise{stablehlo=true}").findings
     (unrolled,) = irlens.load(text.replace("dense<6>", "dense<3>")).findings
     assert looped.op == unrolled.op == "stablehlo.while"
-    assert "in a loop" in looped.message
-    assert "was unrolled" in unrolled.message
+    assert "in a loop" in looped.in_full
+    assert "was unrolled" in unrolled.in_full
 
 
 def test_a_wrong_batching_rule():

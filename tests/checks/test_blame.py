@@ -36,9 +36,9 @@ def sound():
 @pytest.mark.parametrize("sort", planting.SORTS)
 def test_a_planted_fault_is_named(sort, sound):
     chance = random.Random(0)
-    tries = (planting.plant(sound[0]._record, sort, chance) for _ in range(20))
+    tries = (planting.plant(sound[0].record, sort, chance) for _ in range(20))
     planted = next(
-        p for p in tries if planted_faults.changes_the_result(sound, irlens.Trace(p.run))
+        p for p in tries if planted_faults.changes_the_result(sound, irlens.Trace.of(p.run))
     )
     assert planted_faults.judge(planted) == "named"
 
@@ -95,8 +95,8 @@ def test_a_wrong_gradient_is_given_by_one_element_of_a_named_leaf():
     params = {"a": np.ones(90, np.float32), "b": np.full(40, 0.5, np.float32)}
     (found,) = errors(irlens.trace(loss, params, ad="reverse"))
     # 1 + 1 / (1 - 0.5**2)
-    assert "params['b'][3] is" in found.message and "give 2.33333" in found.message
-    assert "argument 0" not in found.message + found.detail
+    assert "params['b'][3] is" in found.in_full and "give 2.33333" in found.in_full
+    assert "argument 0" not in found.in_full + found.detail
 
 
 def test_a_second_public_function_is_verified_and_bisected():
@@ -105,7 +105,7 @@ def test_a_second_public_function_is_verified_and_bisected():
     )
     trace = irlens.load(function("%a = stablehlo.sine %x") + second)
     (found,) = errors(trace)
-    assert found.message.startswith("In @other:") and found.source == "<text>:7"
+    assert "That is in @other." in found.evidence and found.source == "<text>:7"
     assert trace.bisect().pattern == "abs_positive_simplify"
     assert errors(trace.reduce(budget=5))
 

@@ -37,9 +37,9 @@ def test_nested_ad_names_its_cause_and_a_remedy_that_works(outer):
     text = nested("tanh", outer)
     (found,) = irlens.load(text, BARE).findings
     assert (found.op, found.source) == ("enzyme.autodiff", "<text>:7")
-    assert "nested AD" in found.message and "was run and compiles" in found.message
+    assert "nested AD" in found.in_full and "Tested: then the pipeline compiles" in found.in_full
 
-    remedy = re.search("`(.*)`", found.message)[1]
+    remedy = re.search("`(.*)`", found.remedies[-1])[1]
     cured = irlens.load(text, BARE.replace("enzyme", remedy, 1))
     x = np.array([0.1, -0.4, 0.7, 1.2], np.float32)
     (got,) = cured.final.run(x, np.ones_like(x))
@@ -55,7 +55,7 @@ def test_an_inner_op_without_a_rule_is_the_only_cause(outer):
 def test_a_remedy_that_is_not_enough_is_not_promised():
     rule, nesting = irlens.load(nested("tan", "reverse"), BARE).findings
     assert rule.op == "stablehlo.tan"
-    assert "still fails" in nesting.message and "compiles" not in nesting.message
+    assert "still fails" in nesting.in_full and "compiles" not in nesting.in_full
 
 
 @pytest.mark.slow
@@ -77,7 +77,7 @@ def test_a_boolean_that_a_loop_carries_is_one_cause():
 
     with jax.enable_x64(True):
         (found,) = irlens.trace(settle, jnp.ones(3), ad="reverse").findings
-    assert found.kind == "missing-derivative" and "integer or boolean" in found.message
+    assert found.kind == "missing-derivative" and "integer or boolean" in found.in_full
     assert found.source == support.line_of(settle, "jnp.sin")
 
 
@@ -92,7 +92,7 @@ def test_a_cluster_is_refused_by_lower_kernel(pipeline):
     )
     (found,) = (f for f in irlens.load(text, pipeline).findings if f.severity == "error")
     assert (found.kind, found.pass_name) == ("pass-failure", "lower-kernel")
-    assert "do not support cluster" in found.message
+    assert "do not support cluster" in found.in_full
 
 
 def test_an_unforeseen_exception_is_a_crash_and_no_fault_of_the_pipeline():

@@ -58,7 +58,7 @@ def test_all_missing_derivatives_come_at_once(mode):
         "enzyme",
         support.line_of(loss, "cholesky"),
     )
-    assert "lapack_spotrf" in lapack.message
+    assert "lapack_spotrf" in lapack.in_full
 
 
 def test_also_those_of_a_second_ad_op_and_of_a_callee():
@@ -89,7 +89,7 @@ def test_the_scan_abort_is_a_crash_at_the_scan_and_x64_avoids_it():
     trace = irlens.trace(loss, *args, ad="reverse")
     (found,) = trace.findings
     assert facts(found) == ("crash", "stablehlo.while", "enzyme", support.line_of(loss, "lax.scan"))
-    assert "start indices must have same element type" in found.message
+    assert "start indices must have same element type" in found.in_full
     assert "stablehlo.while" in trace.before_ad.text
     with jax.enable_x64():
         trace = irlens.trace(loss, *args, ad="reverse")
@@ -161,7 +161,7 @@ def test_a_pass_that_fails_without_a_diagnostic():
     trace = irlens.load(function("%s = stablehlo.sine %x"), "cse,enzyme-wrap{infn=absent}")
     (found,) = trace.findings
     assert (found.kind, found.pass_name, found.stage) == ("pass-failure", "enzyme-wrap", 1)
-    assert "Could not find function 'absent'" in found.message
+    assert "Could not find function 'absent'" in found.in_full
 
 
 def test_timeout_keeps_the_stages_before_it():
@@ -175,7 +175,7 @@ def test_the_memory_limit_stops_a_runaway_pass(monkeypatch):
     monkeypatch.setenv("IRLENS_MEMORY_MB", "20")
     (found,) = irlens.load(support.CYCLE, support.CYCLE_PIPELINE, timeout=30).findings
     assert found.kind == "timeout"
-    assert "memory limit of 20 MB" in found.message
+    assert "memory limit of 20 MB" in found.in_full
 
 
 def test_a_quick_failure_is_never_taken_for_a_hang():
@@ -192,4 +192,4 @@ def test_an_elided_constant_causes_no_crash_of_its_own():
         f"  %y = stablehlo.sine %c : {big}\n  return %y : {big}\n}}"
     )
     assert [(f.kind, f.severity) for f in trace.findings] == [("left-out", "note")]
-    assert "GB" in trace.verify()[0].message
+    assert "GB" in trace.verify()[0].in_full

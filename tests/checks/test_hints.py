@@ -21,9 +21,9 @@ def test_a_finding_inside_a_library_names_the_users_line_and_the_librarys():
     [found] = irlens.trace(loss, X, ad="reverse").findings
     assert found.source == line_of(loss, "icdf")
     line = line_of(distributions.Cauchy.icdf, "tan(").rpartition(":")[2]
-    assert found.message.endswith(f" It is inside numpyro/distributions/continuous.py:{line}.")
+    assert found.evidence == (f"It is inside numpyro/distributions/continuous.py:{line}.",)
     [own] = irlens.trace(lambda x: jnp.tan(x).sum(), X, ad="reverse").findings
-    assert "inside" not in own.message
+    assert "inside" not in own.in_full
 
 
 def test_so_does_a_rule_that_a_library_calls():
@@ -32,7 +32,7 @@ def test_so_does_a_rule_that_a_library_calls():
 
     [found] = irlens.trace(loss, X, ad="reverse").verify()
     assert (found.kind, found.source) == ("dropped-rule", line_of(loss, "scale_gradient"))
-    assert re.search(r" It is inside optax/[\w/]+\.py:\d+\.$", found.message)
+    assert re.search(r"^It is inside optax/[\w/]+\.py:\d+\.$", found.evidence[-1])
 
 
 def test_a_crash_names_a_cure_that_works():
@@ -40,6 +40,6 @@ def test_a_crash_names_a_cure_that_works():
         return irlens.trace(lambda w: rnn(w).sum(), jnp.eye(4, dtype="float32"), ad="reverse")
 
     [crash] = traced().findings
-    assert crash.kind == "crash" and "jax_enable_x64" in crash.message
+    assert crash.kind == "crash" and "jax_enable_x64" in crash.in_full
     with jax.enable_x64(True):
         assert traced().findings == []

@@ -112,7 +112,7 @@ def test_where_it_cannot_be_held_nothing_is_claimed():
     )
     findings = irlens.load(differentiated(blocks)).verify(X, X)
     assert {f.kind for f in findings} == {"not-checked"}
-    assert any("cannot be held fixed" in f.message for f in findings)
+    assert any("cannot be held fixed" in f.in_full for f in findings)
 
 
 def test_inside_a_nested_derivative_nothing_is_claimed():

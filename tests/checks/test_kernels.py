@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import irlens
-from irlens.api.session.session import Session
+from irlens.session.session import Session
 from support import EXAMPLES
 
 KERNEL = (EXAMPLES / "kernel-scale.mlir").read_text()
@@ -30,7 +30,7 @@ def test_raised_step_by_step():
     np.testing.assert_array_equal(raised.final.run(x)[0], 2 * x)
     with pytest.warns(UserWarning, match="raise"):
         np.testing.assert_array_equal(raised[0].run(x)[0], 2 * x)
-    assert ["raising is not checked" in finding.message for finding in raised.verify()] == [True]
+    assert ["raising is not checked" in finding.in_full for finding in raised.verify()] == [True]
 
 
 def test_what_stays_unraised_has_its_line_in_the_kernel():

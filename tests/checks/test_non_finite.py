@@ -56,24 +56,25 @@ def test_an_overflow_in_an_untaken_branch_past_a_masked_infinity(tmp_path):
     )
     assert found.source.endswith(f":{line_of(softplus, 'jnp.exp')}")
     branch = f"the where on line {line_of(softplus, 'return')} does not take"
-    for words in ("w[1] is NaN", "0 * inf", branch, "exp(100)", "JAX gives NaN too"):
-        assert words in found.message
-    assert "strong_zero = true on the AD op makes it 1." in found.message
-    assert "where(x >= 88, 0, x) makes it 1." in found.message
+    for words in ("w[1] NaN", "0 * inf", branch, "exp(100)", "JAX gives NaN too"):
+        assert words in found.in_full
+    strong_zero, guard = found.remedies
+    assert strong_zero.endswith("`strong_zero = true`. Tested: then it is 1.")
+    assert guard.endswith("where(x >= 88, 0, x). Tested: then it is 1.")
     assert trace.after_ad.values().first_non_finite.name == "stablehlo.exponential"
 
     assert "No pass is guilty" in str(trace.bisect(found))
     with pytest.raises(irlens.InputError, match="nothing to reduce"):
         trace.reduce(found)
     assert trace.report(tmp_path / "report").reproduced is None
-    assert "this exp overflows" in (tmp_path / "report" / "issue.md").read_text()
+    assert "This exp overflows" in (tmp_path / "report" / "issue.md").read_text()
     assert not non_finite(trace, A([1.0, 3.0, 2.0]), x)
 
 
 def test_a_module_needs_arguments_of_its_own():
     (found,) = irlens.load(RAMP).verify()
     assert (found.op, found.source[-2:]) == ("stablehlo.log", ":6")
-    assert "the select on line 8 does not take" in found.message
+    assert "the select on line 8 does not take" in found.in_full
     assert not non_finite(irlens.load(RAMP.replace("// ARGUMENT", "// was")))
 
 
@@ -94,7 +95,7 @@ def test_the_first_failure_in_time_is_the_cause():
     trace = irlens.trace(f, jnp.arange(8.0), pipeline="none")
     assert trace.final.values().first_non_finite.name == "stablehlo.sqrt"
     (found,) = non_finite(trace)
-    assert found.severity == "warning" and "sqrt(-0.5) = NaN, in iteration 1" in found.message
+    assert found.severity == "warning" and "sqrt(-0.5) = NaN, in iteration 1" in found.in_full
     masked = irlens.trace(lambda x: jnp.where(x[0] < 1, 0, f(x)), jnp.arange(8.0), pipeline="none")
     assert masked.final.values().first_non_finite.name == "stablehlo.sqrt"
 
@@ -106,7 +107,7 @@ def test_a_mask_is_no_alarm_but_does_not_hide_one():
     trace = irlens.trace(f, -jnp.ones(40))
     assert not non_finite(trace)
     (found,) = non_finite(trace, -jnp.ones(40).at[39].set(0))
-    assert found.op == "stablehlo.divide" and "[39]" in found.message
+    assert found.op == "stablehlo.divide" and "[39]" in found.in_full
 
 
 def test_an_argument_is_named():
@@ -114,7 +115,7 @@ def test_an_argument_is_named():
     weights = {"w": jnp.ones((2, 2))}
     trace = irlens.trace(lambda p, x: jnp.tanh(x @ p["w"]).sum(), weights, data, ad="reverse")
     (found,) = non_finite(trace)
-    assert "the argument x[1, 0], which is NaN" in found.message
+    assert "the argument x[1, 0], which is NaN" in found.in_full
 
 
 def test_a_nan_that_only_jax_gives():
@@ -124,7 +125,7 @@ def test_a_nan_that_only_jax_gives():
 
     (found,) = non_finite(irlens.trace(f, jnp.zeros(3), ad="reverse"))
     assert (found.severity, found.op) == ("warning", "stablehlo.sqrt")
-    assert found.message.startswith("Only JAX gives NaN")
+    assert found.message.endswith("NaN in JAX alone.")
     assert found.source.endswith(f":{line_of(f, 'sqrt')}")
 
 
@@ -149,7 +150,7 @@ def test_the_element_that_is_named_is_one_that_reaches_the_result(move):
     alone = (jnp.zeros(12).at[n].set(jnp.nan).reshape(3, 4) for n in range(12))
     reaching = [n + 1 for n, y in enumerate(alone) if np.isnan(move(y)[first])]
     (found,) = non_finite(irlens.trace(lambda x: move(jnp.log(x)), x, pipeline="none"))
-    assert any(f"log(-{n})" in found.message for n in reaching), found.message
+    assert any(f"log(-{n})" in found.in_full for n in reaching), found.message
 
 
 def entropy(x):
@@ -179,7 +180,7 @@ def attention(x):
 def test_other_causes(f, x, ad, severity, op, words):
     (found,) = non_finite(irlens.trace(f, A(x), ad=ad))
     assert (found.severity, found.op.partition(".")[2]) == (severity, op)
-    assert words in found.message
+    assert words in found.in_full
 
 
 @pytest.mark.slow
@@ -187,7 +188,7 @@ def test_through_enzyme_jax_ir():
     f = enzyme_jax_ir()(softplus)
     (found,) = non_finite(irlens.trace(f, A([1.0, 100.0]), A([1.0, 1.0]), ad="reverse"))
     assert (found.severity, found.op) == ("error", "stablehlo.exponential")
-    assert "Tested: strongZero=true on enzyme-wrap makes it" in found.message
+    assert "Tested: strongZero=true on enzyme-wrap makes it" in found.in_full
 
 
 @pytest.mark.slow

@@ -23,13 +23,13 @@ def test_plain_arith_is_no_error():
 def test_notes_of_one_cause_are_one():
     lines = [f"%v{n + 1} = arith.addf %v{n}, %y" for n in range(50)]
     (note,) = irlens.load(support.function(*lines, arguments=("v0", "y")), "cse").findings
-    assert note.source == "<text>:2" and "50 like it" in note.message
+    assert note.source == "<text>:2" and "50 like it" in note.in_full
 
 
 def test_a_kernel_opened_without_raise_suggests_it():
     (found,) = irlens.load(support.EXAMPLES / "kernel-scale.mlir", "all").findings
     assert found.op == "enzymexla.kernel_call" and found.severity != "error"
-    assert "--pipeline raise" in found.message
+    assert "--pipeline raise" in found.in_full
 
 
 def test_a_loop_with_no_fixed_trip_count_is_refused_at_the_loop():

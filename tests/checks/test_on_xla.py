@@ -82,7 +82,7 @@ def test_a_value_that_xla_changes():
     (found,) = from_xla(trace.verify(X))
     assert (found.kind, found.severity) == ("wrong-value", "warning")
     assert (found.op, found.source) == ("stablehlo.log", "<text>:3")
-    assert "algsimp" in found.message and "is 95 but without that pass it is inf" in found.message
+    assert "algsimp" in found.in_full and "is 95 but without that pass it is inf" in found.in_full
 
 
 def test_constants_that_xla_cancels():
@@ -122,7 +122,7 @@ def test_a_comparison_that_is_stopped_is_not_listed_as_covered(monkeypatch):
     def stop(*_):
         raise Stopped("timeout", "64 s", "")
 
-    monkeypatch.setattr("irlens.checks.run.xla_rewrites._difference", stop)
+    monkeypatch.setattr("irlens.checks.run.references.without_algsimp._floors", stop)
     verified = one_argument("%e = stablehlo.exponential %x", "%y = stablehlo.log %e").verify(X)
-    assert any(f.kind == "not-checked" and "64 s" in f.message for f in verified)
+    assert any(f.kind == "not-checked" and "64 s" in f.in_full for f in verified)
     assert verified.covered and not any("algsimp" in what for what in verified.covered)

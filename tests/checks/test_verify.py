@@ -37,7 +37,7 @@ def test_a_wrong_value():
     (found,) = trace.verify()
     assert (found.kind, found.pass_name, found.op) == ("wrong-value", "patterns", "stablehlo.abs")
     assert found.source == support.line_of(f, "jnp.abs")
-    assert "is -6 but should be 6" in found.message
+    assert "is -6 but should be 6" in found.in_full
     assert_first_wrong(trace, found)
 
 
@@ -54,7 +54,7 @@ def test_a_harmless_difference_does_not_hide_a_later_fault():
     start = irlens.trace(f, A([-1.0, 2]), A([1.0, 4]), pipeline="none")[0]
     found = start.apply("no_nan_self_sub_simplify(1),cse,abs_positive_simplify").verify()
     assert [(f.severity, f.stage) for f in found] == [("error", 3), ("warning", 1)]
-    assert "is -1 but should be 1, on the given arguments" in found[0].message
+    assert "On the given arguments, result 1 at [0] is -1 but should be 1" in found[0].in_full
 
 
 def test_a_wrong_value_in_a_dump():
@@ -72,7 +72,7 @@ def test_an_optimisation_that_spoils_the_gradient_only():
     trace = irlens.trace(guarded, A([-1.0, 4]), ad="reverse")
     (found,) = trace.verify()
     assert (found.kind, found.pass_name) == ("wrong-gradient", "patterns")
-    assert "NaN but should be 0" in found.message
+    assert "NaN but should be 0" in found.in_full
     assert_first_wrong(trace, found)
 
 
@@ -140,8 +140,11 @@ def test_what_could_not_be_run_is_said():
         trace = irlens.load(source)
         verified = trace.verify()
         findings = [finding for finding in verified if finding not in trace.findings]
-        assert set(kinds(findings)) == {("not-checked", "note")}
-        assert any(why in finding.message for finding in findings)
+        if trace.findings:  # after a failure to compile, it is no news that nothing ran
+            assert verified == trace.findings
+        else:
+            assert set(kinds(findings)) == {("not-checked", "note")}
+            assert any(why in finding.in_full for finding in findings)
         assert verified.verdict == ("fails" if trace.findings else "unknown")
 
 
@@ -165,7 +168,7 @@ def test_the_command(tmp_path):
     np.savez(tmp_path / "in.npz", np.zeros(4, np.float32))
     done = support.command("check", file, "--args", tmp_path / "in.npz", "--json")
     assert done.returncode == 1
-    assert "is 1 but should be 0" in json.loads(done.stdout)["findings"][0]["message"]
+    assert "is 1 but should be 0" in json.loads(done.stdout)["findings"][0]["evidence"][0]
 
 
 def test_a_convention_can_be_reported(tmp_path):
@@ -188,4 +191,4 @@ def test_an_input_that_does_not_run_and_goes_straight_to_ad(monkeypatch):
     trace = irlens.trace(lambda x: jnp.sin(x).sum(), A([1.0]), ad="reverse", pipeline=pipeline)
     findings = trace.verify()
     assert set(kinds(findings)) == {("not-checked", "note")}
-    assert "Not this stage." in findings[0].message
+    assert "Not this stage." in findings[0].in_full

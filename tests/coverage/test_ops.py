@@ -9,9 +9,9 @@ from jaxlib.mlir.dialects import chlo, stablehlo
 
 import irlens
 import support
-from irlens.coverage import measure
-from irlens.coverage.writing import probe
 from irlens.engine.compiler import Compiler
+from irlens.surveys.coverage import measure
+from irlens.surveys.coverage.writing import probe
 
 NEEDS_A_HOST_OR_HAS_NO_FLOATS = (
     "after_all create_token infeed outfeed partition_id recv replica_id send"
@@ -71,7 +71,7 @@ def test_known_answers():
 def test_jax_bears_the_verdict_out(op, function):
     table = irlens.ops([f"chlo.{op}"])
     trace = table.probe(f"chlo.{op}")
-    x, seed = trace._run.program.arguments
+    x, seed = trace.state.run.program.arguments
     agrees = np.allclose(trace.final.run()[0], jax.vjp(function, x)[1](seed)[0], rtol=1e-3)
     assert table[f"chlo.{op}"].reverse.verdict == ("ok" if agrees else "wrong")
 

@@ -26,7 +26,7 @@ def anchors(page):
 def test_the_reference_is_whole(site):
     names = {f"irlens.{name}" for name in irlens.__all__ if not name.startswith("_")}
     assert names | {"irlens.Trace.verify"} <= anchors(site / "reference" / "api.html")
-    assert set(getattr(irlens, "Kind", ())) <= anchors(site / "reference" / "findings.html")
+    assert set(irlens.Kind) <= anchors(site / "reference" / "findings.html")
 
     commands = site / "reference" / "commands.html"
     assert {f"irlens-{name}" for name in FLAGS} <= anchors(commands)

@@ -46,7 +46,7 @@ def test_verify_says_what_a_killed_worker_left_unchecked_and_then_recovers(job, 
     trace = irlens.load(SINE.replace("%a, %y", "%a, %a"), "cse,enzyme-hlo-opt")
     assert trace.findings == []
     kill_at(job)
-    assert "SIGKILL" in " ".join(f.message for f in trace.verify() if f.kind == "not-checked")
+    assert "SIGKILL" in " ".join(f.in_full for f in trace.verify() if f.kind == "not-checked")
     assert trace.verify() == []
 
 
@@ -74,4 +74,4 @@ def test_a_stage_that_drops_a_scalar_result_is_wrong(tmp_path):
     (tmp_path / "1_prune.mlir").write_text(one)
     (found,) = irlens.load(tmp_path).verify()
     assert (found.kind, found.severity, found.pass_name) == ("wrong-value", "error", "prune")
-    assert "result 1 is missing" in found.message
+    assert "result 1 is missing" in found.in_full

@@ -63,7 +63,8 @@ def test_failures_are_findings():
 def test_the_default_pipeline_leaves_out_what_the_tool_lacks():
     trace = irlens.load(ARITH, engine=support.mlir_opt())
     assert {stage.name for stage in trace} == {"input", "inline", "canonicalize", "cse"}
-    assert any("no pass enzyme," in f.message for f in trace.findings)
+    (left_out,) = [f for f in trace.findings if f.kind == "left-out"]
+    assert "no pass enzyme." in left_out.detail
     assert errors(trace) == []
 
 

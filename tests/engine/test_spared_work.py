@@ -20,7 +20,7 @@ def test_graphviz_is_cached_and_ml_dtypes_is_not_imported(monkeypatch, tmp_path)
     assert max(path.stat().st_size for path in (folder / "graphviz").rglob("*")) > 100_000
 
 
-def test_a_hasty_compile_keeps_values_and_their_edges():
+def test_an_unoptimised_compile_keeps_values_and_their_edges():
     text = support.function(
         "%e = stablehlo.exponential %x",
         "%l = stablehlo.log %y",
@@ -30,6 +30,6 @@ def test_a_hasty_compile_keeps_values_and_their_edges():
     x, y = np.array([0.3, 800, -800, 1]), np.array([0.5, 0, np.inf, -1])
     with np.errstate(all="ignore"):
         expected = np.maximum(np.tanh(np.exp(x)), np.log(y))
-    for hasty in (False, True):
-        ((got,),) = runtimes.run(text, [[x, y]], "cpu", 60, hasty)
+    for unoptimised in (False, True):
+        ((got,),) = runtimes.run(text, [[x, y]], "cpu", 60, unoptimised)
         assert_allclose(got, expected, rtol=1e-14)

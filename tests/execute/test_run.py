@@ -235,7 +235,7 @@ def test_stand_ins_are_limited_all_together():
     text = function(*lines, "%r = stablehlo.negate %x", arguments="x")
     (note,) = irlens.load(text, "none").verify()
     assert note.kind == "not-checked"
-    assert "would take 287 MB" in note.message
+    assert "would take 287 MB" in note.in_full
 
 
 def test_a_python_integer_must_fit_its_argument():

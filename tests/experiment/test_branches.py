@@ -65,7 +65,7 @@ def test_the_source_pane_has_the_input_and_the_edit_as_they_were_written(tmp_pat
     edited = first.edit(text)
     edited.save(tmp_path / "edited.irlens")
     for trace in (edited, irlens.load(tmp_path / "edited.irlens")):
-        files = source_files.of_run(trace._run)
+        files = source_files.of_run(trace.state.run)
         assert {file.name: "\n".join(file.lines.values()) for file in files} == {
             "<text>": ABS,
             "<edit>": text,

@@ -81,7 +81,7 @@ def test_a_refusal_is_a_finding(transform, kind, words):
     trace = irlens.trace(transform(enzyme_jax_ir()(smooth)), X)
     for (found,) in (trace.findings, trace.verify()):
         assert (found.kind, found.severity) == (kind, "error")
-        assert words in found.message
+        assert words in found.in_full
         assert found.source.startswith(__file__)
 
 

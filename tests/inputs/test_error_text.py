@@ -5,12 +5,12 @@ import random
 import pytest
 
 import irlens
-from irlens.api import error_trace
-from irlens.api.session.session import Session
 from irlens.cli.main import main
 from irlens.engine.compiler import Compiler
 from irlens.inputs.error_text import crashes, error_report, lone_op
 from irlens.pipeline.tree import Pass
+from irlens.session.session import Session
+from irlens.state import error_trace
 from support import TAN
 
 V = "tensor<5xf64>"
@@ -89,7 +89,7 @@ def test_an_adjoint_error_opens_on_a_module_that_still_fails(tmp_path):
     trace, error = opened(ADJOINT)
     assert (error.kind, error.op) == ("missing-derivative", "stablehlo.tan")
     assert (error.pass_name, error.source) == ("enzyme", "/lab/lens.py:31")
-    assert "still fails" in error.message
+    assert "still fails" in error.in_full
     assert "irlens.trace(" in repr(trace)
     blame = trace.bisect()
     assert (blame.pass_name, blame.op) == ("enzyme", "stablehlo.tan")
@@ -105,7 +105,7 @@ def test_the_installed_compilers_own_words_are_understood():
 def test_a_compilation_error_gives_the_users_frame_and_the_dump(margin):
     trace, error = opened("".join(margin + line for line in COMPILATION_ERROR.splitlines(True)))
     assert (error.op, error.source) == ("stablehlo.tan", "/lab/tide.jl:12")
-    assert "still fails" in error.message
+    assert "still fails" in error.in_full
     assert "/tmp/reactant_a/module_004_k_post_all_pm.mlir" in repr(trace)
     assert "@code_hlo optimize=false debug=true" in repr(trace)
 
@@ -113,7 +113,7 @@ def test_a_compilation_error_gives_the_users_frame_and_the_dump(margin):
 def test_a_python_traceback_gives_the_call_and_the_mode():
     _, error = opened(PYTHON_TRACEBACK)
     assert (error.op, error.source) == ("stablehlo.tan", "/lab/train.py:18")
-    assert "still fails on a module made around this op, in forward mode" in error.message
+    assert "still fails on a module made around this op, in forward mode" in error.in_full
 
 
 def test_a_fault_that_is_gone_stays_an_error(tmp_path):
@@ -124,7 +124,7 @@ def test_a_fault_that_is_gone_stays_an_error(tmp_path):
     )
     trace, error = opened(paste)
     assert (error.kind, error.source) == ("missing-derivative", f"{paste}:1")
-    assert "no longer fails" in error.message
+    assert "no longer fails" in error.in_full
     assert [finding.kind for finding in trace.verify()] == ["not-checked"]
     with pytest.raises(irlens.InputError, match="No stage of this trace shows"):
         trace.bisect()
@@ -140,18 +140,18 @@ def test_an_op_with_regions_gets_what_they_capture():
 }}) : (tensor<i1>) -> {V}
 """)
     assert error.op == "stablehlo.if"
-    assert "no longer fails" in error.message
+    assert "no longer fails" in error.in_full
 
 
 def test_a_pipeline_without_ad_does_not_clear_the_fault():
     trace = error_trace.of_report(error_report.read(ADJOINT, "paste"), Compiler(), None, "cse")
-    assert "not known: this pipeline does not differentiate" in trace.findings[0].message
+    assert "not known: this pipeline does not differentiate" in trace.findings[0].in_full
 
 
 def test_an_op_that_is_cut_off_is_not_tried():
     _, error = opened(ADJOINT[:-30] + "\n")
     assert error.op == "stablehlo.tan"
-    assert "not known: the paste does not hold the whole op" in error.message
+    assert "not known: the paste does not hold the whole op" in error.in_full
 
 
 def test_an_export_error_is_tried_on_xla():
@@ -162,7 +162,7 @@ def test_an_export_error_is_tried_on_xla():
     )
     assert (error.kind, error.op) == ("not-compilable", "stablehlo.dynamic_iota")
     assert error.source == "<text>:2"
-    assert "XLA still fails" in error.message
+    assert "XLA still fails" in error.in_full
     with pytest.raises(irlens.InputError, match="which pass made it"):
         trace.bisect()
 
@@ -174,22 +174,22 @@ def test_a_verifiers_error():
         f"({V}, tensor<6xf64>) -> {V}\n"
     )
     assert (error.kind, error.op, error.source) == ("invalid-ir", "stablehlo.add", "/lab/a.jl:4")
-    assert "rejects this op too" in error.message
+    assert "rejects this op too" in error.in_full
 
 
 def test_a_pass_error_and_a_failure_with_no_reason():
     failed = 'ERROR: "failed to run pass manager on module"\n'
     _, error = opened("error: greedy pattern application failed\n" + failed)
     assert error.kind == "pass-failure"
-    assert "greedy pattern application failed" in error.message
-    assert "lacks the reason" in opened(failed)[1].message
+    assert "greedy pattern application failed" in error.in_full
+    assert "lacks the reason" in opened(failed)[1].in_full
 
 
 @pytest.mark.parametrize("log", [MANGLED, WRAPPED, GDB, STACK_DUMP])
 def test_a_native_stack_names_the_pass_pattern_and_op(log):
     _, error = opened(log)
     assert (error.kind, error.pass_name, error.op) == ("crash", "enzyme-hlo-opt", "stablehlo.slice")
-    assert "pattern slice_slice" in error.message
+    assert "pattern slice_slice" in error.in_full
     assert error.source == ("/lab/grid.jl:9" if "grid.jl" in log else "<text>:1")
 
 
@@ -200,7 +200,7 @@ def test_an_error_and_the_abort_after_it_are_one_fault():
         f'"stablehlo.slice"(...) {{}} : ({V}) -> ( ??? )\n\n[5] signal 6 (-6): Aborted\n'
     )
     assert (error.kind, error.op, error.source) == ("crash", "stablehlo.slice", "/lab/a.jl:8")
-    assert "negative start index" in error.message
+    assert "negative start index" in error.in_full
 
 
 @pytest.mark.parametrize("paste", [ADJOINT, "\n\n" + MANGLED])
@@ -209,7 +209,7 @@ def test_it_is_saved_shown_and_never_verified(paste, tmp_path):
     trace.save(tmp_path / "saved.irlens")
     again = irlens.load(tmp_path / "saved.irlens")
     assert repr(again) == repr(trace)
-    assert "was not run" in again.verify()[0].message
+    assert "was not run" in again.verify()[0].in_full
     answers = Session(again)
     answers.settle()
     assert [row["message"] for row in answers.summary()["findings"]][:2] == [

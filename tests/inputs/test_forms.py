@@ -12,8 +12,8 @@ import pytest
 
 import irlens
 import support
-from irlens.api.opening import Input
 from irlens.inputs.text import dumps
+from irlens.state.opening import Input
 from support import T, function
 
 MODULE = support.TAN.read_text().replace("@f", '@"∇f"')
@@ -85,7 +85,7 @@ def test_any_mix_of_wrappings_changes_nothing(seed, plain, tmp_path):
     (tmp_path / "input.png").write_bytes(data)
 
     opened = Input(tmp_path / "input.png")
-    trace = opened.open(0, "enzyme")
+    trace = irlens.Trace.of(opened.open(0, "enzyme"))
     assert len(opened) == 1
     assert trace[0].text == plain[0].text
     (found,) = trace.findings
@@ -221,8 +221,10 @@ def test_what_this_build_lacks_is_left_out_with_the_nearest_name():
     pipeline = "cse{old=1},enzyme-hlo-optt," + support.patterns("add_simplfy<16>", "pad_pad<1>")
     trace = irlens.load(f"// Pass pipeline:\n// {pipeline}\n{TWICE}")
     assert trace.pipeline == "cse," + support.patterns("pad_pad<1>")
-    assert {f.severity for f in trace.findings} == {"warning"}
-    option, gone, pattern = (f.message for f in trace.findings)
+    (warning,) = trace.findings
+    assert (warning.kind, warning.severity) == ("left-out", "warning")
+    assert warning.message.endswith("pass enzyme-hlo-optt and 1 more, so they were left out.")
+    option, gone, pattern = warning.detail.split("\n")
     assert "'old'" in option
     assert "enzyme-hlo-optt" in gone and gone.endswith("enzyme-hlo-opt.")
     assert "add_simplfy" in pattern and pattern.endswith("add_simplify.")

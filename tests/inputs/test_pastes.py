@@ -13,10 +13,10 @@ import pytest
 
 import irlens
 import support
-from irlens.api.opening import Input
 from irlens.inputs.text import headers
 from irlens.inputs.text.tidy import tidy
 from irlens.pipeline import tree
+from irlens.state.opening import Input
 from support import T, function
 
 BODY = function(
@@ -107,7 +107,7 @@ def test_ops_without_a_function():
     trace = irlens.load(ops)
     assert {f.severity for f in trace.findings} == {"note"}
     assert any(
-        "lines 2 to 3" in f.message and "%1#1, %arg0, %p" in f.message for f in trace.findings
+        "lines 2 to 3" in f.in_full and "%1#1, %arg0, %p" in f.in_full for f in trace.findings
     )
     a, b, p = np.float32([1, 2, 3, 4]), np.float32([4, 3, 2, 1]), np.array([1, 0, 0, 1], bool)
     greater, chosen = trace.final.run(a, b, p)
@@ -142,11 +142,11 @@ ENTRY %main.5 (x: f32[3]) -> f32[] {
 
 def test_hlo_text():
     trace = irlens.load(f"XLA gives\n```\n{HLO}```\nThanks")
-    assert [(f.severity, "HLO" in f.message) for f in trace.findings] == [("note", True)]
+    assert [(f.severity, "HLO" in f.in_full) for f in trace.findings] == [("note", True)]
     x = np.float32([0, 1, 2])
     assert np.allclose(trace.final.run(x), np.exp(x).sum())
     (bad,) = irlens.load("\n" + HLO.replace("(%x)", "(%q)")).findings
-    assert (bad.kind, bad.source, "HLO" in bad.message) == ("invalid-ir", "<text>:12", True)
+    assert (bad.kind, bad.source, "HLO" in bad.in_full) == ("invalid-ir", "<text>:12", True)
     assert "cut off at line 12" in irlens.load(HLO[: HLO.index("  ROOT %r")]).findings[0].message
 
 
@@ -169,10 +169,10 @@ def test_a_thread_of_modules_that_are_cut_off(fence, gap):
     assert len(opened) == 3
     rows = [n for n, line in enumerate(thread.split("\n"), 1) if "stablehlo.tan" in line]
     for number in (0, 1):
-        trace = opened.open(number)
-        assert f"cut off at line {rows[number]}," in trace.findings[0].message
+        trace = irlens.Trace.of(opened.open(number))
+        assert f"cut off at line {rows[number]}," in trace.findings[0].in_full
         assert trace[0].text.strip() == cut.strip()
-    assert opened.open(2, "enzyme").findings[0].source == f"<text>:{rows[2]}"
+    assert irlens.Trace.of(opened.open(2, "enzyme")).findings[0].source == f"<text>:{rows[2]}"
 
 
 @pytest.mark.parametrize("whole", [MODULE, BODY, f"%1 = stablehlo.add %0, %0 : {T}"])
@@ -185,19 +185,19 @@ def test_wherever_the_input_stops_it_is_said(whole):
 @pytest.mark.parametrize("end", ["%2 = stableh", f"%2 = stablehlo.reshape %1 : ({T})"])
 def test_loose_ops_that_stop_midway(end):
     (found,) = irlens.load(f"%1 = stablehlo.sine %0 : {T}\n{end}").findings
-    assert "cut off at line 2," in found.message
+    assert "cut off at line 2," in found.in_full
 
 
 @pytest.mark.parametrize("between", ["some.user commented", "..."])
 def test_a_gap_in_a_module_is_a_cut(between):
     lines = MODULE.split("\n")
     text = "\n".join([*lines[:3], between, *lines[4:]])
-    assert "is cut off at line" in irlens.load(text).findings[0].message
+    assert "is cut off at line" in irlens.load(text).findings[0].in_full
 
 
 def test_a_missing_bracket_is_not_called_a_cut():
     (found,) = irlens.load(MODULE.replace("(%s)", "(%s")).findings
-    assert ("cut off" in found.message, found.source) == (False, f"<text>:{TAN_LINE}")
+    assert ("cut off" in found.in_full, found.source) == (False, f"<text>:{TAN_LINE}")
 
 
 PASSES = "inline{default-pipeline=canonicalize max-iterations=4},func.func(cse)," * 3

@@ -25,7 +25,7 @@ TAIL = """    %7 = stablehlo.sine %acc : tensor<3xf32>
 
 
 def messages(text, severity):
-    return [f.message for f in irlens.load(text).findings if f.severity == severity]
+    return [f.in_full for f in irlens.load(text).findings if f.severity == severity]
 
 
 @pytest.mark.parametrize(
@@ -40,7 +40,7 @@ def messages(text, severity):
 def test_an_error_that_does_not_show_again_is_quoted(log, quoted):
     for text, line in ((f"{log}\n\n{MODULE}", 1), (f"```\n{MODULE}```\n{log}\n", 9)):
         (warning,) = messages(text, "warning")
-        assert warning.startswith(f"Line {line} reports")
+        assert warning.startswith(f"No failure showed here. Line {line} reports")
         assert quoted in warning
         assert "installed Enzyme" in warning
 

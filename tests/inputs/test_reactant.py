@@ -66,7 +66,7 @@ def test_a_sharded_module_keeps_its_wrap_for_shardy():
 def test_what_reactant_does_not_lower_is_unraised_and_has_an_option():
     trace = irlens.load(files.named(f"%0 = math.sin %x : {T}"))
     assert errors(trace) == [("unraised-op", "math.sin", "<text>:3")]
-    assert "debug=true" in trace.findings[0].message
+    assert "debug=true" in trace.findings[0].in_full
     (fix,) = trace.bisect().fixes
     assert fix.julia == '@compile raise="canonicalize,arith-raise{stablehlo=true}" f(args...)'
 
@@ -116,7 +116,7 @@ def test_a_failure_that_does_not_show_here_is_not_called_fine(tmp_path):
     files.write(tmp_path, files.compilation(SINE, "failed")[-1:])
     first = irlens.load(tmp_path).findings[0]
     assert (first.kind, first.severity) == ("not-checked", "warning")
-    assert "No failure showed here" in first.message
+    assert "No failure showed here" in first.in_full
 
 
 def test_the_dump_of_a_module_that_xla_refused(tmp_path):

@@ -30,9 +30,9 @@ warnings.simplefilter("error", UserWarning)
 assert irlens.__file__.startswith(sys.prefix)
 pasted = irlens.load({(support.EXAMPLES / "reactant-error.txt").read_text()!r})
 traced = irlens.trace(lambda x: jnp.tan(x).sum(), np.ones(3, "f"), ad="reverse")
-assert "The installed Enzyme still fails" in pasted.findings[0].message
+assert "The installed Enzyme still fails" in pasted.findings[0].in_full
 for trace in pasted, traced:
-    assert "No derivative for stablehlo.tan" in trace.findings[0].message
+    assert "No derivative for stablehlo.tan" in trace.findings[0].in_full
 """
 
 MAIN_JOB = """
@@ -43,7 +43,7 @@ trace = irlens.trace(loss, w, x, ad="reverse")
 np.testing.assert_allclose(trace.final.run()[0], jax.grad(loss)(w, x), atol=1e-5)
 assert trace.findings == trace.verify() == [] and "<svg" in trace.final.graph().svg
 stopped = irlens.trace(lambda x: (x * jax.lax.stop_gradient(x)).sum(), x, ad="reverse")
-assert "stop_gradient" in stopped.verify()[0].message
+assert "stop_gradient" in stopped.verify()[0].in_full
 doubled = jax.custom_vjp(lambda x: x)
 doubled.defvjp(lambda x: (x, None), lambda _, g: (2 * g,))
 looped = lambda w: jax.lax.scan(lambda c, v: (jnp.tan(doubled(c) * v), None), w, x[0] / 3)[0].max()

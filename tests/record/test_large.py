@@ -49,7 +49,7 @@ def test_large_constants_end_as_in_the_bare_pipeline(folds, tmp_path):
     (tmp_path / "big.mlir").write_text(text)
     trace = irlens.load(tmp_path / "big.mlir")
     assert len(trace) == 34
-    assert len(trace._run.program.text) < 10_000
+    assert len(trace.state.run.program.text) < 10_000
     assert support.plain(trace.final.text) == support.plain(support.bare((text, None))[0])
     np.testing.assert_allclose(trace.final.run(x)[0], f(x), atol=1e-4)
 
@@ -80,7 +80,7 @@ def test_a_run_that_is_made_again_is_the_same_and_its_own(tmp_path):
 def test_a_large_function_collapses_by_source_line():
     loss, args = models.transformer(6)
     stage = irlens.trace(loss, *args).final
-    drawn = drawing.draw(stage._record, collapse=True)
+    drawn = drawing.draw(stage.record, collapse=True)
     counts = [int(n.replace(",", "")) for n in re.findall(r"([\d,]+) ops?:", drawn.dot)]
     assert 3 < len(counts) <= 36
     assert sum(counts) == sum(

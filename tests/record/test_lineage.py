@@ -66,5 +66,5 @@ def test_long_constants_are_kept_once_and_come_back_whole():
     trace = irlens.trace(lambda x: jnp.sum(jnp.sin(x * weights)), weights, ad="reverse")
     assert weights.tobytes().hex().upper() in trace[0].text
     assert len(str(trace[0])) < 3000
-    assert sum(len(stage._record.snapshot.packed) for stage in trace) < weights.nbytes
+    assert sum(len(stage.record.snapshot.packed) for stage in trace) < weights.nbytes
     np.testing.assert_allclose(trace.final.run(weights), [np.cos(weights**2) * weights], atol=1e-5)

@@ -57,7 +57,7 @@ def test_a_remembered_run_keeps_no_array_of_a_trace_that_is_gone(array, verifies
         x, scale = (array(np.linspace(0, 1, size, dtype="f")) for size in (5000, 1))
         trace = irlens.trace(lambda x: jnp.cos(x * scale).sum(), x, ad="reverse")
         assert trace.findings == [] and (not verifies or trace.verify() == [])
-        held = [x, scale, *trace._run.program.arguments]
+        held = [x, scale, *trace.state.run.program.arguments]
         return [op.source for op in trace.final.ops], list(map(weakref.ref, held))
 
     recent.forget()

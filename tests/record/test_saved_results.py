@@ -9,8 +9,8 @@ import pytest
 
 import irlens
 import support
-from irlens.api.session.session import Session
 from irlens.engine.compiler import Compiler
+from irlens.session.session import Session
 
 X, Y = np.float32([-2, 3]), np.float32([3, 4])
 
@@ -58,7 +58,7 @@ def test_a_fault_with_no_workaround(tmp_path, monkeypatch):
     trace = irlens.load(support.EXAMPLES / "reactant-paste.txt")
     assert trace.bisect().fixes == []
     expected = shown(trace)
-    assert "optimise only after AD" in expected[2]["withoutFix"]
+    assert "optimise only after AD" in str(expected[2])
     trace.save(tmp_path / "a")
     monkeypatch.setattr(Compiler, "run", None)
     assert shown(irlens.load(tmp_path / "a")) == expected

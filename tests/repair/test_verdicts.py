@@ -117,7 +117,7 @@ def test_inputs_take_the_place_of_the_generated_ones():
     assert trace.verify().verdict == "holds"
     verified = trace.verify(inputs=[(X / 2,), (X + 99,)])
     assert (verified.verdict, verified[0].op) == ("fails", "chlo.atanh")
-    assert "inputs[1]" in verified[0].message and "random" not in " ".join(verified.covered)
+    assert "inputs[1]" in verified[0].in_full and "random" not in " ".join(verified.covered)
     with pytest.raises(irlens.InputError, match=r"In inputs\[0\]: Argument 0 \(x\) must be"):
         trace.verify(inputs=[(X[:2],)])
 
@@ -242,7 +242,7 @@ def test_a_killed_worker_does_not_stick(monkeypatch):
 def test_a_repair_that_runs_out_of_time_is_not_kept():
     trace = traced(tan, X)
     cut = trace.repair(seconds=0)
-    assert (cut.verdict, cut.by) == ("fails", "jax") and "ran out" in cut.remaining[0].message
+    assert (cut.verdict, cut.by) == ("fails", "jax") and "ran out" in cut.remaining[0].in_full
     with pytest.warns(UserWarning, match=r"No derivative for stablehlo\.tan"):
         assert_same(cut.function(X), jax.grad(tan)(X))
     assert traced(lambda x: jnp.cos(x).sum(), X).repair(seconds=0).verdict == "unknown"

@@ -50,13 +50,13 @@ def test_a_report_hides_the_arguments_and_names_the_cell(tmp_path, monkeypatch):
     f = shell.user_ns["f"]
     trace = irlens.trace(f, np.float32([0.312345, 0.154321]), ad="reverse")
     finding = trace.verify()[0]
-    assert "0.312345" in finding.message
+    assert "0.312345" in str(finding)
     assert finding.source == "In[1]:3"
 
     trace.report(tmp_path, finding)
     page, issue = ((tmp_path / name).read_text() for name in ("explorer.html", "issue.md"))
     assert "Source: `In[1]:3`" in issue
     assert "tried none" in issue
-    assert "given arguments [" not in issue
+    assert "0.312345" not in issue
     assert "0.312345" not in page
     assert not any(f.__code__.co_filename.encode() in p.read_bytes() for p in tmp_path.iterdir())

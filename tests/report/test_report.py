@@ -10,6 +10,8 @@ import pytest
 import faults
 import irlens
 import support
+from irlens.engine.compiler import Compiler
+from irlens.render.writers.markdown import markdown
 from irlens.report import issue
 from support import command, function
 
@@ -90,19 +92,8 @@ def test_a_trace_without_a_fault_says_so(tmp_path):
 def test_markdown_keeps_text_as_text_and_fits():
     hostile = "``` @someone <img src=x>\n" * 20_000
     finding = irlens.Finding("crash", "error", hostile, op="a`b", detail=hostile)
-    text = issue.markdown(
-        issue.Facts(
-            finding,
-            None,
-            None,
-            hostile,
-            (False, hostile),
-            (),
-            {},
-            irlens.load(support.TAN)._run.compiler,
-            False,
-        )
-    )
+    facts = issue.Facts(finding, Compiler(), False, test=hostile, trial=(False, hostile))
+    text = markdown(issue.document(facts, {}))
     assert len(text) < issue.MOST_CHARACTERS
     outside = re.sub(r"(?ms)^````\w*\n.*?^````$", "", text)
     assert "@someone" in text
@@ -117,7 +108,7 @@ def test_commands(tmp_path):
     small = tmp_path / "small.mlir"
     assert command("reduce", pad, "-o", small).returncode == 0
     assert irlens.load(small).pipeline == support.patterns("pad_pad<1>")
-    assert "given arguments" in irlens.load(small).verify()[0].message
+    assert "given arguments" in irlens.load(small).verify()[0].in_full
     assert command("reduce", pad, "-o", small).returncode == 2
 
     assert "reproduced the fault" in command("report", support.TAN, "-o", tmp_path / "out").stdout

@@ -23,7 +23,7 @@ def test_a_report_has_the_rule_for_tan(tmp_path):
 
 def rule_for(line, mode):
     stage = irlens.load(function(line), pipeline="none")[0]
-    return lone_rule.verified(stage._record, stage.ops[1]._index, mode)
+    return lone_rule.verified(stage.record, stage.ops[1].index, mode)
 
 
 def test_the_forward_rule_takes_a_tangent_for_each_operand():

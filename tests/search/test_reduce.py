@@ -76,7 +76,7 @@ def test_text_that_does_not_parse_loses_lines():
     lines = [f"%v{n} = stablehlo.sine %x" for n in range(20)]
     small = irlens.load(function(*lines[:9], "%bad = stablehlo.sine %nowhere", *lines[9:])).reduce()
     assert "sine %x" not in small[0].text
-    assert "undeclared" in small.findings[0].message
+    assert "undeclared" in small.findings[0].in_full
 
 
 def test_a_budget_or_cancel_gives_the_best_so_far():

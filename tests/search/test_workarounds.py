@@ -5,7 +5,8 @@ import pytest
 
 import irlens
 import support
-from irlens.search import paste_trial, pastes
+from irlens.enzyme import jax_lines
+from irlens.repair import paste_trial
 
 pytestmark = pytest.mark.slow
 
@@ -45,8 +46,8 @@ def test_python_that_fails_under_grad_is_not_called_right():
     names = {"jnp": jnp}
     exec(GUARDED, names)
     trace = irlens.trace(names["f"], jnp.array([-1.0, 4.0]), ad="reverse")
-    passes = f"{pastes.DEFAULT[:-1]}excluded_passes=[{trace.bisect().pattern!r}])"
-    verdict = paste_trial.tried(pastes.with_passes(passes), trace._run)
+    passes = f"{jax_lines.DEFAULT[:-1]}excluded_passes=[{trace.bisect().pattern!r}])"
+    verdict = paste_trial.tried(jax_lines.with_passes(passes), trace.state.run)
     assert not verdict.is_right
     assert "fails under jax.grad (the derivative is wrong)" in verdict.words
     assert "right under jax.jit" in verdict.words

@@ -78,7 +78,7 @@ KEY_OUTPUTS = {
         r"(?m)^'abs_positive_simplify'$",
     ],
     "07-from-julia.ipynb": [
-        r"stablehlo.tan \(model.jl:7\).*installed Enzyme still fails",
+        r"stablehlo.tan \(model.jl:7\)(.*\n)+  checked: The installed Enzyme still fails",
         r"post_all_pm.mlir: .*\nerror\[missing-derivative\].*\(model.jl:7\)",
         r"error\[wrong-value\]: Pass patterns",
         r'excluded_passes=\["pad_pad"\]',

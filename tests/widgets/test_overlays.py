@@ -4,10 +4,10 @@ import pytest
 from playwright.sync_api import expect
 
 import irlens
-from irlens.api.session.session import Session
 from irlens.cli.main import main
 from irlens.render import overlays
 from irlens.render.overlays.overlay import Mark, Overlay
+from irlens.session.session import Session
 
 MODULE = """\
 func.func @main(%x: tensor<3xf32>) -> tensor<3xf32> {

@@ -7,9 +7,9 @@ import pytest
 
 import irlens
 import support
-from irlens.api.session.session import Session
-from irlens.api.session.tasks import Tasks
 from irlens.search.reduce import reducer
+from irlens.session.session import Session
+from irlens.session.tasks import Tasks
 from irlens.workers import limits
 
 
@@ -44,5 +44,5 @@ def test_a_reduction_that_keeps_its_best_is_still_cancelled(task, monkeypatch):
     session.settle()
     session.start(task, 0)
     assert endings.get(timeout=300)["state"] == "cancelled"
-    assert session.ask("case", 0, 0)["reduced"]["finished"] is False
+    assert "It was stopped early" in str(session.ask("case", 0, 0))
     assert session.summary()["filesMade"] == 0

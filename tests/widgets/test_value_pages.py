@@ -9,12 +9,12 @@ import numpy as np
 import pytest
 
 import irlens
-from irlens.api.session.values import StageValues
+from irlens.session.values import StageValues
 
 
 def first_stage(f, *args):
     trace = irlens.trace(f, *args, pipeline="none")
-    return StageValues(trace._run), trace[0]
+    return StageValues(trace.state.run), trace[0]
 
 
 def op_named(stage, name):
@@ -25,10 +25,10 @@ def op_named(stage, name):
 def test_the_pages_hold_each_element_once(shape):
     x = np.arange(math.prod(shape), dtype=np.float32).reshape(shape) + 1
     values, stage = first_stage(lambda x: -x, x)
-    op, shown = op_named(stage, "negate")._index, []
+    op, shown = op_named(stage, "negate").index, []
     across = math.ceil(shape[-1] / 64) if shape else 1
     for number in range(math.ceil(math.prod(shape[:-1]) / 64) * across):
-        page = values.value(stage._record, 0, op, 0, number)
+        page = values.value(stage.record, 0, op, 0, number)
         json.dumps(page, allow_nan=False)
         for label, cells in zip(page["rows"], page["cells"], strict=True):
             leading = [int(part) for part in label.split(", ") if part]
@@ -46,9 +46,9 @@ def test_iterations_beyond_those_kept():
     x = np.array([5000, 1050], np.float32)
     values, stage = first_stage(countdown, x)
     root = op_named(stage, "sqrt")
-    overview = values.overview(stage._record, 0)
-    assert (overview["firstBad"], overview["spot"]["time"]) == (root._index, 1051)
-    page = values.value(stage._record, 0, root._index, 0, 1051)
+    overview = values.overview(stage.record, 0)
+    assert (overview["firstBad"], overview["spot"]["time"]) == (root.index, 1051)
+    page = values.value(stage.record, 0, root.index, 0, 1051)
     assert (page["cells"], page["bad"]) == ([[f"{math.sqrt(3949):.6g}", "NaN"]], [1])
     firsts = [array[0] for array in stage.values().of(root)]
     np.testing.assert_allclose(firsts, np.sqrt(5000 - np.arange(1100)), rtol=1e-6)
@@ -65,6 +65,6 @@ def test_iterations_beyond_those_kept():
 )
 def test_no_nan_is_said_only_if_there_is_none(f, x, is_bad):
     values, stage = first_stage(f, np.array(x, np.float32))
-    overview = values.overview(stage._record, 0)
+    overview = values.overview(stage.record, 0)
     assert overview["hasNonFinite"] == is_bad == bool(overview["notes"])
     assert overview["firstBad"] in (overview["nonFinite"] or [-1])

@@ -248,7 +248,7 @@ def test_a_child_forked_during_a_trace_finishes_it():
     script = f"""
 import os, signal, irlens
 trace = irlens.load({str(support.EXAMPLES / "kernel-scale.mlir")!r}, "raise")
-assert trace._run.outcome is None, "the fork has to come while the passes run"
+assert trace.state.run.outcome is None, "the fork has to come while the passes run"
 if child := os.fork():
     os.waitpid(child, 0)
 else:

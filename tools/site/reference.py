@@ -27,7 +27,7 @@ def api() -> Iterator[str]:
 
 
 def findings() -> Iterator[str]:
-    for kind in getattr(irlens, "Kind", ()):
+    for kind in irlens.Kind:
         yield f"## {kind.value}"
         yield inspect.cleandoc(kind.about)
 

@@ -21,7 +21,7 @@ class Context(NamedTuple):
     results: frozenset[int]
 
 
-class Call(NamedTuple):
+class CallSite(NamedTuple):
     context: Context
     op: int
 
@@ -31,11 +31,11 @@ class Judged(NamedTuple):
 
     ops: frozenset[int]
     values: frozenset[int]
-    caller: Call | None
+    caller: CallSite | None
     """The first call that leads here; None for a function that is differentiated outright."""
 
 
-class Activity:
+class StageActivity:
     """Enzyme differentiates a function once for each context. An op is active if it is in any."""
 
     def __init__(self, stage: StageRecord) -> None:
@@ -48,7 +48,9 @@ def judge(stage: StageRecord, piece: int = PIECE) -> dict[Context, Judged]:
     analyser, scopes = Analyser(stage, piece), symbols.SymbolTable(stage.table)
     numbers = {value: number for number, value in enumerate(analyser.draft.values)}
     contexts: dict[Context, Judged] = {}
-    waiting: deque[tuple[Context, Call | None]] = deque((root, None) for root in requests(stage))
+    waiting: deque[tuple[Context, CallSite | None]] = deque(
+        (root, None) for root in requests(stage)
+    )
     while waiting:
         context, caller = waiting.popleft()
         if context not in contexts:
@@ -62,7 +64,7 @@ def judge(stage: StageRecord, piece: int = PIECE) -> dict[Context, Judged]:
 
 def _called(
     table: Table, scopes: symbols.SymbolTable, context: Context, judged: Judged
-) -> Iterator[tuple[Context, Call | None]]:
+) -> Iterator[tuple[Context, CallSite | None]]:
     for index in sorted(judged.ops):
         op, callee = table.ops[index], _callee(table, scopes, index)
         if callee == NONE:
@@ -74,12 +76,12 @@ def _called(
             yield _within_signature(table, inner._replace(arguments=inner.arguments | varied)), None
         elif op.name in ("func.call", "llvm.call", "enzyme.batch"):
             sides = (_positions(side, judged.values) for side in (op.operands, op.results))
-            yield Context(callee, *sides), Call(context, index)
+            yield Context(callee, *sides), CallSite(context, index)
 
 
 def blockers(stage: StageRecord) -> frozenset[int]:
     """The ops that pass no derivative on, such as `floor`. Enzyme is asked about one of a kind."""
-    table, found, kinds = stage.table, stage.remember(Activity), defaultdict(list)
+    table, found, kinds = stage.table, stage.remember(StageActivity), defaultdict(list)
     for function in {context.function for context in found.contexts}:
         for index in range(function + 1, table.ends[function]):
             op = table.ops[index]
@@ -94,12 +96,12 @@ def blockers(stage: StageRecord) -> frozenset[int]:
     return frozenset(op for sample in blocking for op in samples[sample])
 
 
-def of(stage: StageRecord) -> Activity | None:
+def of(stage: StageRecord) -> StageActivity | None:
     """None unless AD gets this module. An EngineError means that Enzyme could not tell."""
     if not goes_to_ad(stage):
         return None
     asked = stage.remember(requests)
-    return stage.remember(Activity) if asked else None
+    return stage.remember(StageActivity) if asked else None
 
 
 def goes_to_ad(stage: StageRecord) -> bool:

@@ -5,19 +5,19 @@ from contextlib import suppress
 from typing import Any
 
 from irlens.analyses import activity
-from irlens.analyses.activity import Call, Context, Judged
+from irlens.analyses.activity import CallSite, Context, Judged
 from irlens.model.errors import EngineError
 from irlens.record.archive import Members, Opened
 from irlens.record.run import Run
 
 
-def describe(run: Run, members: Members) -> None:
+def describe(run: Run, home: str, members: Members) -> None:
     """What Enzyme could not tell is left out, and asked again when it is wanted."""
     for stage in (stage for stage in run.stages if stage.base is stage):
         with suppress(EngineError):
             if found := activity.of(stage):
                 facts = [list(found.contexts.items()), stage.remember(activity.blockers)]
-                members[_member(stage.index)] = json.dumps(facts, default=sorted)
+                members[home + _member(stage.index)] = json.dumps(facts, default=sorted)
 
 
 def restore(opened: Opened) -> None:
@@ -42,5 +42,5 @@ def _context(function: int, arguments: list[int], results: list[int]) -> Context
 
 
 def _judged(ops: list[int], values: list[int], caller: list[Any] | None) -> Judged:
-    call = Call(_context(*caller[0]), caller[1]) if caller else None
+    call = CallSite(_context(*caller[0]), caller[1]) if caller else None
     return Judged(frozenset(ops), frozenset(values), call)

@@ -12,14 +12,14 @@ _BRANCHES = ("stablehlo.if", "stablehlo.case")
 _VIEWS = {f"stablehlo.{name}" for name in ("reshape", "transpose", "reverse", "broadcast_in_dim")}
 
 
-class Loop(NamedTuple):
+class CountedLoop(NamedTuple):
     op: int
     trips: int | None
     """How many steps it has room for. None if that is known only at run time."""
 
 
 class Stack(NamedTuple):
-    loops: tuple[Loop, ...]
+    loops: tuple[CountedLoop, ...]
     """Outermost first."""
     writer: int
     """The op that puts a step's slice in."""
@@ -67,11 +67,11 @@ def stack(table: Table, value: int) -> Stack | None:
         if inner is None:
             return None
         sizes = _steps(table, inner.writer)
-        own = Loop(op, sizes[0] if len(sizes) > len(inner.loops) else None)
+        own = CountedLoop(op, sizes[0] if len(sizes) > len(inner.loops) else None)
         return inner._replace(loops=(own, *inner.loops))
     if table.ops[writer].name != _UPDATE or table.ops[writer].operands[0] != carried[position]:
         return None
-    own = Loop(op, (_steps(table, writer) or [1])[-1])
+    own = CountedLoop(op, (_steps(table, writer) or [1])[-1])
     item = behind_views(table, table.ops[writer].operands[1])
     inner = stack(table, item)
     return inner._replace(loops=(own, *inner.loops)) if inner else Stack((own,), writer, item)

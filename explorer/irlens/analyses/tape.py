@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from irlens.analyses import stacks
-from irlens.analyses.stacks import WHILE, Loop
+from irlens.analyses.stacks import WHILE, CountedLoop
 from irlens.enzyme import ad_ops, ad_request
 from irlens.ir import symbols
 from irlens.model.table import NONE
@@ -21,7 +21,7 @@ class Kept(NamedTuple):
     op: int
     """That computes it or, in a loop, each step's slice of it."""
     bytes: int | None
-    loops: tuple[Loop, ...] = ()
+    loops: tuple[CountedLoop, ...] = ()
     """That multiply it, outermost first."""
     is_refilled: bool = False
     """Whether the reverse sweep fills it, by running a stretch of the forward one again."""

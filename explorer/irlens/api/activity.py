@@ -2,9 +2,11 @@
 
 from irlens.analyses import activity_paths
 from irlens.api.op import Op
+from irlens.api.shown import Shown
 from irlens.checks import blame
+from irlens.model.document import Columns, Document
 from irlens.model.errors import InputError
-from irlens.model.finding import Finding, inert
+from irlens.model.finding import Finding
 from irlens.model.table import NONE
 from irlens.record import sources
 from irlens.record.run import Run
@@ -14,7 +16,12 @@ _NEAR = 6
 """Of a long path, so many steps are printed at each end and on each side of the op."""
 
 
-class Activity:
+class Activity(Shown):
+    """Why an op is active, or why it is not.
+
+    `enzyme.ignore_derivatives` cuts a path. JAX's `stop_gradient` does not: lowering drops it.
+    """
+
     def __init__(self, stage: StageRecord, op: int) -> None:
         paths, table = activity_paths.of(stage), stage.table
         if paths is None:
@@ -23,7 +30,9 @@ class Activity:
                 "module. Take an op of trace.before_ad."
             )
         self.op = Op(stage, op)
+        """The op in question."""
         self.active = bool(self.op.active)
+        """Enzyme's verdict on it."""
         self.argument: str | None = None
         """The differentiated argument at which the path starts."""
         self.path: list[Op] = []
@@ -41,9 +50,9 @@ class Activity:
         self.path = [Op(stage, table.values[v].op) for v in values if table.values[v].block == NONE]
         self._result = paths.results[links[-1]]
 
-    def __str__(self) -> str:
+    def document(self) -> Document:
         if self.reason:
-            return inert(f"active, {self.reason}" if self.active else f"inactive: {self.reason}")
+            return Document(f"active, {self.reason}" if self.active else f"inactive: {self.reason}")
         centres = (0, self.path.index(self.op), len(self.path) - 1)
         rows, skipped = [("", f"argument {self.argument}", "")], 0
         for number, op in enumerate(self.path):
@@ -52,14 +61,10 @@ class Activity:
                 continue
             if skipped:
                 rows.append(("", f"… {skipped} more", ""))
-            rows.append((">" if op == self.op else "", *self._describe(op._index)))
+            rows.append((">" if op == self.op else "", *self._describe(op.index)))
             skipped = 0
         rows.append(("", f"result {self._result}", ""))
-        width = max(len(what) for _, what, _ in rows)
-        lines = (f"{sign:1} {what:{width}}  {where}".rstrip() for sign, what, where in rows)
-        return inert("\n".join([f"active, through {self.argument}", *lines]))
-
-    __repr__ = __str__
+        return Document(f"active, through {self.argument}", [Columns((), rows)])
 
     def _describe(self, index: int) -> tuple[str, str]:
         op, source = self._stage.table.ops[index], sources.source(self._stage, index)
@@ -69,7 +74,7 @@ class Activity:
 
 def explain(run: Run, about: Op | Finding | None) -> Activity:
     if isinstance(about, Op):
-        return Activity(about._stage, about._index)
+        return Activity(about.record, about.index)
     if not isinstance(about, Finding):
         raise InputError("activity takes an op of trace.before_ad, or a finding about one.")
     if about.stage not in range(len(run.stages)) or about.stage is None or about.line is None:

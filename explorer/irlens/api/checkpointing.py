@@ -1,37 +1,44 @@
 """What `trace.tape().checkpointing()` returns."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
 from typing import Any, overload
 
 from irlens.analyses import loops
 from irlens.analyses.loops import InputLoop
 from irlens.api.op import Op
-from irlens.benchmark import checkpointing
-from irlens.benchmark.checkpointing import Row
+from irlens.api.shown import Shown
+from irlens.model.document import Block, Code, Columns, Document, Picture, Sentence
 from irlens.model.errors import InputError
-from irlens.model.finding import inert
 from irlens.model.sizes import size
 from irlens.record.run import Run
-from irlens.render import html, tradeoff
+from irlens.render import tradeoff
+from irlens.surveys.bench import checkpointing
+from irlens.surveys.bench.checkpointing import SettingRow
 
 HEADINGS = ("setting", "memory", "time", "gradient")
 
 
-class Checkpointing(Sequence[Row]):
-    """One row for each setting. The first is the loop as it is."""
+class Checkpointing(Shown, Sequence[SettingRow]):
+    """One row for each setting. The first is the loop as it is.
+
+    Rows have `setting`, `status`, `why`, `memory`, `seconds`, `ratio`, `line` (to paste) and
+    `where`. The status is "right", "wrong", "crashed", "refused", "ignored" (the module is the
+    same) or "not-checked". For n steps it tries the square root, periods √n/4 and 4√n, and binomial
+    log₂n and 3 log₂n; an unknown n counts as 256. Gradients are checked on one input, against JAX
+    or a setting that finite differences confirm; `checked` says which.
+    """
 
     def __init__(self, run: Run, loop: InputLoop, args: Sequence[Any]) -> None:
         self._rows, self.checked = checkpointing.measure(run.stages[0], loop.op, loop.trips, args)
         self.loop = loop.words
         self.best = checkpointing.best(self._rows)
-        """None if no setting with a right gradient is worth a change."""
+        """The fastest right row with 80% of the largest saving. None if none saves a tenth."""
 
     @overload
-    def __getitem__(self, index: int) -> Row: ...
+    def __getitem__(self, index: int) -> SettingRow: ...
     @overload
-    def __getitem__(self, index: slice) -> list[Row]: ...
-    def __getitem__(self, index: int | slice) -> Row | list[Row]:
+    def __getitem__(self, index: slice) -> list[SettingRow]: ...
+    def __getitem__(self, index: int | slice) -> SettingRow | list[SettingRow]:
         return self._rows[index]
 
     def __len__(self) -> int:
@@ -39,27 +46,25 @@ class Checkpointing(Sequence[Row]):
 
     def as_json(self) -> dict[str, Any]:
         about = {"loop": self.loop, "checked": self.checked}
-        return about | {"best": self.best and self.best.setting, "rows": list(map(asdict, self))}
+        return about | {
+            "best": self.best and self.best.setting,
+            "rows": [row.as_json() for row in self],
+        }
 
-    def __repr__(self) -> str:
-        cells = [HEADINGS, *map(self._cells, self)]
-        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-        table = ["  ".join(["", *map(str.ljust, row, widths)]).rstrip() for row in cells]
-        paste = [f"    {self.best.line}", self.best.where] if self.best else []
-        return inert("\n".join([self._title(), *table, self.checked, self._advice(), *paste]))
+    def document(self) -> Document:
+        table = Columns(HEADINGS, list(map(self.cells, self)), numeric=[1, 2])
+        paste: list[Block] = (
+            [Code.of(self.best.line), Sentence(self.best.where)] if self.best else []
+        )
+        blocks: list[Block] = [
+            Picture(self.plot()),
+            table,
+            Sentence(self.checked),
+            Sentence(self.advice()),
+        ]
+        return Document(f"Checkpointing {self.loop}", [*blocks, *paste])
 
-    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
-        printer.text(repr(self))
-
-    def _repr_html_(self) -> str:
-        line, where = (self.best.line, self.best.where) if self.best else ("", "")
-        rows, words = [HEADINGS, *map(self._cells, self)], [self.checked, self._advice()]
-        return html.checkpointing(self._title(), self._plot(), rows, words, line, where)
-
-    def _title(self) -> str:
-        return f"Checkpointing {self.loop}"
-
-    def _cells(self, row: Row) -> tuple[str, str, str, str]:
+    def cells(self, row: SettingRow) -> tuple[str, str, str, str]:
         return (
             row.setting + (" (now)" if row is self[0] else ""),
             "" if row.memory is None else size(row.memory),
@@ -67,7 +72,7 @@ class Checkpointing(Sequence[Row]):
             row.status.replace("-", " ") + (f": {row.why}" if row.why else ""),
         )
 
-    def _advice(self) -> str:
+    def advice(self) -> str:
         now, best = self[0], self.best
         if best and now.status == "right":
             return (
@@ -80,10 +85,10 @@ class Checkpointing(Sequence[Row]):
             return "Leave the loop as it is: no setting with a right gradient saves a tenth."
         return "No setting is recommended, since none gave a gradient that is known to be right."
 
-    def _plot(self) -> str:
+    def plot(self) -> str:
         return tradeoff.plot(
             [
-                tradeoff.Point(r.setting, r.ratio, r.memory, r is self.best, r.status == "right")
+                tradeoff.Dot(r.setting, r.ratio, r.memory, r is self.best, r.status == "right")
                 for r in self
                 if r.ratio and r.memory is not None
             ]
@@ -99,8 +104,8 @@ def chosen(run: Run, loop: int | Op) -> InputLoop:
             "Enzyme checkpoints only a stablehlo.while, and no such loop of the input reaches AD. "
             "The optimiser unrolls a loop of a few steps."
         )
-    if isinstance(loop, Op) and loop._stage.run is run:
-        origin = loops.in_input(loop._stage, loop._index)
+    if isinstance(loop, Op) and loop.record.run is run:
+        origin = loops.in_input(loop.record, loop.index)
         if match := next((one for one in found if one.op == origin), None):
             return match
     elif isinstance(loop, int) and 0 <= loop < len(found):

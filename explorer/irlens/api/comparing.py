@@ -7,12 +7,13 @@ from irlens.api.diff import Diff
 from irlens.api.stage import Stage
 from irlens.api.trace import Trace
 from irlens.checks.run import wording
-from irlens.experiment import alignment
+from irlens.model.document import Columns, Document, Sentence
 from irlens.model.errors import InputError
 from irlens.model.finding import inert
 from irlens.record.comparison import Comparison
 from irlens.record.lazy import lazy
-from irlens.record.stage import StageRecord
+from irlens.render.writers import text
+from irlens.surveys.experiment import alignment
 
 if TYPE_CHECKING:
     from irlens.execute.samples import Sample
@@ -34,11 +35,13 @@ class ValuesPair(Pair):
 
 
 class Compared:
+    """Two traces with their steps aligned by name. An edit is set beside the stage it came from."""
+
     def __init__(self, a: Trace, b: Trace) -> None:
-        self._traces, self._rows = (a, b), alignment.rows(a._run, b._run, _starts(a, b))
-        self.pairs = list(map(self._pair, self._rows))
+        self._traces, self.rows = (a, b), alignment.rows(a.state.run, b.state.run, _starts(a, b))
+        self.pairs = list(map(self._pair, self.rows))
         """The stages after each step. Where only one trace has the step, the other's repeats."""
-        self._parting = next((row for row in self._rows if row.differs), None)
+        self._parting = next((row for row in self.rows if row.differs), None)
         self.parting = self._parting and self._pair(self._parting)
         """The first pair that differs, or at which one of them fails. None if there is none."""
 
@@ -53,41 +56,47 @@ class Compared:
         It tries the given arguments, else A's traced ones, and then generated ones.
         """
         with waiting.progress():
-            found = alignment.in_values(self._rows, args)
+            found = alignment.in_values(self.rows, args)
         if found is None:
             return None
         pair = ValuesPair(*self._pair(found.row))
-        pair.words = "in B, " + wording.gap_in_words(found.difference, found.sample, "in A it is")
+        pair.words = "in B, " + f"{wording.gap_in_words(found.difference)}, on {found.sample.label}"
         pair.sample = found.sample
         return pair
 
-    def _pair(self, row: alignment.Row) -> Pair:
-        return Pair(self._traces[0]._stage(row.a), self._traces[1]._stage(row.b))
+    def _pair(self, row: alignment.AlignedStep) -> Pair:
+        return Pair(self._traces[0].stage_of(row.a), self._traces[1].stage_of(row.b))
 
     @property
     def summary(self) -> str:
-        row, last = self._parting, self._rows[-1]
+        """Where they part, in words."""
+        row, last = self._parting, self.rows[-1]
         if row is None:
             both_fail = ", and both fail in the same step" if all(last.failed) else ""
             return f"They are the same after every step{both_fail}."
         if row.failed[0] != row.failed[1]:
             side = row.failed[1]
             return f"They part where {'AB'[side]} fails, in {row.steps[side]}."
-        finals = all(trace._run.final for trace in self._traces)
+        finals = all(trace.state.run.final for trace in self._traces)
         ends = " They end in the same module." if finals and not last.differs else ""
         return f"They part at {_place(self._pair(row))}.{ends}"
 
-    def __repr__(self) -> str:
+    def document(self) -> Document:
         """Steps that change nothing on either side are left out."""
-        titles = [f"{side}: {t._headline()}" for side, t in zip("AB", self._traces, strict=True)]
-        lines = []
-        for row in self._rows:
-            sides = zip(row[:2], row.steps, row.failed, strict=False)
-            cells = [_cell(stage, step, failed) for stage, step, failed in sides]
-            is_new = any(step and at.changed for at, step in zip(row[:2], row.steps, strict=True))
-            if is_new or any(row.failed) or row is self._rows[0] or row is self._parting:
-                lines.append(f"{cells[0]:46} {'≠' if row.differs else '='}  {cells[1]}".rstrip())
-        return inert("\n".join([*titles, *lines, self.summary]))
+        sides = (
+            Sentence(t.state.headline, label=s) for s, t in zip("AB", self._traces, strict=True)
+        )
+        rows = [
+            (*_cells(row, 0), "≠" if row.differs else "=", *_cells(row, 1))
+            for row in self.rows
+            if not row.is_idle or row is self.rows[0] or row is self._parting
+        ]
+        return Document(
+            "", [*sides, Columns((), rows, numeric=[0, 2, 4, 6]), Sentence(self.summary)]
+        )
+
+    def __repr__(self) -> str:
+        return text.plain(self.document())
 
     def _ipython_display_(self) -> None:
         from irlens.api.showing import Explorer
@@ -98,17 +107,18 @@ class Compared:
 
 def _starts(a: Trace, b: Trace) -> tuple[int, int] | None:
     """For two experiments on one first run: the stage of each at which the later one begins."""
-    if a.experiments is not b.experiments or a._run.from_dumps or b._run.from_dumps:
+    if a.experiments is not b.experiments or a.state.run.from_dumps or b.state.run.from_dumps:
         return None
-    start = max(a._plan.start, b._plan.start)
-    return a._plan.stage_at(start), b._plan.stage_at(start)
+    start = max(a.state.plan.start, b.state.plan.start)
+    return a.state.plan.stage_at(start), b.state.plan.stage_at(start)
 
 
-def _cell(stage: StageRecord, step: str, failed: bool) -> str:
+def _cells(row: alignment.AlignedStep, side: int) -> tuple[str, str, str]:
+    stage, step, failed = (row.a, row.b)[side], row.steps[side], row.failed[side]
     if not step:
-        return ""
+        return "", "", ""
     number = stage.index + (failed and stage.run.began)
-    return f"{number:3} {step[:30]:30} {'failed' if failed else f'{stage.op_count} ops':>10}"
+    return str(number), step[:30], "failed" if failed else f"{stage.op_count} ops"
 
 
 def _place(pair: Pair) -> str:
@@ -117,7 +127,11 @@ def _place(pair: Pair) -> str:
 
 
 def compare(a: Trace, b: Trace) -> Compared:
-    """Align the steps of two traces, and find where they first differ."""
+    """Align the steps of two traces, and find where they first differ.
+
+    For Enzyme's gradient beside JAX's, give `trace(f, x, ad="reverse")` and `trace(jax.grad(f),
+    x)`.
+    """
     if not (isinstance(a, Trace) and isinstance(b, Trace)):
         raise InputError(
             f"compare takes two traces, not {type(a).__name__} and {type(b).__name__}."

@@ -7,7 +7,6 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from irlens.api.diff import Diff
-from irlens.api.opening import Engine, Input, compiler_for
 from irlens.api.stage import Stage
 from irlens.api.trace import Trace
 from irlens.enzyme import ad_request
@@ -16,6 +15,7 @@ from irlens.model.errors import EngineError, InputError
 from irlens.model.program import Program, TracedFunction
 from irlens.record.comparison import Comparison
 from irlens.record.starting import start
+from irlens.state.opening import Engine, Input, compiler_for
 
 if TYPE_CHECKING:
     from irlens.api.showing import PasteForm
@@ -37,8 +37,10 @@ def trace(
 
     `ad` is None, "reverse", "forward" or "hvp". `argnums` and `has_aux` are as in `jax.grad`, and
     `static_argnums` as in `jax.jit`. `pipeline` is a name such as "all" or "none", or a string of
-    passes. `timeout` limits each run of a compiler, in seconds. `engine` is another
-    release, such as "0.0.15", or your own enzymexlamlir-opt.
+    passes. `timeout` limits each run of a compiler, in seconds. `engine` is another release, such
+    as "0.0.15", or your own enzymexlamlir-opt. `cotangent` is needed if `f` is not scalar. A
+    function argument is static without being listed. When tracing fails, `f` is called again with
+    some numbers fixed, to find which must be static.
     """
     from irlens.inputs.jax import function
 
@@ -54,9 +56,9 @@ def trace(
         traced = replace(program.traced or TracedFunction(), with_x64=function.with_x64(lower))
         if ad_request.in_pipeline(program.pipeline):  # it changes what the entry function computes
             traced = replace(traced, by_jax=None)
-        return replace(program, arguments=tuple(call.arrays()), traced=traced)
+        return replace(program.with_function(traced), arguments=tuple(call.arrays()))
 
-    return Trace(start(lower(), compiler, timeout))
+    return Trace.of(start(lower(), compiler, timeout))
 
 
 def load(
@@ -71,15 +73,16 @@ def load(
     """Open IR in any form that people have it in, a folder or log of dumps, or a saved trace.
 
     `pipeline` defaults to the one that the input names, else "reactant:all" for a module that
-    Reactant printed, else "all". `module` chooses among several modules, RUN lines or
-    compilations; the default is the last compilation that failed, else 0. `trust` allows passes
-    that write files or load code.
+    Reactant printed, else "all". `module` chooses among several modules, RUN lines or compilations;
+    the default is the last compilation that failed, else 0. `trust` allows passes that write files
+    or load code. Dumps and saved traces are not compiled unless `pipeline` is given. An unknown
+    pass in `pipeline` is an InputError; one that the file names is left out with a warning.
     """
     opened = Input(path_or_text, timeout, trust, engine)
     if module is None and len(opened) > 1:
         only = f"only module={opened.default} was opened and checked."
         warnings.warn(f"{opened.summary}, and {only}{opened.listing}", stacklevel=2)
-    return opened.open(module, pipeline)
+    return Trace.of(opened.open(module, pipeline))
 
 
 def paste(*, timeout: float | None = None, engine: Engine = None) -> "PasteForm":
@@ -101,7 +104,10 @@ def code_hlo(
     has_aux: bool = False,
     static_argnums: int | Sequence[int] | None = (),
 ) -> Stage:
-    """A function's module, like Reactant's `@code_hlo`: as traced, or after a pipeline."""
+    """A function's module, like Reactant's `@code_hlo`: as traced, or after a pipeline.
+
+    `optimize` is True, False or a pipeline. Raises EngineError if the last stage is not reached.
+    """
     pipeline = optimize if isinstance(optimize, str) else None if optimize else "none"
     if pipeline != "none":
         compiler_for(None, None).require()
@@ -117,7 +123,7 @@ def code_hlo(
     )
     if traced.final is None:
         raise EngineError(
-            f"{traced.findings[0].message} irlens.trace shows the stages before that point."
+            f"{traced.findings[0].in_full} irlens.trace shows the stages before that point."
         )
     return traced.final
 
@@ -126,4 +132,4 @@ def diff(a: Stage, b: Stage) -> Diff:
     """What differs between two stages, which may be of different traces."""
     if not (isinstance(a, Stage) and isinstance(b, Stage)):
         raise InputError(f"diff takes two stages, not {type(a).__name__} and {type(b).__name__}.")
-    return Diff(Comparison(a._record, b._record))
+    return Diff(Comparison(a.record, b.record))

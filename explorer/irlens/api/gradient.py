@@ -9,7 +9,7 @@ from irlens.engine.compiler import Compiler
 from irlens.inputs.jax.transforming import Transformation
 from irlens.model.errors import InputError
 from irlens.repair import settings
-from irlens.repair.jax.function import Derivative, as_function
+from irlens.repair.jax.function import RepairedDerivative, as_function
 from irlens.repair.jax.modules import Search
 from irlens.repair.settings import Inputs
 
@@ -27,7 +27,12 @@ def grad(
 
     It is verified on `inputs`, a list of argument tuples, or else on generated ones. If no repair
     verifies within `seconds`, it warns and is JAX's own gradient. `max_steps` bounds a loop whose
-    trip count is known only at run time.
+    trip count is known only at run time. `seconds` defaults to 100. Keyword arguments are passed
+    on, and an nnx model's state is updated. An integer leaf gets None. Under `vmap`, examples run
+    one after the other; if it is differentiated again, JAX takes both derivatives. Its `jax.export`
+    needs neither irlens nor Enzyme. Verified modules, with their constants, are kept in
+    `gradients/` under `IRLENS_CACHE`, readable by you alone: at most 1,000 and 256 MB. The key
+    holds the program, `inputs`, `max_steps`, x64, platform and versions. A failure is not kept.
     """
     asked = Transformation(f, "reverse", argnums, bool(has_aux))
     return _transformed(asked, settings.checked(max_steps, inputs, seconds))
@@ -50,6 +55,6 @@ def value_and_grad(
 def _transformed(asked: Transformation, chosen: settings.Settings) -> Callable[..., Any]:
     if not callable(asked.function):
         raise InputError(f"f must be a function, not a {type(asked.function).__name__}.")
-    function = as_function(Derivative(asked, Search(Compiler(), chosen, waiting.progress)))
+    function = as_function(RepairedDerivative(asked, Search(Compiler(), chosen, waiting.progress)))
     # With the signature, `jax.jit` can find `static_argnames`.
     return functools.wraps(asked.function, updated=())(function)

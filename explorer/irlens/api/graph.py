@@ -5,13 +5,18 @@ from irlens.render.graph import Drawing
 
 
 class Graph:
+    """A stage's dataflow as a picture. With sweeps, a bold edge is a result that is kept."""
+
     def __init__(self, drawing: Drawing) -> None:
-        self._drawing, self.dot = drawing, drawing.dot
+        self._drawing = drawing
+        self.dot = drawing.dot
+        """In Graphviz's language."""
         self.left_out = drawing.left_out
         """How many nodes of the function are not drawn, because it is large."""
 
     @lazy
     def svg(self) -> str:
+        """As an SVG document."""
         return self._drawing.svg()
 
     def __str__(self) -> str:

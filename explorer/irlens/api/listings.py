@@ -3,16 +3,19 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from irlens.api.diff import Diff
+from irlens.api.findings import Findings
 from irlens.api.op import Op
-from irlens.experiment import applicable, versions
-from irlens.model.finding import Finding, fold_notes, inert
+from irlens.api.shown import Shown
+from irlens.model.document import Block, Columns, Document, Sentence, Tone
+from irlens.model.finding import fold_notes
+from irlens.model.words import plural
 from irlens.record.comparison import Comparison
 from irlens.record.lazy import lazy
 from irlens.record.stage import StageRecord
-from irlens.render.words import plural
+from irlens.surveys.experiment import applicable, versions
 
 if TYPE_CHECKING:
     from irlens.api.stage import Stage
@@ -21,18 +24,15 @@ if TYPE_CHECKING:
 Row = TypeVar("Row")
 
 
-class Table(list[Row]):
-    """A row to a line, and then a sentence about them all."""
+class Rows(Shown, list[Row]):
+    """Rows, and a sentence about them all."""
 
-    def __init__(self, rows: Iterable[Row], summary: str) -> None:
+    def __init__(self, rows: Iterable[Row], summary: str, blocks: Iterable[Block]) -> None:
         super().__init__(rows)
-        self.summary = summary
+        self.summary, self._blocks = summary, list(blocks)
 
-    def __repr__(self) -> str:
-        return inert("\n".join([*map(repr, self), self.summary]))
-
-    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
-        printer.text(repr(self))
+    def document(self) -> Document:
+        return Document("", [*self._blocks, Sentence(self.summary)])
 
 
 class Applicable:
@@ -49,17 +49,19 @@ class Applicable:
         return Diff(Comparison(self._stage, self._effect.after))
 
     def __repr__(self) -> str:
-        return f"{self.ops:+6} ops  {self.kind:7}  {self.name}"
+        return f"<{self.kind} {self.name}: {self.ops:+} ops>"
 
 
-def what_applies(stage: StageRecord, op: int | None) -> Table[Applicable]:
+def what_applies(stage: StageRecord, op: int | None) -> Rows[Applicable]:
     survey = applicable.of(stage)
     effects = [one for one in survey.effects if op is None or applicable.touches(one, op)]
     what = "the stage" if op is None else f"this {stage.table.ops[op].name}"
     summary = f"{len(effects)} of {survey.tried} passes and patterns change {what}."
     if survey.failed:
         summary += f" These fail on the stage, or do not end: {', '.join(survey.failed)}."
-    return Table((Applicable(stage, effect) for effect in effects), summary)
+    rows = [Applicable(stage, effect) for effect in effects]
+    cells = [(f"{row.ops:+} ops", row.kind, row.name) for row in rows]
+    return Rows(rows, summary, [Columns((), cells, numeric=[0])])
 
 
 class Found:
@@ -70,27 +72,28 @@ class Found:
 
     @lazy
     def ops(self) -> list[Op]:
-        record = self.stage._record
+        record = self.stage.record
         return [Op(record, op) for op in _holding(record, self._text)]
 
     def __repr__(self) -> str:
-        return f"{self.stage.index:3}  {self.stage.name:32}{plural(self.count, 'op'):>12}"
+        return f"<{plural(self.count, 'op')} in stage {self.stage.index} ({self.stage.name})>"
 
 
-def find(stages: Sequence["Stage"], text: str) -> Table[Found]:
+def find(stages: Sequence["Stage"], text: str) -> Rows[Found]:
     """The name of an op is counted without reading any stage."""
     own = [stage for stage in stages if stage.changed or not stage.index]
-    counts = [_named(stage._record, text) for stage in own]
+    counts = [_named(stage.record, text) for stage in own]
     if not any(counts):
-        counts = [len(_holding(stage._record, text)) for stage in own]
+        counts = [len(_holding(stage.record, text)) for stage in own]
     rows = [Found(stage, text, count) for stage, count in zip(own, counts, strict=True) if count]
     if not rows:
-        return Table(rows, f"No stage has {text!r}.")
+        return Rows(rows, f"No stage has {text!r}.", [])
     first, last = rows[0].stage, own.index(rows[-1].stage)
     summary = f"It first appears in stage {first.index} ({first.name})"
     if gone := own[last + 1 :]:
         summary += f", and is gone from stage {gone[0].index} ({gone[0].name}) on"
-    return Table(rows, f"{summary}.")
+    cells = [(str(row.stage.index), row.stage.name, plural(row.count, "op")) for row in rows]
+    return Rows(rows, f"{summary}.", [Columns((), cells, numeric=[0, 2])])
 
 
 def _is_named(op: str, text: str) -> bool:
@@ -109,24 +112,24 @@ def _holding(stage: StageRecord, text: str) -> list[int]:
     return sorted({op for line, op in lines if op > 0 and wanted.search(line)})
 
 
-class Fired(Counter[str]):
+class Fired(Shown, Counter[str]):
     """How often each pattern fired in a step."""
 
-    def __repr__(self) -> str:
-        rows = (f"{count:5}  {name}" for name, count in self.most_common())
-        return "\n".join(rows) or "No pattern fired."
+    def document(self) -> Document:
+        rows = [(str(count), name) for name, count in self.most_common()]
+        return Document(
+            "", [Columns((), rows, numeric=[0]) if rows else Sentence("No pattern fired.")]
+        )
 
-    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
-        printer.text(repr(self))
 
-
-class Release:
+class Release(Shown):
     """What one release of Enzyme makes of the input."""
 
-    def __init__(self, tried: versions.Release, trace: "Trace | None") -> None:
+    def __init__(self, tried: versions.ReleaseRun, trace: "Trace | None") -> None:
         self.release, self.status, self.trace = tried.release, tried.status, trace
-        self.findings: list[Finding] = tried.findings
+        self.findings = Findings(tried.findings)
 
-    def __repr__(self) -> str:
-        shown = (f"  {f.severity}[{f.kind}]: {f.message}" for f in fold_notes(self.findings))
-        return "\n".join([f"{self.release}: {self.status}", *shown])
+    def document(self) -> Document:
+        tones: dict[str, Tone] = {"fails": "error", "passes": "good", "unknown": "warning"}
+        title = f"{self.release}: {self.status}"
+        return Document(title, fold_notes(self.findings), tone=tones[self.status])

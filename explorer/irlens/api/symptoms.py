@@ -23,4 +23,4 @@ def _final(other: Trace | Stage) -> StageRecord:
         raise InputError(
             f"A trace is compared with a trace or a stage, not a {type(other).__name__}."
         )
-    return (other["final"] if isinstance(other, Trace) else other)._record
+    return (other["final"] if isinstance(other, Trace) else other).record

@@ -7,17 +7,18 @@ from typing import TYPE_CHECKING, Any, NamedTuple, overload
 from irlens.analyses import tape
 from irlens.api import waiting
 from irlens.api.op import Op
+from irlens.api.shown import Shown
 from irlens.execute import memory
+from irlens.model.document import Columns, Document, Sentence
 from irlens.model.errors import EngineError
 from irlens.model.finding import inert
 from irlens.model.sizes import size
 from irlens.model.types import Shape
+from irlens.model.words import plural
 from irlens.record import sources
 from irlens.record.lazy import lazy
 from irlens.record.run import Run
 from irlens.record.stage import StageRecord
-from irlens.render import html
-from irlens.render.words import plural
 
 if TYPE_CHECKING:
     from irlens.api.checkpointing import Checkpointing
@@ -36,7 +37,7 @@ class Loop(NamedTuple):
         return f"{steps} at {place(self.op)}"
 
 
-class Row(NamedTuple):
+class TapeRow(NamedTuple):
     op: Op
     """That computes the value or, in a loop, each step's slice of it."""
     source: str | None
@@ -72,7 +73,7 @@ class Row(NamedTuple):
         return self._asdict() | {"op": self.op.name, "line": self.op.line, "loops": loops}
 
     def __repr__(self) -> str:
-        return inert(f"<Row {', '.join(filter(None, self.cells()))}>")
+        return inert(f"<Row  {', '.join(filter(None, self.cells()))}>")
 
 
 class Figure(NamedTuple):
@@ -80,19 +81,25 @@ class Figure(NamedTuple):
     why_not: str = ""
 
 
-class Tape(Sequence[Row]):
-    """The values that the reverse sweep reads of the forward one, largest first."""
+class Tape(Shown, Sequence[TapeRow]):
+    """The values that the reverse sweep reads of the forward one, largest first.
 
-    def __init__(self, run: Run) -> None:
+    Rows have `op`, `source`, `shape`, `element`, `bytes`, `loops` (outermost first, each with `op`
+    and `trips`), `loop`, `trips` and `refilled` (by checkpointing, for each stretch). A loop gives
+    a row for each array that it stacks, a branch what either side keeps, and a call its rows once.
+    With no AD or in forward mode there are no rows. A kB is 1,000 bytes.
+    """
+
+    def __init__(self, run: Run, measured: list[tuple[int, "Checkpointing"]]) -> None:
         self._run = run
-        self._reading = reading = tape.read(run)
+        reading = tape.read(run)
+        self.record = reading.stage
         self._rows = [_row(reading.stage, kept) for kept in reading.rows if reading.stage]
         self.bytes = reading.bytes
         """Of all rows. None if it cannot be told, and then `note` says why."""
         self.note = reading.note
         """Why there are no rows, or what they leave out."""
-        self._measured: list[tuple[int, Checkpointing]] = []
-        """Each with the input's loop that it is about."""
+        self._measured = measured
 
     @property
     def xla_bytes(self) -> int | None:
@@ -119,25 +126,22 @@ class Tape(Sequence[Row]):
         return done
 
     @overload
-    def __getitem__(self, index: int) -> Row: ...
+    def __getitem__(self, index: int) -> TapeRow: ...
     @overload
-    def __getitem__(self, index: slice) -> list[Row]: ...
-    def __getitem__(self, index: int | slice) -> Row | list[Row]:
+    def __getitem__(self, index: slice) -> list[TapeRow]: ...
+    def __getitem__(self, index: int | slice) -> TapeRow | list[TapeRow]:
         return self._rows[index]
 
     def __len__(self) -> int:
         return len(self._rows)
 
-    def __repr__(self) -> str:
-        return self._text(_MOST_ROWS)
-
-    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
-        printer.text(repr(self))
-
-    def _repr_html_(self) -> str:
-        largest = max((row.bytes or 0 for row in self), default=0) or 1
-        rows = [((row.bytes or 0) / largest, row.cells()) for row in self[:_MOST_ROWS]]
-        return html.tape(self._headline(), _HEADINGS, rows, self._footer(_MOST_ROWS))
+    def document(self, most: int = _MOST_ROWS) -> Document:
+        largest, shown = max((row.bytes or 0 for row in self), default=0) or 1, self[:most]
+        bars = [(row.bytes or 0) / largest for row in shown]
+        table = Columns(_HEADINGS, [row.cells() for row in shown], numeric=[0], bars=bars)
+        return Document(
+            self.headline, [table if shown else None, *map(Sentence, self._footer(most))]
+        )
 
     @lazy
     def _xla(self) -> Figure:
@@ -153,8 +157,7 @@ class Tape(Sequence[Row]):
         except EngineError as error:
             return Figure(None, str(error))
 
-    def _figures(self) -> dict[str, Figure]:
-        """Those that this trace can have, by what they measure."""
+    def figures(self) -> dict[str, Figure]:
         traced, figures = self._run.program.traced, {}
         if self._run.after_ad and self._run.final:
             figures["XLA's temporaries"] = self._xla
@@ -162,7 +165,8 @@ class Tape(Sequence[Row]):
             figures["XLA's temporaries with JAX's own AD"] = self._jax
         return figures
 
-    def _headline(self) -> str:
+    @property
+    def headline(self) -> str:
         if not self:
             return self.note
         total = "" if self.bytes is None else f"{size(self.bytes)} in "
@@ -173,27 +177,18 @@ class Tape(Sequence[Row]):
         if rest := self[shown:]:
             more = size(sum(row.bytes or 0 for row in rest))
             lines.insert(0, f"And {len(rest):,} more, of {more} together.")
-        for name, (count, why_not) in self._figures().items():
+        for name, (count, why_not) in self.figures().items():
             lines.append(f"{name}: {f'not measured. {why_not}' if count is None else size(count)}")
         return lines
 
-    def _text(self, shown: int) -> str:
-        cells = [_HEADINGS, *(row.cells() for row in self[:shown])] if self else []
-        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-        table = [
-            "  ".join(["", first.rjust(widths[0]), *map(str.ljust, rest, widths[1:])]).rstrip()
-            for first, *rest in cells
-        ]
-        return inert("\n".join([self._headline(), *table, *self._footer(shown)]))
-
 
 def place(op: Op) -> str:
-    source = sources.source(op._stage, op._index)
-    return source.label if source else f"line {op.line} of stage {op._stage.index}"
+    source = sources.source(op.record, op.index)
+    return source.label if source else f"line {op.line} of stage {op.record.index}"
 
 
-def _row(stage: StageRecord, kept: tape.Kept) -> Row:
+def _row(stage: StageRecord, kept: tape.Kept) -> TapeRow:
     op, type_ = Op(stage, kept.op), stage.table.values[kept.value].type
     loops = tuple(Loop(Op(stage, loop.op), loop.trips) for loop in kept.loops)
     shape = type_.shape or ()
-    return Row(op, op.source, shape, type_.element, kept.bytes, loops, kept.is_refilled)
+    return TapeRow(op, op.source, shape, type_.element, kept.bytes, loops, kept.is_refilled)

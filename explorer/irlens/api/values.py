@@ -12,18 +12,20 @@ from irlens.model.table import NONE
 
 
 class Values:
-    def __init__(self, probes: WatchedRun) -> None:
-        self._probes = probes
+    """What each op of a stage computed in one run."""
+
+    def __init__(self, watched: WatchedRun) -> None:
+        self.watched = watched
 
     def of(self, op: Op, result: int = 0) -> list[Array]:
         """One array for each time that the op ran, so by iteration inside a loop."""
-        if op._stage.base is not self._probes.stage.base:
+        if op.record.base is not self.watched.stage.base:
             raise InputError(f"{op!r} is an op of another stage.")
-        seen = self._probes.of(op._index)[result]
+        seen = self.watched.of(op.index)[result]
         if seen is None or len(seen.arrays) == seen.count:
             return list(seen.arrays) if seen else []
-        value = self._probes.stage.table.ops[op._index].results[result]
-        arrays = list(self._probes.arrays_around(value, 0).values())
+        value = self.watched.stage.table.ops[op.index].results[result]
+        arrays = list(self.watched.arrays_around(value, 0).values())
         if len(arrays) < seen.count:
             kept = f"the first {len(arrays):,} of {seen.count:,}"
             warnings.warn(f"There is room for only {kept} values of {op.name}.", stacklevel=2)
@@ -32,23 +34,23 @@ class Values:
     @property
     def first_non_finite(self) -> Op | None:
         """The op behind a result's NaN or infinity; with no such op, the first to make one."""
-        op = self._probes.first_non_finite()
-        return None if op == NONE else Op(self._probes.stage, op)
+        op = self.watched.first_non_finite()
+        return None if op == NONE else Op(self.watched.stage, op)
 
     def parting(self, earlier: "Values") -> tuple[Op, Op] | None:
         """The first op of an earlier stage that has another value here, and what stands for it."""
-        found = parting.first(earlier._probes, self._probes)
+        found = parting.first(earlier.watched, self.watched)
         if found is None:
             return None
-        return Op(earlier._probes.stage, found.old), Op(self._probes.stage, found.new)
+        return Op(earlier.watched.stage, found.old), Op(self.watched.stage, found.new)
 
     def __repr__(self) -> str:
-        stage = self._probes.stage
+        stage = self.watched.stage
         names = naming.returned_values(stage)
         ran = (
             (Op(stage, op), f"{seen}  {names.get(value, '')}".rstrip())
             for op, record in enumerate(stage.table.ops)
-            for value, seen in zip(record.results, self._probes.of(op), strict=False)
+            for value, seen in zip(record.results, self.watched.of(op), strict=False)
             if seen
         )
         return inert("\n".join(f"{op.line:>5}  {op.name:<30} {seen}" for op, seen in ran))

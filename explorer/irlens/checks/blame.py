@@ -16,8 +16,8 @@ _QUOTED_OP = re.compile(r"""= "([\w.]+)"\(|error: '([\w.]+)' op """)
 _A_LOCATION = re.compile(r'":\d+:\d+')
 _DETAIL_LIMIT = 20_000
 _HOW_TO_GET_LOCATIONS: dict[Host | None, str] = {
-    "reactant": " For your Julia line, print it with @code_hlo optimize=false debug=true f(x).",
-    "jax": " For your Python line, print it with as_text(debug_info=True), or use irlens.trace.",
+    "reactant": "For your Julia line, print it with @code_hlo optimize=false debug=true f(x).",
+    "jax": "For your Python line, print it with as_text(debug_info=True), or use irlens.trace.",
 }
 
 
@@ -49,9 +49,10 @@ def at(finding: Finding, stage: StageRecord, op: int) -> Finding:
         return finding
     source = sources.source(stage, op)
     start = stage.listing.starts[op]
-    ending = in_library(frames.library_frame(sources.stacks(stage)[op]))
-    ending += _advice_on_locations(stage) if finding.severity == "error" else ""
-    finding = replace(finding, message=finding.message.removesuffix(ending) + ending)
+    advice = _advice_on_locations(stage) if finding.severity == "error" else ""
+    finding = finding.plus(
+        in_library(frames.library_frame(sources.stacks(stage)[op])), advice=advice
+    )
     return replace(
         finding,
         op=stage.table.ops[op].name,
@@ -62,8 +63,8 @@ def at(finding: Finding, stage: StageRecord, op: int) -> Finding:
 
 
 def in_library(frame: Frame | None) -> str:
-    """A sentence to end a message that names the user's line, for an op that a library made."""
-    return f" It is inside {frames.in_its_package(frame.file)}:{frame.line}." if frame else ""
+    """A sentence for an op that a library made, since a message names the user's line."""
+    return f"It is inside {frames.in_its_package(frame.file)}:{frame.line}." if frame else ""
 
 
 def _advice_on_locations(stage: StageRecord) -> str:

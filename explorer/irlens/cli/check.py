@@ -10,18 +10,28 @@ from pathlib import Path
 from typing import NamedTuple
 
 from irlens.api import waiting
-from irlens.api.opening import Input, compiler_for
+from irlens.api.trace import Trace
+from irlens.cli import outputs
 from irlens.cli.inputs import less, read_arrays, read_stdin
-from irlens.enzyme.diagnostics import gist
 from irlens.inputs import contents, files
 from irlens.inputs.files import File, Skipped
 from irlens.ir.tensors import Array
+from irlens.model.document import Document, Items, Sentence
 from irlens.model.errors import EngineError, InputError, Stopped
-from irlens.model.finding import SEVERITIES, Finding, Verdict, errors_first, fold_notes, inert
+from irlens.model.finding import (
+    SEVERITIES,
+    Finding,
+    Verdict,
+    errors_first,
+    fold_notes,
+    inert,
+    not_checked,
+)
+from irlens.model.kinds import Kind
 from irlens.model.snapshot import FROM_OUTSIDE
-from irlens.render import terminal
-from irlens.render.words import plural
+from irlens.model.words import plural
 from irlens.search.symptoms import Reported
+from irlens.state.opening import Input, compiler_for
 from irlens.workers import limits, parallel
 
 _FILES_SHOWN = 5
@@ -72,7 +82,7 @@ def check(options: Namespace) -> int:
     found += [(one.name, _skipped_note(one)) for one in skipped]
     if options.json:
         rows = [{**finding.as_json(), "file": file} for file, finding in found]
-        problems = [*unread, *(_skipped_note(one).message for one in skipped if one.is_unreadable)]
+        problems = [*unread, *(_skipped_note(one).in_full for one in skipped if one.is_unreadable)]
         more = {"verdict": _verdict(done.values(), bool(problems))} if verifies else {}
         if ran_nothing and not (counts["error"] or problems):
             problems.append("Nothing could be run.")
@@ -110,16 +120,16 @@ def _verdict(checked: Iterable[_Checked], has_problems: bool) -> str:
 
 
 def _skipped_note(one: Skipped) -> Finding:
-    return Finding("not-checked", "note", f"Skipped, because {one.why}: {one.name}")
+    return not_checked(f"Skipped, because {one.why}.", one.name, cause="skipped")
 
 
 def _print_covered(name: str, covered: tuple[str, ...]) -> None:
     if covered:
-        print(inert("\n  ".join([f"Checked in {name}:", *covered])))
+        outputs.show(Document(f"Checked in {name}:", [Items(covered)]))
 
 
 def _on_values(found: list[tuple[str, Finding]]) -> str:
-    doubts = (f.severity != "note" or f.kind == "not-checked" for _, f in found)
+    doubts = (f.severity != "note" or f.kind == Kind.NOT_CHECKED for _, f in found)
     return "" if any(doubts) else " The values of the stages agree."
 
 
@@ -169,13 +179,13 @@ def _check_once(job: _Job, options: Namespace, arrays: list[Array]) -> _Checked:
     modules = range(len(opened)) if options.module is None else [options.module]
     for module in modules:
         try:
-            trace = less(opened.open(module, options.pipeline), options)
+            trace = less(Trace.of(opened.open(module, options.pipeline)), options)
             findings += trace.findings
             if options.verify or options.args:
                 verified = trace.verify(*arrays)
                 findings += verified
                 verdicts.append(verified.verdict)
-                has_run |= verified._has_run
+                has_run |= bool(trace.state.verification and trace.state.verification.marks)
                 prefix = f"in module {module}, " if len(opened) > 1 else ""
                 covered += (prefix + what for what in verified.covered)
             else:
@@ -187,7 +197,7 @@ def _check_once(job: _Job, options: Namespace, arrays: list[Array]) -> _Checked:
     killed = killed or any(finding.cause == "killed" for finding in findings)
     listing = f"{opened.summary}:{opened.listing}\n" if opened.listing else ""
     return _Checked(
-        errors_first(dict.fromkeys(findings)),
+        errors_first(findings),
         list(dict.fromkeys(errors)),
         listing,
         killed,
@@ -202,8 +212,14 @@ def _groups(found: list[tuple[str, Finding]]) -> list[list[int]]:
     groups: dict[object, list[int]] = {}
     for position, (_, finding) in enumerate(found):
         cause: object = Reported.like(finding)
-        if finding.kind in ("left-out", "not-checked", "syntax-upgrade"):
-            cause = finding.kind, gist(finding.message.partition(" at ")[0].partition(": ")[0])
+        if finding.kind.found_by == "reading":
+            is_told_apart = finding.op or finding.cause == "did-not-run"
+            cause = (
+                finding.kind,
+                finding.op,
+                finding.cause,
+                None if is_told_apart else finding.message,
+            )
         elif finding.inputs is not None:
             cause = finding.kind, finding.severity, finding.pass_name, finding.op
         groups.setdefault(cause, []).append(position)
@@ -215,7 +231,7 @@ def _groups(found: list[tuple[str, Finding]]) -> list[list[int]]:
 def _print_files(found: list[tuple[str, Finding]]) -> None:
     for file in dict.fromkeys(file for file, _ in found):
         own = fold_notes(finding for name, finding in found if name == file)
-        print(terminal.paint(file, "bold"), *map(terminal.finding, own), "", sep="\n")
+        outputs.show(Document(file, own), Sentence(""))
 
 
 def _print_groups(found: list[tuple[str, Finding]]) -> None:
@@ -223,5 +239,5 @@ def _print_groups(found: list[tuple[str, Finding]]) -> None:
         names = list(dict.fromkeys(found[position][0] for position in group))
         more = f" and {len(names) - _FILES_SHOWN} more" if len(names) > _FILES_SHOWN else ""
         heading = f"{len(group)} like this in {', '.join(names[:_FILES_SHOWN])}{more}"
-        print(terminal.paint(heading if len(group) > 1 else names[0], "bold"))
-        print(terminal.finding(found[group[0]][1]), end="\n\n")
+        title = heading if len(group) > 1 else names[0]
+        outputs.show(Document(title, [found[group[0]][1]]), Sentence(""))

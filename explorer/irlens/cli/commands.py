@@ -6,22 +6,21 @@ from argparse import Namespace
 
 import numpy as np
 
-from irlens.api.session.session import Session
 from irlens.cli import outputs
 from irlens.cli.inputs import open_trace, read_arrays, stage_of
 from irlens.ir import tensors
 from irlens.model.finding import inert
 from irlens.record import saving
 from irlens.render import terminal
+from irlens.session.session import Session
 
 _DOT = (".dot", ".gv")
 
 
 def stages(options: Namespace) -> int:
     trace = open_trace(options.input, options)
-    session = Session(trace)
-    counts = [session.run.stages[stage.index].op_count for stage in trace]
-    failure = {} if trace.final is not None else {"error": trace.findings[0].message}
+    counts = [stage.record.op_count for stage in trace]
+    failure = {} if trace.final is not None else {"error": trace.findings[0].in_full}
     if options.json:
         rows = [
             {"index": s.index, "name": s.name, "ops": counts[s.index], "changed": s.changed}
@@ -56,7 +55,7 @@ def show(options: Namespace) -> int:
 
 def diff(options: Namespace) -> int:
     trace = open_trace(options.input, options)
-    print(terminal.diff(str(trace.diff(stage_of(trace, options.a), stage_of(trace, options.b)))))
+    outputs.show(trace.diff(stage_of(trace, options.a), stage_of(trace, options.b)).document())
     return 0
 
 
@@ -79,8 +78,7 @@ def run(options: Namespace) -> int:
     from irlens.execute import naming, running
 
     output = None if options.output is None else outputs.target(options.output, options, ".npz")
-    session = Session(open_trace(options.input, options))
-    stage = session.run.stages[stage_of(session.trace, options.stage).index]
+    stage = stage_of(open_trace(options.input, options), options.stage).record
     results, notes = running.run(stage, read_arrays(options.args), options.backend)
     if not options.args and not stage.run.program.arguments:
         notes.append("No --args were given, so any arguments are seeded random values.")

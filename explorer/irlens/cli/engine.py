@@ -5,6 +5,7 @@ import sys
 from argparse import Namespace
 from importlib import metadata
 
+import irlens
 from irlens.engine import enzyme_home
 from irlens.engine.compiler import Compiler
 from irlens.workers import limits
@@ -16,9 +17,7 @@ def engine(options: Namespace) -> int:
         with limits.watched(lambda activity: print(f"{activity}…", file=sys.stderr)):
             enzyme_home.install(options.release)
     jax = metadata.version("jax")
-    print(
-        f"irlens {metadata.version('irlens')} with jax {jax}, on Python {platform.python_version()}"
-    )
+    print(f"irlens {irlens.__version__} with jax {jax}, on Python {platform.python_version()}")
     if (site := enzyme_home.site()) is None:
         print(f"{enzyme_home.MISSING} Until then, modules and saved traces can be viewed.")
     else:

@@ -1,19 +1,18 @@
 """The commands that ask what if: `applicable`, `rewrites`, `find`, `compare` and `versions`."""
 
-import json
 from argparse import Namespace
-from collections.abc import Mapping
 
 from irlens.api import comparing
+from irlens.cli import outputs
 from irlens.cli.inputs import open_trace, read_arrays, stage_of
+from irlens.model.document import Document, Sentence
 from irlens.model.errors import InputError
-from irlens.render import terminal
 
 
 def applicable(options: Namespace) -> int:
     rows = stage_of(open_trace(options.input, options), options.stage).applicable()
     listed = [{"name": row.name, "kind": row.kind, "ops": row.ops} for row in rows]
-    _print(options, rows, {"applicable": listed})
+    outputs.answer(options, rows.document(), {"applicable": listed})
     return 0
 
 
@@ -23,16 +22,20 @@ def rewrites(options: Namespace) -> int:
     fired = {stage.index: stage.fired() for stage in chosen if stage.name == "patterns"}
     if not fired:
         raise InputError("Only a step named patterns has rewrites; `irlens stages` lists them.")
-    parts = [f"Stage {index}:\n{counts!r}" for index, counts in fired.items() if counts]
+    parts = [
+        Document(f"Stage {at}:", [counts.document()]) for at, counts in fired.items() if counts
+    ]
     steps = [{"index": index, "fired": counts} for index, counts in fired.items()]
-    _print(options, "\n".join(parts) or "No pattern fired.", {"steps": steps})
+    outputs.answer(
+        options, Document("", parts or [Sentence("No pattern fired.")]), {"steps": steps}
+    )
     return 0
 
 
 def find(options: Namespace) -> int:
     rows = open_trace(options.input, options).find(options.text)
     stages = [{"index": r.stage.index, "name": r.stage.name, "count": r.count} for r in rows]
-    _print(options, rows, {"stages": stages})
+    outputs.answer(options, rows.document(), {"stages": stages})
     return 0 if rows else 1
 
 
@@ -42,14 +45,15 @@ def compare(options: Namespace) -> int:
     of_b = Namespace(**vars(options) | {name: v for name, v in own.items() if v is not None})
     compared = comparing.compare(open_trace(options.input, options), open_trace(options.b, of_b))
     parting: comparing.Pair | None = compared.parting
-    text = repr(compared)
+    document = compared.document()
     if compared.diff and not options.json:
-        text += f"\n\n{terminal.diff(str(compared.diff))}"
+        document.blocks += [Sentence(""), compared.diff.document()]
     if options.values or options.args:
         parting = compared.parting_in_values(*read_arrays(options.args))
-        text += f"\n\n{parting or 'Their last stages agree on every input that was tried.'}"
+        words = str(parting or "Their last stages agree on every input that was tried.")
+        document.blocks += [Sentence(""), Sentence(words)]
     place = parting and [{"index": stage.index, "name": stage.name} for stage in parting]
-    _print(options, text, {"parting": place})
+    outputs.answer(options, document, {"parting": place})
     return 1 if parting else 0
 
 
@@ -59,10 +63,6 @@ def versions(options: Namespace) -> int:
         {"release": r.release, "status": r.status, "findings": [f.as_json() for f in r.findings]}
         for r in rows
     ]
-    _print(options, rows, {"releases": listed, "verdict": rows.summary})
+    outputs.answer(options, rows.document(), {"releases": listed, "verdict": rows.summary})
     statuses = {row.status for row in rows}
     return 1 if "fails" in statuses else 0 if "passes" in statuses else 2
-
-
-def _print(options: Namespace, shown: object, as_json: Mapping[str, object]) -> None:
-    print(json.dumps(as_json, indent=2) if options.json else shown)

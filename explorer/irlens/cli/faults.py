@@ -7,9 +7,10 @@ from argparse import Namespace
 from pathlib import Path
 
 from irlens.api import waiting
-from irlens.api.session.session import Session
 from irlens.api.trace import Fault, Trace
+from irlens.cli import outputs
 from irlens.cli.inputs import open_trace, read_arrays
+from irlens.model.document import Sentence
 from irlens.model.errors import InputError
 from irlens.model.finding import Finding, inert
 from irlens.record import saving
@@ -28,18 +29,16 @@ def bisect(options: Namespace) -> int:
         names = {key: getattr(blame, key, None) for key in ("pass_name", "pattern", "op")}
         print(json.dumps(names, indent=2))
     if blame is None:
-        unchecked = (f"{note.kind}: {note.message}" for note in Session(trace).verification())
+        unchecked = (f"{note.kind}: {note.in_full}" for note in trace.verified or ())
         print(inert(" ".join([_NO_ERROR, *unchecked])), file=sys.stderr)
     elif not options.json:
         if isinstance(fault, Finding):
-            print(terminal.finding(fault), end="\n\n")
-        print(terminal.diff(repr(blame)))
-        if not fixes:
-            print(inert(f"\n{blame._investigation.without_fix}"))
+            outputs.show(fault, Sentence(""))
+        outputs.show(blame.document())
+        if blame.why_no_fix:
+            outputs.show(Sentence(""), Sentence(blame.why_no_fix))
     for fix in fixes:
-        _, text = fix.for_host
-        text = text if len(text) < 2000 else "irlens report gives its text."
-        print(inert(f"\nWorkaround: {fix.title}\n{text}"))
+        outputs.show(Sentence(""), fix.document(instead="irlens report gives its text."))
     return 0
 
 
@@ -50,14 +49,14 @@ def reduce(options: Namespace) -> int:
             raise InputError(f"{options.output} exists; choose another name, or pass --overwrite.")
     with waiting.progress():
         trace, fault = _fault(options)
-        small = Session(trace.reduce(fault, options.budget)).run
+        small = trace.reduce(fault, options.budget).state.run
     small.cancel()  # only its input is wanted
     text = lit.test(small, fault if isinstance(fault, Finding) else None)
     if options.output:
         saving.write(Path(options.output), text)
     else:
         print(terminal.code(text))
-    sizes = f"From {Session(trace).run.stages[0].op_count} ops to {small.stages[0].op_count}."
+    sizes = f"From {trace.state.run.stages[0].op_count} ops to {small.stages[0].op_count}."
     print(sizes, *(note.message for note in small.program.notes), file=sys.stderr)
     return 0
 
@@ -75,8 +74,7 @@ def report(options: Namespace) -> int:
 
 def _fault(options: Namespace) -> tuple[Trace, Fault]:
     trace = open_trace(options.input, options)
-    session = Session(trace)
-    session.run.compiler.require()
+    trace.state.run.compiler.require()
     if options.args and not options.test:
         trace.verify(*read_arrays(options.args))
-    return trace, options.test or session.first_error()
+    return trace, options.test or trace.state.first_error()

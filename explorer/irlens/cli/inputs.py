@@ -7,14 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from irlens.api.opening import Input
-from irlens.api.session.session import Session
 from irlens.api.stage import Stage
 from irlens.api.trace import Trace
 from irlens.inputs.files import DAMAGE, Budget, File
 from irlens.ir import tensors
 from irlens.model.errors import InputError
 from irlens.model.finding import inert
+from irlens.state.opening import Input
 
 
 def read_stdin() -> File:
@@ -33,11 +32,11 @@ def open_trace(name: str, options: Namespace) -> Trace:
     if len(opened) > 1 and options.module is None:
         which = f"This is module {opened.default}; --module goes up to {len(opened) - 1}."
         print(inert(which + opened.listing), file=sys.stderr)
-    trace = opened.open(options.module, options.pipeline)
-    run = Session(trace).run
+    trace = Trace.of(opened.open(options.module, options.pipeline))
+    run = trace.state.run
     if run.compiler.is_missing:
         for note in run.program.notes:
-            print(note.message, file=sys.stderr)
+            print(note.in_full, file=sys.stderr)
     return less(trace, options)
 
 
@@ -48,7 +47,7 @@ def less(trace: Trace, options: Namespace) -> Trace:
 
 
 def stage_of(trace: Trace, key: str) -> Stage:
-    if key == "final" and Session(trace).run.compiler.is_missing:
+    if key == "final" and trace.state.run.compiler.is_missing:
         return trace[-1]
     return trace[int(key) if re.fullmatch(r"-?\d+", key) else key]
 

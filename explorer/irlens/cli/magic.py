@@ -22,8 +22,9 @@ def register(shell: Any) -> None:
         """
         from IPython.core.error import UsageError
 
-        from irlens.api.opening import Input
+        from irlens.api.trace import Trace
         from irlens.inputs.files import File
+        from irlens.state.opening import Input
 
         parser = _Parser(add_help=False)
         parser.add_argument("name", nargs="?")
@@ -33,7 +34,7 @@ def register(shell: Any) -> None:
             # The magic's own line is the cell's first.
             source = File("<cell>", f"\n{cell}".encode(errors="replace"))
             opened = Input(source, options.timeout, options.trust, options.engine)
-            trace = less(opened.open(options.module, options.pipeline), options)
+            trace = less(Trace.of(opened.open(options.module, options.pipeline)), options)
         except ValueError as error:
             raise UsageError(str(error)) from None
         if options.name:

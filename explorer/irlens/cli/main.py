@@ -5,9 +5,10 @@ import contextlib
 import json
 import sys
 from collections.abc import Sequence
-from importlib import import_module, metadata
+from importlib import import_module
 from typing import NoReturn
 
+import irlens
 from irlens.cli import streams
 from irlens.cli.options import add_input_options
 from irlens.model.errors import EngineError, InputError
@@ -32,6 +33,26 @@ _HOMES = {
 }
 
 
+_EPILOGS = {
+    "irlens": "--args also takes one .npy. -o refuses the input's name, and an ending that "
+    "promises another format. A closed pipe does not change the exit status.",
+    "view": "Nothing is saved; use Export. The server has no kernel, listens on 127.0.0.1 and "
+    "needs its token. On another machine, use --no-browser --port 8890 and forward that port with "
+    "ssh -L.",
+    "engine": "Installing again upgrades. Each release takes about 470 MB. An enzyme-ad in the "
+    "environment is preferred.",
+    "check": "A folder's files are taken one by one, unless they are dumps of one run. A link, or "
+    "a file with no IR, gets a note. An unreadable one makes the status 2, as does --verify if "
+    "nothing runs.",
+    "repair": "The file is written even if a fault remains, and its first line says so. verified "
+    "is true only if nothing remains or is unchecked. It exits with 2 if time runs out with no "
+    "fault left.",
+    "tape": "It exits with 2 if the tape cannot be told.",
+    "versions": "It exits with 2 if no release gives a verdict.",
+    "bench": "The suite's models are deeponet, fno, vgg11, vit, rnn, lu and add_two; --size full "
+    "takes Reactant's sizes, and minutes. --threshold also fails if a variant that had a time now "
+    "has a fault.",
+}
 _NO_RESULT: dict[str, dict[str, object]] = {
     "stages": {"stages": []},
     "check": {"findings": [], "groups": []},
@@ -58,12 +79,18 @@ class _Parser(argparse.ArgumentParser):
 
 
 def parser() -> argparse.ArgumentParser:
-    parser = _Parser(prog="irlens", description="Step through an Enzyme or MLIR pipeline.")
-    parser.add_argument("--version", action="version", version=metadata.version("irlens"))
+    parser = _Parser(
+        prog="irlens",
+        description="Step through an Enzyme or MLIR pipeline.",
+        epilog=_EPILOGS["irlens"],
+    )
+    parser.add_argument("--version", action="version", version=irlens.__version__)
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, about: str, inputs: str | None = None) -> argparse.ArgumentParser:
-        sub = commands.add_parser(name, help=about, description=about.capitalize() + ".")
+        sub = commands.add_parser(
+            name, help=about, description=about.capitalize() + ".", epilog=_EPILOGS.get(name)
+        )
         sub.add_argument("input", nargs=inputs, metavar="INPUT", help="a file, or - for stdin")
         add_input_options(sub)
         return sub
@@ -71,7 +98,7 @@ def parser() -> argparse.ArgumentParser:
     lab = commands.add_parser(
         "lab",
         help="open the guides in JupyterLab",
-        description="Open a writable copy of the guides. Other options go to JupyterLab.",
+        description="Open your own copy of the guides. Other options go to JupyterLab.",
         allow_abbrev=False,
     )
     lab.add_argument("--dir", default="irlens-guides", help="where the copy goes (%(default)s)")
@@ -80,12 +107,14 @@ def parser() -> argparse.ArgumentParser:
     view.add_argument("--port", type=int, default=0, help="on 127.0.0.1; default: a free one")
     view.add_argument("--no-browser", action="store_true", help="only print the address")
 
-    engine = commands.add_parser("engine", help="show which Enzyme is in use, or install one")
+    engine = commands.add_parser(
+        "engine", help="show which Enzyme is in use, or install one", epilog=_EPILOGS["engine"]
+    )
     engine.add_argument("action", nargs="?", choices=["install"], help="into irlens's own folder")
     engine.add_argument("release", nargs="?", metavar="VERSION", help="default: the newest")
 
     stages = command("stages", "list the stages with their op counts")
-    stages.add_argument("--json", action="store_true")
+    stages.add_argument("--json", action="store_true", help="print the result as JSON")
 
     show = command("show", "print one stage")
     show.add_argument("--stage", default="final", help=f"{_STAGE} (the default)")
@@ -114,7 +143,7 @@ def parser() -> argparse.ArgumentParser:
     run.add_argument("-o", "--output", metavar="F.npz", help="default: print the results")
 
     tape = command("tape", "list what is kept for the reverse sweep")
-    tape.add_argument("--json", action="store_true")
+    tape.add_argument("--json", action="store_true", help="print the result as JSON")
     tape.add_argument(
         "--checkpointing",
         action="store_true",
@@ -128,13 +157,13 @@ def parser() -> argparse.ArgumentParser:
     check = command("check", "report findings; exit 1 if one is an error", inputs="+")
     check.add_argument("--verify", action="store_true", help="also run the stages and compare them")
     check.add_argument("--args", metavar="F.npz", help="verify with these arguments too")
-    check.add_argument("--json", action="store_true")
+    check.add_argument("--json", action="store_true", help="print the result as JSON")
 
     repair = command("repair", "remove each fault by the smallest change; exit 1 if one remains")
     repair.add_argument("-o", "--output", metavar="F.mlir", help="the module, with its pipeline")
     repair.add_argument("--max-steps", type=int, metavar="N", help="a bound on a loop's iterations")
     repair.add_argument("--seconds", type=float, metavar="N", help="when to stop; default: 100")
-    repair.add_argument("--json", action="store_true")
+    repair.add_argument("--json", action="store_true", help="print the result as JSON")
 
     applicable = command("applicable", "list the passes and patterns that would change a stage")
     applicable.add_argument("--stage", default="input", help=f"{_STAGE}; default: input")
@@ -151,7 +180,7 @@ def parser() -> argparse.ArgumentParser:
     compare.add_argument("--values", action="store_true", help="compare their results too")
     compare.add_argument("--args", metavar="F.npz", help="on these arguments too")
     for asker in (applicable, rewrites, find, versions, compare):
-        asker.add_argument("--json", action="store_true")
+        asker.add_argument("--json", action="store_true", help="print the result as JSON")
 
     def search(name: str, about: str) -> argparse.ArgumentParser:
         sub = command(name, about)
@@ -160,7 +189,7 @@ def parser() -> argparse.ArgumentParser:
         return sub
 
     bisect = search("bisect", "name the pass, pattern and rewrite behind the first error")
-    bisect.add_argument("--json", action="store_true")
+    bisect.add_argument("--json", action="store_true", help="print the result as JSON")
 
     reduce = search("reduce", "shrink the module and pipeline that show the first error")
     reduce.add_argument(
@@ -180,9 +209,11 @@ def parser() -> argparse.ArgumentParser:
     ops.add_argument("--against", metavar="PROGRAM", help="show where this other engine differs")
     ops.add_argument("--refresh", action="store_true", help="measure again, not from the cache")
     ops.add_argument("--markdown", action="store_true", help="print a checklist")
-    ops.add_argument("--json", action="store_true")
+    ops.add_argument("--json", action="store_true", help="print the result as JSON")
 
-    bench = commands.add_parser("bench", help="check and time pipeline variants")
+    bench = commands.add_parser(
+        "bench", help="check and time pipeline variants", epilog=_EPILOGS["bench"]
+    )
     bench.add_argument("input", nargs="?", metavar="INPUT", help="a module; or give --suite")
     add_input_options(bench)
     bench.add_argument("--suite", metavar="NAME", help="all, or models such as vit,rnn")
@@ -194,7 +225,7 @@ def parser() -> argparse.ArgumentParser:
     bench.add_argument("-o", "--output", metavar="F", action="append", help="F.csv, or F.json")
     bench.add_argument("--previous", metavar="F", help="an earlier output, to compare with")
     bench.add_argument("--threshold", type=float, metavar="RATIO", help="exit 1 past it, as 1.2")
-    bench.add_argument("--json", action="store_true")
+    bench.add_argument("--json", action="store_true", help="print the result as JSON")
 
     for sweeper in (check, reduce, report, ops, bench):
         sweeper.add_argument("--scheduler", metavar="ADDRESS", help="a Dask scheduler to work on")

@@ -1,17 +1,32 @@
-"""Check the file that `-o` names, before the work is done."""
+"""Where a command's result goes: the terminal, JSON, or the file that `-o` names."""
 
+import json
 import mimetypes
 from argparse import Namespace
+from collections.abc import Mapping
 from pathlib import Path
 
+from irlens.model.document import Block, Document
 from irlens.model.errors import InputError
 from irlens.record import saving
+from irlens.render.writers import text
 
 _NO_FORMAT = (None, "text/plain", "application/octet-stream")
 
 
+def show(*blocks: Block | None) -> None:
+    print(text.for_terminal(Document("", blocks)))
+
+
+def answer(options: Namespace, document: Document, as_json: Mapping[str, object]) -> None:
+    print(json.dumps(as_json, indent=2) if options.json else text.for_terminal(document))
+
+
 def target(name: str, options: Namespace, *suffixes: str) -> Path:
-    """A name may have any ending, unless it promises a format other than those of `suffixes`."""
+    """Checked before the work is done.
+
+    A name may have any ending, unless it promises a format other than those of `suffixes`.
+    """
     path = Path(name)
     saving.check_target(path, [options.input, getattr(options, "args", None)])
     suffix = path.suffix.lower()

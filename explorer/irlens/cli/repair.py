@@ -14,6 +14,7 @@ from irlens.model.errors import InputError
 from irlens.model.finding import inert
 from irlens.model.table import Table
 from irlens.record import saving
+from irlens.render.writers import text
 from irlens.repair import settings
 from irlens.report import lit
 
@@ -25,12 +26,16 @@ def repair(options: Namespace) -> int:
     chosen = settings.checked(options.max_steps, None, options.seconds)
     with waiting.progress(chosen.seconds):
         done = open_trace(options.input, options).repair(chosen.max_steps, None, chosen.seconds)
-        is_cut_short = not (done.remaining or done._outcome.is_complete)
-        failure = {"error": done._verdict()} if is_cut_short else {}
-        said = json.dumps(done._as_json() | failure, indent=2) if options.json else repr(done)
+        is_cut_short = not (done.remaining or done.state.outcome.is_complete)
+        failure = {"error": done.summary} if is_cut_short else {}
+        said = (
+            json.dumps(done.as_json() | failure, indent=2)
+            if options.json
+            else text.for_terminal(done.document())
+        )
     if output:
-        remarks = [done._verdict(), *(f"{change.what}." for change in done.changes)]
-        saving.write(output, lit.with_header(done.trace._run, remarks))
+        remarks = [done.summary, *(f"{change.what}." for change in done.changes)]
+        saving.write(output, lit.with_header(done.trace.state.run, remarks))
     print(said)
     if output and not options.json:
         print(inert("\n".join(["", *_how_to_use(done, output)])))
@@ -43,7 +48,7 @@ def _how_to_use(done: Repair, output: Path) -> list[str]:
     final = "final.mlir" if output.name != "final.mlir" else "compiled.mlir"
     show = f"irlens show {shlex.quote(str(output))} > {final}"
     lines = [f"Wrote {output} with its pipeline. `{show}` writes what that makes of it."]
-    run = done.trace._run
+    run = done.trace.state.run
     if run.program.host == "reactant" and run.final:
         lines.append(_in_julia(run.final.table, final))
     return lines

@@ -5,14 +5,14 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-from irlens.api.session.session import Session
-from irlens.api.surveys import op_table
-from irlens.api.surveys.bench import Bench, settings_for
-from irlens.benchmark import entries, exports, text
+from irlens.api import op_table
+from irlens.api.bench import Bench, settings_for
 from irlens.cli import outputs
 from irlens.cli.inputs import open_trace, read_arrays
 from irlens.model.errors import InputError
 from irlens.model.finding import inert
+from irlens.render.writers.text import plain
+from irlens.surveys.bench import entries, exports, tables
 
 
 def ops(options: Namespace) -> int:
@@ -43,7 +43,7 @@ def bench(options: Namespace) -> int:
         )
     else:
         options.pipeline = "none"
-        run, args = Session(open_trace(options.input, options)).run, read_arrays(options.args)
+        run, args = open_trace(options.input, options).state.run, read_arrays(options.args)
         groups = [entries.of_module(run, specs, settings.compiler, args)]
     table = Bench(groups, settings)
     changes = None if earlier is None else exports.changes(table, earlier)
@@ -60,9 +60,9 @@ def bench(options: Namespace) -> int:
     return status
 
 
-def _compare(changes: list[exports.Change], options: Namespace) -> int:
+def _compare(changes: list[exports.Timings], options: Namespace) -> int:
     """A variant that had a time and now has a fault is past any threshold."""
-    print(f"\n{text.comparison(changes)}", file=sys.stderr if options.json else sys.stdout)
+    print(f"\n{plain(tables.comparison(changes))}", file=sys.stderr if options.json else sys.stdout)
     if options.threshold is None:
         return 0
     if not (known := [change for change in changes if change.previous]):

@@ -3,6 +3,7 @@
 import json
 from argparse import Namespace
 
+from irlens.cli import outputs
 from irlens.cli.inputs import open_trace, read_arrays
 from irlens.model.errors import InputError
 
@@ -14,15 +15,15 @@ def tape(options: Namespace) -> int:
     kept = trace.tape()
     if options.checkpointing:
         measured = kept.checkpointing(*read_arrays(options.args), loop=options.loop or 0)
-        print(json.dumps(measured.as_json(), indent=2) if options.json else measured)
+        outputs.answer(options, measured.document(), measured.as_json())
         return 0
     if kept.bytes is None and not kept:
-        errors = (finding.message for finding in trace.findings if finding.severity == "error")
+        errors = (finding.in_full for finding in trace.findings if finding.severity == "error")
         raise InputError(f"{kept.note} {next(errors, '')}".strip())
     if options.json:
         rows = [row.as_json() for row in kept]
         totals = {"bytes": kept.bytes, "xla_bytes": kept.xla_bytes, "note": kept.note or None}
         print(json.dumps({"rows": rows, **totals}, indent=2))
     else:
-        print(kept._text(len(kept)))
+        outputs.show(kept.document(most=len(kept)))
     return 0

@@ -126,7 +126,7 @@ class Pasting(NamedTuple):
     points: list[Point]
 
 
-class Tried(NamedTuple):
+class RouteResult(NamedTuple):
     route: str
     found: list[tuple[Any, Any]]
     """At each point, the value and the gradient or tangent, as far as this route gives them."""

@@ -8,7 +8,7 @@ from contextvars import ContextVar
 from functools import lru_cache
 
 from irlens.engine import calls
-from irlens.engine.protocol import Compiled, Loaded, Pasting, Tried, WatchedValues
+from irlens.engine.protocol import Compiled, Loaded, Pasting, RouteResult, WatchedValues
 from irlens.ir.tensors import Array
 from irlens.model.errors import Crashed, EngineError, Refused
 from irlens.workers import folders
@@ -27,13 +27,13 @@ def without_passes(*names: str) -> Iterator[None]:
 
 
 def run(
-    text: str, inputs: list[list[Array]], backend: str, seconds: float, hasty: bool = False
+    text: str, inputs: list[list[Array]], backend: str, seconds: float, unoptimised: bool = False
 ) -> list[list[Array]]:
     """The results of `@main` for each list of arguments.
 
-    `hasty` compiles in a third of the time, to slower code whose last digit may differ.
+    `unoptimised` compiles in a third of the time, to slower code whose last digit may differ.
     """
-    job = "xla.run", text, inputs, backend, _LEFT_OUT.get(), hasty
+    job = "xla.run", text, inputs, backend, _LEFT_OUT.get(), unoptimised
     try:
         results: list[list[Array]] = calls.call(*job, seconds=seconds, backend=backend)
     except Crashed:
@@ -85,11 +85,11 @@ def parse_sharding(text: str) -> list[str] | str:
     return parsed
 
 
-def try_pasted(pasting: Pasting, seconds: float) -> tuple[list[Tried], str]:
+def try_pasted(pasting: Pasting, seconds: float) -> tuple[list[RouteResult], str]:
     """What each route gave, and the signal that ended the process early, if one did."""
     if importlib.util.find_spec("enzyme_ad") is None:
         raise EngineError("Enzyme-JAX cannot be imported in this Python.")
-    done: list[Tried] = []
+    done: list[RouteResult] = []
     try:
         with folders.scratch() as folder:
             calls.call(

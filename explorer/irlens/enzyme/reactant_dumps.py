@@ -50,7 +50,7 @@ class DumpFile(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Compilation:
+class DumpedCompilation:
     files: tuple[DumpFile, ...]
 
     @property
@@ -83,7 +83,7 @@ def parse_name(path: str) -> DumpFile | None:
     return DumpFile(int(found["number"]), path, found["name"], found["when"] == "post", key)
 
 
-def compilations(paths: Iterable[str]) -> list[Compilation]:
+def compilations(paths: Iterable[str]) -> list[DumpedCompilation]:
     """Of those among these files that Reactant named."""
     files = sorted(
         filter(None, map(parse_name, paths)), key=lambda f: (PurePath(f.path).parent, f.number)
@@ -93,7 +93,7 @@ def compilations(paths: Iterable[str]) -> list[Compilation]:
         if not groups or _starts_another(groups[-1], file):
             groups.append([])
         groups[-1].append(file)
-    return [Compilation(tuple(group)) for group in groups]
+    return [DumpedCompilation(tuple(group)) for group in groups]
 
 
 def _starts_another(so_far: list[DumpFile], file: DumpFile) -> bool:

@@ -77,7 +77,7 @@ def for_inputs(run: Run, inputs: Sequence[Sequence[Any]]) -> list[Sample]:
             sample = for_run(run, _with_added(run, args))[0]
         except InputError as error:
             raise InputError(f"In inputs[{number}]: {error}") from None
-        made.append(sample._replace(label=f"inputs[{number}]", is_listed=True))
+        made.append(sample._replace(label=f"inputs[{number}]", kind="given"))
     return made
 
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from irlens.engine import runtimes
@@ -45,7 +44,7 @@ def parsed(stage: StageRecord) -> StageRecord:
 
 
 def _read_by_compiler(stage: StageRecord) -> StageRecord:
-    program = replace(stage.run.program, text=stage.written.text, pipeline="")
+    program = stage.run.program.derived(stage.written.text, "")
     run = Run(upgrading.upgraded(program, stage.run.compiler, None), stage.run.compiler).start()
     return parsed(run.stages[0])
 
@@ -85,7 +84,7 @@ class Runnable:
     ) -> None:
         """`ahead` are requests still to come in the pipeline, which change the signature.
 
-        A module that `is_reference` is not what the user runs, so XLA may compile it in haste.
+        A module that `is_reference` is not what the user runs, so XLA may skip optimising it.
         """
         self._is_reference = is_reference or wide
         self.stage, self._edit, self._ahead, self._is_wide = parsed(stage), edit, ahead, wide
@@ -157,10 +156,10 @@ class Runnable:
     def results(self, *calls: Sequence[Array], seconds: float | None = None) -> list[list[Array]]:
         """On XLA's CPU, for each list of arguments. The operands of checks come last."""
         text, inputs = self.lowered.text, list(map(self.fit, calls))
-        return runtimes.run(text, inputs, "cpu", seconds or self.seconds, self._is_hasty)
+        return runtimes.run(text, inputs, "cpu", seconds or self.seconds, self._skips_optimising)
 
     @property
-    def _is_hasty(self) -> bool:
+    def _skips_optimising(self) -> bool:
         return self._is_reference and self.is_little_work
 
     @lazy
@@ -191,7 +190,7 @@ class Runnable:
         try:
             first = self._judged(
                 runtimes.run(
-                    text, [self.fit(arguments)], backend or "cpu", seconds, self._is_hasty
+                    text, [self.fit(arguments)], backend or "cpu", seconds, self._skips_optimising
                 )[0]
             )
         except Refused as error:

@@ -28,13 +28,12 @@ class Sample(NamedTuple):
     """Made to sit on kinks and edges, where a difference of convention is to be expected."""
     names: Sequence[str] = ()
     """Of the arguments, where they have any."""
-    is_listed: bool = False
-    """Whether it is one of the user's `inputs`."""
+    kind: str = "other"
+    """`given` for the user's own arguments, or one of `KINDS`."""
 
     @property
     def is_given(self) -> bool:
-        """Whether these are the user's own arguments."""
-        return self.label == GIVEN or self.is_listed
+        return self.kind == "given"
 
     def is_like(self, other: "Sample") -> bool:
         return [a.tobytes() for a in self.arrays] == [a.tobytes() for a in other.arrays]
@@ -47,7 +46,7 @@ def samples(parameters: Sequence[Tensor], own: Sequence[Array | None] = ()) -> l
     size = sum(math.prod(n or 1 for n in t.shape) * t.dtype.itemsize for t in parameters)
     if size > _MOST_BYTES:
         if own and all(array is not None for array in given):
-            return [Sample(GIVEN, list(own))]  # type: ignore[arg-type]
+            return [Sample(GIVEN, list(own), kind="given")]  # type: ignore[arg-type]
         raise Refused(f"Its arguments take {size >> 20:,} MB, too much to generate; give your own.")
     letters = {tensors.kind(tensor.dtype) for tensor in parameters}
     found = []
@@ -62,7 +61,7 @@ def samples(parameters: Sequence[Tensor], own: Sequence[Array | None] = ()) -> l
             mixed = [
                 made if array is None else array for made, array in zip(arrays, given, strict=True)
             ]
-            found.append(Sample(GIVEN, mixed))
+            found.append(Sample(GIVEN, mixed, kind="given"))
         if kind != "out-of-range":
             # The user's integers may be counts or labels, whose valid range only they know.
             keep = [a is not None and tensors.kind(a.dtype) in "iu" for a in given]
@@ -70,7 +69,7 @@ def samples(parameters: Sequence[Tensor], own: Sequence[Array | None] = ()) -> l
                 a if k and a is not None else made
                 for made, a, k in zip(arrays, given, keep, strict=True)
             ]
-        found.append(Sample(_LABELS.get(kind, f"{kind} inputs"), arrays, special=bool(found)))
+        found.append(Sample(_LABELS.get(kind, f"{kind} inputs"), arrays, bool(found), kind=kind))
     return found
 
 

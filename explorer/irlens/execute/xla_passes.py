@@ -1,7 +1,5 @@
 """Follow the last stage into XLA, pass by pass."""
 
-from dataclasses import replace
-
 from irlens.engine import runtimes
 from irlens.execute.runnable import Runnable
 from irlens.model.errors import InputError
@@ -17,7 +15,7 @@ def follow(run: Run, backend: str = "cpu") -> tuple[Run, dict[str, float | None]
         raise InputError("There is no final stage to give to XLA, because the run failed.")
     runnable = Runnable(run.final)
     compiled = runtimes.xla_passes(runnable.lowered.text, backend, run.seconds)
-    program = replace(run.program, text="", pipeline="", notes=())
+    program = run.program.derived("", "")
     names = [name for name, _ in compiled.dumps]
     passes = Run.finished(
         program,

@@ -50,7 +50,7 @@ def parts(name: str, packed: list[File], compiler: Compiler) -> list[Part]:
     return found
 
 
-def _reactant_compilations(texts: dict[str, str]) -> list[reactant_dumps.Compilation]:
+def _reactant_compilations(texts: dict[str, str]) -> list[reactant_dumps.DumpedCompilation]:
     """Empty unless the files have Reactant's names and, where a pipeline ran, its header."""
     found = reactant_dumps.compilations(texts)
     files = [file for compilation in found for file in compilation.files]
@@ -59,7 +59,7 @@ def _reactant_compilations(texts: dict[str, str]) -> list[reactant_dumps.Compila
 
 
 def _compilation(
-    one: reactant_dumps.Compilation, texts: dict[str, str], compiler: Compiler
+    one: reactant_dumps.DumpedCompilation, texts: dict[str, str], compiler: Compiler
 ) -> Compilation:
     dumped = dumps.from_files({file.path: texts[file.path] for file in one.files})
     if dumped and not one.ended_early:

@@ -11,7 +11,9 @@ from irlens.engine import enzyme_home
 from irlens.engine.compiler import Compiler
 from irlens.enzyme import diagnostics, jax_pipelines, reactant_pipelines
 from irlens.model.errors import InputError
-from irlens.model.finding import Finding
+from irlens.model.finding import Finding, not_checked
+from irlens.model.kinds import Kind
+from irlens.model.words import listed
 from irlens.pipeline import shardy, steps, tree
 from irlens.pipeline.tree import Nest, Pass, Pipeline
 
@@ -22,6 +24,8 @@ _ANCHORS = ("func.func", "gpu.module", "llvm.func")
 class Resolved(NamedTuple):
     text: str
     notes: tuple[Finding, ...] = ()
+    lacking: tuple[str, ...] = ()
+    """A sentence for each pass, option or pattern that was left out."""
 
 
 def resolve(
@@ -39,8 +43,9 @@ def resolve(
     if compiler.is_missing and has_passes:
         if not (from_file or name in ("all", reactant_pipelines.DEFAULT)):
             compiler.require()
-        message = f"No pass was run. {enzyme_home.MISSING}"
-        return Resolved("", (Finding("not-checked", "warning", message),))
+        return Resolved(
+            "", (not_checked("No pass was run.", enzyme_home.MISSING, severity="warning"),)
+        )
     is_named = name in NAMES and not from_file
     passes = _built(name, compiler, is_sharded) if is_named else tree.parse_for_module(pipeline)
     if is_named and compiler.is_usual:
@@ -54,7 +59,7 @@ def resolve(
         kept = tree.rewrite(step.pipeline, fitter.fit)
         if step.name != "patterns" or len(kept) == len(step.pipeline):
             fitted += (_anchored(element, compiler) for element in kept)
-    return Resolved(tree.unparse(tuple(fitted)), tuple(dict.fromkeys(fitter.notes)))
+    return Resolved(tree.unparse(tuple(fitted)), fitter.findings(), tuple(fitter.lacking))
 
 
 def _built(name: str, compiler: Compiler, is_sharded: bool) -> Pipeline:
@@ -91,12 +96,28 @@ class _Fitter:
     def __init__(self, compiler: Compiler, lenient: bool) -> None:
         self._compiler, self._lenient = compiler, lenient
         self.notes: list[Finding] = []
+        self.lacking: dict[str, tuple[str, str]] = {}
+        """For each sentence on a part that was left out, that part in words and its step."""
+
+    def findings(self) -> tuple[Finding, ...]:
+        """All that was left out is one warning: an older release lacks dozens of patterns."""
+        notes = tuple(dict.fromkeys(self.notes))
+        if not self.lacking:
+            return notes
+        parts, passes = zip(*self.lacking.values(), strict=True)
+        if len(parts) == 1:
+            message = f"This build has no {parts[0]}, so it was left out."
+        else:
+            message = f"This build lacks {listed(parts, 2)}, so they were left out."
+        step = passes[0] if len(set(passes)) == 1 else None
+        detail = "\n".join(self.lacking)
+        return *notes, Finding(Kind.LEFT_OUT, "warning", message, pass_name=step, detail=detail)
 
     def fit(self, original: Pass) -> Pipeline:
         newer = shardy.RENAMED.get(original.name)
         if newer and not _exists(original.name, self._compiler):
             message = f"Pass {original.name} was read as {newer}, which is its name now."
-            self.notes.append(Finding("syntax-upgrade", "note", message, pass_name=newer))
+            self.notes.append(Finding(Kind.SYNTAX_UPGRADE, "note", message, pass_name=newer))
             original = Pass(newer, original.options)
         if not _exists(original.name, self._compiler):
             if not self._lenient:
@@ -129,8 +150,7 @@ class _Fitter:
 
     def _leave_out(self, what: str, nearest: str | None, step: str) -> None:
         hint = f" The nearest name is {nearest}." if nearest else ""
-        message = f"This build has no {what}, so it was left out.{hint}"
-        self.notes.append(Finding("left-out", "warning", message, pass_name=step))
+        self.lacking[f"This build has no {what}.{hint}"] = what, step
 
     def _unknown_pass(self, name: str) -> str:
         if name.startswith(reactant_pipelines.PREFIX):

@@ -10,7 +10,8 @@ from irlens.inputs.pipelines import Resolved
 from irlens.inputs.text.reading import Choice
 from irlens.ir import devices
 from irlens.model.finding import Finding
-from irlens.model.program import Host, Program
+from irlens.model.kinds import Kind
+from irlens.model.program import FromText, Host, Program
 
 _PRIVATE_MAIN = re.compile(
     r'(?<=func\.func )private (?=@main\()|(?<=sym_name = "main"), sym_visibility = "private"'
@@ -48,7 +49,7 @@ def program(choice: Choice, pipeline: str | None, compiler: Compiler, trust: boo
             "@main was read as public: Enzyme-JAX prints it private, and passes would delete it."
         )
         if count:
-            notes += (Finding("syntax-upgrade", "note", message),)
+            notes += (Finding(Kind.SYNTAX_UPGRADE, "note", message),)
     failed_before = reactant_dumps.sign_of_failure(choice.file) if pipeline is None else None
     if pipeline is None and reactant_dumps.is_input_of_xla(choice.file):
         resolved, why = Resolved(""), "no passes, because Reactant gave this module to XLA"
@@ -56,12 +57,10 @@ def program(choice: Choice, pipeline: str | None, compiler: Compiler, trust: boo
         module,
         resolved.text,
         PurePath(choice.file).name,
-        choice.file,
+        FromText(choice.file, choice.allows_unregistered, choice.reported or failed_before),
         notes=notes,
-        allows_unregistered=choice.allows_unregistered,
         host=host,
         pipeline_choice=why,
-        failed_before=choice.reported or failed_before,
     )
 
 

@@ -5,6 +5,7 @@ import re
 from irlens.ir.syntax import STRING, unquote
 from irlens.model.errors import InputError
 from irlens.model.finding import Finding
+from irlens.model.kinds import Kind
 from irlens.pipeline import tree
 
 # Any option of any pass may hold a pipeline, so these look at the whole text and not at a tree.
@@ -51,7 +52,7 @@ def made_harmless(pipeline: str, module: str) -> tuple[str, tuple[Finding, ...]]
 
     harmless = tree.unparse(tree.rewrite(tree.parse_for_module(pipeline), edit))
     return harmless, tuple(
-        Finding("left-out", "note", f"Pass {name} {what}", pass_name=name)
+        Finding(Kind.LEFT_OUT, "note", f"Pass {name} {what}", pass_name=name)
         for name, what in changes.items()
     )
 

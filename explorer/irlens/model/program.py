@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
@@ -42,7 +42,7 @@ class Rule(NamedTuple):
     """The line that calls it, if that is in a library which the user's line calls."""
 
 
-class Compilation(NamedTuple):
+class EnzymeJaxModule(NamedTuple):
     """What Enzyme-JAX hands to its compiler."""
 
     text: str
@@ -66,7 +66,7 @@ class WholeCall:
     arguments: tuple[Any, ...] = ()
     argument_names: Sequence[str] = ()
     result_names: Sequence[str] = ()
-    modules: tuple[Compilation, ...] = ()
+    modules: tuple[EnzymeJaxModule, ...] = ()
     """The one that is shown comes first."""
     refusal: Finding | None = None
     """Why Enzyme-JAX gave up before it compiled anything."""
@@ -142,7 +142,7 @@ class TracedFunction:
     """The lines that call a `jax.checkpoint`, in the code that Enzyme is given."""
     primal: Primal | None = None
     whole: WholeCall | None = None
-    is_repaired: bool = False
+    is_changed: bool = False
     """Whether the module has changes that Enzyme-JAX would not make to the function."""
     call: Any = None
     """The `Call` of `inputs.jax.calling` that was traced."""
@@ -151,37 +151,94 @@ class TracedFunction:
     """None for a function that uses `enzyme_jax_ir`, whose module is not the function's own."""
 
 
+class FromFunction(NamedTuple):
+    """Lowered from a JAX function, or made by irlens itself."""
+
+    function: TracedFunction | None = None
+    """None unless this very module can still be made from it, in this process."""
+    static: tuple[StaticArgument, ...] = ()
+
+
+class FromText(NamedTuple):
+    file: str
+    """The user's file, or a stand-in such as `<text>`."""
+    allows_unregistered: bool = False
+    """Whether the input asks for `--allow-unregistered-dialect`."""
+    failed_before: str | None = None
+    """Why we believe that compiling it failed for the user, as a sentence."""
+
+
+class FromDumps(NamedTuple):
+    """Stages that another compiler wrote, or its error message. No pass was run here."""
+
+    file: str
+
+
+EDIT = "<edit>"
+"""The file that a line of an edited text is said to be in."""
+Origin = FromFunction | FromText | FromDumps
+_NO_FUNCTION = FromFunction()
+
+
 @dataclass(frozen=True)
 class Program:
     text: str
     """The module. Its lines are numbered as in the user's file."""
     pipeline: str
     title: str
-    file: str | None = None
-    """The user's file, or a stand-in such as `<text>`; None for a traced function."""
+    origin: Origin = field(default=_NO_FUNCTION, compare=False, repr=False)
     mode: Ad | None = None
     sources: Mapping[str, SourceFile] = field(default_factory=dict)
     """Source lines that locations mention. Kept here so that no location makes us open a file."""
     notes: tuple[Finding, ...] = ()
     """What was changed or left out while reading the input."""
-    allows_unregistered: bool = False
-    """Whether the input asks for `--allow-unregistered-dialect`."""
     host: Host | None = None
     """Who printed the module, if that shows."""
     pipeline_choice: str = ""
     """Which pipeline this is and why, in a few words."""
-    failed_before: str | None = None
-    """Why we believe that compiling it failed for the user, as a sentence."""
     entry: str | None = None
     """The function to run, if that is not the usual one."""
     arguments: tuple[Any, ...] = field(default=(), compare=False, repr=False)
     """Arrays for the entry function, with None where only a shape was given."""
-    static: tuple[StaticArgument, ...] = field(default=(), compare=False, repr=False)
-    traced: TracedFunction | None = field(default=None, compare=False, repr=False)
     literals: Mapping[str, bytes] = field(default_factory=dict, compare=False, repr=False)
     """The long constants for which the text has stand-ins."""
     made_from: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)
     """For an experiment: the input and the edit, whose lines its locations name, by file."""
+
+    def derived(self, text: str, pipeline: str) -> "Program":
+        """Another module with the same sources and arguments, and no function or past behind it."""
+        origin = self.origin
+        if isinstance(origin, FromFunction):
+            origin = origin._replace(function=None)
+        else:
+            origin = FromText(origin.file, self.as_text.allows_unregistered)
+        return replace(self, text=text, pipeline=pipeline, origin=origin, notes=())
+
+    def with_function(self, function: TracedFunction | None) -> "Program":
+        if not isinstance(self.origin, FromFunction):
+            return self
+        return replace(self, origin=self.origin._replace(function=function))
+
+    @property
+    def file(self) -> str | None:
+        return None if isinstance(self.origin, FromFunction) else self.origin.file
+
+    @property
+    def traced(self) -> TracedFunction | None:
+        return self.origin.function if isinstance(self.origin, FromFunction) else None
+
+    @property
+    def static(self) -> tuple[StaticArgument, ...]:
+        return self.origin.static if isinstance(self.origin, FromFunction) else ()
+
+    @property
+    def is_edited(self) -> bool:
+        return EDIT in self.made_from
+
+    @property
+    def as_text(self) -> FromText:
+        """What its text said about itself, which for another origin is nothing."""
+        return self.origin if isinstance(self.origin, FromText) else FromText("")
 
     @property
     def modules(self) -> dict[str, str]:

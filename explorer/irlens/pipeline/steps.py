@@ -82,11 +82,14 @@ def with_patterns(step: Step, chosen: Iterable[str]) -> Step:
     return Step(step.name, rewrite(step.pipeline, edit))
 
 
-def without_patterns(names: Container[str], old: list[Step]) -> list[Step]:
-    def kept(step: Step) -> Iterator[str]:
-        return (one for one in patterns(step.first) if pattern_name(one) not in names)
+def without_patterns(names: Container[str], step: Step) -> Step:
+    own = patterns(step.first)
+    return with_patterns(step, (p for p in own if pattern_name(p) not in names)) if own else step
 
-    return [with_patterns(step, kept(step)) if patterns(step.first) else step for step in old]
+
+def is_pattern_name(name: str) -> bool:
+    """The name of a pass has hyphens, and that of a pattern underscores."""
+    return "_" in name
 
 
 def pattern_name(pattern: str) -> str:

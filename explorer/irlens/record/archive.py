@@ -3,8 +3,9 @@
 import json
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,14 +18,24 @@ from irlens.inputs.text import brackets
 from irlens.ir import generic, tensors
 from irlens.model.errors import InputError
 from irlens.model.finding import SEVERITIES, Finding
-from irlens.model.program import Program, SourceFile, StaticArgument, Written
+from irlens.model.program import (
+    FromDumps,
+    FromFunction,
+    FromText,
+    Origin,
+    Program,
+    SourceFile,
+    StaticArgument,
+    Written,
+)
 from irlens.model.snapshot import Outcome, Snapshot
-from irlens.model.table import Listing
+from irlens.model.table import INPUT_FILE, Listing
 from irlens.pipeline import tree
 from irlens.pipeline.steps import Step
 from irlens.record import derivatives, saving, sources
 from irlens.record.run import Run
 from irlens.record.stage import StageRecord, listing_of
+from irlens.workers import parallel
 
 FORMAT = "irlens-trace"
 VERSION = 1
@@ -36,10 +47,16 @@ Json = dict[str, Any]
 Members = dict[str, str | bytes]
 
 
+_EXPLANATIONS = ("evidence", "arguments", "checked", "remedies", "advice")
+"""A finding's fields that have a member of their own, where an earlier reader does not look."""
+
+
 class Opened(NamedTuple):
+    """One run of a saved trace."""
+
     run: Run
     findings: list[Finding]
-    manifest: Json
+    saved: Json
     reader: "Reader"
 
 
@@ -50,25 +67,15 @@ def is_saved_trace(data: bytes) -> bool:
     )
 
 
-def save(run: Run, findings: list[Finding], path: Path, more: Callable[[Members], Json]) -> None:
-    """`more` gives further keys of the manifest, and adds their members."""
-    members: Members = {}
-    inner = {index: derivatives.inner_run(run, index) for index in run.raw_derivatives}
+def save(path: Path, program: Program, keys: Json, members: Members) -> None:
+    """`keys` are those of `describe` and others. All its runs have the program's arguments."""
     manifest = {
         "format": FORMAT,
         "version": VERSION,
-        "findings": [finding.as_json() for finding in findings],
-        "input_lines": run.stages[0].remember(sources.input_lines) if run.program.file else [],
-        "causes": [(finding.cause, finding.signal) for finding in findings],
-        "arguments": _describe_arguments(run, members),
-        "static": [one._asdict() for one in run.program.static],
-        "run": _describe(run, "run", members),
-        "inner": {
-            index: _describe(part, f"inner/{index}", members) for index, part in inner.items()
-        },
-        **more(members),
+        "arguments": _describe_arguments(program, members),
+        "static": [one._asdict() for one in program.static],
+        **keys,
     }
-    members |= {f"literals/{key}": value for key, value in run.literals.items()}
     with (
         saving.replacing(path) as stream,
         zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive,
@@ -77,12 +84,37 @@ def save(run: Run, findings: list[Finding], path: Path, more: Callable[[Members]
             archive.writestr(name, content)
 
 
-def _describe_arguments(run: Run, members: Members) -> list[str | None]:
-    given = {
-        number: array for number, array in enumerate(run.program.arguments) if array is not None
+def describe(run: Run, findings: list[Finding], home: str, members: Members) -> Json:
+    """Its members are added, with names that begin with `home`."""
+    inner = {index: derivatives.inner_run(run, index) for index in run.raw_derivatives}
+    for part in inner.values():
+        part.wait()
+    distinct = {stage.base for part in (run, *inner.values()) for stage in part.stages}
+    parallel.each(lambda stage: stage.listing, distinct, local=True)
+    members |= {f"literals/{key}": value for key, value in run.literals.items()}
+    return {
+        "findings": [
+            describe_finding(finding, f"{home}findings/{number}", members)
+            for number, finding in enumerate(findings)
+        ],
+        "input_lines": run.stages[0].remember(sources.input_lines) if run.program.file else [],
+        "causes": [(finding.cause, finding.signal) for finding in findings],
+        "run": _describe(run, f"{home}run", members),
+        "inner": {at: _describe(part, f"{home}inner/{at}", members) for at, part in inner.items()},
     }
-    members |= {f"arguments/{number}": array.tobytes() for number, array in given.items()}
-    return [None if array is None else tensors.type_of(array) for array in run.program.arguments]
+
+
+def describe_finding(finding: Finding, folder: str, members: Members) -> Json:
+    fields = finding.as_json()
+    explained = {name: fields.pop(name) for name in _EXPLANATIONS}
+    members[f"{folder}/explained.json"] = json.dumps(explained)
+    return fields
+
+
+def _describe_arguments(program: Program, members: Members) -> list[str | None]:
+    given = enumerate(program.arguments)
+    members |= {f"arguments/{n}": array.tobytes() for n, array in given if array is not None}
+    return [None if array is None else tensors.type_of(array) for array in program.arguments]
 
 
 def read_array(type_: str, data: bytes) -> tensors.Array:
@@ -164,29 +196,7 @@ def open_saved(file: files.File, compiler: Compiler, trust: bool) -> Opened:
             StaticArgument(int(one["position"]), str(one["name"]), str(one["value"]))
             for one in manifest.get("static", ())
         )
-        reader = Reader(file.name, members, compiler, trust, arguments, static)
-        run = reader.run(manifest["run"], "run", None)
-        run.stages[0].know(sources.input_lines, [int(line) for line in manifest["input_lines"]])
-        run.literals |= {
-            n.partition("/")[2]: d for n, d in members.items() if n.startswith("literals/")
-        }
-        for index, inner in manifest["inner"].items():
-            run.inner[int(index)] = reader.run(inner, f"inner/{index}", run.stages[int(index) - 1])
-        findings = [read_finding(fields, run) for fields in manifest["findings"]]
-        for number, (cause, signal) in enumerate(manifest.get("causes", ())):
-            findings[number] = replace(findings[number], cause=cause, signal=signal)
-        return Opened(run, findings, manifest, reader)
-
-
-def read_finding(fields: Json, run: Run) -> Finding:
-    found = Finding(**fields)
-    if found.severity not in SEVERITIES or not isinstance(found.message, str):
-        raise ValueError("a finding is malformed")
-    if found.stage is not None:
-        stage = run.stages[found.stage]
-        if found.line is not None and not 0 < found.line <= len(stage.listing.lines):
-            raise ValueError("a finding points past its stage")
-    return found
+        return Reader(file.name, members, compiler, trust, arguments, static).opened(manifest)
 
 
 class Reader:
@@ -200,18 +210,57 @@ class Reader:
         static: tuple[StaticArgument, ...],
     ) -> None:
         self._arguments, self._static = arguments, static
-        self._name, self.members, self._compiler, self._trust = name, members, compiler, trust
+        self._name, self.members, self._compiler, self.trust = name, members, compiler, trust
+        literals = (name for name in members if name.startswith("literals/"))
+        self._literals = {name.partition("/")[2]: members[name] for name in literals}
+
+    def within(self, home: str) -> "Reader":
+        """For a run whose members are in a folder."""
+        reader, own = copy(self), (name for name in self.members if name.startswith(home))
+        reader.members = {name.removeprefix(home): self.members[name] for name in own}
+        return reader
+
+    def opened(self, saved: Json) -> Opened:
+        run = self.run(saved["run"], "run", None)
+        run.stages[0].know(sources.input_lines, [int(line) for line in saved["input_lines"]])
+        run.literals |= self._literals
+        for index, inner in saved["inner"].items():
+            run.inner[int(index)] = self.run(inner, f"inner/{index}", run.stages[int(index) - 1])
+        findings = [self.finding(f, f"findings/{n}", run) for n, f in enumerate(saved["findings"])]
+        for number, (cause, signal) in enumerate(saved.get("causes", ())):
+            findings[number] = replace(findings[number], cause=cause, signal=signal)
+        return Opened(run, findings, saved, self)
+
+    def finding(self, fields: Json, folder: str, run: Run) -> Finding:
+        explained = json.loads(self.members.get(f"{folder}/explained.json", "{}"))
+        arguments = explained.pop("arguments", None)
+        known = (name for name in _EXPLANATIONS if name in explained)
+        fields = fields | {name: tuple(map(str, explained[name])) for name in known}
+        found = Finding(**fields, arguments=arguments and str(arguments))
+        if found.severity not in SEVERITIES or not isinstance(found.message, str):
+            raise ValueError("a finding is malformed")
+        if found.stage is not None:
+            stage = run.stages[found.stage]
+            if found.line is not None and not 0 < found.line <= len(stage.listing.lines):
+                raise ValueError("a finding points past its stage")
+        return found
+
+    def _origin(self, saved: Json) -> Origin:
+        if saved["file"] is None:
+            return FromFunction(static=self._static)
+        is_dumped = any(one.get("file") not in (None, INPUT_FILE) for one in saved["stages"][:1])
+        return FromDumps(saved["file"]) if is_dumped else FromText(saved["file"])
 
     def _module(self, member: str) -> str:
         """Nothing runs now, but a stage may be run or searched later."""
         text = self.members[member].decode()
         brackets.check(text, f"{self._name}/{member}", _MOST_NESTING)
-        if not self._trust:
+        if not self.trust:
             safety.check_module(text, self._name)
         return text
 
     def check_pipeline(self, passes: str) -> None:
-        if not self._trust:
+        if not self.trust:
             safety.check_pipeline(passes, f"The pipeline in {self._name}")
 
     def run(self, saved: Json, folder: str, outer: StageRecord | None) -> Run:
@@ -225,12 +274,11 @@ class Reader:
             text,
             saved["pipeline"],
             saved["title"],
-            saved["file"],
+            self._origin(saved),
             saved["mode"],
             known,
             host=saved.get("host"),
             arguments=self._arguments,
-            static=self._static,
             pipeline_choice=saved.get("pipeline_choice", ""),
             made_from={name: str(text) for name, text in dict(saved.get("made_from", {})).items()},
         )

@@ -101,7 +101,7 @@ def _run_on(run: Run, index: int, functions: str, passes: Pipeline) -> Run:
             function.regions = [[]]
             function.set(sym_visibility='"private"')
     text = draft.text(before.locate, extra=_one_to_a_line(functions))
-    program = replace(run.program, text=text, pipeline=str(Nest("func.func", passes)), notes=())
+    program = run.program.derived(text, str(Nest("func.func", passes)))
     return Run(program, run.compiler, run.seconds, outer=before, input_name="differentiate").start()
 
 

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 Result = TypeVar("Result")
 
@@ -18,6 +18,8 @@ class lazy(Generic[Result]):
         self.__doc__ = compute.__doc__
 
     def __get__(self, instance: object, owner: type | None = None) -> Result:
+        if instance is None:  # asked of the class, as by `help`
+            return cast(Result, self)
         name = self._compute.__name__
         cache = self._cache(instance)
         with cache.setdefault(f"_{name}_lock", threading.RLock()):

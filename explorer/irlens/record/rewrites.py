@@ -198,7 +198,7 @@ def as_run(before: StageRecord, modules: Sequence[Snapshot], names: Sequence[str
     assert before.snapshot is not None
     earlier = [before.snapshot, *modules]
     names = names or [_name(a, b) for a, b in zip(earlier, modules, strict=False)]
-    program = replace(before.run.program, text="", pipeline="", notes=())
+    program = before.run.program.derived("", "")
     return Run.finished(
         program,
         before.run.compiler,

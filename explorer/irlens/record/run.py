@@ -3,12 +3,13 @@
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 from irlens.engine.compiler import Compiler
 from irlens.engine.protocol import SnapshotWritten, TextWritten
 from irlens.ir import literals
-from irlens.model.errors import Cancelled, PipelineRefused
-from irlens.model.program import Program, Written
+from irlens.model.errors import Cancelled, InputError, PipelineRefused
+from irlens.model.program import FromDumps, Program, Written
 from irlens.model.snapshot import MARK_PREFIX, Outcome, Snapshot
 from irlens.model.table import INPUT_FILE
 from irlens.pipeline import steps, tree
@@ -18,6 +19,9 @@ from irlens.record.recording import Recording, raw_mark
 from irlens.record.stage import StageRecord
 from irlens.workers import limits, pool
 from irlens.workers.job import Job
+
+if TYPE_CHECKING:
+    from irlens.record.change import Change
 
 
 class Run:
@@ -54,7 +58,7 @@ class Run:
         self.rewrites: dict[int, Run] = {}
         """By stage index: the single rewrites of pattern steps, once all have been replayed."""
         self.replayed = replayed
-        self._prefix: str = f"{outer.run._prefix}i" if outer else f"{MARK_PREFIX}s"
+        self.mark_prefix: str = f"{outer.run.mark_prefix}i" if outer else f"{MARK_PREFIX}s"
         self._marks: dict[str, StageRecord] = {}
         self._job = Job(self._record)
         self._began = threading.Event()
@@ -92,7 +96,7 @@ class Run:
 
     def focused_on(self, function: str, up_to: int | None = None) -> "Run":
         """The same stages, or those `up_to` an index, with another function as the one to run."""
-        program = replace(self.program, entry=function, arguments=(), traced=None)
+        program = replace(self.program.with_function(None), entry=function, arguments=())
         stages = self.stages if up_to is None else self.stages[: up_to + 1]
         run = Run.finished(
             program,
@@ -105,6 +109,16 @@ class Run:
         )
         run.raw_derivatives |= self.raw_derivatives
         return run
+
+    def with_(self, *changes: "Change", near: Sequence["Run"] = (), **facts: Any) -> "Run":
+        """A started run of the changed program. Raises Refused if a change cannot be made.
+
+        The steps that it has in common with one of `near`, which are runs of the same module, are
+        not run again. `facts` replace fields of its Program, such as the title.
+        """
+        from irlens.record.change import changed_run
+
+        return changed_run(self, changes, near, facts)
 
     def start(self) -> "Run":
         """Begin, and return once the input stage exists."""
@@ -130,7 +144,7 @@ class Run:
         self._job.watch(listener)
 
     def mark(self, index: int) -> str:
-        return f"{self._prefix}.{index}"
+        return f"{self.mark_prefix}.{index}"
 
     def raw_mark(self, index: int) -> str:
         return raw_mark(self.mark(index))
@@ -146,7 +160,15 @@ class Run:
 
     @property
     def from_dumps(self) -> bool:
-        return self.stages[0].written.file not in (None, INPUT_FILE)
+        return isinstance(self.program.origin, FromDumps)
+
+    def require_passes(self) -> None:
+        """For work that runs the pipeline again."""
+        self.compiler.require()
+        if self.from_dumps:
+            raise InputError(
+                "These stages were read from dumps; give a pipeline, so that it can be run."
+            )
 
     @property
     def failed_step(self) -> Step | None:

@@ -19,7 +19,7 @@ _SUFFIXES = (".py", ".jl")
 _MOST_BYTES = 4 << 20
 
 
-class File(NamedTuple):
+class UsedFile(NamedTuple):
     name: str
     """As locations spell it."""
     label: str
@@ -31,7 +31,7 @@ class File(NamedTuple):
     """Whether it is the MLIR that the user gave."""
 
 
-def of_run(run: Run) -> list[File]:
+def of_run(run: Run) -> list[UsedFile]:
     """The user's own files first. A library's file is here only if an op has no better line."""
     while run.outer:
         run = run.outer.run
@@ -49,7 +49,7 @@ def lines_of_ops(stage: StageRecord) -> list[tuple[Line, ...]]:
     return [known[stack] for stack in by_op]
 
 
-def on_disk(run: Run, file: File) -> Path | None:
+def on_disk(run: Run, file: UsedFile) -> Path | None:
     """Where a Python or Julia file of that name is now. It is not opened."""
     if file.is_whole or not file.name.endswith(_SUFFIXES):
         return None
@@ -60,7 +60,7 @@ def on_disk(run: Run, file: File) -> Path | None:
         return None
 
 
-def read(run: Run, file: File) -> File:
+def read(run: Run, file: UsedFile) -> UsedFile:
     """Only when the user asks: a module from elsewhere must not make us open a file."""
     if (path := on_disk(run, file)) is None:
         raise InputError(f"There is no Python or Julia file {file.name} here.")
@@ -96,19 +96,19 @@ def _frames(stage: StageRecord) -> list[tuple[Frame, ...]]:
     ]
 
 
-def _files(first: StageRecord) -> list[File]:
+def _files(first: StageRecord) -> list[UsedFile]:
     program = first.run.program
     used: dict[str, set[int]] = {}
     for stack in dict.fromkeys(_frames(first)):
         for frame in reversed(stack):
             used.setdefault(frame.file, set()).add(frame.line)
 
-    def described(name: str) -> File:
+    def described(name: str) -> UsedFile:
         known, is_module = program.sources.get(name), name in program.modules
         text = program.modules[name] if is_module else known.text if known else ""
         lines = dict(enumerate(text.split("\n"), 1)) if text else known.lines if known else {}
         label = sources.label_of(program, name)
-        return File(name, label, frozenset(used[name]), lines, bool(text), is_module)
+        return UsedFile(name, label, frozenset(used[name]), lines, bool(text), is_module)
 
     return sorted(
         map(described, used), key=lambda file: (frames.is_library(file.name), file.is_module)

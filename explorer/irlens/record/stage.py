@@ -71,8 +71,8 @@ class StageRecord:
         """The first stage that holds this same module."""
         self.text_facts: dict[object, object] = {}
         """What follows from the text alone. Stages of other runs may share this dictionary."""
-        self._facts: dict[object, object] = {}
-        self._locks: dict[object, threading.RLock] = {}
+        self.facts: dict[object, object] = {}
+        self.fact_locks: dict[object, threading.RLock] = {}
 
     @lazy
     def counts(self) -> Mapping[str, int]:
@@ -105,11 +105,11 @@ class StageRecord:
     def table(self) -> Table:
         if self.base is not self:
             return self.base.table
-        table = (self._parsed_table if self.snapshot else None) or self._sketch[0]
+        table = (self.parsed_table if self.snapshot else None) or self.sketched[0]
         return replace(table, entry_name=self.run.program.entry)
 
     @lazy_from_text
-    def _parsed_table(self) -> Table | None:
+    def parsed_table(self) -> Table | None:
         try:
             return tools.read_table(self.generic)
         except Refused:  # syntax newer than jaxlib's, or nested past its stack
@@ -117,7 +117,7 @@ class StageRecord:
 
     def draft(self) -> Draft:
         """A copy of the module to edit. A sketch is too rough to be printed again."""
-        if self.base._parsed_table is None:
+        if self.base.parsed_table is None:
             raise Refused(f"jaxlib's parser cannot read stage {self.index} ({self.name}).")
         return Draft(self.table)
 
@@ -126,7 +126,7 @@ class StageRecord:
         return self.remember(listing_of)
 
     @lazy
-    def _sketch(self) -> tuple[Table, Listing]:
+    def sketched(self) -> tuple[Table, Listing]:
         text, file, skipped, language = (
             Written(self.generic, None) if self.snapshot else self.written
         )
@@ -141,14 +141,14 @@ class StageRecord:
         return names.value_names(self.table, self.listing)
 
     @lazy_from_text
-    def _ops_by_row(self) -> dict[int, int]:
+    def ops_by_row(self) -> dict[int, int]:
         return {row: op for op, row in enumerate(self.table.rows)}
 
     def op_at(self, row: int) -> int:
         """The op on a line of this stage's snapshot."""
         if self.snapshot and self.base.snapshot:
             row += self.base.snapshot.first_row - self.snapshot.first_row
-        return self.base._ops_by_row.get(row, NONE)
+        return self.base.ops_by_row.get(row, NONE)
 
     def locate(self, op: DraftOp) -> str:
         """A location that leads back to this stage, for an op of a draft made from it."""
@@ -208,7 +208,7 @@ class StageRecord:
         base, facts = self.base, self._facts_with(compute)
         if compute in facts:
             return cast(Fact, facts[compute])
-        with base._locks.setdefault(compute, threading.RLock()):
+        with base.fact_locks.setdefault(compute, threading.RLock()):
             if compute not in facts:
                 facts[compute] = compute(base)
         return cast(Fact, facts[compute])
@@ -218,14 +218,14 @@ class StageRecord:
         self._facts_with(compute)[compute] = fact
 
     def _facts_with(self, compute: object) -> dict[object, object]:
-        return self.base.text_facts if compute in _FROM_TEXT_ALONE else self.base._facts
+        return self.base.text_facts if compute in _FROM_TEXT_ALONE else self.base.facts
 
     def inherit(self, compute: Callable[["StageRecord"], Fact]) -> Fact:
         """`compute(stage)`, cached, for a fact that builds on the same fact of earlier stages.
 
         Those are computed first, so that a long pipeline does not become a deep recursion.
         """
-        for stage in reversed([*takewhile(lambda s: compute not in s._facts, self.chain())]):
+        for stage in reversed([*takewhile(lambda s: compute not in s.facts, self.chain())]):
             stage.remember(compute)
         return self.remember(compute)
 
@@ -234,7 +234,7 @@ class StageRecord:
 def listing_of(stage: StageRecord) -> Listing:
     """In custom form if the compiler can read its own output back, else in generic form."""
     if stage.snapshot is None:
-        return stage._sketch[1]
+        return stage.sketched[1]
     work: list[Any] = [partial(stage.run.compiler.listing, stage.generic), lambda: stage.table]
     printed, table = parallel.each(operator.call, work, local=True)
     if printed is None or len(printed.starts) != len(table.ops):

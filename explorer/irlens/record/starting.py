@@ -6,6 +6,7 @@ from irlens.engine import calls
 from irlens.engine.compiler import Compiler
 from irlens.inputs.upgrade import upgrading
 from irlens.model.finding import Finding
+from irlens.model.kinds import Kind
 from irlens.model.program import Program
 from irlens.pipeline import tree
 from irlens.record import recent
@@ -38,7 +39,7 @@ def _past_elided_constants(program: Program, run: Run) -> Run:
     message = (
         f"Pattern {NEEDS_DENSE_CONSTANTS} was left out, because it crashes on an elided constant."
     )
-    note = Finding("left-out", "note", message, pass_name="patterns")
+    note = Finding(Kind.LEFT_OUT, "note", message, pass_name="patterns")
     passes = tree.unparse(tree.rewrite(tree.parse(program.pipeline), safe_on_stand_ins))
     fewer = replace(program, pipeline=passes, notes=(*program.notes, note))
     second = Run(fewer, run.compiler, run.seconds).start()

@@ -10,7 +10,7 @@ from irlens.model.table import NONE, Table
 from irlens.record import derivatives, sources
 from irlens.record.stage import StageRecord
 from irlens.render import graph, sweeps
-from irlens.render.flow import Flow
+from irlens.render.flow import DrawnFlow
 from irlens.render.overlays.overlay import Marked
 
 
@@ -59,7 +59,7 @@ def draw(
             table, root, lambda op: getattr(sources.source(stage, op), "label", "")
         )
         return replace(drawn, has_sweeps=sides is not None)
-    flow = Flow(table, stage.listing, root, keep={around, *faults})
+    flow = DrawnFlow(table, stage.listing, root, keep={around, *faults})
     notes = {value: f" {found.text}" for value, found in sharding.of_stage(stage)[0].items()}
     for value, name in naming.returned_values(stage).items():
         notes[value] = f"{notes.get(value, '')} {name}"

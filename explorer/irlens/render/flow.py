@@ -19,7 +19,7 @@ class Node(NamedTuple):
         return f"op{self.op}" if self.argument == NONE else f"op{self.op}_{self.argument}"
 
 
-class Flow:
+class DrawnFlow:
     """The nodes of a function and the values that pass between them.
 
     A constant is folded into its users, unless it is one to `keep`.

@@ -12,11 +12,11 @@ from irlens.engine import tools
 from irlens.ir import attributes, symbols
 from irlens.model.finding import inert
 from irlens.model.table import NONE, Table
+from irlens.model.words import plural
 from irlens.render import overview
-from irlens.render.flow import Flow, Node
+from irlens.render.flow import DrawnFlow, Node
 from irlens.render.overlays.overlay import Colour, Marked
 from irlens.render.sweeps import Sweeps, first_side_left
-from irlens.render.words import plural
 
 Layout = Literal["flow", "sweeps"]
 
@@ -65,7 +65,7 @@ class Drawing:
 
 
 def draw(
-    flow: Flow,
+    flow: DrawnFlow,
     shown: set[Node],
     names: Sequence[str],
     marked: Marked,
@@ -120,7 +120,7 @@ def _canvas() -> graphviz.Digraph:
 class _Painter:
     def __init__(
         self,
-        flow: Flow,
+        flow: DrawnFlow,
         shown: set[Node],
         names: Sequence[str],
         marked: Marked,

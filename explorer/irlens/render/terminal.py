@@ -2,7 +2,6 @@
 
 import os
 import sys
-import textwrap
 
 from pygments import highlight
 from pygments.console import ansiformat
@@ -10,13 +9,10 @@ from pygments.formatters import TerminalFormatter
 
 from irlens.ir import literals
 from irlens.ir.lexer import MlirLexer
-from irlens.model.finding import Finding, inert
-from irlens.model.snapshot import without_marks
+from irlens.model.finding import inert
 from irlens.model.table import Listing
 from irlens.render.overlays.overlay import Marked
 
-_SEVERITY = {"error": "*red*", "warning": "*yellow*", "note": "*cyan*"}
-_SIGN = {"+": "green", "-": "red", "<": "magenta", ">": "magenta", "@": "cyan"}
 _ANSI = {
     "grey": "faint",
     "amber": "yellow",
@@ -25,7 +21,6 @@ _ANSI = {
     "violet": "magenta",
 }
 """The terminal's names for those of an overlay's colours that it lacks."""
-_DETAIL_LINES = 6
 
 
 def has_colour() -> bool:
@@ -66,25 +61,3 @@ def overlaid(listing: Listing, marked: Marked) -> str:
             else:
                 rows[number] = " " * width + row
     return "\n".join([*legends, *rows])
-
-
-def diff(text: str) -> str:
-    title, *lines = text.split("\n")
-    return "\n".join([paint(title, "bold"), *(paint(line, _SIGN.get(line[:1])) for line in lines)])
-
-
-def finding(found: Finding) -> str:
-    """Like a compiler's diagnostic: what, where, the op, and the compiler's own words."""
-    label = paint(f"{found.severity}[{found.kind}]", _SEVERITY[found.severity])
-    lines = [f"{label}: {inert(found.message)}"]
-    if found.source:
-        lines.append(f"  {paint('-->', 'blue')} {inert(found.source)}")
-    if found.excerpt:
-        lines.append(
-            f"  {paint(f'stage {found.stage}, line {found.line} |', 'blue')} {code(found.excerpt)}"
-        )
-    said = [] if found.severity == "note" else without_marks(found.detail or "").splitlines()
-    cut = [textwrap.shorten(line, 200, placeholder=" …") for line in said[:_DETAIL_LINES]]
-    if len(said) > _DETAIL_LINES:
-        cut.append(f"… and {len(said) - _DETAIL_LINES} more lines, which --json gives")
-    return "\n".join([*lines, *(paint(f"  = {line}", "faint") for line in cut)])

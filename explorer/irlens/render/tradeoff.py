@@ -15,7 +15,7 @@ _LETTER, _LINE = 6.2, 12
 _Box = tuple[float, float, float, float]
 
 
-class Point(NamedTuple):
+class Dot(NamedTuple):
     label: str
     ratio: float
     bytes: int
@@ -23,7 +23,7 @@ class Point(NamedTuple):
     is_checked: bool
 
 
-def plot(points: Sequence[Point]) -> str:
+def plot(points: Sequence[Dot]) -> str:
     """Memory is on a log scale. The best point is a diamond, and an unchecked one is hollow."""
     if not points:
         return ""
@@ -80,7 +80,7 @@ def _meet(a: _Box, b: _Box) -> bool:
     return a[0] < b[2] and b[0] < a[2] and a[1] < b[3] and b[1] < a[3]
 
 
-def _dot(point: Point, x: float, y: float) -> str:
+def _dot(point: Dot, x: float, y: float) -> str:
     if point.is_best:
         return f'<path d="M{x} {y - 6:.1f}l6 6-6 6-6-6z" fill="var(--irl-green)"/>'
     fill = "blue" if point.is_checked else "paper"

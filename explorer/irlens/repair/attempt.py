@@ -2,23 +2,19 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from irlens.checks import blame
 from irlens.checks.compile import compile_time
 from irlens.checks.run import verify
 from irlens.engine import runtimes
-from irlens.execute.runnable import parsed
 from irlens.execute.samples import Sample
 from irlens.ir import symbols
 from irlens.model.finding import Finding
-from irlens.model.program import Program, Rule, TracedFunction
-from irlens.pipeline import steps, tree
-from irlens.record import sources
+from irlens.model.kinds import Kind
 from irlens.record.lazy import lazy
 from irlens.record.run import Run
-from irlens.repair.remedy import Remedy, Site, Way
+from irlens.repair.remedy import Graft, Remedy, Site, Way
 
 _SELECTING = re.compile("reduce|gather|scatter|dynamic")
 """At a kink of these ops Enzyme does more than pick a side, as it does for `relu` at 0: it counts
@@ -107,7 +103,7 @@ class Attempt:
     def warnings(self) -> list[Finding]:
         """Those that are no faults to repair."""
         ran = [] if self.compile_errors else self.verification.findings
-        others = (f for f in (*self.findings, *ran) if f.kind != "not-checked")
+        others = (f for f in (*self.findings, *ran) if f.kind != Kind.NOT_CHECKED)
         return [f for f in others if f.severity == "warning" and f not in self.faults]
 
     def faults_on_inputs_of(self, fault: Finding) -> list[Finding] | None:
@@ -115,8 +111,10 @@ class Attempt:
         if fault.inputs is None:
             return self.faults
         run = self.run.focused_on(fault.function) if fault.function else self.run
-        is_own = fault.kind == "non-finite"  # only the user's inputs are searched for those
-        sample = Sample("the inputs that showed the fault", list(fault.inputs), is_listed=is_own)
+        kind = (
+            "given" if fault.kind == Kind.NON_FINITE else "other"
+        )  # no others are searched for NaN
+        sample = Sample("the inputs that showed the fault", list(fault.inputs), kind=kind)
         done = verify.verify(run, samples=[sample])
         has_run = run.stages[-1].base.index in done.marks
         return self._faults_among(done.findings) if has_run else None
@@ -135,7 +133,7 @@ class Attempt:
 
 
 def _doubts(findings: Sequence[Finding]) -> list[Finding]:
-    return [finding for finding in findings if finding.kind == "not-checked"]
+    return [finding for finding in findings if finding.kind == Kind.NOT_CHECKED]
 
 
 def _faults(findings: Sequence[Finding]) -> list[Finding]:
@@ -143,50 +141,19 @@ def _faults(findings: Sequence[Finding]) -> list[Finding]:
 
 
 def _is_more_than_a_convention(finding: Finding) -> bool:
-    is_enzymes_own = finding.kind == "gradient-convention" and finding.cause != "also-in-jax"
+    is_enzymes_own = finding.kind == Kind.GRADIENT_CONVENTION and finding.cause != "also-in-jax"
     return is_enzymes_own and bool(_SELECTING.search(finding.op or ""))
 
 
 def _run_with(original: Run, remedies: Sequence[Remedy]) -> Run:
-    compiler, seconds = original.compiler, original.seconds
-    program = _grafted(original, remedies)
-    if edits := [remedy.edit_module for remedy in remedies if remedy.edit_module]:
-        stage = parsed(Run(replace(program, pipeline=""), compiler, seconds).start().stages[0])
-        draft = stage.draft()
-        for value, place in stage.table.argument_places.items():
-            draft.values[value].label = place.label
-        for edit in edits:
-            edit(stage, draft)
-        text = stage.whole(draft.text(lambda op: sources.location(stage, op.origin)))
-        program = replace(program, text=text)
-    chosen = list(original.steps)
-    for remedy in remedies:
-        chosen = remedy.edit_steps(chosen) if remedy.edit_steps else chosen
-    if chosen != original.steps:
-        why = f"{program.pipeline_choice or 'the pipeline'}, changed by repair"
-        program = replace(program, pipeline=tree.unparse(steps.join(chosen)), pipeline_choice=why)
-    return Run(program, compiler, seconds).start()
-
-
-def _grafted(original: Run, remedies: Sequence[Remedy]) -> Program:
-    program = original.program
-    text, traced = original.stages[0].whole(program.text), program.traced
-    if traced:
-        traced = replace(traced, whole=None, is_repaired=True)
-    ways = grafts_of(remedies)
-    if ways and traced and traced.replay:
-        from irlens.repair.jax import sites
-
-        text = traced.replay.lower(sites.with_grafts(traced.replay, ways))
-        traced = _with_only_rules(traced, sites.rules_left(traced.replay, ways))
-    title = f"{program.title.removesuffix(', repaired')}, repaired"
-    return replace(program, text=text, title=title, failed_before=None, traced=traced)
+    ways, program = grafts_of(remedies), original.program
+    others = [c for remedy in remedies for c in remedy.changes if not isinstance(c, Graft)]
+    why = program.pipeline_choice
+    if any(change.to_steps(original.steps, original) != original.steps for change in others):
+        why = f"{why or 'the pipeline'}, changed by repair"
+    changes = [Graft(ways), *others] if ways else others
+    return original.with_(*changes, title=f"{program.title}, repaired", pipeline_choice=why)
 
 
 def grafts_of(remedies: Sequence[Remedy]) -> dict[Site, Way]:
-    return {site: way for remedy in remedies for site, way in remedy.grafts}
-
-
-def _with_only_rules(traced: TracedFunction, left: set[Rule]) -> TracedFunction:
-    rules = [rule for rule in traced.rules() if rule in left]
-    return replace(traced, rules=lambda: rules)
+    return {site: way for remedy in remedies for site, way in remedy.grafts.items()}

@@ -1,12 +1,14 @@
-"""What each change costs, measured on the repaired program: its time, and its rounding error."""
+"""What a repair costs, measured on the repaired program: its time, and its rounding error."""
 
 import contextlib
+from typing import NamedTuple
 
 import numpy as np
 
 from irlens.engine import runtimes
 from irlens.execute import arguments, timing
 from irlens.execute.runnable import Runnable
+from irlens.execute.timing import Ratio
 from irlens.ir import tensors
 from irlens.ir.tensors import Array
 from irlens.model.errors import EngineError, PipelineRefused, Refused
@@ -18,19 +20,56 @@ from irlens.workers import limits
 _SECONDS_EACH = 0.15
 
 
+class Cost(NamedTuple):
+    """Of the whole. An error is the largest difference, over the largest finite element."""
+
+    time: Ratio | float
+    """Against JAX's own derivative, or with none the seconds of one call."""
+    error: float | None = None
+    """Against float64, if there is a wider type and it runs in that."""
+    jaxs_error: float | None = None
+    gap_to_jax: float | None = None
+
+    def __str__(self) -> str:
+        if isinstance(self.time, Ratio):
+            time = f"The whole takes {_times(self.time)} JAX's own."
+        else:
+            time = f"The whole takes {self.time * 1e3:.2g} ms a call."
+        if self.error is not None:
+            jaxs = "" if self.jaxs_error is None else f" (JAX's: {self.jaxs_error:.0e})"
+            return f"{time} Rounding error of the whole: {self.error:.0e}{jaxs}."
+        if self.gap_to_jax is not None:
+            return f"{time} It differs from JAX's by {self.gap_to_jax:.0e}."
+        return f"{time} Rounding was not measured, for want of a wider type that it runs in."
+
+
 class Costs:
     def __init__(self, repaired: Attempt) -> None:
         self._repaired, self._seconds = repaired, repaired.run.seconds
 
-    def of(self, remedy: Remedy) -> str:
+    @lazy
+    def of_whole(self) -> str:
         """As sentences."""
-        limits.report(f"Measuring what it costs to {remedy.what}")
         if self._repaired.run.final is None:
-            return f"{remedy.price} Nothing was measured, since the program does not compile yet."
+            return "Nothing was measured, since the program does not compile yet."
+        limits.report("Measuring what the repair costs")
         try:
-            return f"{remedy.price} {self._time(remedy)} {self._accuracy}".strip()
+            return str(self._measured())
         except EngineError as error:
-            return f"{remedy.price} Time and accuracy could not be measured. {error}"
+            return f"Time and accuracy could not be measured. {error}"
+
+    def of(self, remedy: Remedy) -> str:
+        """Its own share, as a sentence. Empty if nothing runs without it."""
+        limits.report(f"Measuring what it costs to {remedy.what}")
+        others = [one for one in self._repaired.remedies if one is not remedy]
+        try:
+            final = self._repaired.run.final and self._repaired.with_only(others).run.final
+            ratio = self._against(Runnable(final).lowered.text) if final else None
+        except (Refused, PipelineRefused):
+            return ""
+        except EngineError as error:
+            return f"Time: it could not be measured. {error}"
+        return f"Time: {_times(ratio)} that without it." if ratio else ""
 
     @lazy
     def _final(self) -> Runnable:
@@ -40,57 +79,36 @@ class Costs:
     def _arguments(self) -> list[Array]:
         return arguments.for_stage(self._final.stage, ())[0].arrays
 
-    @lazy
-    def _by_jax(self) -> str | None:
-        """The same derivative, if it has a function behind it and JAX can take it."""
-        traced = self._repaired.original.program.traced
-        with contextlib.suppress(Refused):
-            return traced.by_jax() if traced and traced.by_jax else None
-        return None
-
-    def _time(self, remedy: Remedy) -> str:
-        others = [one for one in self._repaired.remedies if one is not remedy]
-        with contextlib.suppress(Refused, PipelineRefused):
-            if final := self._repaired.with_only(others).run.final:
-                return f"Time: {self._against(Runnable(final).lowered.text)} that without it."
-        return f"Time: nothing runs without it; the whole takes {self._time_of_whole}."
-
-    @lazy
-    def _time_of_whole(self) -> str:
-        if self._by_jax:
-            return f"{self._against(self._by_jax)} JAX's own"
-        return f"{np.median(self._rounds(self._final.lowered.text)) * 1e3:.2g} ms a call"
+    def _measured(self) -> Cost:
+        traced, by_jax, jaxs = self._repaired.original.program.traced, None, None
+        with contextlib.suppress(Refused):  # JAX may have no such derivative
+            by_jax = traced.by_jax() if traced and traced.by_jax else None
+        if by_jax:
+            cost = Cost(self._against(by_jax))
+            jaxs = runtimes.run(by_jax, [self._arguments], "cpu", self._seconds)[0]
+        else:
+            cost = Cost(float(np.median(self._rounds(self._final.lowered.text))))
+        (ours,) = self._final.results(self._arguments)
+        if any(tensors.epsilon(result.dtype) > 1e-10 for result in ours):
+            with contextlib.suppress(Refused):
+                (exact,) = self._final.wide.results(self._arguments)
+                # With a fault left, JAX computes something else.
+                theirs = _error(jaxs, exact) if jaxs and not self._repaired.faults else None
+                return cost._replace(error=_error(ours, exact), jaxs_error=theirs)
+        return cost._replace(gap_to_jax=_error(ours, jaxs) if jaxs else None)
 
     def _rounds(self, *texts: str) -> list[list[float]]:
         return runtimes.time(list(texts), self._arguments, "cpu", _SECONDS_EACH, self._seconds)
 
-    def _against(self, baseline: str) -> str:
-        ratio = timing.ratio(*zip(*self._rounds(self._final.lowered.text, baseline), strict=True))
-        return "the same as" if ratio.verdict == "same" else f"{ratio.value:.2f} times"
+    def _against(self, baseline: str) -> Ratio:
+        return timing.ratio(*zip(*self._rounds(self._final.lowered.text, baseline), strict=True))
 
-    @lazy
-    def _accuracy(self) -> str:
-        (ours,) = self._final.results(self._arguments)
-        if not any(tensors.epsilon(result.dtype) > 1e-10 for result in ours):
-            if self._by_jax is None:
-                return "Rounding was not measured, for want of a wider type."
-            return f"It differs from JAX's by {_error(ours, self._jaxs()):.0e}."
-        try:
-            (exact,) = self._final.wide.results(self._arguments)
-        except Refused:
-            return "Rounding was not measured, since it does not run in float64."
-        jaxs = f" (JAX's: {_error(self._jaxs(), exact):.0e})" if self._by_jax else ""
-        if self._repaired.faults:  # then JAX computes something else
-            jaxs = ""
-        return f"Rounding error of the whole: {_error(ours, exact):.0e}{jaxs}."
 
-    def _jaxs(self) -> list[Array]:
-        assert self._by_jax is not None
-        return runtimes.run(self._by_jax, [self._arguments], "cpu", self._seconds)[0]
+def _times(ratio: Ratio) -> str:
+    return "the same as" if ratio.verdict == "same" else f"{ratio.value:.2f} times"
 
 
 def _error(results: list[Array], exact: list[Array]) -> float:
-    """The largest difference, over the largest finite element."""
     gap = size = 0.0
     for got, want in zip(results, exact, strict=False):
         if tensors.kind(want.dtype) in "fc":

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from irlens.execute.samples import Sample
 from irlens.model.finding import Finding, errors_first
+from irlens.model.kinds import Kind
 
 if TYPE_CHECKING:
     from irlens.checks.run.verify import Verification
@@ -33,7 +34,7 @@ class Evidence:
         self._errors += _faults(done.findings)
         self.note_witnesses(done.findings, done.given)
         self._latest = [s for s in done.given if any(_is_on(s, one) for one in done.findings)]
-        if is_usual and not any(finding.kind == "not-checked" for finding in done.findings):
+        if is_usual and not any(finding.kind == Kind.NOT_CHECKED for finding in done.findings):
             self._usual = done
         return _with(done, self.saved)
 
@@ -52,7 +53,7 @@ class Evidence:
         every = [*(Sample("", list(arrays)) for arrays in inputs), *self._witnesses, *self._latest]
         distinct = [one for n, one in enumerate(every) if not any(map(one.is_like, every[:n]))]
         label = "the inputs that showed a fault before"
-        return [one._replace(label=label, is_listed=one.is_given) for one in distinct]
+        return [one._replace(label=label) for one in distinct]
 
 
 def lacking(errors: list[Finding], among: list[Finding]) -> list[Finding]:

@@ -1,17 +1,19 @@
 """Find a fault, make the smallest change that removes it, verify, and go on to the next."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, NamedTuple
 
-from irlens.model.errors import EngineError, InputError, PipelineRefused, Refused
-from irlens.model.finding import Finding, Verdict, verdict
+from irlens.model.errors import EngineError, InputError, PipelineRefused
+from irlens.model.finding import Finding, Verdict, not_checked, verdict
 from irlens.record.run import Run
 from irlens.record.stage import StageRecord
-from irlens.repair import ideas
+from irlens.record.starting import start
 from irlens.repair.attempt import Attempt
+from irlens.repair.problem import Problem
+from irlens.repair.remedies import catalogue, loops
 from irlens.repair.remedy import Remedy
 from irlens.repair.settings import Settings
+from irlens.repair.trying import Tried, in_brief, tried
 from irlens.workers import limits, pool
 
 if TYPE_CHECKING:
@@ -30,13 +32,13 @@ class Made(NamedTuple):
 
 
 @dataclass
-class Outcome:
+class RepairOutcome:
     last: Attempt
     faults: list[Finding]
     """Those of `last` or, if the time ran out first, those that it is not known to be rid of."""
     made: list[Made] = field(default_factory=list)
-    reasons: dict[object, str] = field(default_factory=dict)
-    """Why a fault was given up on, by its identity."""
+    given_up: dict[object, Finding] = field(default_factory=dict)
+    """By its identity, each fault that no remedy removed, with what was tried."""
     precautions: "Precautions | None" = None
     doubts: list[Finding] = field(default_factory=list)
     """What verifying `last` left out."""
@@ -48,24 +50,26 @@ class Outcome:
 
     @property
     def remaining(self) -> list[Finding]:
-        """Each with the reason at the end of its message."""
+        """Each with the reason."""
+        if not self.is_complete:
+            return [f.plus(checked=f"Not repaired: {self._out_of_time}") for f in self.faults]
         untried = f"Repair stops after {_MOST_ROUNDS} faults."
-        untried = untried if self.is_complete else f"Not repaired: {self._out_of_time}"
+        reasons = ((f, self.given_up.get(self.last.identity(f))) for f in self.faults)
         return [
-            replace(f, message=f"{f.message} {self.reasons.get(self._identity(f), untried)}")
-            for f in self.faults
+            replace(f, checked=why.checked, advice=why.advice) if why else f.plus(checked=untried)
+            for f, why in reasons
         ]
 
     @property
     def unchecked(self) -> list[Finding]:
         if not self.is_complete:
-            return [Finding("not-checked", "note", f"It was not verified: {self._out_of_time}")]
+            return [not_checked(f"It was not verified: {self._out_of_time}")]
         doubts = [*self.doubts, *(self.precautions.doubts if self.precautions else ())]
         if self.last.calls_back and self.last.original.program.traced:
             message = (
                 "The function calls back into Python, which cannot be done from Enzyme's module."
             )
-            doubts.insert(0, Finding("not-checked", "note", message))
+            doubts.insert(0, not_checked(message))
         return doubts
 
     @property
@@ -76,23 +80,20 @@ class Outcome:
     def _out_of_time(self) -> str:
         return f"the {self.seconds:g} s for the repair ran out; seconds= gives it more."
 
-    def _identity(self, fault: Finding) -> object:
-        return self.last.identity(fault) if self.reasons and self.is_complete else None
-
 
 def repair(
     first: Attempt, settings: Settings, spent: float = 0, taken: "Precautions | None" = None
-) -> Outcome:
+) -> RepairOutcome:
     """Some of its seconds may be `spent` already. Unless the precautions were `taken` for the first
     attempt, which is quicker, they come last, so that each fault gets a change of its own."""
     max_steps, _, seconds = settings
-    outcome = Outcome(first, first.compile_errors, seconds=seconds)
+    outcome = RepairOutcome(first, first.compile_errors, seconds=seconds)
     with limits.deadline(max(seconds - spent, 0)):
         for _ in range(2):
             killed = pool.killed.total()
             if outcome.was_disturbed or any(f.cause == "killed" for f in first.findings):
                 first = _anew(first)
-            outcome = Outcome(first, first.compile_errors, precautions=taken, seconds=seconds)
+            outcome = RepairOutcome(first, first.compile_errors, precautions=taken, seconds=seconds)
             _remove_faults(outcome, max_steps)
             if not (taken or outcome.faults) and first.original.program.traced:
                 _take_precautions(outcome, max_steps)
@@ -109,7 +110,7 @@ def _anew(first: Attempt) -> Attempt:
     return Attempt(Run(program, old.compiler, old.seconds).start(), first.remedies, first.demands)
 
 
-def _take_precautions(outcome: Outcome, max_steps: int | None) -> None:
+def _take_precautions(outcome: RepairOutcome, max_steps: int | None) -> None:
     """A fault that they bring and that stays is not the user's, so it only leaves a doubt."""
     from irlens.repair.jax import precautions
 
@@ -118,7 +119,7 @@ def _take_precautions(outcome: Outcome, max_steps: int | None) -> None:
         return
     limits.report(f"Taking the precaution to {wanted.remedy.what}")
     try:
-        guarded = Outcome(outcome.last.plus(wanted.remedy), [], list(outcome.made))
+        guarded = RepairOutcome(outcome.last.plus(wanted.remedy), [], list(outcome.made))
         if guarded.last.ends_like(outcome.last):
             outcome.precautions = precautions.Precautions(doubts=wanted.doubts)
             return
@@ -126,25 +127,25 @@ def _take_precautions(outcome: Outcome, max_steps: int | None) -> None:
         if not guarded.faults:
             outcome.last, outcome.made = guarded.last, guarded.made
             return
-        why, source = f"Then it has {_in_brief(guarded.faults[0])}.", guarded.faults[0].source
+        why, source = f"Then it has {in_brief(guarded.faults[0])}.", guarded.faults[0].source
     except (EngineError, InputError) as error:
         why, source = str(error), None
-    message = f"Inputs that were not tried need the precaution to {wanted.remedy.what}. {why}"
-    doubt = Finding("not-checked", "note", message, source=source)
+    message = f"Inputs that were not tried need the precaution to {wanted.remedy.what}."
+    doubt = not_checked(message, why, source=source)
     outcome.precautions = precautions.Precautions(doubts=(doubt, *wanted.doubts))
 
 
-def _remove_faults(outcome: Outcome, max_steps: int | None) -> None:
+def _remove_faults(outcome: RepairOutcome, max_steps: int | None) -> None:
     doubtful: list[Remedy] = []
     for _ in range(_MOST_ROUNDS):
         now, outcome.faults = outcome.last, outcome.last.faults
-        fault = next((f for f in now.faults if now.identity(f) not in outcome.reasons), None)
+        fault = next((f for f in now.faults if now.identity(f) not in outcome.given_up), None)
         if fault is None:
             break
-        failures: list[str] = []
-        chosen = _choose(now, fault, ideas.for_fault(now, fault, max_steps), failures)
+        problem = Problem(now, fault, "repair", max_steps)
+        chosen, failures = _choose(problem)
         if chosen is None:
-            outcome.reasons[now.identity(fault)] = ideas.why_not(now, fault, failures, max_steps)
+            outcome.given_up[now.identity(fault)] = _with_reasons(problem, failures)
             continue
         remedy, outcome.last = chosen.remedies[-1], chosen
         outcome.faults = [other for other in now.faults if other is not fault]
@@ -170,70 +171,63 @@ def first_changed(made: Made) -> tuple[StageRecord, StageRecord]:
     return old[-1], new[min(len(old), len(new) - 1)]
 
 
-def _choose(
-    now: Attempt, fault: Finding, remedies: Iterable[Remedy], failures: list[str]
-) -> Attempt | None:
+def _choose(problem: Problem) -> tuple[Attempt | None, list[Tried]]:
     """The first that removes the fault cleanly; else the first that leaves another in its place.
 
     That other one may have been hidden by this fault, or be the remedy's own.
     """
-    second_best = None
-    for remedy in remedies:
-        if remedy.kind == "call" and second_best:
+    second_best, failures = None, []
+    for remedy in catalogue.remedies(problem):
+        if remedy.reach == "call" and second_best:
             break
-        limits.report(f"Trying to {remedy.what}")
-        try:
-            attempt = now.plus(remedy)
-            failure, is_clean = _judge(now, attempt, fault, remedy)
-        except (Refused, PipelineRefused) as error:
-            failure, is_clean = str(error).rstrip("."), False
-        except (EngineError, InputError) as error:
-            failure, is_clean = f"it could not be tested: {str(error).rstrip('.')}", False
-        if failure:
-            failures.append(f"{remedy.what} ({failure})")
-        elif is_clean:
-            return attempt
+        result = tried(problem, remedy)
+        if result.verdict != "holds":
+            failures.append(result._replace(attempt=None))
+        elif result.is_clean:
+            return result.attempt, failures
         else:
-            second_best = second_best or attempt
-    return second_best
+            second_best = second_best or result.attempt
+    return second_best, failures
 
 
-def _judge(now: Attempt, attempt: Attempt, fault: Finding, remedy: Remedy) -> tuple[str, bool]:
-    """Why the attempt is no good, or ""; and whether the fault's place has no new fault."""
-    errors = attempt.compile_errors
-    if errors and (attempt.steps_left > now.steps_left or not now.compile_errors):
-        return f"then it fails sooner, with {_in_brief(errors[0])}", False
-    if attempt.calls_back and not now.calls_back:
-        return "the rule calls back into Python, which cannot be done from Enzyme's module", False
-    if remedy.is_proven:
-        return "", True
-    shown = errors if now.compile_errors else attempt.faults_on_inputs_of(fault)
-    if shown is None:
-        return "then it does not run", False
-    if any(attempt.identity(other)[:3] == now.identity(fault)[:3] for other in shown):
-        return "the fault stays", False
-    known = set(map(now.identity, now.faults))
-    new = [
-        f for f in shown if attempt.identity(f) not in known and f.source in (None, fault.source)
-    ]
-    if remedy.grafts and any(f.kind == "wrong-gradient" and f.op is None for f in new):
-        return "the gradient still differs from JAX's", False
-    if new and remedy.kind in ("pipeline", "option") and not attempt.steps_left < now.steps_left:
-        return f"then it has {_in_brief(new[0])}", False
-    return "", not new
+def _with_reasons(problem: Problem, failures: list[Tried]) -> Finding:
+    """They are few if they are for the warning of `irlens.grad`."""
+    now, fault, is_brief = problem.now, problem.fault, problem.now.demands.is_jax_enough
+    if failures:
+        why = "no change that was tried helped"
+    elif not now.run.began:
+        why = "the compiler cannot read the input"
+    elif fault.cause == "also-in-jax":
+        why = "the fault is the program's own"
+    else:
+        why = "irlens knows no change for this fault"
+    lines = [f"Not repaired: {why}.", *map(str, failures[:1] if is_brief else failures)]
+    if not is_brief and _works_in_forward_mode(now):
+        lines.append('Forward mode works: with ad="forward", verify finds no error.')
+    if problem.max_steps is None and loops.may_need_a_bound(now.run, fault):
+        bound = "If you know the most iterations that this loop can take, give that as max_steps"
+        fault = fault.plus(advice=f"{bound} (--max-steps).")
+    return replace(fault, checked=(*fault.checked, *lines))
 
 
-def _in_brief(fault: Finding) -> str:
-    return f"{fault.kind} on {fault.op}" if fault.op else fault.kind
+def _works_in_forward_mode(now: Attempt) -> bool:
+    old, traced = now.original, now.original.program.traced
+    if not (now.compile_errors and old.program.mode == "reverse" and traced and traced.replay):
+        return False
+    try:
+        other = Attempt(start(traced.replay.in_forward_mode(), old.compiler, old.seconds))
+        return not other.faults and other.run.stages[-1].base.index in other.verification.marks
+    except (EngineError, InputError):  # nothing is claimed then
+        return False
 
 
 def _may_supersede(later: Made, earlier: Made) -> bool:
     """A pattern can move an op to another line, where a remedy then only moves it back."""
     is_alike = later.fault.op == earlier.fault.op or later.remedy.source == earlier.remedy.source
-    return later.remedy.kind == "call" or (later.remedy.kind == "rule" and is_alike)
+    return later.remedy.reach == "call" or (later.remedy.reach == "rule" and is_alike)
 
 
-def _drop_needless(outcome: Outcome, doubtful: list[Remedy]) -> None:
+def _drop_needless(outcome: RepairOutcome, doubtful: list[Remedy]) -> None:
     for one in [one for one in outcome.made if one.remedy in doubtful]:
         limits.report(f"Trying whether it still needs to {one.remedy.what}")
         others = [remedy for remedy in outcome.last.remedies if remedy is not one.remedy]

@@ -7,23 +7,29 @@ from pathlib import Path
 from irlens.checks.compile import compile_time
 from irlens.checks.run import verify
 from irlens.engine import enzyme_home
-from irlens.experiment import versions
+from irlens.execute.samples import Sample
 from irlens.model.finding import Finding, inert
 from irlens.record.run import Run
+from irlens.render.writers.markdown import markdown
+from irlens.repair.investigation import Investigation
 from irlens.report import issue, lit, rule, script
 from irlens.report.privacy import Scrubber
 from irlens.report.script import Files
 from irlens.search import symptoms
-from irlens.search.investigation import Investigation
+from irlens.surveys.experiment import versions
 from irlens.workers import limits
 
 
 @dataclass(frozen=True, repr=False)
 class Report:
+    """A bug report that was written."""
+
     path: Path
+    """The folder or zip file."""
     reproduced: bool | None
     """Whether its script showed the fault; None if it has no script."""
     files: tuple[str, ...]
+    """Their names."""
 
     def __repr__(self) -> str:
         return inert(f"Wrote {self.path}: {', '.join(self.files)}.\n{sentence(self.reproduced)}")
@@ -50,17 +56,10 @@ def build(
     }
     if run.before_ad:
         files["before-ad.mlir"] = run.before_ad.text
-    facts = issue.Facts(
-        investigation.finding if investigation else None,
-        None,
-        None,
-        None,
-        None,
-        (),
-        {},
-        run.compiler,
-        keep_paths,
-    )
+    finding = investigation.finding if investigation else None
+
+    others = list(map(scrub.finding, others))
+    facts = issue.Facts(finding and scrub.finding(finding), run.compiler, keep_paths, others)
     if investigation and investigation.symptom:
         facts = _about_fault(investigation, facts, files, scrub)
     limits.report("Writing the page")
@@ -69,31 +68,29 @@ def build(
     contents = {
         name: about for name, about in issue.CONTENTS.items() if name in ("issue.md", *files)
     }
-    files["issue.md"] = scrub.text(issue.markdown(facts._replace(contents=contents, others=others)))
+    files["issue.md"] = scrub.text(markdown(issue.document(facts, contents)))
     return {name: files[name] for name in contents}, facts.trial and facts.trial[0]
 
 
 def _about_fault(
     investigation: Investigation, facts: issue.Facts, files: Files, scrub: Scrubber
 ) -> issue.Facts:
-    verdict, reduced = investigation.verdict, investigation.reduced()
+    bisection, reduced = investigation.bisection, investigation.reduced()
     limits.raise_if_cancelled()
-    assert verdict.symptom and verdict.stage
+    assert bisection.symptom and bisection.stage
     case, small = reduced.case, investigation.run_of(reduced)
-    if isinstance(verdict.symptom, symptoms.Endless):
+    if isinstance(bisection.symptom, symptoms.Endless):
         small.cancel()
     small.wait()
     finding = _again(investigation.finding, small)
-    files["before-failing-pass.mlir"] = verdict.stage.text
-    files["test.mlir"] = test = lit.test(small, investigation.finding, [verdict.words])
-    files |= script.files(verdict.symptom, case, small, finding or investigation.finding)
-    if investigation.fixes:
-        texts = (
-            f"# {fix.title}\n\n{fix.python}\n\n{fix.julia or ''}" for fix in investigation.fixes
-        )
+    files["before-failing-pass.mlir"] = bisection.stage.text
+    files["test.mlir"] = test = lit.test(small, investigation.finding, [bisection.words])
+    files |= script.files(bisection.symptom, case, small, finding or investigation.finding)
+    if fixes := investigation.workarounds.fixes:
+        texts = (f"# {fix.title}\n\n{fix.python}\n\n{fix.julia or ''}" for fix in fixes)
         files["workarounds.txt"] = "\n\n".join(texts).strip() + "\n"
     original = (investigation.run, investigation.finding)
-    right = rule.of(verdict, {"reduced": (small, finding), "original": original})
+    right = rule.of(bisection, {"reduced": (small, finding), "original": original})
     if right and right.module:
         files["derivative.mlir"] = right.module
     scrubbed = {name: scrub.text(c) if isinstance(c, str) else c for name, c in files.items()}
@@ -102,11 +99,10 @@ def _about_fault(
         rule=right,
         releases=_releases(investigation),
         small=finding,
-        verdict=verdict,
+        bisection=bisection,
         test=test,
         trial=trial,
-        fixes=investigation.fixes,
-        without_fix=investigation.without_fix,
+        workarounds=investigation.workarounds,
     )
 
 
@@ -121,7 +117,9 @@ def _again(finding: Finding | None, small: Run) -> Finding | None:
     """The finding as the reduced module gives it."""
     if finding is None:
         return None
-    found = (
-        compile_time.findings(small) if finding.inputs is None else verify.verify(small).findings
-    )
+    if finding.inputs is None:
+        found = compile_time.findings(small)
+    else:
+        inputs = Sample("the reduced inputs", list(small.program.arguments), kind="given")
+        found = verify.verify(small, samples=[inputs] if inputs.arrays else []).findings
     return next((other for other in found if other.kind == finding.kind), None)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from irlens.model.errors import InputError
 from irlens.record import saving
-from irlens.report.issue import CONTENTS, CONTENTS_HEADING
+from irlens.report.issue import CONTENTS, CONTENTS_TITLE
 
 _IN_EVERY_REPORT = ("issue.md", "original.mlir", "explorer.html")
 
@@ -79,7 +79,7 @@ def _earlier_report(folder: Path) -> set[str]:
     if not (folder / "issue.md").is_file():
         return set()
     text = (folder / "issue.md").read_text(encoding="utf-8", errors="replace")
-    _, heading, listing = text.rpartition(CONTENTS_HEADING)
+    _, heading, listing = text.rpartition(f"## {CONTENTS_TITLE}")
     if heading:
         return set(re.findall(r"^- `([\w.-]+)`: ", listing, re.MULTILINE)) & set(CONTENTS)
     if all((folder / name).is_file() for name in _IN_EVERY_REPORT):

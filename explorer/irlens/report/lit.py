@@ -1,36 +1,48 @@
 """A case as a lit test, which irlens also reads back with its pipeline and arguments."""
 
+import re
 import shlex
 from collections.abc import Iterable
 
 from irlens.inputs.text import headers
 from irlens.ir import dense, symbols, syntax
 from irlens.model.finding import Finding, inert
+from irlens.model.kinds import Kind
 from irlens.model.table import NONE
 from irlens.record.run import Run
 
 MOST_ARGUMENT_BYTES = 1 << 20
+_DIRECTIVE = re.compile(r"(?<=[A-Z}]):|(?<=END)\.|(?<=CHECK-COUNT-)\d")
+"""The character that makes a word an order to lit or FileCheck, wherever the word stands."""
+_STRING_OR_COMMENT = re.compile(rf"{syntax.STRING}|//.*")
 
 
 def test(run: Run, finding: Finding | None, remarks: Iterable[str] = ()) -> str:
     """Its checks pass once the pipeline compiles it. FileCheck cannot see a wrong value."""
     first = run.stages[0]
-    pipeline = shlex.quote(f"builtin.module({run.program.pipeline})")
-    flags = " --allow-unregistered-dialect" if run.program.allows_unregistered else ""
+    pipeline = _as_argument(f"builtin.module({run.program.pipeline})")
+    flags = " --allow-unregistered-dialect" if run.program.as_text.allows_unregistered else ""
     lines = [f"// RUN: enzymexlamlir-opt %s{flags} --pass-pipeline={pipeline} | FileCheck %s"]
     lines += [f"// {_as_comment(remark)}" for remark in remarks]
-    lines += [*_arguments(run), "", first.text.strip("\n"), "", "// CHECK: module"]
+    lines += [
+        *_arguments(run),
+        "",
+        _without_directives(first.text).strip("\n"),
+        "",
+        "// CHECK: module",
+    ]
     entry = symbols.entry(first.table) if first.snapshot else NONE
-    if finding and finding.kind == "unraised-op":
-        lines.append(f"// CHECK-NOT: {finding.op}")
+    if finding and finding.kind == Kind.UNRAISED_OP:
+        lines.append(f"// CHECK-NOT: {_as_pattern(finding.op or '')}")
     elif entry != NONE and (name := symbols.symbol(first.table.ops[entry])):
-        lines.append(f"// CHECK: @{name if name.isidentifier() else syntax.quote(name)}(")
+        spelled = name if name.isascii() and name.isidentifier() else syntax.quote(name)
+        lines.append(f"// CHECK: @{_as_pattern(spelled)}(")
     return "\n".join(lines) + "\n"
 
 
 def with_header(run: Run, remarks: Iterable[str]) -> str:
     """The input under its pipeline, as Reactant writes one; a lit test if that won't do."""
-    if run.program.allows_unregistered or not run.program.pipeline:
+    if run.program.as_text.allows_unregistered or not run.program.pipeline:
         return test(run, None, remarks)
     lines = [*(f"// {_as_comment(remark)}" for remark in remarks), *_arguments(run)]
     lines += ["// Pass pipeline:", f"// {run.program.pipeline}", run.stages[0].text]
@@ -46,6 +58,25 @@ def _arguments(run: Run) -> list[str]:
 
 
 def _as_comment(text: str) -> str:
-    """lit obeys a word like RUN: wherever it stands, also in a name that a stranger chose."""
-    line = " ".join(inert(text).split())
-    return "".join(" :" if c == ":" and line[i - 1].isupper() else c for i, c in enumerate(line))
+    return _DIRECTIVE.sub(r" \g<0>", " ".join(inert(text).split()))
+
+
+def _without_directives(module: str) -> str:
+    """In a string, such as a symbol's name, an escape keeps the value and hides the word."""
+
+    def hidden(found: re.Match[str]) -> str:
+        if found[0].startswith("//"):
+            return _as_comment(found[0])
+        return _DIRECTIVE.sub(lambda sign: f"\\{ord(sign[0]):02X}", found[0])
+
+    return _STRING_OR_COMMENT.sub(hidden, module) if _DIRECTIVE.search(module) else module
+
+
+def _as_pattern(name: str) -> str:
+    """FileCheck reads `{{` and `[[` as syntax, so all but plain characters match any text."""
+    return re.sub(r'[^\w."-][^"]*', "{{.*}}", _DIRECTIVE.sub(" ", name), flags=re.ASCII)
+
+
+def _as_argument(text: str) -> str:
+    """lit replaces what follows a `%` before the shell sees the quotes."""
+    return shlex.quote(" ".join(text.splitlines())).replace("%", "%%")

@@ -1,22 +1,22 @@
 """Keep the user's paths and arguments out of what is sent to others."""
 
 import re
+from dataclasses import replace
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Any
 
-from irlens.execute.samples import GIVEN
+from irlens.checks.run import wording
 from irlens.ir.syntax import STRING
+from irlens.model.finding import Finding
 from irlens.record.run import Run
 
 _ABSOLUTE = re.compile(r"(?<![\w:/.)\]>~-])~?(?:/[\w.@+~-]+)+/(?=[\w.@+~-])")
 _SYMBOL = re.compile(rf"((?:@|\b(?:sym_name|call_target_name) = ){STRING})")
 """A symbol that looks like a path is still a name: cut short, it could become another's."""
-_ARGUMENTS = re.compile(rf"{GIVEN} \[[^][]*\](?: and \[[^][]*\])*")
-"""As checks/run/wording.py lists a few numbers."""
 
 
 class Scrubber:
-    """Cuts each path down to its file's name, and takes the user's arguments out of messages."""
+    """Cuts each path down to its file's name, and takes the user's arguments out of findings."""
 
     def __init__(self, run: Run, keep_paths: bool) -> None:
         self.keeps_paths = keep_paths
@@ -31,10 +31,18 @@ class Scrubber:
             rf"(?<![\w/.])(?:{'|'.join(map(re.escape, known))})(?:[\w.@+~-]+/)*"
         )
 
+    def finding(self, found: Finding) -> Finding:
+        if self.keeps_paths or (found.inputs is None and found.arguments is None):
+            return found
+        # In a trace that an earlier release saved, the message lists them too.
+        values = wording.in_words(found.inputs or ())
+        message = found.message.replace(f" {values}", "") if values else found.message
+        return replace(found, message=message, detail=None, arguments=None)
+
     def text(self, text: str) -> str:
         if self.keeps_paths:
             return text
-        text = _ARGUMENTS.sub(GIVEN, text)
+
         if "/" not in text and "\\" not in text:
             return text
         for file, cell in self._cells.items():

@@ -18,6 +18,7 @@ from irlens.execute.runnable import Runnable, with_ad
 from irlens.ir import syntax, tensors
 from irlens.ir.tensors import Array
 from irlens.model.finding import Finding
+from irlens.model.kinds import Kind
 from irlens.record.run import Run
 from irlens.search import run_symptoms, symptoms
 from irlens.search.case import Case, Symptom
@@ -57,12 +58,12 @@ def files(symptom: Symptom, case: Case, run: Run, finding: Finding | None) -> Fi
 
 
 def _compiling(symptom: symptoms.Reported, finding: Finding) -> dict[str, Any]:
-    if symptom.kind == "unraised-op":
+    if symptom.kind == Kind.UNRAISED_OP:
         return {"check": "survives", "op": symptom.op}
     said = diagnostics.last_words(finding.detail or "")
     words = re.findall(r"[A-Za-z][A-Za-z ]{6,}[a-z]", said.partition(" %")[0])[:2]
     words += [op for op in filter(None, [symptom.op]) if op in said]
-    return {"check": "crashes" if symptom.kind == "crash" else "fails", "words": words}
+    return {"check": "crashes" if symptom.kind == Kind.CRASH else "fails", "words": words}
 
 
 def _running(symptom: Symptom, case: Case, run: Run, made: Files) -> dict[str, Any] | None:

@@ -9,8 +9,10 @@ from irlens.checks import blame
 from irlens.ir import symbols
 from irlens.ir.tensors import Array
 from irlens.model import halving
+from irlens.model.document import Code, Document, Sentence
 from irlens.model.errors import EngineError, InputError
 from irlens.model.finding import Finding
+from irlens.model.kinds import Kind
 from irlens.model.snapshot import Snapshot
 from irlens.model.table import NONE
 from irlens.pipeline import steps
@@ -26,7 +28,9 @@ from irlens.workers import limits
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Bisection:
+    """What bisecting found."""
+
     words: str
     symptom: Symptom | None = None
     case: Case | None = None
@@ -39,6 +43,11 @@ class Verdict:
     op: str | None = None
     source: str | None = None
     rewrite: Comparison | None = None
+
+    def document(self, run: Run) -> Document:
+        where = sources.labelled(run, self.source)
+        rewrite = Code(list(self.rewrite.unified(2))) if self.rewrite else None
+        return Document(self.words, [where and Sentence(where, "muted", "Source"), rewrite])
 
 
 class _Scope(NamedTuple):
@@ -55,21 +64,18 @@ class _Scope(NamedTuple):
         return self.case.with_steps([*self.head, step, *self.tail])
 
 
-def bisect(run: Run, finding: Finding | None, symptom: Symptom | None) -> Verdict:
+def bisect(run: Run, finding: Finding | None, symptom: Symptom | None) -> Bisection:
     run.wait()
     run.compiler.require()
     if symptom is None:
-        return Verdict("No pass is guilty of this: it is not a fault of the pipeline.")
-    if run.from_dumps:
-        raise InputError(
-            "These stages were read from dumps; give a pipeline, so that it can be run."
-        )
+        return Bisection("No pass is guilty of this: it is not a fault of the pipeline.")
+    run.require_passes()
     if finding and finding.function:
         run = run.focused_on(finding.function, finding.stage if finding.cause == "primal" else None)
     if isinstance(symptom, regressions.Regression):
         patterns, words, case = regressions.patterns_behind(run, symptom)
         op = symptom.op if isinstance(symptom, regressions.MoreOf) else None
-        return Verdict(
+        return Bisection(
             words, symptom, case, run.stages[0], "patterns" if patterns else None, patterns, op
         )
     index = _step_of(run, finding) if finding else _first_step(run, symptom)
@@ -77,10 +83,10 @@ def bisect(run: Run, finding: Finding | None, symptom: Symptom | None) -> Verdic
     inputs = (finding and finding.inputs) or ()
     if index == 0 or isinstance(symptom, WrongOnXla):
         stage = run.stages[finding.stage or 0] if finding and index else run.stages[0]
-        later = run.steps if finding and finding.kind == "unraised-op" else []
+        later = run.steps if finding and finding.kind == Kind.UNRAISED_OP else []
         words = "XLA is at fault, and no pass." if index else "It is already in the input."
         name = "xla" if index else None
-        return Verdict(words, symptom, Case.at(stage, later, inputs), stage, name, (), op, source)
+        return Bisection(words, symptom, Case.at(stage, later, inputs), stage, name, (), op, source)
 
     step = run.steps[index - 1]
     limits.report(f"Running pass {step.name} alone")
@@ -91,7 +97,7 @@ def bisect(run: Run, finding: Finding | None, symptom: Symptom | None) -> Verdic
     rule = isinstance(symptom, WrongRule) and op in run.stages[index - 1].counts
     scope = _scope(run, index, symptom, inputs, trust=rule or isinstance(symptom, symptoms.Hang))
     case = scope.case.with_steps([*scope.head, step, *scope.tail])
-    found = Verdict("", symptom, case, scope.stage, step.name, (), op, source)
+    found = Bisection("", symptom, case, scope.stage, step.name, (), op, source)
     if steps.patterns(step.first) and not isinstance(symptom, symptoms.Hang):
         return _narrowed(found, scope)
     if finding and (earlier := _made_by_patterns(run, finding, symptom)):
@@ -112,7 +118,7 @@ def _step_of(run: Run, finding: Finding) -> int:
     if finding.pass_name is None:
         return 0
     if (
-        finding.kind in ("unraised-op", "not-compilable")
+        finding.kind in (Kind.UNRAISED_OP, Kind.NOT_COMPILABLE)
         and (op := blame.op_of(stage, finding)) != NONE
     ):
         return history.maker(stage, op).index
@@ -159,7 +165,7 @@ def _scope(run: Run, index: int, symptom: Symptom, inputs: Sequence[Array], trus
         tails = [[later for later in rest if later.is_wrap], rest]
     elif isinstance(symptom, WrongRule):
         tails = [rest] if step.is_wrap else tails
-    elif isinstance(symptom, symptoms.Reported) and symptom.kind == "unraised-op":
+    elif isinstance(symptom, symptoms.Reported) and symptom.kind == Kind.UNRAISED_OP:
         tails = [rest]
     starts = [(run.stages[index - 1], head[:0]), (run.stages[0], head), (run.stages[0], head[:0])]
     for stage, before in starts:
@@ -184,7 +190,7 @@ def _made_by_patterns(run: Run, finding: Finding, symptom: Symptom) -> _Scope | 
     return scope if scope.with_patterns([]).run().final and symptom.seen_in(all_patterns) else None
 
 
-def _narrowed(found: Verdict, scope: _Scope) -> Verdict:
+def _narrowed(found: Bisection, scope: _Scope) -> Bisection:
     symptom, candidates = found.symptom, steps.patterns(scope.step.first)
     assert symptom is not None
 
@@ -216,7 +222,7 @@ def _narrowed(found: Verdict, scope: _Scope) -> Verdict:
     return replace(found, words=words)
 
 
-def _cycle(found: Verdict, scope: _Scope, patterns: list[str]) -> Verdict:
+def _cycle(found: Bisection, scope: _Scope, patterns: list[str]) -> Bisection:
     assert found.case is not None
     limits.report("Checking that the real pass does not end either")
     seconds = min(found.case.seconds, 2 + scope.stage.op_count / 300)
@@ -245,7 +251,7 @@ def _rewrite(stage: StageRecord, before: Snapshot, after: Snapshot) -> Compariso
     return Comparison(*rewrites.as_run(stage, [before, after]).stages)
 
 
-def _with_rewrite(found: Verdict, scope: _Scope, patterns: list[str]) -> Verdict:
+def _with_rewrite(found: Bisection, scope: _Scope, patterns: list[str]) -> Bisection:
     symptom = found.symptom
     assert symptom is not None
     base = replace(scope.case, baseline=scope.case.program.text)

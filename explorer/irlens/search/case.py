@@ -36,15 +36,7 @@ class Case:
             text = stage.whole(stage.draft().text(lambda op: source_location(stage, op)))
         else:
             text = stage.whole(run.program.text)
-        program = replace(
-            run.program,
-            text=text,
-            notes=(),
-            literals={},
-            failed_before=None,
-            arguments=(),
-            traced=None,
-        )
+        program = replace(run.program.derived(text, ""), literals={}, arguments=())
         return Case(program, run.compiler, run.seconds, tuple(inputs)).with_steps(later)
 
     @property

@@ -70,7 +70,7 @@ def patterns_behind(run: Run, symptom: Regression) -> tuple[tuple[str, ...], str
     theirs = symptom.other.run.steps
     own, other = _listed(run.steps), _listed(theirs)
 
-    def worse(chosen: list[Step]) -> bool | None:
+    def is_worse(chosen: list[Step]) -> bool | None:
         """By half of the gap, so that noise and side effects do not decide."""
         limits.report(f"Trying {len(_listed(chosen))} patterns")
         try:
@@ -84,18 +84,20 @@ def patterns_behind(run: Run, symptom: Regression) -> tuple[tuple[str, ...], str
 
     shared = [p for p in own if p in other] if len(own) > len(set(own) & set(other)) else []
     extra = [p for p in own if p not in shared]
-    guilty = halving.needed(extra, lambda some: bool(worse(keeping({*shared, *some}))))
+    guilty = halving.needed(extra, lambda some: bool(is_worse(keeping({*shared, *some}))))
     # A pattern that AD needs is in any set that shows it, and is not to blame.
-    blamed = [p for p in guilty if worse(keeping({*shared, *guilty} - {p})) is False]
+    blamed = [p for p in guilty if is_worse(keeping({*shared, *guilty} - {p})) is False]
     if names := _names(blamed):
         words = f"Pattern {' with '.join(names)} makes the difference."
         return names, words, whole.with_steps(keeping({*shared, *guilty}))
 
     lacking = [p for p in other if p not in own]
-    if lacking and worse(theirs) is False:
+    if lacking and is_worse(theirs) is False:
 
         def cured(some: list[str]) -> bool:
-            return worse([_filtered(step, {*own, *some}.__contains__) for step in theirs]) is False
+            return (
+                is_worse([_filtered(step, {*own, *some}.__contains__) for step in theirs]) is False
+            )
 
         if names := _names(halving.needed(lacking, cured)):
             return names, f"It lacks pattern {' with '.join(names)}, which the other has.", whole

@@ -10,7 +10,8 @@ import numpy as np
 from irlens.checks.run import batching, gradients
 from irlens.enzyme import ad_request
 from irlens.execute import arguments, samples
-from irlens.execute.closeness import Difference, Reference
+from irlens.execute.closeness import Noise
+from irlens.execute.reference import Difference, EarlierStage, Reference
 from irlens.execute.runnable import Runnable, with_ad
 from irlens.ir.tensors import Array
 from irlens.model.errors import Refused
@@ -40,14 +41,14 @@ class _Baseline:
 
     def __init__(self) -> None:
         self.module: Runnable | None = None
-        self.references: dict[bytes, Reference] = {}
+        self.references: dict[bytes, EarlierStage] = {}
 
-    def reference(self, inputs: list[Array], seconds: float) -> Reference:
+    def reference(self, inputs: list[Array], seconds: float) -> EarlierStage:
         assert self.module is not None
         key = b"".join(array.tobytes() for array in inputs)
         if key not in self.references:
             (results,) = self.module.results(inputs, seconds=seconds)
-            self.references[key] = Reference(self.module, inputs, results, seconds)
+            self.references[key] = EarlierStage(Noise(self.module, inputs, results, seconds))
         return self.references[key]
 
 
@@ -56,7 +57,7 @@ def _baseline(_text: str, _wraps: tuple[str, ...], _compiler: object) -> _Baseli
     return _Baseline()
 
 
-class Shown(NamedTuple):
+class Witness(NamedTuple):
     inputs: list[Array]
     difference: Difference
 
@@ -82,7 +83,7 @@ class Differs(Symptom):
         shown = self.shown(case)
         return replace(case, inputs=tuple(shown.inputs)) if shown else None
 
-    def shown(self, case: Case) -> Shown | None:
+    def shown(self, case: Case) -> Witness | None:
         run = case.run()
         first, final = run.stages[0], run.final
         if final is None or (final.base is first and case.baseline is None):
@@ -105,17 +106,21 @@ class Differs(Symptom):
             for inputs in _inputs(case, run, self.explore):
                 with np.errstate(all="ignore"):
                     if found := self._compare(baseline.reference(inputs, seconds), bad, seconds):
-                        return Shown(inputs, found)
+                        return Witness(inputs, found)
         except Refused:
             return None
         return None
 
-    def _compare(self, reference: Reference, bad: Runnable, seconds: float) -> Difference | None:
-        (results,) = bad.results(reference.arguments, seconds=seconds)
-        found = reference.compare(bad, results, confirm=not self.rough)
+    def _compare(self, reference: EarlierStage, bad: Runnable, seconds: float) -> Difference | None:
+        (results,) = bad.results(reference.noise.arguments, seconds=seconds)
+        found = (
+            reference.compare(results).difference
+            if self.rough
+            else reference.confirmed(bad, results)
+        )
         if found is None or (found.nature == "rounding" and not self.lenient):
             return None
-        if self.gradient and found.nature == "differs" and reference.at_a_kink(results):
+        if self.gradient and found.nature == "differs" and reference.is_at_a_kink(results):
             return None
         return found
 
@@ -191,7 +196,7 @@ class WrongOnXla(Symptom):
     def seen_in(self, case: Case) -> Case | None:
         return case if self.shown(case) else None
 
-    def shown(self, case: Case) -> Shown | None:
+    def shown(self, case: Case) -> Witness | None:
         final, inputs = case.run().final, list(case.inputs)
         if final is None:
             return None
@@ -199,7 +204,8 @@ class WrongOnXla(Symptom):
             module = with_ad(final)
             (got,), expected = module.results(inputs, seconds=_SECONDS), module.interpret(inputs)
             with np.errstate(all="ignore"):
-                found = Reference(module, inputs, got, _SECONDS).against(got, expected)
+                noise = Noise(module, inputs, got, _SECONDS)
+                found = Reference(expected, tolerances=[noise.of_two]).compare(got).difference
         except Refused:
             return None
-        return Shown(inputs, found) if found else None
+        return Witness(inputs, found) if found else None

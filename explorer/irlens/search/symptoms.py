@@ -10,6 +10,7 @@ from irlens.enzyme import diagnostics
 from irlens.enzyme.diagnostics import gist
 from irlens.model.errors import InputError
 from irlens.model.finding import Finding
+from irlens.model.kinds import Kind
 from irlens.pipeline import steps
 from irlens.record import rewrites
 from irlens.record.run import Run
@@ -17,25 +18,17 @@ from irlens.search.case import Case, Symptom
 from irlens.search.run_symptoms import Differs, WrongBatch, WrongOnXla, WrongRule
 from irlens.workers import folders, subprocesses
 
-_COMPILING = (
-    "missing-derivative",
-    "unraised-op",
-    "unbatchable-op",
-    "invalid-ir",
-    "pass-failure",
-    "crash",
-)
-
 
 def of(finding: Finding, run: Run) -> Symptom | None:
     """None for a finding that is no fault of a module and its pipeline."""
-    if finding.kind in _COMPILING:
-        return Reported.like(finding)
-    if finding.kind == "not-compilable":
+
+    if finding.kind == Kind.NOT_COMPILABLE:
         return RefusedByXla(gist(diagnostics.xla_reason(finding.detail or "")))
-    if finding.kind == "timeout":
+    if finding.kind == Kind.TIMEOUT:
         return Hang(finding.pass_name, run.seconds)
-    if finding.kind not in ("wrong-value", "wrong-gradient") or finding.inputs is None:
+    if finding.kind.found_by == "compiling" and finding.kind.expected:
+        return Reported.like(finding)
+    if finding.kind not in (Kind.WRONG_VALUE, Kind.WRONG_GRADIENT) or finding.inputs is None:
         return None
     if finding.pass_name == "xla":
         return WrongOnXla()
@@ -46,7 +39,7 @@ def of(finding: Finding, run: Run) -> Symptom | None:
     if finding.pass_name is None:
         return None
     return Differs(
-        gradient=finding.kind == "wrong-gradient" and finding.cause != "primal",
+        gradient=finding.kind == Kind.WRONG_GRADIENT and finding.cause != "primal",
         lenient=finding.severity != "error",
     )
 

@@ -4,7 +4,7 @@ import json
 from functools import cache
 from pathlib import Path
 
-from irlens.api.front_end import html
+from irlens.session.front_end import html
 
 _ROOT = Path(__file__).parents[1]
 

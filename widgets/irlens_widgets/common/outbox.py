@@ -15,7 +15,7 @@ from typing import Any
 import anywidget
 import traitlets
 
-from irlens.api.front_end import Job
+from irlens.session.front_end import Job
 
 
 def _is_needed() -> bool:

@@ -8,7 +8,7 @@ import traitlets
 from IPython.core.getipython import get_ipython
 from IPython.display import display
 
-from irlens.api.front_end import Job
+from irlens.session.front_end import Job
 from irlens_widgets.common import assets
 from irlens_widgets.common.outbox import WithOutbox
 

@@ -31,6 +31,7 @@
  * @property {number | null} stage
  * @property {number | null} line
  * @property {string | null} detail
+ * @property {[label: string, words: string][]} below  its evidence, remedies and the like
  * @property {number} at  its op in that stage
  * @property {number | null} input  the input that shows it
  * @property {boolean} followable  whether it can be bisected and reduced
@@ -124,27 +125,16 @@
  */
 
 /** @typedef {[sign: string, pieces: [text: string, name: string][]]} Painted */
-/** @typedef {{title: string, python: string, julia: string | null, host: string | null}} Fix */
 
 /**
- * What is known about the cause of one finding.
- * @typedef {object} Case
- * @property {string} words
- * @property {string | null} source
- * @property {Painted[]} rewrite
- * @property {Fix[] | null} fixes  null until they have been tried
- * @property {string | null} withoutFix  why there are none
- * @property {{text: string, lines: Painted[], before: number, ops: number,
- *   finished: boolean} | null} reduced
- * @property {string | null} report
- */
-
-/**
- * @typedef {{what: string, where: string | null, fault: string, cost: string, title: string,
- *   diff: Painted[], more: number}} RepairChange
- * @typedef {{verdict: string, tone: "good" | "warning" | "error", changes: RepairChange[],
- *   lists: [title: string, Pick<Finding, "kind" | "severity" | "message">[]][],
- *   remarks: string[], covered: string[], python: string}} Repaired
+ * A Document, and what it is made of.
+ * @typedef {{type: "section", title: string, tone: string, shown: string, blocks: Block[],
+ *   copies: Record<string, string>, download: [name: string, text: string] | null}} Section
+ * @typedef {Section | {type: "sentence", words: string, tone: string, label: string}
+ *   | {type: "items", items: string[]} | {type: "code", lines: Painted[], more: number}
+ *   | {type: "table", headings: string[], rows: string[][]} | {type: "picture", svg: string}
+ *   | {type: "finding", kind: string, severity: Severity, message: string,
+ *     below: [label: string, words: string][]}} Block
  */
 
 /**
@@ -163,8 +153,8 @@
  * @property {{loops: [words: string, measured: Measured | null][]}} checkpointing
  * @property {{figures: Figure[]}} temporaries
  * @property {{paths: Activity | null}} activity
- * @property {Case} case
- * @property {Repaired} repaired
+ * @property {Section} case
+ * @property {Section} repaired
  * @property {{collectives: Collective[]}} collectives
  * @property {{text: string}} text
  * @property {{name: string, base64: string}} file

@@ -10,11 +10,11 @@ from typing import Any
 import traitlets
 from IPython.display import display
 
-from irlens.api.front_end import Job, html, warm
-from irlens.api.session.answers import Json, Position, Question, key_of
-from irlens.api.session.session import Session
-from irlens.api.session.workbench.branches import Shown, Workbench
 from irlens.api.trace import Trace
+from irlens.session.answers import Json, Position, Question, key_of
+from irlens.session.front_end import Job, html, warm
+from irlens.session.session import Session
+from irlens.session.workbench.branches import OnShow, Workbench
 from irlens_widgets.common import assets, interrupts
 from irlens_widgets.common.widget import Widget, is_unattended
 
@@ -139,7 +139,7 @@ class Explorer(Widget):
     def _go(self, to: Position) -> None:
         self.stage, self.op, self.view = to.stage, None if to.op <= 0 else to.op - 1, to.view
 
-    def _first_screen(self, shown: Shown, at: Position) -> dict[str, Json]:
+    def _first_screen(self, shown: OnShow, at: Position) -> dict[str, Json]:
         """Each key is a question, after the key of the branch that it is about."""
         stage = shown.session.run.stages[at.stage]
         if stage.op_count > _PRELOAD_OPS:

@@ -6,9 +6,9 @@ import json
 
 import jinja2
 
-from irlens.api.front_end import Scrubber
-from irlens.api.session import offline
 from irlens.api.trace import Trace
+from irlens.session import offline
+from irlens.session.front_end import Scrubber
 from irlens_widgets.common import assets
 
 

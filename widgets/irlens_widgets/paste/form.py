@@ -5,10 +5,9 @@ import threading
 import ipywidgets
 import traitlets
 
-from irlens.api.front_end import PIPELINE_NAMES, File, Job
-from irlens.api.opening import Engine, Input
-from irlens.api.session.answers import Json
 from irlens.api.trace import Trace
+from irlens.session.answers import Json
+from irlens.session.front_end import PIPELINE_NAMES, Engine, File, Input, Job
 from irlens_widgets.common import assets, interrupts
 from irlens_widgets.common.widget import Widget
 
@@ -96,5 +95,7 @@ class PasteForm(ipywidgets.VBox):  # type: ignore[misc]
                 chosen = None
         assert self._input is not None
         self._module = self._input.default if chosen is None else chosen
-        trace = self.trace = self._input.open(self._module, request["pipeline"].strip() or None)
+        trace = self.trace = Trace.of(
+            self._input.open(self._module, request["pipeline"].strip() or None)
+        )
         self._controls.deliver(lambda: self._show(trace))

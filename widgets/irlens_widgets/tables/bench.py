@@ -1,8 +1,8 @@
 """The table of pipeline variants. Two chosen rows open as a diff under it."""
 
-from irlens.api.session.answers import Json
-from irlens.api.session.tables import BenchSession
-from irlens.api.surveys.bench import Bench
+from irlens.api.bench import Bench
+from irlens.session.answers import Json
+from irlens.session.tables import BenchSession
 from irlens_widgets.common import interrupts
 from irlens_widgets.explorer.widget import Explorer
 from irlens_widgets.tables.table import TableView

@@ -1,8 +1,8 @@
 """The table of op coverage. A click on a cell opens its probe in an explorer."""
 
-from irlens.api.session import tables
-from irlens.api.session.answers import Json
-from irlens.api.surveys.op_table import OpTable
+from irlens.api.op_table import OpTable
+from irlens.session import tables
+from irlens.session.answers import Json
 from irlens_widgets.explorer.widget import Explorer
 from irlens_widgets.tables.table import TableView
 

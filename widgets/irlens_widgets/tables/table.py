@@ -6,8 +6,8 @@ import ipywidgets
 import traitlets
 from IPython.display import display
 
-from irlens.api.front_end import Job, explain, html
-from irlens.api.session.answers import Json
+from irlens.session.answers import Json
+from irlens.session.front_end import Job, explain, html
 from irlens_widgets.common.widget import Widget
 
 

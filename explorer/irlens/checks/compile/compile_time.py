@@ -4,23 +4,19 @@ from dataclasses import replace
 
 from irlens.checks.compile import (
     crash,
-    ignored_checkpoint,
     invalid_ir,
-    large_tape,
-    malformed_sharding,
     missing_derivative,
-    not_compilable,
     pass_failure,
     passed_over,
+    registry,
     timeout,
     unbatchable_op,
     unraised_op,
-    zero_gradient,
 )
 from irlens.engine import enzyme_home
 from irlens.enzyme import diagnostics
 from irlens.enzyme.diagnostics import Diagnostic
-from irlens.model.finding import Finding, errors_first
+from irlens.model.finding import Finding, errors, errors_first, not_checked
 from irlens.model.snapshot import Outcome
 from irlens.pipeline.steps import Step
 from irlens.record.run import Run
@@ -31,29 +27,21 @@ def findings(run: Run) -> list[Finding]:
     run.wait()
     assert run.outcome is not None
     found = _from_outcome(run.stages[-1], run.failed_step, run.outcome)
-    found += [*malformed_sharding.findings(run.stages[0]), *unbatchable_op.notes(run)]
-    found += ignored_checkpoint.notes(run)
-    if run.final:
-        found += [*unraised_op.findings(run.final), *_emptied(run.final), *large_tape.notes(run)]
-    if run.final and not _has_error(found) and not_compilable.is_worth_asking(run.final):
-        found += not_compilable.findings(run.final)
-    if run.final and not _has_error(found):
-        found += zero_gradient.notes(run)
-    if run.program.failed_before and not _has_error(found):
-        found.append(_not_seen_again(run.program.failed_before))
-    return errors_first(dict.fromkeys([*found, *run.program.notes]))
-
-
-def _has_error(found: list[Finding]) -> bool:
-    return any(finding.severity == "error" for finding in found)
+    for when, check in registry.checks():
+        if when == "always" or (run.final and (when == "compiled" or not errors(found))):
+            found += check(run)
+    found += _emptied(run.final) if run.final else []
+    if (sign := run.program.as_text.failed_before) and not errors(found):
+        found.append(_not_seen_again(sign))
+    return errors_first([*found, *run.program.notes])
 
 
 def _not_seen_again(sign: str) -> Finding:
-    message = (
-        f"{sign} No failure showed here: the installed Enzyme may differ from yours, "
-        "or the fault may lie in a GPU's code generation, which was not run."
+    why = (
+        "The installed Enzyme may differ from yours, or the fault may lie in a GPU's code "
+        "generation, which was not run."
     )
-    return Finding("not-checked", "warning", message)
+    return not_checked("No failure showed here.", sign, severity="warning").plus(why)
 
 
 def _emptied(final: StageRecord) -> list[Finding]:
@@ -62,18 +50,16 @@ def _emptied(final: StageRecord) -> list[Finding]:
     if final.op_count or not stages[0].op_count:
         return []
     first = next(stage for stage in stages if not stage.op_count)
-    message = (
-        f"Pass {first.name} deleted the whole module, so later passes saw nothing. "
-        "Passes do that if no function is public."
-    )
-    return [Finding("not-checked", "warning", message, pass_name=first.name, stage=first.index)]
+    message = f"Pass {first.name} deleted the whole module, so later passes saw nothing."
+    why = "Passes do that if no function is public."
+    return [not_checked(message, why, severity="warning", pass_name=first.name, stage=first.index)]
 
 
 def _from_outcome(last: StageRecord, step: Step | None, outcome: Outcome) -> list[Finding]:
     if outcome.status == "cancelled":
         when = f"in pass {step.name}" if step else "early"
         message = f"The run was stopped {when}, so the rest of the pipeline was not checked."
-        return [Finding("not-checked", "note", message, stage=last.index)]
+        return [not_checked(message, stage=last.index)]
     if outcome.status in ("timeout", "memory"):
         return [timeout.finding(last, step, outcome)]
     if outcome.status == "ok":
@@ -85,20 +71,18 @@ def _from_outcome(last: StageRecord, step: Step | None, outcome: Outcome) -> lis
         ]
     if step is None:
         if last.run.compiler.is_missing:
-            message = (
-                f"The input is shown as it was written, and not verified. {enzyme_home.MISSING}"
-            )
-            return [Finding("not-checked", "warning", message, stage=0)]
+            message = "The input is shown as it was written, and not verified."
+            return [not_checked(message, enzyme_home.MISSING, severity="warning", stage=0)]
         unread = outcome.status != "crashed" and not last.run.began
         return [
             invalid_ir.at_input(last, outcome.log) if unread else crash.finding(last, None, outcome)
         ]
 
-    errors = diagnostics.errors(outcome.log)
-    earlier = passed_over.among(last.run, errors)
+    said = diagnostics.errors(outcome.log)
+    earlier = passed_over.among(last.run, said)
     found = [one.finding() for one in earlier]
     theirs = {one.error for one in earlier}
-    own = [error for error in errors if error not in theirs]
+    own = [error for error in said if error not in theirs]
     unexplained = [e for e in own if not any(one.explains(last, e) for one in earlier)]
     if own and not unexplained and outcome.status != "crashed":
         return found

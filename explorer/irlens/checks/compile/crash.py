@@ -5,6 +5,7 @@ from dataclasses import replace
 from irlens.checks import blame
 from irlens.enzyme import diagnostics
 from irlens.model.finding import Finding
+from irlens.model.kinds import Kind
 from irlens.model.program import Host
 from irlens.model.snapshot import Outcome
 from irlens.model.table import NONE
@@ -25,11 +26,12 @@ def finding(stage: StageRecord, step: Step | None, outcome: Outcome) -> Finding:
         message = (
             f"The compiler crashed ({outcome.cause}) {when}{blame.on_subject(stage, op)}{said}"
         )
-        message += known_cure(outcome.log, stage.run.program.host) if step and step.is_ad else ""
+
     name = step.name if step else None
-    found = Finding("crash", "error", message, pass_name=name, detail=outcome.log)
+    found = Finding(Kind.CRASH, "error", message, pass_name=name, detail=outcome.log)
     found = replace(found, signal=outcome.cause, cause="killed" if outcome.was_killed else None)
-    return blame.at(found, stage, op)
+    cure = known_cure(outcome.log, stage.run.program.host) if step and step.is_ad else ""
+    return blame.at(found.plus(advice=cure), stage, op)
 
 
 def known_cure(log: str, host: Host | None) -> str:
@@ -37,7 +39,7 @@ def known_cure(log: str, host: Host | None) -> str:
     if _NARROW_COUNTER not in log:
         return ""
     x64 = "" if host == "reactant" else ", as does jax_enable_x64"
-    return f" Enzyme needs a loop's counter to have 64 bits: repair sees to that{x64}."
+    return f"Enzyme needs a loop's counter to have 64 bits: repair sees to that{x64}."
 
 
 def _outside_passes(stage: StageRecord) -> str:

@@ -10,6 +10,7 @@ from irlens.inputs.text import brackets, hlo
 from irlens.ir import literals, syntax
 from irlens.model.errors import Refused
 from irlens.model.finding import Finding
+from irlens.model.kinds import Kind
 from irlens.model.table import INPUT_FILE, NONE, Frame
 from irlens.pipeline.steps import Step
 from irlens.record import sources
@@ -23,7 +24,7 @@ def after_pass(stage: StageRecord, step: Step, error: Diagnostic) -> Finding:
     op = blame.culprit(stage, error)
     where = "" if op == NONE else f" from {blame.subject(stage, op)}"
     message = f"Pass {step.name} made invalid IR{where}{blame.quoted(error.message)}"
-    found = Finding("invalid-ir", "error", message, pass_name=step.name, detail=error.text)
+    found = Finding(Kind.INVALID_IR, "error", message, pass_name=step.name, detail=error.text)
     return blame.at(found, stage, op)
 
 
@@ -40,13 +41,13 @@ def at_input(stage: StageRecord, log: str) -> Finding:
         row = _input_row(diagnostics.errors(stage.run.compiler.run(bare, ()).log))
 
     if cut := _cut_off_at(text, row):
-        earlier = f" Line {row} is not valid IR either{said}" if row and row < cut - 1 else ""
+        earlier = f"Line {row} is not valid IR either{said}" if row and row < cut - 1 else ""
         return _cut_off(stage, cut, log, earlier)
     positions = errors[0].positions if errors else ()
     source = sources.describe(stage, positions[0]) if positions else None
     where = f" at {source.label}" if source else ""
     finding = Finding(
-        "invalid-ir", "error", f"The input is not valid IR{where}{said}", detail=log or None
+        Kind.INVALID_IR, "error", f"The input is not valid IR{where}{said}", detail=log or None
     )
     finding = replace(blame.at(finding, stage, NONE), source=str(source) if source else None)
     return finding if row is None else _at_row(finding, stage, row)
@@ -77,8 +78,8 @@ def _cut_off_at(text: str, error_row: int | None) -> int | None:
 
 
 def _cut_off(stage: StageRecord, row: int, log: str, more: str = "") -> Finding:
-    message = f"The input is cut off at line {row}, so it is shown but no pass was run.{more}"
-    return _at_input_row(stage, message, log, row)
+    message = f"The input is cut off at line {row}, so it is shown but no pass was run."
+    return _at_input_row(stage, message, log, row).plus(more)
 
 
 def _in_hlo(stage: StageRecord, text: str) -> Finding:
@@ -98,7 +99,7 @@ def _in_hlo(stage: StageRecord, text: str) -> Finding:
 
 
 def _at_input_row(stage: StageRecord, message: str, log: str, row: int) -> Finding:
-    finding = blame.at(Finding("invalid-ir", "error", message, detail=log or None), stage, NONE)
+    finding = blame.at(Finding(Kind.INVALID_IR, "error", message, detail=log or None), stage, NONE)
     source = sources.describe(stage, Frame(INPUT_FILE, row))
     return _at_row(replace(finding, source=str(source) if source else None), stage, row)
 

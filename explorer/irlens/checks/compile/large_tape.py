@@ -4,7 +4,9 @@ from collections import defaultdict
 
 from irlens.analyses import stacks, tape
 from irlens.checks import blame
+from irlens.checks.compile.registry import check
 from irlens.model.finding import Finding
+from irlens.model.kinds import Kind
 from irlens.model.sizes import size
 from irlens.model.table import Table
 from irlens.record.run import Run
@@ -13,6 +15,7 @@ _LEAST_BYTES = 1_000_000
 _LEAST_RATIO = 100
 
 
+@check("compiled")
 def notes(run: Run) -> list[Finding]:
     """Telling the sweeps apart reads every stage, so the sizes of the loops are looked at first."""
     final = run.final
@@ -30,13 +33,14 @@ def notes(run: Run) -> list[Finding]:
         state = _sizes(stage.table, loop)[1]
         if _is_large(kept, state):
             largest = stage.table.values[rows[0].value].type.short
-            message = (
-                f"{blame.subject(stage, loop)} keeps {size(kept)} for the reverse sweep over its "
-                f"{rows[0].loops[0].trips:,} steps, and its state is {size(state)}. The largest "
-                f"part is {largest}, from {blame.subject(stage, rows[0].op)}. "
-                "trace.tape() or `irlens tape` lists it all, and can measure checkpointing."
+            message = f"{blame.subject(stage, loop)} keeps {size(kept)} for the reverse sweep."
+            evidence = (
+                f"It has {rows[0].loops[0].trips:,} steps, and its state is {size(state)}.",
+                f"The largest part is {largest}, from {blame.subject(stage, rows[0].op)}.",
             )
-            found.append(blame.at(Finding("large-tape", "note", message), stage, loop))
+            advice = "trace.tape() or `irlens tape` lists it all, and can measure checkpointing."
+            note = Finding(Kind.LARGE_TAPE, "note", message, evidence=evidence, advice=(advice,))
+            found.append(blame.at(note, stage, loop))
     return found
 
 

@@ -8,6 +8,7 @@ from irlens.enzyme import ad_request, diagnostics
 from irlens.enzyme.diagnostics import Diagnostic
 from irlens.ir import symbols
 from irlens.model.finding import Finding
+from irlens.model.kinds import Kind
 from irlens.model.table import NONE, Table
 from irlens.pipeline.steps import Step
 from irlens.record import sources
@@ -87,11 +88,11 @@ def _finding(
         message += f"pass {step.name} has no rule for it."
     else:
         message += f"the rule in pass {step.name} misses this case{blame.quoted(error.brief)}"
-    if len(ops) > 1:
-        message += f" This one cause stops {len(ops)} ops."
+
     detail = "\n".join([*(errors[other].text for other in ops if other != op), error.text])
-    found = Finding("missing-derivative", "error", message, pass_name=step.name, detail=detail)
-    return blame.at(found, stage, op)
+    found = Finding(Kind.MISSING_DERIVATIVE, "error", message, pass_name=step.name, detail=detail)
+    many = f"This one cause stops {len(ops)} ops." if len(ops) > 1 else ""
+    return blame.at(found.plus(many), stage, op)
 
 
 def _errors_of_other_calls(stage: StageRecord, step: Step) -> list[Diagnostic]:

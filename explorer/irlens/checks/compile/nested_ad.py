@@ -1,14 +1,15 @@
 """missing-derivative: a derivative is differentiated again before it has been cleaned up."""
 
+from dataclasses import replace
+
 from irlens.checks import blame
-from irlens.enzyme import ad_request, diagnostics, lowerings
+from irlens.enzyme import ad_request
 from irlens.enzyme.diagnostics import Diagnostic
 from irlens.ir import symbols
-from irlens.model.finding import Finding
-from irlens.model.snapshot import Outcome
-from irlens.pipeline import steps, tree
+from irlens.model.finding import Cause, Finding
+from irlens.model.kinds import Kind
+from irlens.pipeline import tree
 from irlens.pipeline.steps import Step
-from irlens.pipeline.tree import Pass, Pipeline
 from irlens.record.stage import StageRecord
 
 
@@ -27,41 +28,16 @@ def cleans_up(step: Step) -> bool:
 def finding(stage: StageRecord, step: Step, inner: list[int], error: Diagnostic) -> Finding:
     culprit = blame.culprit(stage, error)
     op = culprit if culprit in inner else inner[0]
-    message = f"No derivative for {blame.subject(stage, op)}: this is nested AD, and "
+    message = f"No derivative for {blame.subject(stage, op)}, which is nested AD."
+    why = f"Pass {step.name} differentiates the inner derivative before its tape is cleaned up."
     if cleans_up(step):
-        message += f"the postpasses of pass {step.name} did not remove the inner derivative's tape."
-    else:
-        message += (
-            f"pass {step.name} differentiates the inner derivative before its tape is cleaned up. "
-            + _remedy(stage, step)
+        why = f"The postpasses of pass {step.name} did not remove the inner derivative's tape."
+    found = Finding(
+        Kind.MISSING_DERIVATIVE, "error", message, pass_name=step.name, detail=error.text
+    )
+    if step.is_wrap:
+        found = found.plus(
+            advice="Run pass enzyme, with postpasses that clean up, before this one."
         )
-    found = Finding("missing-derivative", "error", message, pass_name=step.name, detail=error.text)
-    return blame.at(found, stage, op)
-
-
-def _remedy(stage: StageRecord, step: Step) -> str:
-    """Each candidate is tried in the user's whole pipeline, on their input."""
-    if step.name != "enzyme":
-        return "Run pass enzyme, with postpasses that clean up, before this one."
-    run, own = stage.run, step.first.option("postpasses")
-    doubts = []
-    for needed in lowerings.POSTPASSES_FOR_NESTING:
-        cured = step.first.with_option("postpasses", f"{own},{needed}" if own else needed)
-
-        def swap(one: Pass, cured: Pass = cured) -> Pipeline:
-            return (cured if one == step.first else one,)
-
-        pipeline = tree.rewrite(steps.join(run.steps), swap)
-        outcome = run.compiler.run(stage.whole(run.program.text), pipeline, seconds=run.seconds)
-        if outcome.status == "ok":
-            return f"With `{cured}` in its place, the pipeline was run and compiles."
-        doubts.append(f"It needs `{cured}`, but {_what_went_wrong(outcome)}")
-    return doubts[0]
-
-
-def _what_went_wrong(outcome: Outcome) -> str:
-    if outcome.was_killed or outcome.status in ("timeout", "memory"):
-        return "whether that is enough could not be told."
-    errors = diagnostics.errors(outcome.log)
-    said = errors[0].brief if errors else diagnostics.last_words(outcome.log)
-    return f"with that the pipeline still fails{blame.quoted(said)}"
+    cause: Cause | None = None if step.is_wrap or cleans_up(step) else "nested"
+    return blame.at(replace(found.plus(why), cause=cause), stage, op)

@@ -5,22 +5,30 @@ from dataclasses import replace
 
 from irlens.checks import blame
 from irlens.checks.compile import unbatchable_op
+from irlens.checks.compile.registry import check
 from irlens.engine import runtimes
 from irlens.enzyme import diagnostics
 from irlens.ir import surgery, symbols
 from irlens.model.errors import EngineError, XlaRefused
-from irlens.model.finding import Finding
+from irlens.model.finding import Finding, not_checked
+from irlens.model.kinds import Kind
 from irlens.model.table import NONE
 from irlens.record import history, sources
+from irlens.record.run import Run
 from irlens.record.stage import StageRecord
 
 _SHAPES_NOT_VERIFIED = ("chlo.broadcast_", "stablehlo.einsum")
 """MLIR's verifier accepts these with shapes that do not fit, as batching can leave them."""
 
 
+@check("sound")
+def _on_a_sign(run: Run) -> list[Finding]:
+    return findings(run.stages[-1]) if is_worth_asking(run.stages[-1]) else []
+
+
 def is_worth_asking(final: StageRecord) -> bool:
     """Starting XLA takes seconds, so compiling alone asks it only when there is a sign."""
-    if final.run.program.failed_before is not None:
+    if final.run.program.as_text.failed_before is not None:
         return True
     text = final.generic if final.snapshot else final.written.text
     has_sign = re.search(r"tensor<[\dx]*\?", text) or _may_be_badly_batched(final)
@@ -66,15 +74,15 @@ def ask_xla(final: StageRecord, text: str) -> list[Finding]:
 
 
 def _could_not_tell(final: StageRecord, error: EngineError) -> Finding:
-    message = f"Whether XLA takes the final module could not be told. {error}"
-    return Finding("not-checked", "note", message, stage=final.index)
+    message = "Whether XLA takes the final module could not be told."
+    return not_checked(message, error, stage=final.index)
 
 
 def _finding(final: StageRecord, op: int, said: str) -> Finding:
     if op == NONE:
         message = f"XLA refuses the final module{blame.quoted(diagnostics.xla_reason(said))}"
         return Finding(
-            "not-compilable", "error", message, pass_name="xla", stage=final.index, detail=said
+            Kind.NOT_COMPILABLE, "error", message, pass_name="xla", stage=final.index, detail=said
         )
 
     maker, refused = history.maker(final, op), final.table.ops[op].name
@@ -87,13 +95,15 @@ def _finding(final: StageRecord, op: int, said: str) -> Finding:
             f"of {blame.subject(stage, cause)}."
         )
     if maker.step and maker.step.is_ad and written == "stablehlo.while":
-        message += " Its trip count is known only at run time, so its tape has no fixed size."
+        why = "Its trip count is known only at run time, so its tape has no fixed size."
     else:
-        message += f" It says{blame.quoted(diagnostics.xla_reason(said))}"
+        why = f"It says{blame.quoted(diagnostics.xla_reason(said))}"
     name = maker.name if maker.step else "xla"
-    found = Finding("not-compilable", "error", message, pass_name=name, detail=said)
+    found = Finding(Kind.NOT_COMPILABLE, "error", message, pass_name=name, detail=said)
     source = sources.source(stage, cause)
-    return replace(blame.at(found, final, op), op=written, source=str(source) if source else None)
+    return replace(
+        blame.at(found.plus(why), final, op), op=written, source=str(source) if source else None
+    )
 
 
 def _users_op(final: StageRecord, op: int) -> tuple[StageRecord, int]:

@@ -4,6 +4,7 @@ from irlens.checks import blame
 from irlens.enzyme import diagnostics
 from irlens.enzyme.diagnostics import Diagnostic
 from irlens.model.finding import Finding
+from irlens.model.kinds import Kind
 from irlens.model.table import NONE
 from irlens.pipeline.steps import Step
 from irlens.record.stage import StageRecord
@@ -15,5 +16,5 @@ def finding(stage: StageRecord, step: Step, error: Diagnostic | None, log: str) 
     said = error.message if error else diagnostics.last_words(log) or "it gave no reason"
     message = f"Pass {step.name} failed{blame.on_subject(stage, op)}{blame.quoted(said)}"
     detail = error.text if error else log
-    found = Finding("pass-failure", "error", message, pass_name=step.name, detail=detail)
+    found = Finding(Kind.PASS_FAILURE, "error", message, pass_name=step.name, detail=detail)
     return blame.at(found, stage, op)

@@ -1,9 +1,11 @@
 """unbatchable-op: an op that `enzyme-batch` fails on, or can only run in a loop."""
 
 from irlens.checks import blame
+from irlens.checks.compile.registry import check
 from irlens.enzyme.diagnostics import Diagnostic
 from irlens.ir import symbols
 from irlens.model.finding import Finding
+from irlens.model.kinds import Kind
 from irlens.model.table import NONE, Table
 from irlens.record.run import Run
 from irlens.record.stage import StageRecord
@@ -27,11 +29,12 @@ def failures(
         message = (
             f"Pass {PASS} cannot batch {blame.subject(stage, op)}{blame.quoted(first.message)}"
         )
-        finding = Finding("unbatchable-op", "error", message, pass_name=PASS, detail=first.text)
+        finding = Finding(Kind.UNBATCHABLE_OP, "error", message, pass_name=PASS, detail=first.text)
         found.append(blame.at(finding, stage, op))
     return others, found
 
 
+@check("always")
 def notes(run: Run) -> list[Finding]:
     found = []
     for stage in run.stages:
@@ -42,7 +45,7 @@ def notes(run: Run) -> list[Finding]:
                     f"{blame.subject(stage.previous, op)} has no batching rule that applies, "
                     "so it runs in a loop over the batch."
                 )
-                note = Finding("unbatchable-op", "note", message, pass_name=PASS)
+                note = Finding(Kind.UNBATCHABLE_OP, "note", message, pass_name=PASS)
                 found.append(blame.at(note, stage.previous, op))
     return found
 
@@ -92,8 +95,8 @@ def _unrolled(before: StageRecord) -> list[Finding]:
             if not survivors.isdisjoint(body):
                 message = (
                     f"{blame.subject(stage.previous, op)} was unrolled by pass {stage.name} before "
-                    "batching. With more steps it would run in a loop over the batch."
+                    "batching, and with more steps would run in a loop over the batch."
                 )
-                note = Finding("unbatchable-op", "note", message, pass_name=stage.name)
+                note = Finding(Kind.UNBATCHABLE_OP, "note", message, pass_name=stage.name)
                 found.append(blame.at(note, stage.previous, op))
     return found

@@ -3,9 +3,11 @@
 from collections.abc import Iterable
 
 from irlens.checks import blame
+from irlens.checks.compile.registry import check
 from irlens.enzyme import reactant_pipelines
 from irlens.ir import symbols
-from irlens.model.finding import Finding, Severity
+from irlens.model.finding import Finding, Severity, not_checked
+from irlens.model.kinds import Kind
 from irlens.model.table import NONE, Table
 from irlens.pipeline import steps
 from irlens.record import history, sources
@@ -24,8 +26,9 @@ def is_raised(name: str) -> bool:
     return name in _STRUCTURE or name.partition(".")[0] in _DIALECTS
 
 
-def findings(final: StageRecord) -> list[Finding]:
-    run, kernels = final.run, _kernels_not_raised(final.run)
+@check("compiled")
+def findings(run: Run) -> list[Finding]:
+    final, kernels = run.stages[-1], _kernels_not_raised(run)
     if all(map(is_raised, final.counts)):
         return kernels
     ops = _unraised(final)
@@ -61,11 +64,15 @@ def _grouped(final: StageRecord, ops: Iterable[int], severity: Severity) -> list
     found = []
     for (_, maker, _), alike in groups.items():
         cause = f"pass {maker.name} made it" if maker.step else "it came with the input"
-        more = f" There are {len(alike)} like it." if len(alike) > 1 else ""
-        message = f"{blame.subject(final, alike[0])} was not raised to StableHLO: {cause}.{more}"
+        more = f"There are {len(alike)} like it." if len(alike) > 1 else ""
+        message = f"{blame.subject(final, alike[0])} was not raised to StableHLO: {cause}."
         name = maker.name if maker.step else None
         found.append(
-            blame.at(Finding("unraised-op", severity, message, pass_name=name), final, alike[0])
+            blame.at(
+                Finding(Kind.UNRAISED_OP, severity, message, pass_name=name).plus(more),
+                final,
+                alike[0],
+            )
         )
     return found
 
@@ -115,10 +122,9 @@ def _kernels_not_raised(run: Run) -> list[Finding]:
         return []
     calls = (index for index, op in enumerate(first.table.ops) if op.name == _KERNEL_CALLS[0])
     call = next(calls, NONE)
-    message = (
-        f"{blame.subject(first, call)} launches a kernel, which this pipeline does not raise to "
-        'StableHLO. To raise and check it, use pipeline="raise" or --pipeline raise.'
-    )
+    message = f"{blame.subject(first, call)} launches a kernel, which this pipeline does not raise."
+    found = Finding(Kind.UNRAISED_OP, "warning", message)
     if run.program.host == "reactant":  # which compiles the kernel as it is
-        return [blame.at(Finding("not-checked", "note", message), first, call)]
-    return [blame.at(Finding("unraised-op", "warning", message), first, call)]
+        found = not_checked(message)
+    advice = 'To raise it to StableHLO and check it, use pipeline="raise" or --pipeline raise.'
+    return [blame.at(found.plus(advice=advice), first, call)]

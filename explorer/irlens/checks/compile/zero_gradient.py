@@ -3,8 +3,10 @@
 from irlens.analyses import activity, activity_paths
 from irlens.analyses.activity import Context
 from irlens.checks import blame
+from irlens.checks.compile.registry import check
 from irlens.model.errors import EngineError
-from irlens.model.finding import Finding
+from irlens.model.finding import Finding, not_checked
+from irlens.model.kinds import Kind
 from irlens.model.table import NONE
 from irlens.record.run import Run
 from irlens.record.stage import StageRecord
@@ -13,6 +15,7 @@ _BOOKKEEPING = ("func.", "enzyme.", "cf.", "stablehlo.constant", "arith.constant
 """AD makes these even if nothing is active."""
 
 
+@check("sound")
 def notes(run: Run) -> list[Finding]:
     if not (run.before_ad and run.after_ad and only_copied(run.before_ad, run.after_ad)):
         return []
@@ -27,8 +30,8 @@ def notes(run: Run) -> list[Finding]:
             if found.contexts[root].values.isdisjoint(_results(stage, root))
         ]
     except EngineError as error:
-        message = f"AD added next to nothing, and whether anything is active is not known. {error}"
-        return [Finding("not-checked", "note", message, stage=stage.index)]
+        message = "AD added next to nothing, and whether anything is active is not known."
+        return [not_checked(message, error, stage=stage.index)]
 
 
 def only_copied(before: StageRecord, after: StageRecord) -> bool:
@@ -49,9 +52,8 @@ def _note(stage: StageRecord, root: Context) -> Finding:
     ends = [table.values[value].op for value in _results(stage, root)]
     stops = (paths.reason(op).blocker for op in ends)
     blocker = next((op for op in stops if op != NONE), NONE)
-    why = "It depends on no differentiated argument."
+    why = "the result depends on no differentiated argument"
     if blocker != NONE:
-        why = f"On the way to it, {blame.subject(stage, blocker)} passes no derivative on."
-    message = f"The derivative is zero, because nothing active reaches the result. {why}"
-    found = Finding("zero-gradient", "note", message)
+        why = f"{blame.subject(stage, blocker)} passes no derivative on to the result"
+    found = Finding(Kind.ZERO_GRADIENT, "note", f"The derivative is zero, because {why}.")
     return blame.at(found, stage, ends[0] if blocker == NONE else blocker)

@@ -11,8 +11,9 @@ from irlens.checks import blame
 from irlens.checks.run import gradients, wording
 from irlens.checks.run.trial import Trial
 from irlens.enzyme import ad_ops
-from irlens.execute.closeness import Difference, Reference
+from irlens.execute.closeness import Noise
 from irlens.execute.order import execution_order
+from irlens.execute.reference import Difference, Reference
 from irlens.execute.runnable import Runnable, only, parsed
 from irlens.execute.samples import Sample
 from irlens.execute.watching import WatchedRun
@@ -21,6 +22,7 @@ from irlens.ir.draft import Draft, Op, Value
 from irlens.ir.tensors import Array
 from irlens.model.errors import EngineError, Refused
 from irlens.model.finding import Finding
+from irlens.model.kinds import Kind
 from irlens.model.table import NONE
 from irlens.record.stage import StageRecord
 from irlens.workers import limits
@@ -105,7 +107,8 @@ def compare(
         lanes, calls, single.results(*calls, seconds=seconds), strict=True
     ):
         got = [np.asarray(result[lane]) for result in together]
-        if difference := Reference(single, call, alone, seconds).against(got, alone):
+        in_a_loop = Reference.of(Noise(single, call, alone, seconds), "a loop over the batch gives")
+        if difference := in_a_loop.compare(got).difference:
             return difference, lane
     return None
 
@@ -129,7 +132,7 @@ def check(trial: Trial) -> None:
             try:
                 wrong = batch.check(sample.arrays, trial.seconds(sample))
             except EngineError as error:
-                trial.note(f"A batched call was not compared with a loop. {error}")
+                trial.did_not_run("A batched call was not compared with a loop.", error)
                 break
             if wrong:
                 trial.add(_finding(stage, batch.op, wrong, sample))
@@ -142,8 +145,7 @@ def _finding(stage: StageRecord, call: int, wrong: Wrong, sample: Sample) -> Fin
     who = (
         f"The batching rule of {blame.subject(stage, wrong.op)}" if wrong.op != NONE else "Batching"
     )
-    gap = wording.gap_in_words(wrong.difference, sample, "a loop over the batch gives")
-    message = f"{who} is wrong: in element {list(wrong.lane)} of the batch, {gap}."
-    found = wording.finding_on("wrong-value", "error", message, stage, sample)
+    found = wording.differing(Kind.WRONG_VALUE, f"{who} is wrong.", stage, wrong.difference, sample)
+    found = found.plus(f"That is in element {list(wrong.lane)} of the batch.")
     found = blame.at(found, stage, call if wrong.op == NONE else wrong.op)
     return replace(found, pass_name="enzyme-batch", cause="batching")

@@ -9,6 +9,7 @@ import numpy as np
 
 from irlens.enzyme.ad_ops import Layout
 from irlens.execute import naming
+from irlens.execute.reference import Reference
 from irlens.execute.runnable import Runnable
 from irlens.ir import tensors
 from irlens.ir.tensors import Array
@@ -223,13 +224,14 @@ def _judge(
         doubt = np.abs(ahead - behind) + np.abs(near - far)
         smooth = np.isfinite(values).all(axis=0) & (doubt <= 1e-5 * np.abs(slope) + 10 * noise)
         # A rule's own constants may have been rounded to float32.
-        wrong = smooth & ~(np.abs(claimed - slope) <= 1e-4 * np.abs(slope) + 10 * (noise + doubt))
-    finite = np.isfinite(claimed)
-    for status, mask in (("differs", wrong & finite), ("non-finite", wrong)):
-        if np.any(mask):
-            at = tuple(np.argwhere(mask)[0].tolist())
-            return Slope(status, float(claimed[at]), float(np.asarray(slope)[at])), at  # type: ignore[arg-type]
-    return Slope("agrees" if np.any(smooth) or not claimed.size else "unknown"), ()
+        allowed = 1e-4 * np.abs(slope) + 10 * (noise + doubt)
+        reference = Reference([np.where(smooth, slope, np.nan)], tolerances=[lambda: [allowed]])
+        agreement = reference.compare([claimed], finite_only=True)
+        verdict, found = agreement if agreement.difference else reference.compare([claimed])
+    if found is None:
+        return Slope("agrees" if verdict == "holds" else "unknown"), ()
+    status: Status = "differs" if found.nature == "differs" else "non-finite"
+    return Slope(status, found.got.real, found.expected.real), found.at
 
 
 def _index(at: tuple[int, ...]) -> str:

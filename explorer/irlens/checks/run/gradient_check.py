@@ -10,12 +10,13 @@ from irlens.checks.run.finite_differences import Slope
 from irlens.checks.run.gradients import RunnableRequest
 from irlens.engine import runtimes
 from irlens.execute.closeness import nudged
+from irlens.execute.reference import Reference
 from irlens.execute.runnable import Runnable, wraps_ahead
 from irlens.execute.samples import Sample
 from irlens.ir import tensors
 from irlens.ir.tensors import Array
 from irlens.model.errors import EngineError
-from irlens.model.finding import Finding
+from irlens.model.finding import Finding, not_checked
 from irlens.model.table import NONE
 from irlens.record.run import Run
 from irlens.record.stage import StageRecord
@@ -56,20 +57,19 @@ class GradientCheck:
         return any(finding.severity == "error" for finding in self.findings)
 
     @property
-    def borne_out(self) -> set[str]:
+    def confirmed(self) -> set[str]:
         """The labels of the inputs on which finite differences agreed with Enzyme."""
         return self._agreed - self._disputed
 
-    def _note(self, why: str) -> None:
-        self.findings.append(
-            Finding("not-checked", "note", f"Finite differences did not check {why}.")
-        )
+    def _note(self, what: str, error: EngineError | None = None) -> None:
+        message = f"Finite differences did not check {what}."
+        self.findings.append(not_checked(message, error or "", cause=error and "did-not-run"))
 
     def _check(self, request: RunnableRequest, samples: Sequence[Sample]) -> None:
         if request.derivative is None:
             self._note("a derivative that goes through memory")
             return
-        agreed = False
+        agreed, failure = False, None
         why = "a derivative whose function never ran, or is not smooth and finite on any input"
         for sample in samples:
             limits.report(f"Checking the derivative on {sample.label}")
@@ -81,7 +81,7 @@ class GradientCheck:
                 if given and slope.status in ("differs", "non-finite"):
                     self.findings += filter(None, [self._explain(request, given, slope, sample)])
             except EngineError as error:
-                slope, why = Slope("unknown"), f"a derivative. {str(error).rstrip('.')}"
+                slope, why, failure = Slope("unknown"), "a derivative", error
                 if sample is samples[0]:
                     self._disputed.add(sample.label)
                     break
@@ -90,7 +90,7 @@ class GradientCheck:
             if self.fault or self._rule_is_excused:
                 return
         if not agreed:
-            self._note(why)
+            self._note(why, failure)
 
     def _like_jax(self, sample: Sample) -> bool | None:
         traced = self._run.program.traced
@@ -98,8 +98,9 @@ class GradientCheck:
             return None
         (ours,) = Runnable(self._stage).results(sample.arrays)
         (theirs,) = runtimes.run(traced.by_jax(), [sample.arrays], "cpu", self._run.seconds)
-        pairs = zip(map(tensors.widest, ours), map(tensors.widest, theirs), strict=True)
-        return all(np.allclose(a, b, rtol=1e-2, atol=1e-4, equal_nan=True) for a, b in pairs)
+        allowed = [1e-4 + 1e-2 * np.nan_to_num(np.abs(tensors.widest(b))) for b in theirs]
+        by_jax = Reference(theirs, tolerances=[lambda: allowed], is_strict_on_nan=True)
+        return by_jax.compare(ours).verdict != "fails"
 
     def _explain(
         self, request: RunnableRequest, given: list[Array], slope: Slope, sample: Sample

@@ -39,7 +39,7 @@ class RunnableRequest(NamedTuple):
     function: int
 
 
-class WrongRule(NamedTuple):
+class GuiltyOp(NamedTuple):
     op: int
     only_out_of_range: bool
     """It is right when its indices are valid."""
@@ -110,9 +110,7 @@ def existing(function: int, draft: Draft) -> Op:
     return draft.ops[function]
 
 
-def wrong_rule(
-    stage: StageRecord, request: RunnableRequest, given: list[Array]
-) -> WrongRule | None:
+def wrong_rule(stage: StageRecord, request: RunnableRequest, given: list[Array]) -> GuiltyOp | None:
     """Differentiate each active op on its own, at the operands that it really had."""
     assert request.derivative is not None
     return _wrong_in(stage, request.function, request.derivative.layout, given, None)
@@ -120,7 +118,7 @@ def wrong_rule(
 
 def _wrong_in(
     stage: StageRecord, function: int, layout: Layout, given: list[Array], outer: Mode | None
-) -> WrongRule | None:
+) -> GuiltyOp | None:
     """With `outer`, each op's derivative is differentiated again in that mode."""
     table, point = stage.table, [given[position] for position in layout.primals]
     seen = WatchedRun(stage, point, wide=True, entry=function).seen
@@ -178,7 +176,7 @@ def _wrong_in(
             own = [seen[value].arrays[0] for value in table.ops[index].operands]
             if found := _wrong_in(stage, callees[0], inner, own, layout.mode):
                 return found
-        return WrongRule(index, _only_out_of_range(op.name, derivative, arrays), bool(outer))
+        return GuiltyOp(index, _only_out_of_range(op.name, derivative, arrays), bool(outer))
     return None
 
 

@@ -24,7 +24,7 @@ _MOST_ANCESTORS = 200
 
 
 @dataclass(frozen=True)
-class Guilt:
+class WrongOp:
     good: StageRecord
     bad: StageRecord
     ops: Parting | None = None
@@ -33,39 +33,42 @@ class Guilt:
     """Whether the op is given a NaN, or makes one, in the right stage already."""
     why_unknown: str = ""
 
+    @property
+    def at(self) -> str:
+        """To end a sentence with: " at stablehlo.abs (model.py:3)", if the op is known."""
+        if self.ops is None:
+            return ""
+        source = _source(self.good, self.ops.old)
+        name = symbols.describe(parsed(self.good).table.ops[self.ops.old])
+        return f" at {name} ({source.label})" if source else f" at {name}"
+
     def placed(self, finding: Finding) -> Finding:
         """At the new op in the wrong stage, under the name and the line of the old one."""
         if self.ops is None:
-            return replace(finding, message=f"{finding.message} {self.why_unknown}".rstrip())
-        readable, old = parsed(self.good), self.ops.old
-        source = _source(self.good, old)
-        name = symbols.describe(readable.table.ops[old])
-        where = f"{name} ({source.label})" if source else name
-        finding = replace(
-            finding, message=f"{finding.message} The first op with a wrong value is {where}."
-        )
+            return finding.plus(checked=self.why_unknown)
         finding = blame.at(finding, self.bad, _as_written(self.bad, self.ops.new))
+        source = _source(self.good, self.ops.old)
         own = str(source) if source else finding.source
-        return replace(finding, op=readable.table.ops[old].name, source=own)
+        return replace(finding, op=parsed(self.good).table.ops[self.ops.old].name, source=own)
 
 
-def find(good: StageRecord, bad: StageRecord, inputs: Sequence[Array]) -> Guilt:
+def find(good: StageRecord, bad: StageRecord, inputs: Sequence[Array]) -> WrongOp:
     try:
         before, after = (WatchedRun(parsed(stage), inputs) for stage in (good, bad))
         found = parting.first(before, after)
         if found and bad.step and bad.step.pipeline and bad.previous and bad.previous.base is good:
             found = _among_vanished(found, before, bad) or found
     except EngineError as error:
-        return Guilt(good, bad, why_unknown=f"The op could not be told. {error}")
+        return WrongOp(good, bad, why_unknown=f"The op could not be told. {error}")
     if found is None:
         has_nan = any(seen.nans for seen in before.seen.values())
-        return Guilt(good, bad, follows_a_nan=has_nan)
+        return WrongOp(good, bad, follows_a_nan=has_nan)
     op = before.stage.table.ops[found.old]
     around = (
         before.seen.get(value)
         for value in (*op.results, *_ancestry(before.stage.table, found.old)[1])
     )
-    return Guilt(good, bad, found, any(seen and seen.nans for seen in around))
+    return WrongOp(good, bad, found, any(seen and seen.nans for seen in around))
 
 
 def _among_vanished(found: Parting, before: WatchedRun, bad: StageRecord) -> Parting | None:
@@ -95,7 +98,7 @@ def _is_miscompiled(suspect: int, before: WatchedRun, bad: StageRecord, time: in
     inputs = [s.arrays[min(time, len(s.arrays) - 1)] for s in seen if s and s.arrays]
     if len(inputs) < len(taken):
         return False
-    program = replace(run.program, text=alone.text, pipeline=str(bad.step), entry=None, notes=())
+    program = replace(run.program.derived(alone.text, str(bad.step)), entry=None)
     compiled = Run(program, run.compiler, run.seconds).start()
     compiled.wait()
     try:

@@ -1,7 +1,6 @@
 """The evidence for a convention: an op that sits on a kink, and does not on inputs nearby."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -41,8 +40,7 @@ class Kink(NamedTuple):
     def placed(self, finding: Finding) -> Finding:
         names = list(dict.fromkeys(blame.subject(self.stage, op) for op in self.ops))
         if others := names[1 : 1 + _MOST_NAMED]:
-            also = f"Also at a kink: {', '.join(others)}."
-            finding = replace(finding, message=f"{finding.message} {also}")
+            finding = finding.plus(f"Also at a kink: {', '.join(others)}.")
         return blame.at(finding, self.stage, self.ops[0])
 
 

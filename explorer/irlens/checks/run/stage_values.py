@@ -7,13 +7,14 @@ import numpy as np
 from irlens.checks.run import gradients, guilty_op, wording
 from irlens.checks.run.gradient_check import GradientCheck
 from irlens.checks.run.trial import Trial
-from irlens.execute.closeness import Difference, Reference
+from irlens.execute.reference import Difference, EarlierStage
 from irlens.execute.runnable import Execution, parsed
 from irlens.execute.samples import Sample
 from irlens.ir import symbols, tensors
 from irlens.model import halving
 from irlens.model.errors import EngineError
-from irlens.model.finding import Finding
+from irlens.model.finding import Finding, not_checked
+from irlens.model.kinds import Kind
 from irlens.pipeline import steps
 from irlens.record.stage import StageRecord
 from irlens.workers import limits
@@ -22,7 +23,9 @@ from irlens.workers import limits
 def check(trial: Trial) -> None:
     run, first = trial.run, trial.samples[0]
     if run.final is None:
-        trial.note(f"The run ended after stage {len(run.stages) - 1}, so no later stage was run.")
+        trial.did_not_run(
+            f"The run ended after stage {len(run.stages) - 1}, so no later stage was run."
+        )
     anchor = next((stage for stage in trial.landmarks if trial.execute(stage, first)), None)
     if anchor is None:
         return
@@ -50,9 +53,9 @@ def _check_derivatives(trial: Trial, anchor: StageRecord) -> tuple[StageRecord, 
             _compare_primals(trial)
             anchor, done = before, later
     trial.add(*done.findings)
-    trial.borne_out = done.borne_out
-    if done.borne_out:
-        trial.cover(f"the derivative against finite differences, on {_inputs(len(done.borne_out))}")
+    trial.confirmed = done.confirmed
+    if done.confirmed:
+        trial.cover(f"the derivative against finite differences, on {_inputs(len(done.confirmed))}")
     return anchor, done.fault
 
 
@@ -81,9 +84,8 @@ def _compare_primals(trial: Trial) -> None:
             _compare_with(primal, primal.landmarks[0])
         for found in primal.findings:
             if found.severity == "error":
-                message = f"{found.message} AD then differentiates the wrong function."
-                found = replace(found, kind="wrong-gradient", message=message, function=name)
-                trial.add(replace(found, cause="primal"))
+                found = found.plus("AD then differentiates the wrong function.")
+                trial.add(replace(found, kind=Kind.WRONG_GRADIENT, function=name, cause="primal"))
                 trial.marks |= primal.marks
 
 
@@ -97,7 +99,7 @@ def _compare_with(trial: Trial, anchor: StageRecord) -> None:
             trial.add(*wording.failed_checks(parsed(anchor), anchor, done, sample))
             trial.marks[anchor.index] = "differs"
             return
-        if _Comparison(trial, sample, trial.reference(anchor, sample, done)).finds_error(anchor):
+        if _LaterStages(trial, sample, trial.reference(anchor, sample, done)).finds_error(anchor):
             return
         tried.append(sample.label)
         undefined = {n for n, result in enumerate(done.results) if _is_undefined(result)}
@@ -118,16 +120,18 @@ def _inputs(count: int) -> str:
     return "1 input" if count == 1 else f"{count} inputs"
 
 
-class _Comparison:
+class _LaterStages:
     """The later stages against the anchor, on one input."""
 
-    def __init__(self, trial: Trial, sample: Sample, reference: Reference) -> None:
+    def __init__(self, trial: Trial, sample: Sample, reference: EarlierStage) -> None:
         self._trial, self._sample, self._reference = trial, sample, reference
         self._seen: dict[StageRecord, tuple[Execution, Difference | None]] = {}
         self._first_different: StageRecord | None = None
         """The first stage that differs. Unless that is an error, the comparison goes on from it."""
         run = trial.run
-        self._has_ad = run.after_ad is not None or bool(gradients.requests(reference.module.stage))
+        self._has_ad = run.after_ad is not None or bool(
+            gradients.requests(reference.noise.module.stage)
+        )
 
     def finds_error(self, anchor: StageRecord) -> bool:
         trial, good = self._trial, anchor
@@ -153,7 +157,7 @@ class _Comparison:
         """A harmless difference must not hide a later one, so the rest is held to that stage."""
         trial, sample = self._trial, self._sample
         reference = trial.reference(stage, sample, self._seen[stage][0])
-        return _Comparison(trial, sample, reference).finds_error(stage)
+        return _LaterStages(trial, sample, reference).finds_error(stage)
 
     def _mark(self, stages: list[StageRecord]) -> None:
         for stage in stages:
@@ -166,9 +170,9 @@ class _Comparison:
             if (done := self._trial.execute(stage, self._sample)) is None:
                 return None
             try:
-                difference = self._reference.compare(self._trial.runnable(stage), done.results)
+                difference = self._reference.confirmed(self._trial.runnable(stage), done.results)
             except EngineError as error:
-                self._trial.note(f"Stage {stage.index} ({stage.name}) was not compared. {error}")
+                self._trial.note(f"Stage {stage.index} ({stage.name}) was not compared.", error)
                 return None
             self._seen[stage] = done, difference
         done, difference = self._seen[stage]
@@ -184,7 +188,9 @@ class _Comparison:
         trial, sample = self._trial, self._sample
         done, difference = self._seen[bad]
         nature = difference.nature if difference else None
-        at_a_kink = nature == "differs" and self._has_ad and self._reference.at_a_kink(done.results)
+        at_a_kink = (
+            nature == "differs" and self._has_ad and self._reference.is_at_a_kink(done.results)
+        )
         if sample.special and (at_a_kink or nature == "rounding"):
             self._first_different = bad
             return None
@@ -195,17 +201,17 @@ class _Comparison:
             return wording.failed_checks(parsed(bad), bad, done, sample)[0]
         difference = trial.named(difference)
         if excuse := self._why_not_comparable(good, bad, difference):
-            return Finding("not-checked", "note", excuse, stage=bad.index)
+            return not_checked(excuse, stage=bad.index)
         limits.report(f"Looking for the op that pass {bad.name} changed")
         if not at_a_kink and (on_xla := self._second_opinion(bad, difference)):
             return on_xla
-        guilt, self._first_different = guilty_op.find(good, bad, sample.arrays), bad
+        wrong_op, self._first_different = guilty_op.find(good, bad, sample.arrays), bad
         if at_a_kink:
-            return guilt.placed(wording.other_subgradient(bad, difference, sample))
-        found = guilt.placed(wording.wrong_stage(good, bad, difference, sample, self._has_ad))
+            return wording.other_subgradient(wrong_op, difference, sample)
+        found = wording.wrong_stage(wrong_op, difference, sample, self._has_ad)
         if difference.nature == "rounding":
             return wording.softened(found, "In float64 they agree: only a rounding changed.")
-        if guilt.follows_a_nan and difference.nature == "differs":
+        if wrong_op.follows_a_nan and difference.nature == "differs":
             why = "This input already makes a NaN inside the program."
             return None if sample.special else wording.softened(found, why)
         return found
@@ -227,7 +233,7 @@ class _Comparison:
         if difference.nature == "shape":
             return None
         try:
-            modules = (self._reference.module, self._trial.runnable(bad))
+            modules = (self._reference.noise.module, self._trial.runnable(bad))
             both = [module.interpret(self._sample.arrays) for module in modules]
         except EngineError:  # with no second opinion, the first one stands
             return None

@@ -6,12 +6,13 @@ from typing import Literal
 
 from irlens.engine import runtimes
 from irlens.execute import naming
-from irlens.execute.closeness import Difference, Reference
+from irlens.execute.closeness import Noise
+from irlens.execute.reference import Difference, EarlierStage
 from irlens.execute.runnable import Execution, Runnable, parsed, with_ad
 from irlens.execute.samples import Sample
 from irlens.ir.tensors import Array
 from irlens.model.errors import EngineError, Refused, Stopped
-from irlens.model.finding import Finding
+from irlens.model.finding import Finding, not_checked
 from irlens.record.run import Run
 from irlens.record.stage import StageRecord
 from irlens.workers import limits
@@ -33,7 +34,7 @@ class Trial:
         self.landmarks = list(dict.fromkeys(stage.base for stage in ends if stage))
         self.anchor: StageRecord | None = None
         """The first stage that runs and can be trusted, with which the others are compared."""
-        self.borne_out: set[str] = set()
+        self.confirmed: set[str] = set()
         """The labels of the samples on which finite differences agreed with Enzyme."""
         self.findings: list[Finding] = []
         self.covered: list[str] = []
@@ -48,9 +49,13 @@ class Trial:
     def add(self, *findings: Finding | None) -> None:
         self.findings += filter(None, findings)
 
-    def note(self, message: str, stage: StageRecord | None = None) -> None:
+    def note(self, message: str, why: object = "", stage: StageRecord | None = None) -> None:
         """Say what was not checked."""
-        self.add(Finding("not-checked", "note", message, stage=stage.index if stage else None))
+        self.add(not_checked(message, why, stage=stage and stage.index))
+
+    def did_not_run(self, message: str, why: object = "", stage: StageRecord | None = None) -> None:
+        """The same, for a module that did not run. A failure to compile makes that needless."""
+        self.add(not_checked(message, why, stage=stage and stage.index, cause="did-not-run"))
 
     def cover(self, what: str) -> None:
         """Say what was checked, such as "the sharded module against one device"."""
@@ -115,11 +120,12 @@ class Trial:
 
     def run_jaxs(self, text: str, sample: Sample) -> list[Array]:
         """A module that JAX lowered, as a reference."""
-        hasty = self.anchor is not None and self.runnable(self.anchor).is_little_work
-        return runtimes.run(text, [sample.arrays], "cpu", self.seconds(sample), hasty)[0]
+        unoptimised = self.anchor is not None and self.runnable(self.anchor).is_little_work
+        return runtimes.run(text, [sample.arrays], "cpu", self.seconds(sample), unoptimised)[0]
 
-    def reference(self, stage: StageRecord, sample: Sample, done: Execution) -> Reference:
-        return Reference(self.runnable(stage), sample.arrays, done.results, self.seconds(sample))
+    def reference(self, stage: StageRecord, sample: Sample, done: Execution) -> EarlierStage:
+        module = self.runnable(stage)
+        return EarlierStage(Noise(module, sample.arrays, done.results, self.seconds(sample)))
 
     def named(self, difference: Difference) -> Difference:
         """With the result's name as the user knows it, such as the gradient of `params['b']`."""
@@ -132,12 +138,12 @@ class Trial:
         try:
             done = self.runnable(stage).execute(sample.arrays, seconds=self.seconds(sample))
         except EngineError as error:
-            self.note(f"{title} did not run on {sample.label}. {error}", stage)
+            self.did_not_run(f"{title} did not run on {sample.label}.", error, stage)
             return None
         for caveat in self.runnable(stage).caveats():
             self.note(caveat)
         if done.on_interpreter and stage.is_sharded:
-            self.note(f"{title} was not run on several devices. {' '.join(done.notes)}", stage)
+            self.note(f"{title} was not run on several devices.", " ".join(done.notes), stage)
         elif done.on_interpreter:
             self.cover(f"stage {stage.index} on the reference interpreter, and not on XLA")
         return done

@@ -9,16 +9,17 @@ from typing import Any
 
 import numpy as np
 
-from irlens.checks.run import batching, on_xla, one_device, stage_values
+from irlens.checks.run import batching, on_xla, stage_values
 from irlens.checks.run.jax import against_jax, whole_call, wrapped_route
 from irlens.checks.run.non_finite import search as non_finite
+from irlens.checks.run.references import final_stage
 from irlens.checks.run.trial import Mark, Trial
 from irlens.execute import arguments
 from irlens.execute.runnable import parsed
 from irlens.execute.samples import Sample
 from irlens.ir import symbols
 from irlens.model.errors import EngineError
-from irlens.model.finding import Finding, errors_first
+from irlens.model.finding import Finding, errors_first, not_checked
 from irlens.record.run import Run
 from irlens.record.stage import StageRecord
 from irlens.workers import limits
@@ -28,8 +29,8 @@ CHECKS: dict[str, Callable[[Trial], None]] = {
     "The values of the stages": stage_values.check,
     "NaN and infinity": non_finite.check,
     "Batching": batching.check,
-    "Sharding": one_device.check,
-    "What XLA makes of the final module": on_xla.check,
+    "Whether XLA takes the final module": on_xla.check,
+    "The final stage": final_stage.check,
     "JAX's own derivative": against_jax.check,
     "The whole call": whole_call.check,
     "Enzyme-JAX's own route": wrapped_route.check,
@@ -71,8 +72,10 @@ def verify(
             _add_other_functions(run, done)
         except EngineError as error:
             if not done.findings:
-                done.findings.append(_note(f"Other public functions were not looked for. {error}"))
-    findings = errors_first(dict.fromkeys(done.findings))
+                done.findings.append(
+                    not_checked("Other public functions were not looked for.", error)
+                )
+    findings = errors_first(done.findings)
     return replace(done, findings=findings, covered=list(dict.fromkeys(done.covered)))
 
 
@@ -112,13 +115,13 @@ def _verify_entry(run: Run, samples: Callable[[], list[Sample]]) -> Verification
         trial = Trial(run, samples())
         trial.leave_out_endless_inputs()
     except EngineError as error:
-        return Verification([_note(f"Nothing was run. {error}")])
+        return Verification([not_checked("Nothing was run.", error, cause="did-not-run")])
     for subject, check in CHECKS.items():
         try:
             with np.errstate(all="ignore"):
                 check(trial)
         except EngineError as error:
-            trial.note(f"{subject} could not be checked. {error}")
+            trial.did_not_run(f"{subject} could not be checked.", error)
     return _summary(trial)
 
 
@@ -144,17 +147,16 @@ def _add_other_functions(run: Run, done: Verification) -> None:
         if position >= _MOST_FUNCTIONS:
             more = len(names) - position
             done.findings.append(
-                _note(f"{more} more public functions were not run, from @{name} on.")
+                not_checked(f"{more} more public functions were not run, from @{name} on.")
             )
             return
         if name not in kept:
-            done.findings.append(_note(f"@{name} was not checked: the last stage lacks it."))
+            done.findings.append(not_checked(f"@{name} was not checked: the last stage lacks it."))
             continue
         focused = run.focused_on(name)
         other = _verify_entry(focused, partial(arguments.for_run, focused, ()))
         done.findings += (
-            replace(found, message=f"In @{name}: {found.message}", function=name)
-            for found in other.findings
+            replace(found.plus(f"That is in @{name}."), function=name) for found in other.findings
         )
         done.covered += (f"in @{name}, {what}" for what in other.covered)
         done.marks |= {index: mark for index, mark in other.marks.items() if mark == "differs"}
@@ -172,7 +174,3 @@ def _public(stage: StageRecord) -> list[str]:
         and not symbols.is_private(table.ops[op])
     }
     return [found.pop(entry, ""), *found.values()]
-
-
-def _note(message: str) -> Finding:
-    return Finding("not-checked", "note", message)

@@ -1,17 +1,21 @@
 """The words of each finding that running gives."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from irlens.checks import blame
 from irlens.checks.run.finite_differences import Slope
+from irlens.checks.run.guilty_op import WrongOp
 from irlens.checks.run.kinks import Kink
-from irlens.execute.closeness import Difference
+from irlens.execute.reference import Difference
 from irlens.execute.runnable import Execution
 from irlens.execute.samples import Sample
 from irlens.ir import tensors
-from irlens.model.finding import Finding, Severity
+from irlens.ir.tensors import Array
+from irlens.model.finding import Finding, not_checked
+from irlens.model.kinds import Kind
 from irlens.model.table import NONE
 from irlens.record import derivatives
 from irlens.record.run import Run
@@ -36,100 +40,93 @@ def describe_inputs(sample: Sample) -> str:
     return "\n".join(lines)
 
 
-def on_inputs(sample: Sample) -> str:
-    if not sample.arrays:
+def in_words(arrays: Sequence[Array]) -> str:
+    """Such as `[0.5, 1] and [2]`. Empty if they are large."""
+    if sum(array.size for array in arrays) > _SHOWN_ELEMENTS:
         return ""
-    if sum(array.size for array in sample.arrays) > _SHOWN_ELEMENTS:
-        return f", on {sample.label}"
-    lists = (
-        ", ".join(map(number, tensors.widest(array).ravel().tolist())) for array in sample.arrays
-    )
-    return f", on {sample.label} " + " and ".join(f"[{items}]" for items in lists)
+    lists = (", ".join(map(number, tensors.widest(array).ravel().tolist())) for array in arrays)
+    return " and ".join(f"[{items}]" for items in lists)
 
 
-def gap_in_words(difference: Difference, sample: Sample, other: str = "should be") -> str:
+def gap_in_words(difference: Difference) -> str:
+    """Such as "result 0 at [2] is 1 but JAX gives 2"."""
     name = difference.name or f"result {difference.result}"
     if difference.nature == "shape":
-        return f"{name} is {f' but {other} '.join(difference.shapes)}"
+        return f"{name} is {f' but {difference.says} '.join(difference.shapes)}"
     if difference.at:
         name += str(list(difference.at)) if difference.name else f" at {list(difference.at)}"
     got, expected = number(difference.got), number(difference.expected)
-    return f"{name} is {got} but {other} {expected}{on_inputs(sample)}"
+    return f"{name} is {got} but {difference.says} {expected}"
 
 
-def _slope(slope: Slope, sample: Sample) -> str:
-    got, expected = number(slope.got), number(slope.expected)
-    return f"{slope.where} is {got} but finite differences give {expected}{on_inputs(sample)}"
-
-
-def finding_on(
-    kind: str, severity: Severity, message: str, stage: StageRecord, sample: Sample
+def seen_on(
+    kind: Kind, message: str, stage: StageRecord | None, sample: Sample, what: str = ""
 ) -> Finding:
+    """An error that an input shows, in a stage of the trace or in none. `what` was seen on it."""
+    lead = f"On {sample.label}," if sample.arrays else "As it runs,"
+    found = Finding(kind, "error", message, detail=describe_inputs(sample))
+    found = replace(found.plus(what and f"{lead} {what}."), arguments=in_words(sample.arrays))
+    if stage is None:
+        return found
     name = stage.name if stage.step else None
-    detail, inputs = describe_inputs(sample), tuple(sample.arrays)
-    return Finding(
-        kind, severity, message, pass_name=name, stage=stage.index, detail=detail, inputs=inputs
-    )
+    return replace(found, pass_name=name, stage=stage.index, inputs=tuple(sample.arrays))
 
 
-def wrong_stage(
-    good: StageRecord,
-    bad: StageRecord,
-    difference: Difference,
-    sample: Sample,
-    gradient: bool,
+def differing(
+    kind: Kind, message: str, stage: StageRecord | None, gap: Difference | Slope, sample: Sample
 ) -> Finding:
-    kind, what = ("wrong-gradient", "derivative") if gradient else ("wrong-value", "result")
-    is_next = bad.previous and bad.previous.base is good
-    who = f"Pass {bad.name}" if is_next else f"A pass up to {bad.name}"
-    message = f"{who} changes the {what}: {gap_in_words(difference, sample)}."
-    return finding_on(kind, "error", message, bad, sample)
+    if isinstance(gap, Difference):
+        return seen_on(kind, message, stage, sample, gap_in_words(gap))
+    what = f"{gap.where} is {number(gap.got)} but finite differences give {number(gap.expected)}"
+    return seen_on(kind, message, stage, sample, what)
 
 
-def softened(finding: Finding, why: str) -> Finding:
-    return replace(finding, severity="warning", message=f"{finding.message} {why}")
+def softened(finding: Finding, why: str = "") -> Finding:
+    return replace(finding.plus(why), severity="warning")
+
+
+def wrong_stage(op: WrongOp, difference: Difference, sample: Sample, gradient: bool) -> Finding:
+    kind, what = (Kind.WRONG_GRADIENT, "derivative") if gradient else (Kind.WRONG_VALUE, "result")
+    is_next = op.bad.previous and op.bad.previous.base is op.good
+    who = f"Pass {op.bad.name}" if is_next else f"A pass up to {op.bad.name}"
+    message = f"{who} changes the {what}{op.at}."
+    return op.placed(differing(kind, message, op.bad, difference, sample))
 
 
 def failed_checks(
     readable: StageRecord, stage: StageRecord, done: Execution, sample: Sample
 ) -> list[Finding]:
     when = f"after pass {stage.name}" if stage.step else "in the input"
-    return [
-        blame.at(
-            finding_on(
-                "wrong-value",
-                "error",
-                f"A check fails {when}: {why}{on_inputs(sample)}.",
-                stage,
-                sample,
-            ),
-            stage,
-            check.origin if readable is stage else NONE,
-        )
-        for check, why in done.failed_checks
-    ]
+    found = []
+    for check, why in done.failed_checks:
+        op = check.origin if readable is stage else NONE
+        message = f"A check fails {when}{blame.on_subject(stage, op)}."
+        found.append(blame.at(seen_on(Kind.WRONG_VALUE, message, stage, sample, why), stage, op))
+    return found
 
 
 def only_where_undefined(stage: StageRecord, difference: Difference, sample: Sample) -> Finding:
-    gap = gap_in_words(difference, sample, "at the input is")
-    message = f"The pipeline changes a NaN or infinity: {gap}."
-    return replace(finding_on("wrong-value", "warning", message, stage, sample), pass_name=None)
+    message, gap = (
+        "The pipeline changes a NaN or infinity.",
+        difference._replace(says="at the input is"),
+    )
+    return replace(
+        softened(differing(Kind.WRONG_VALUE, message, stage, gap, sample)), pass_name=None
+    )
 
 
 def xla_at_fault(
     stage: StageRecord, difference: Difference, sample: Sample, reference_is_off: bool
 ) -> Finding:
     if reference_is_off:
-        message = (
-            f"Stage {stage.index} was not compared on {sample.label}: XLA and the reference "
-            "interpreter disagree on the stage that it is held to."
-        )
-        return Finding("not-checked", "note", message, stage=stage.index)
-    message = (
-        f"XLA computes stage {stage.index} wrongly: {gap_in_words(difference, sample)}. "
-        "The reference interpreter gets it right, so no pass is at fault."
+        why = "XLA and the reference interpreter disagree on the stage that it is held to."
+        message = f"Stage {stage.index} was not compared on {sample.label}."
+        return not_checked(message, why, stage=stage.index)
+    message = f"XLA computes stage {stage.index} wrongly."
+    found = replace(
+        differing(Kind.WRONG_VALUE, message, stage, difference, sample), pass_name="xla"
     )
-    return replace(finding_on("wrong-value", "error", message, stage, sample), pass_name="xla")
+    return found.plus(checked="The reference interpreter gets it right, so no pass is at fault.")
 
 
 def wrong_rule(
@@ -144,18 +141,15 @@ def wrong_rule(
     """Placed after AD, on the op's first derivative op, since that is the first wrong stage."""
     after = run.after_ad or stage
     if op == NONE:
-        message = (
-            f"The derivative is wrong, though no op's rule is wrong alone: {_slope(slope, sample)}."
-        )
-        return finding_on("wrong-gradient", "error", message, after, sample)
+        message = "The derivative is wrong, though no op's rule is wrong alone."
+        return differing(Kind.WRONG_GRADIENT, message, after, slope, sample)
     what = "second derivative" if is_second else "derivative rule"
     rule = f"The {what} of {blame.subject(stage, op)}"
     if only_out_of_range:
-        message = f"{rule} differs for out-of-range indices only: {_slope(slope, sample)}."
-        found = finding_on("gradient-convention", "warning", message, after, sample)
+        message = f"{rule} differs for out-of-range indices only."
+        found = softened(differing(Kind.GRADIENT_CONVENTION, message, after, slope, sample))
     else:
-        message = f"{rule} is wrong: {_slope(slope, sample)}."
-        found = finding_on("wrong-gradient", "error", message, after, sample)
+        found = differing(Kind.WRONG_GRADIENT, f"{rule} is wrong.", after, slope, sample)
     found = blame.at(found, stage, op)
     if after is stage or stage.run is not run:
         return found
@@ -170,56 +164,50 @@ def wrong_rule(
     return replace(placed, op=found.op, source=found.source)
 
 
-def wrong_partitioning(stage: StageRecord, difference: Difference, sample: Sample) -> Finding:
-    gap = gap_in_words(difference, sample, "on one device it is")
-    message = f"Sharding changes the result of stage {stage.index}: {gap}."
-    return replace(finding_on("wrong-value", "error", message, stage, sample), pass_name="xla")
-
-
-def unlike_reference(kind: str, difference: Difference, sample: Sample) -> Finding:
-    message = f"It differs from the reference: {gap_in_words(difference, sample)}."
-    return Finding(kind, "error", message, detail=describe_inputs(sample))
+def unlike_reference(kind: Kind, difference: Difference, sample: Sample) -> Finding:
+    return differing(kind, "It differs from the reference.", None, difference, sample)
 
 
 def unlike_differences(run: Run, slope: Slope, sample: Sample, kink: Kink | None) -> Finding:
     stage = run.after_ad or run.stages[0]
     if slope.status == "non-finite":
-        message = (
-            f"The derivative is not finite: {_slope(slope, sample)}. No rule is wrong alone: "
-            "an op is outside its domain in a branch that is not taken, "
+        found = differing(
+            Kind.WRONG_GRADIENT, "The derivative is not finite.", stage, slope, sample
+        )
+        why = (
+            "No rule is wrong alone: an op is outside its domain in a branch that is not taken, "
             "or has an infinite slope there."
         )
-        return finding_on("wrong-gradient", "warning", message, stage, sample)
+        return replace(softened(found, why), cause="no-op")
     if kink is None:
-        message = f"The derivative is wrong here alone, and at no kink: {_slope(slope, sample)}."
-        return finding_on("wrong-gradient", "error", message, stage, sample)
-    message = f"{_picks_a_side(kink)}: {_slope(slope, sample)}."
-    return kink.placed(finding_on("gradient-convention", "warning", message, stage, sample))
+        message = "The derivative is wrong here alone, and at no kink."
+        return differing(Kind.WRONG_GRADIENT, message, stage, slope, sample)
+    return _picks_a_side(kink, stage, slope, sample)
 
 
-def _picks_a_side(kink: Kink) -> str:
-    return f"This input is on a kink of {kink.subject}, and Enzyme picks a side"
+def _picks_a_side(
+    kink: Kink, stage: StageRecord, gap: Difference | Slope, sample: Sample
+) -> Finding:
+    message = f"This input is on a kink of {kink.subject}, and Enzyme picks a side."
+    return kink.placed(softened(differing(Kind.GRADIENT_CONVENTION, message, stage, gap, sample)))
 
 
-def other_subgradient(stage: StageRecord, difference: Difference, sample: Sample) -> Finding:
-    gap = gap_in_words(difference, sample, "the input gives")
-    message = f"At a kink, the optimised module takes another subgradient: {gap}."
-    return finding_on("gradient-convention", "warning", message, stage, sample)
+def other_subgradient(op: WrongOp, difference: Difference, sample: Sample) -> Finding:
+    message = f"At a kink, the optimised module takes another subgradient{op.at}."
+    gap = difference._replace(says="the input gives")
+    return op.placed(softened(differing(Kind.GRADIENT_CONVENTION, message, op.bad, gap, sample)))
 
 
 def other_side_than_jax(kink: Kink, difference: Difference, sample: Sample) -> Finding:
-    gap = gap_in_words(difference, sample, "JAX gives")
-    message = f"{_picks_a_side(kink)}: {gap}. Nearby they agree."
-    return kink.placed(finding_on("gradient-convention", "warning", message, kink.stage, sample))
+    return _picks_a_side(kink, kink.stage, difference, sample).plus(checked="Nearby they agree.")
 
 
 def overflows(stage: StageRecord, difference: Difference, sample: Sample) -> Finding:
-    gap = gap_in_words(difference, sample, "JAX gives")
-    message = f"Enzyme's derivative overflows where JAX's does not: {gap}. In float64 it is right."
-    return finding_on("wrong-gradient", "error", message, stage, sample)
+    message = "Enzyme's derivative overflows where JAX's does not."
+    found = differing(Kind.WRONG_GRADIENT, message, stage, difference, sample)
+    return found.plus(checked="In float64 it is right.")
 
 
 def unlike_jax(stage: StageRecord, difference: Difference, sample: Sample) -> Finding:
-    gap = gap_in_words(difference, sample, "JAX gives")
-    message = f"Enzyme and JAX differ: {gap}. Neither a dropped rule nor a kink explains it."
-    return finding_on("wrong-gradient", "error", message, stage, sample)
+    found = differing(Kind.WRONG_GRADIENT, "Enzyme and JAX differ.", stage, difference, sample)
+    return found.plus(checked="Neither a dropped rule nor a kink explains it.")

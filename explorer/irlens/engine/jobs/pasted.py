@@ -14,10 +14,10 @@ from jax.interpreters import mlir
 from jaxlib.mlir import ir
 from jaxlib.mlir.dialects import func
 
-from irlens.engine.protocol import Pasting, Point, Tried
+from irlens.engine.protocol import Pasting, Point, RouteResult
 
 
-def run(pasting: Pasting, folder: str) -> Iterator[Tried]:
+def run(pasting: Pasting, folder: str) -> Iterator[RouteResult]:
     from enzyme_ad.jax import primitives  # type: ignore[import-untyped]
 
     tempfile.tempdir = folder  # where Enzyme-JAX dumps a module that fails
@@ -30,11 +30,13 @@ def run(pasting: Pasting, folder: str) -> Iterator[Tried]:
     for route, call in _routes(names["f"], pasting.active).items():
         try:
             found = [jax.tree.map(np.asarray, call(point)) for point in pasting.points]
-            yield Tried(route, found)
+            yield RouteResult(route, found)
         except Exception as error:  # noqa: BLE001 (the user would meet the same)
-            yield Tried(route, [], f"{type(error).__name__}: {error}".partition("\n")[0][:200])
+            yield RouteResult(
+                route, [], f"{type(error).__name__}: {error}".partition("\n")[0][:200]
+            )
     if before != (dict(vars(primitives)), dict(jax.config.values)):
-        yield Tried("the rest of the process", [], "it changes a global setting")
+        yield RouteResult("the rest of the process", [], "it changes a global setting")
 
 
 def _routes(f: Callable[..., Any], active: Sequence[int]) -> dict[str, Callable[[Point], Any]]:

@@ -32,7 +32,7 @@ jax.config.update("jax_enable_x64", True)
 _MOST_DEVICES = 256
 _KEPT_BYTES = 256 << 20
 _KEPT_ITERATIONS = 1000
-_HASTY = {
+_UNOPTIMISED = {
     "xla_backend_optimization_level": 0,
     "xla_cpu_use_fusion_emitters": False,
     "xla_cpu_parallel_codegen_split_count": 1,
@@ -44,11 +44,11 @@ def warm() -> None:
 
 
 def run(
-    text: str, calls: list[list[Array]], backend: str, without: tuple[str, ...], hasty: bool
+    text: str, calls: list[list[Array]], backend: str, without: tuple[str, ...], unoptimised: bool
 ) -> list[list[Array]]:
     """`without` names passes of XLA to leave out."""
     with explained():
-        executable = _cached(text, backend, without, hasty)
+        executable = _cached(text, backend, without, unoptimised)
         if len(executable.local_devices()) > 1 or re.search("aliasing_output|buffer_donor", text):
             return [execute(executable, arguments) for arguments in calls]
         # The calls of a finite difference have most of their arguments in common.
@@ -152,12 +152,12 @@ def _client(backend: str, devices: int) -> Any:
 
 
 @lru_cache(maxsize=24)
-def _cached(text: str, backend: str, without: tuple[str, ...], hasty: bool) -> Any:
+def _cached(text: str, backend: str, without: tuple[str, ...], unoptimised: bool) -> Any:
     flags = _leaving_out(without)
-    if hasty:
+    if unoptimised:
         # Whether XLA takes a module is for its usual settings to say, and it may not know these.
         with suppress(jax.errors.JaxRuntimeError):
-            return compiled(text, backend, flags | _HASTY)
+            return compiled(text, backend, flags | _UNOPTIMISED)
     return compiled(text, backend, flags)
 
 
@@ -171,7 +171,7 @@ def compiled(
     count = device_count(text)
     client = _client(backend, count)
     if "lapack_" in text:  # JAX does this when it lowers such a call, and without it XLA crashes
-        lapack._lapack.initialize()  # type: ignore[attr-defined]
+        lapack._lapack.initialize()  # type: ignore[attr-defined]  # noqa: SLF001
     chosen = client.devices()[:count]
     ids = np.array([[device.id for device in chosen]])
     options = compiler.get_compile_options(1, count, ids, env_options_overrides=flags)
@@ -215,7 +215,7 @@ def _results(executable: Any, given: list[Any]) -> list[Array]:
 
 def _assembled(pieces: list[Any], layout: Any) -> Array:
     """XLA only shards a result evenly."""
-    sharding = layout._to_xla_hlo_sharding(pieces[0].ndim)
+    sharding = layout._to_xla_hlo_sharding(pieces[0].ndim)  # noqa: SLF001 (JAX has no public way)
     tiles = get_num_ways_dim_sharded(sharding)[0]
     shape = tuple(
         size * count for size, count in zip(pieces[0].shape, tiles or repeat(1), strict=False)

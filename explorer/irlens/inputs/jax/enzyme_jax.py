@@ -14,7 +14,7 @@ from typing import Any
 from jax._src import source_info_util
 
 from irlens.engine.compiler import Compiler
-from irlens.model.program import Compilation
+from irlens.model.program import EnzymeJaxModule
 from irlens.pipeline import tree
 
 lock = threading.RLock()
@@ -50,7 +50,7 @@ class _Seen(BaseException):
 class _StandIn:
     def __init__(self, real: Any, seconds: float | None) -> None:
         self._real, self._seconds = real, seconds
-        self.compilations: list[Compilation] = []
+        self.compilations: list[EnzymeJaxModule] = []
         self.is_garbled = False
 
     def __getattr__(self, name: str) -> Any:
@@ -58,7 +58,7 @@ class _StandIn:
 
     def run_pass_pipeline(self, reserved: list[str], text: str, pipeline: str) -> tuple[str, str]:
         passes = tree.parse_for_module(pipeline)
-        self.compilations.append(Compilation(text, tree.unparse(passes)))
+        self.compilations.append(EnzymeJaxModule(text, tree.unparse(passes)))
         outcome = Compiler().run(
             text, passes, seconds=self._seconds, want_text=True, reserved=tuple(reserved)
         )
@@ -69,7 +69,7 @@ class _StandIn:
 
 
 @contextmanager
-def intercepted(seconds: float | None) -> Iterator[list[Compilation]]:
+def intercepted(seconds: float | None) -> Iterator[list[EnzymeJaxModule]]:
     """Collects each compilation. If one fails, the block ends and only that one is left."""
     primitives = loaded()
     if primitives is None:
@@ -91,11 +91,11 @@ def intercepted(seconds: float | None) -> Iterator[list[Compilation]]:
 
 def _with_own_lines(lower: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
     """Enzyme-JAX traces inside a lowering rule, where JAX gives every op the outer call's line."""
-    state = source_info_util._source_info_context
+    state = source_info_util._source_info_context  # noqa: SLF001 (JAX has no public way)
     outer, state.context = state.context, source_info_util.new_source_info()
     try:
         lowered = lower(*args, **kwargs)
-        lowering = lowered._lowering
+        lowering = lowered._lowering  # noqa: SLF001 (JAX has no public way)
         return Uncompiled(lowered, lowering.compile_args["kept_var_idx"])
     finally:
         state.context = outer

@@ -45,15 +45,15 @@ def update(tree: Any, changes: Any) -> None:
             _nnx().update(model, changes[number])
 
 
-def split(models: Sequence[Any]) -> tuple["Graph", list[Any]]:
+def split(models: Sequence[Any]) -> tuple["GraphArgument", list[Any]]:
     """The state of each model. A variable that is used in several places is there once."""
     definition, state = _nnx().split(list(models))
     states = [state.get(number, _nnx().State({})) for number in range(len(models))]
-    return Graph(definition), states
+    return GraphArgument(definition), states
 
 
 @dataclass(frozen=True)
-class Graph:
+class GraphArgument:
     """All of some models but their state."""
 
     _definition: Any

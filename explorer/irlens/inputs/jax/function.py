@@ -26,7 +26,7 @@ from irlens.inputs.jax.calling import Call, is_inexact, with_x64
 from irlens.inputs.jax.request import call
 from irlens.inputs.pipelines import Resolved
 from irlens.model.errors import Cancelled, EngineError, InputError
-from irlens.model.program import Primal, Program, Replay, Rule, TracedFunction
+from irlens.model.program import FromFunction, Primal, Program, Replay, Rule, TracedFunction
 from irlens.model.types import Type
 
 __all__ = ["call", "program", "with_x64"]
@@ -59,6 +59,12 @@ def program(traced: Call, pipeline: Resolved, seconds: float | None) -> Program:
     text = _module_text(traced, lowered)
     jaxpr = freezing.frozen(traced, staged.jaxpr)
     questions = _questions(traced, jaxpr, lowered) if traced.mode else TracedFunction()
+    questions = replace(
+        questions,
+        call=traced,
+        flattening=flattening.of(traced, jaxpr),
+        replay=_replay(traced, jaxpr, pipeline, seconds),
+    )
     return Program(
         text,
         pipeline.text,
@@ -68,13 +74,7 @@ def program(traced: Call, pipeline: Resolved, seconds: float | None) -> Program:
         notes=pipeline.notes,
         host="jax",
         pipeline_choice=programs.ENZYME_JAX_DEFAULT,
-        static=traced.static,
-        traced=replace(
-            questions,
-            call=traced,
-            flattening=flattening.of(traced, jaxpr),
-            replay=_replay(traced, jaxpr, pipeline, seconds),
-        ),
+        origin=FromFunction(questions, traced.static),
     )
 
 

@@ -14,8 +14,16 @@ from irlens.enzyme import ad_request
 from irlens.inputs.jax import enzyme_jax, rules, source_lines, static_arguments
 from irlens.inputs.jax.calling import Call, is_inexact, name_of
 from irlens.model.errors import Refused
-from irlens.model.finding import Finding
-from irlens.model.program import Compilation, Program, Rule, TracedFunction, WholeCall
+from irlens.model.finding import Finding, not_checked
+from irlens.model.kinds import Kind
+from irlens.model.program import (
+    EnzymeJaxModule,
+    FromFunction,
+    Program,
+    Rule,
+    TracedFunction,
+    WholeCall,
+)
 from irlens.model.table import Frame
 
 Flat = Callable[..., list[Any]]
@@ -26,17 +34,14 @@ _experiment = jax.make_user_context(None)
 """Is set in one thread only, and keeps what is traced there apart in JAX's caches."""
 
 
-def program(traced: Call, compilations: list[Compilation], lowered: Any) -> Program:
+def program(traced: Call, compilations: list[EnzymeJaxModule], lowered: Any) -> Program:
     """`lowered` is the whole call, or None if its last compilation failed."""
     shown = max(reversed(compilations), key=_ad_depth)
     modules = tuple(dict.fromkeys([shown, *compilations]))
     notes = []
     if len(modules) > 1:
-        message = (
-            f"Enzyme-JAX compiles {len(modules)} modules for this call. All of them compile, "
-            "and only this one is shown; verify checks the whole call."
-        )
-        notes.append(Finding("not-checked", "note", message))
+        message = f"Enzyme-JAX compiles {len(modules)} modules for this call, and one is shown."
+        notes.append(not_checked(message, "All of them compile, and verify checks the whole call."))
     questions = TracedFunction(whole=WholeCall(None, modules=modules), call=traced)
     if lowered is not None:
         plain = _Plain(traced)
@@ -63,8 +68,7 @@ def program(traced: Call, compilations: list[Compilation], lowered: Any) -> Prog
         notes=tuple(notes),
         host="jax",
         pipeline_choice="the pipeline that Enzyme-JAX ran",
-        static=traced.static,
-        traced=questions,
+        origin=FromFunction(questions, traced.static),
     )
 
 
@@ -84,11 +88,11 @@ def refused(traced: Call, error: Exception) -> Program | None:
         notes=(refusal,),
         host="jax",
         pipeline_choice="no passes: this is the call in plain JAX, since Enzyme-JAX refuses it",
-        traced=TracedFunction(whole=WholeCall(None, refusal=refusal), call=traced),
+        origin=FromFunction(TracedFunction(whole=WholeCall(None, refusal=refusal), call=traced)),
     )
 
 
-def _ad_depth(compilation: Compilation) -> int:
+def _ad_depth(compilation: EnzymeJaxModule) -> int:
     return len(ad_request.in_pipeline(compilation.pipeline))
 
 
@@ -97,27 +101,23 @@ def _refusal(error: Exception, wrapped: Callable[..., Any]) -> Finding:
     stack = traceback.extract_tb(error.__traceback__)[::-1]
     said = f"{type(error).__name__}: {error}".partition("\n")[0]
     if "Batching rule" in said:
-        kind = "unbatchable-op"
-        message = (
-            "Enzyme-JAX has no rule for vmap, which jacfwd, jacrev and hessian use too. "
-            "Move the vmap inside the function that enzyme_jax_ir wraps."
-        )
+        kind = Kind.UNBATCHABLE_OP
+        message = "Enzyme-JAX has no rule for vmap, which jacfwd, jacrev and hessian use too."
+        advice = "Move the vmap inside the function that enzyme_jax_ir wraps."
     elif isinstance(error, enzyme_jax.SecondDerivative) or (
         isinstance(error, KeyError) and stack[0].name in ("enzyme_jvp", "primal_partial_eval")
     ):
-        kind = "missing-derivative"
-        message = (
-            "Enzyme-JAX has no rule for a second derivative. "
-            "Take the first one inside the function that enzyme_jax_ir wraps."
-        )
+        kind = Kind.MISSING_DERIVATIVE
+        message = "Enzyme-JAX has no rule for a second derivative."
+        advice = "Take the first one inside the function that enzyme_jax_ir wraps."
     else:
-        kind = "pass-failure"
+        kind, advice = Kind.PASS_FAILURE, ""
         message = f"Enzyme-JAX fails on this call, which plain JAX takes: {said[:240]}"
     frame = static_arguments.raised_at(error)
     if frame is None and (code := getattr(inspect.unwrap(wrapped), "__code__", None)):
         frame = Frame(code.co_filename, code.co_firstlineno)
     source = f"{frame.file}:{frame.line}" if frame else None
-    return Finding(kind, "error", message, source=source, detail=said)
+    return Finding(kind, "error", message, source=source, detail=said).plus(advice=advice)
 
 
 class _Plain:

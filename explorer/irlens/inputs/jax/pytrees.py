@@ -42,7 +42,7 @@ class _Tree:
     """The structure around its nnx models."""
     models: list[int]
     """Where those are among the leaves of `outer`."""
-    graph: flax_nnx.Graph | None
+    graph: flax_nnx.GraphArgument | None
     inner: Any
     """The structure of the list of those leaves, with each model's state in its place."""
     fixed: Mapping[int, Any]

@@ -11,7 +11,7 @@ import numpy as np
 
 from irlens.inputs.jax import pytrees
 from irlens.inputs.jax.calling import Call
-from irlens.model import frames
+from irlens.model import frames, halving
 from irlens.model.errors import InputError
 from irlens.model.program import Ad
 from irlens.model.table import Frame
@@ -82,14 +82,13 @@ def _needed(traced: Call) -> list[int]:
     needed = set(numbers)
     if not numbers or not traces_with(needed):
         return []
-    waiting = [numbers]
-    while waiting:
-        group = waiting.pop()
-        if traces_with(needed.difference(group)):
+
+    def can_go(group: list[int]) -> bool:
+        if traces := traces_with(needed.difference(group)):
             needed.difference_update(group)
-        elif len(group) > 1:
-            waiting += [group[len(group) // 2 :], group[: len(group) // 2]]
-    return sorted(needed)
+        return traces
+
+    return sorted(halving.failing(numbers, can_go))
 
 
 def _remedy(leaves: pytrees.Leaves, positions: set[int], static: Collection[int]) -> str:

@@ -21,14 +21,14 @@ _NOT_A_PASS = re.compile(
 )
 
 
-class Command(NamedTuple):
+class OptCommand(NamedTuple):
     passes: str
     splits: bool
     unread: list[str]
     """Arguments of an opt tool that are neither flags nor files."""
 
 
-def read(command: str) -> Command | None:
+def read(command: str) -> OptCommand | None:
     """None if it calls no opt tool. An InputError if its passes make no pipeline."""
     words = iter(_WORD.findall(command))
     passes: list[str] = []
@@ -56,7 +56,7 @@ def read(command: str) -> Command | None:
                 passes.append(str(tree.Pass(name, value[1:-1] if braced else value)))
         elif not _FILE_OR_SHELL.match(word):
             unread.append(word)
-    return Command(",".join(filter(None, passes)), splits, unread) if seen_tool else None
+    return OptCommand(",".join(filter(None, passes)), splits, unread) if seen_tool else None
 
 
 def _unquoted(word: str) -> str:

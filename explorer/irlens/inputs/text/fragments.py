@@ -47,10 +47,12 @@ class Wrapped:
         where = f"line {first}" if first == last else f"lines {first} to {last}"
         names = ", ".join(self.arguments[:8]) + (", ..." if len(self.arguments) > 8 else "")
         takes = f"the undefined {names}" if names else "no arguments"
-        message = f"No function is around {where}, so one was added that takes {takes}."
-        if self.missing_symbol:
-            message += f" The definition of @{self.missing_symbol} is missing: paste it below them."
-        return message
+        return f"No function is around {where}, so one was added that takes {takes}."
+
+    @property
+    def advice(self) -> str:
+        missing = self.missing_symbol
+        return f"The definition of @{missing} is missing: paste it below them." if missing else ""
 
 
 def wrap(text: str, compiler: Compiler, skipped: int = 0) -> Wrapped | None:

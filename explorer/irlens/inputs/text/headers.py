@@ -37,6 +37,7 @@ class Named(NamedTuple):
     """False if the tool is told to read `// -----` as a plain comment."""
     warning: str = ""
     """What could not be read. If that is all of it, the text is empty and not certain."""
+    why: str = ""
 
 
 def has_run_line(text: str) -> bool:
@@ -157,5 +158,5 @@ def _from_command(command: str, where: str) -> Named | None:
 
 
 def _unread(where: str, why: str) -> Named:
-    warning = f"The pipeline in {where} could not be read, so it is not used. {why}"
-    return Named("", certain=False, warning=warning)
+    warning = f"The pipeline in {where} could not be read, so it is not used."
+    return Named("", certain=False, warning=warning, why=why)

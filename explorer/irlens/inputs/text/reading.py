@@ -16,7 +16,8 @@ from irlens.inputs.text.tidy import tidy
 from irlens.ir import literals, sketch
 from irlens.ir.tensors import Array
 from irlens.model.errors import InputError, Refused
-from irlens.model.finding import Finding
+from irlens.model.finding import Finding, not_checked
+from irlens.model.kinds import Kind
 
 Source = str | bytes | os.PathLike[str] | File
 
@@ -143,7 +144,7 @@ class _Reader:
         bare = modules.without_surroundings(lines, modules.extracts("\n".join(lines)))
         chunks = [c for c in modules.chunks(bare) if sketch.has_ops("\n".join(bare[n] for n in c))]
         read = [run for run in runs if run.certain]
-        unread = tuple(_warning(run.warning) for run in runs if not run.certain)
+        unread = tuple(_warning(run) for run in runs if not run.certain)
         shared = self._arguments(range(chunks[0].stop if chunks else 0))
         choices = []
         for run in read or [headers.Named("", certain=False)]:
@@ -204,17 +205,17 @@ class _Reader:
         in_test: bool = False,
     ) -> Choice:
         if pipeline and pipeline.warning:
-            notes += (_warning(pipeline.warning),)
+            notes += (_warning(pipeline),)
         if pipeline and not (pipeline.text or pipeline.certain):
             pipeline = None
         spare = min(part.skipped, 1)  # a line for the function's header
         wrapped = fragments.wrap("\n" * spare + part.body, self._compiler, part.skipped - spare)
         if wrapped and (wrapped.arguments or not in_test):
             part = Placed(wrapped.text, part.skipped - spare)
-            notes += (_note(wrapped.message),)
+            notes += (_note(wrapped.message).plus(advice=wrapped.advice),)
         reported = self._reported
         if reported and (caveat := _why_not_retried(part.body, is_fragment=wrapped is not None)):
-            notes += (Finding("not-checked", "warning", f"{reported} {caveat}"),)
+            notes += (not_checked(caveat, reported, severity="warning"),)
             reported = None
         return Choice(part, self._file, pipeline, self._lenient, arguments, notes, reported)
 
@@ -230,15 +231,15 @@ def _why_not_retried(text: str, is_fragment: bool) -> str | None:
     last = text.rstrip().rpartition("\n")[2].lstrip()
     stops_in_op = last.startswith("%") and brackets.stops_in_op(last)
     if is_fragment or stops_in_op or brackets.depth_change(text) > 0:
-        return "It takes the whole module to look for the cause."
+        return "It takes the whole module to look for the cause of the pasted error."
     if "hlo." not in text:
-        return "Unless an error here says the same, it did not show with the installed Enzyme."
+        return "Unless a finding says the same, the pasted error did not show with this Enzyme."
     return None
 
 
 def _note(message: str) -> Finding:
-    return Finding("syntax-upgrade", "note", message)
+    return Finding(Kind.SYNTAX_UPGRADE, "note", message)
 
 
-def _warning(message: str) -> Finding:
-    return Finding("left-out", "warning", message)
+def _warning(named: headers.Named) -> Finding:
+    return Finding(Kind.LEFT_OUT, "warning", named.warning).plus(named.why)

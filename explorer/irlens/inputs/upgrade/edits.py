@@ -11,7 +11,7 @@ class Edit(NamedTuple):
     text: str
 
 
-class Problem(NamedTuple):
+class ParseError(NamedTuple):
     text: str
     error: re.Match[str]
     """The parser's message, as the rule's pattern matched it."""
@@ -19,7 +19,7 @@ class Problem(NamedTuple):
     """Where in the text the parser stopped."""
 
 
-Fix = Callable[[Problem], Iterable[list[Edit]]]
+Fix = Callable[[ParseError], Iterable[list[Edit]]]
 """Gives alternatives, the likeliest first. The parser decides between them."""
 
 
@@ -27,7 +27,7 @@ def substitute(pattern: str, replacement: str | Callable[[re.Match[str]], str]) 
     """Replace `pattern` wherever it stands outside a comment."""
     compiled = re.compile(pattern)
 
-    def fix(problem: Problem) -> Iterator[list[Edit]]:
+    def fix(problem: ParseError) -> Iterator[list[Edit]]:
         yield [
             Edit(
                 *found.span(),

@@ -6,7 +6,7 @@ Today's take `tensor<i32>`, and the other process's rank comes before the tag, n
 import re
 from collections.abc import Iterator
 
-from irlens.inputs.upgrade.edits import Edit, Problem, in_code
+from irlens.inputs.upgrade.edits import Edit, ParseError, in_code
 from irlens.ir import syntax
 
 _COMM, _INTEGER = "!comm.mpi.comm", "tensor<i32>"
@@ -40,7 +40,7 @@ _PREDEFINED = re.compile(
 )
 
 
-def fix(problem: Problem) -> Iterator[list[Edit]]:
+def fix(problem: ParseError) -> Iterator[list[Edit]]:
     text, common = problem.text, []
     for found in in_code(_PREDEFINED, text):
         common.append(Edit(*found.span(), f'"comm.mpi.constant"() <{{{found[1]}}}> : () -> '))

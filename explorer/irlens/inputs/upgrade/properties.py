@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from irlens.inputs.upgrade.edits import Edit, Problem, in_code
+from irlens.inputs.upgrade.edits import Edit, ParseError, in_code
 from irlens.ir import syntax
 
 KEYWORDS = {
@@ -24,7 +24,7 @@ _OP_NAME = re.compile(r"\s*([\w.$]+)")
 _LANDMARK = re.compile(rf"{syntax.STRING}|<\{{|[{{(\[]|(?<=\w)<|\s:\s|\n\s*(?:%[^\n=]*=|\}})")
 
 
-def fix(problem: Problem) -> Iterator[list[Edit]]:
+def fix(problem: ParseError) -> Iterator[list[Edit]]:
     text, key = problem.text, problem.error["key"]
     named = _OP_NAME.match(text, problem.offset)
     op = problem.error.groupdict().get("op") or (named[1] if named else "")

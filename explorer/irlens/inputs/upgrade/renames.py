@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from irlens.inputs.upgrade.edits import Edit, Problem, in_code
+from irlens.inputs.upgrade.edits import Edit, ParseError, in_code
 from irlens.ir import syntax
 
 _NOW_MATH = ("gelu", "relu", "softplus", "lgamma", "tgamma")
@@ -38,7 +38,7 @@ _REGION_ATTRIBUTES = re.compile(r"(?<=\})\s*(attributes\s*)\{")
 _REGION_PROPERTIES = ("activity", "ret_activity", "width", "strong_zero", "fn")
 
 
-def ops(problem: Problem) -> Iterator[list[Edit]]:
+def ops(problem: ParseError) -> Iterator[list[Edit]]:
     text, old = problem.text, problem.error["op"]
     if old not in NEW_NAMES:
         return
@@ -55,7 +55,7 @@ def ops(problem: Problem) -> Iterator[list[Edit]]:
     ]
 
 
-def region_attributes(problem: Problem) -> Iterator[list[Edit]]:
+def region_attributes(problem: ParseError) -> Iterator[list[Edit]]:
     """After the region of `enzyme.autodiff_region`, `attributes {...}` has become `<{...}>`."""
     text, edits = problem.text, []
     for found in in_code(_REGION_ATTRIBUTES, text):

@@ -8,17 +8,17 @@ from typing import NamedTuple
 import numpy as np
 
 from irlens.inputs.upgrade import mpi, properties, renames, stand_ins
-from irlens.inputs.upgrade.edits import Edit, Fix, Problem, in_code, substitute
+from irlens.inputs.upgrade.edits import Edit, Fix, ParseError, in_code, substitute
 
 
-class Rule(NamedTuple):
+class UpgradeRule(NamedTuple):
     error: str
     """A pattern to search for in the parser's message."""
     fix: Fix
     why: str = "the syntax has changed"
 
 
-def _dense_to_array(problem: Problem) -> Iterator[list[Edit]]:
+def _dense_to_array(problem: ParseError) -> Iterator[list[Edit]]:
     def array(found: re.Match[str]) -> str:
         items = re.findall(r"-?\w+", found[2])
         if len(items) == 1:
@@ -29,13 +29,13 @@ def _dense_to_array(problem: Problem) -> Iterator[list[Edit]]:
     yield from substitute(dense, array)(problem)
 
 
-def _undefined_locations(problem: Problem) -> Iterator[list[Edit]]:
+def _undefined_locations(problem: ParseError) -> Iterator[list[Edit]]:
     defined = set(re.findall(r"(#loc\d*) *=", problem.text))
     uses = in_code(re.compile(r" loc\((#loc\d*)\)"), problem.text)
     yield [Edit(*use.span(), "") for use in uses if use[1] not in defined]
 
 
-def _unpack_bits(problem: Problem) -> Iterator[list[Edit]]:
+def _unpack_bits(problem: ParseError) -> Iterator[list[Edit]]:
     """Booleans were packed eight to a byte, lowest bit first. Now each has a byte."""
     literal = re.compile(r'dense<"0x([0-9A-Fa-f]++)">\s*:\s*(?:tensor|vector)<((?:\d+x)+)i1[>,]')
     edits = []
@@ -48,7 +48,7 @@ def _unpack_bits(problem: Problem) -> Iterator[list[Edit]]:
     yield edits
 
 
-def _number_aliases(problem: Problem) -> Iterator[list[Edit]]:
+def _number_aliases(problem: ParseError) -> Iterator[list[Edit]]:
     """The aliases of a kernel's call used to belong to its results by their order alone."""
     lists = re.compile(r"output_operand_aliases\s*=\s*\[(?>\s*#[\w.]+<[^<>]*>\s*,?)++")
     edits = []
@@ -62,24 +62,26 @@ def _number_aliases(problem: Problem) -> Iterator[list[Edit]]:
 
 
 RULES = (
-    Rule(r"custom op '(?P<op>[^']+)' is unknown", renames.ops, "the op was renamed"),
-    Rule(r"unregistered operation '(?P<op>[^']+)'", renames.ops, "the op was renamed"),
-    Rule(
+    UpgradeRule(r"custom op '(?P<op>[^']+)' is unknown", renames.ops, "the op was renamed"),
+    UpgradeRule(r"unregistered operation '(?P<op>[^']+)'", renames.ops, "the op was renamed"),
+    UpgradeRule(
         r"expected '<'|unknown attribute",
         substitute(r"#enzyme<(rng_distribution|transpose) +", r"#impulse.\1<"),
         "the attribute was renamed",
     ),
-    Rule(r"missing required attribute: (?:ret_)?activity", renames.region_attributes),
-    Rule(
+    UpgradeRule(r"missing required attribute: (?:ret_)?activity", renames.region_attributes),
+    UpgradeRule(
         r"'comm\.mpi\.|^expected ':'", mpi.fix, "the types and the order of operands have changed"
     ),
-    Rule(r"elements hex data size is invalid.*i1\b", _unpack_bits, "booleans are no longer packed"),
-    Rule(
+    UpgradeRule(
+        r"elements hex data size is invalid.*i1\b", _unpack_bits, "booleans are no longer packed"
+    ),
+    UpgradeRule(
         r"attribute '\w+' failed to satisfy constraint: 32-bit signless integer",
         substitute(r"(\b(?:(?:left_|right_)?amount|dimension)\s*=\s*-?\d+\s*:\s*)si32\b", r"\1i32"),
         "the attribute is now signless",
     ),
-    Rule(
+    UpgradeRule(
         r"attribute and type have different integer types: 'index'",
         substitute(
             r"(llvm\.mlir\.constant\(-?\w+\s*:\s*)index(\)\s*(?:\{[^{}]*\}\s*)?:\s*(i\d+))",
@@ -87,7 +89,7 @@ RULES = (
         ),
         "a constant must have the type of its result",
     ),
-    Rule(
+    UpgradeRule(
         r"attribute and type have different integer types: 'index'",
         substitute(
             r'("llvm\.mlir\.constant"\(\)\s*<?\{value = -?\w+ : )'
@@ -96,36 +98,42 @@ RULES = (
         ),
         "a constant must have the type of its result",
     ),
-    Rule(
+    UpgradeRule(
         r"atomic_rmw' expected .* attribute 'ordering'",
         substitute(
             r"(enzyme\.(?:affine_)?atomic_rmw\b[^\[\n]*\[[^\]\n]*\])(?=\s*[:{])", r"\1 acq_rel"
         ),
         "it now names its ordering, and this is that of `memref.atomic_rmw`",
     ),
-    Rule(r"output_operand_alias must index the result", _number_aliases),
-    Rule(
+    UpgradeRule(r"output_operand_alias must index the result", _number_aliases),
+    UpgradeRule(
         r"expected '<'|unknown attribute",
         substitute(r"#(enzyme\w*|impulse|tessera)<(\w+) +", r"#\1.\2<"),
     ),
-    Rule(r"custom op '(?P<op>[^']+)' inherent attribute '(?P<key>\w+)'", properties.fix),
-    Rule(r"custom op '(?P<op>[^']+)' invalid prop.*key entry for (?P<key>\w+)", properties.fix),
-    Rule(r"properties dictionary is missing required attribute: (?P<key>\w+)", properties.fix),
-    Rule(r"expected '<'", substitute(r"\b(approximation\s*=\s*)([A-Z]+)\b", r"\1<\2>")),
-    Rule(r"Invalid attribute `(?P<key>\w+)` in property conversion: dense<", _dense_to_array),
-    Rule(
+    UpgradeRule(r"custom op '(?P<op>[^']+)' inherent attribute '(?P<key>\w+)'", properties.fix),
+    UpgradeRule(
+        r"custom op '(?P<op>[^']+)' invalid prop.*key entry for (?P<key>\w+)", properties.fix
+    ),
+    UpgradeRule(
+        r"properties dictionary is missing required attribute: (?P<key>\w+)", properties.fix
+    ),
+    UpgradeRule(r"expected '<'", substitute(r"\b(approximation\s*=\s*)([A-Z]+)\b", r"\1<\2>")),
+    UpgradeRule(
+        r"Invalid attribute `(?P<key>\w+)` in property conversion: dense<", _dense_to_array
+    ),
+    UpgradeRule(
         r"attribute '(?P<key>\w+)' failed to satisfy constraint.*(?:array|Array)", _dense_to_array
     ),
-    Rule(
+    UpgradeRule(
         r"attribute and type have different integer element types",
         substitute(r"(llvm\.mlir\.constant\(.*x)ui(\d+>\) : !llvm\.array)", r"\1i\2"),
     ),
-    Rule(
+    UpgradeRule(
         r"(?:integer literal|floating point value) not valid for specified type",
         substitute(r"(\.constant\s+)(-?\d[\w.+\-]*)(?=\s*:\s*(?:tensor|vector)<)", r"\1dense<\2>"),
         "a scalar cannot have a tensor type",
     ),
-    Rule(
+    UpgradeRule(
         r"expected (?:attribute value|element literal|string containing hex)|unexpected character",
         substitute(
             r'opaque<"(?:_|elided_large_const)", "0xDEADBEEF">|dense<[\["]*(?:\.\.\.|…)[\]"]*>',
@@ -133,29 +141,29 @@ RULES = (
         ),
         "the constant was elided",
     ),
-    Rule(
+    UpgradeRule(
         r"location alias was never defined|undefined symbol alias id 'loc",
         _undefined_locations,
         "the definitions of its locations are missing",
     ),
-    Rule(
+    UpgradeRule(
         r"@ identifier expected|unexpected character",
         substitute(r"@(?=[\w$.]*[^\x00-\x7f])((?:[\w$.]|[^\x00-\x7f“”])+)", r'@"\1"'),
         "such a name needs quotes",
     ),
-    Rule(
+    UpgradeRule(
         r"@ identifier expected|unexpected character",
         substitute("[“”]", '"'),
         "the quotes were curled",
     ),
-    Rule(
+    UpgradeRule(
         r"Dialect `check' not found|unregistered dialect|'check\.",
         stand_ins.checks,
         "this compiler has no check dialect; the check is kept",
     ),
 )
 
-UNREGISTERED = Rule(
+UNREGISTERED = UpgradeRule(
     r"unregistered dialect",
     stand_ins.external_calls,
     "this compiler cannot allow unregistered dialects",

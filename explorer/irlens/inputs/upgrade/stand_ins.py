@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from irlens.inputs.upgrade.edits import Edit, Problem, in_code
+from irlens.inputs.upgrade.edits import Edit, ParseError, in_code
 from irlens.ir import syntax
 from irlens.ir.syntax import VALUE
 
@@ -25,7 +25,7 @@ _TYPE = r"(?:[!\w.]++(?:<(?>->|[^<>\n]|<(?>->|[^<>\n]|<[^<>\n]*>)*+>)*+>)?)"
 _SIGNATURE = rf"\((?>[^()\n]|\([^()\n]*\))*+\)\s*->\s*(?:\((?>[^()\n]|\([^()\n]*\))*+\)|{_TYPE})"
 
 
-def checks(problem: Problem) -> Iterator[list[Edit]]:
+def checks(problem: ParseError) -> Iterator[list[Edit]]:
     """As `stablehlo.custom_call @check.*`, the form that StableHLO's own test data uses."""
     edits = []
     for found in (*in_code(_CUSTOM_CHECK, problem.text), *in_code(_GENERIC_CHECK, problem.text)):
@@ -48,7 +48,7 @@ def checks(problem: Problem) -> Iterator[list[Edit]]:
     yield edits
 
 
-def external_calls(problem: Problem) -> Iterator[list[Edit]]:
+def external_calls(problem: ParseError) -> Iterator[list[Edit]]:
     """As calls to declared functions, whose effects are unknown too. Not for ops with regions."""
     text = problem.text
     named = re.search(r'"([\w$.]+)"\s*$', text[max(0, problem.offset - 200) : problem.offset])

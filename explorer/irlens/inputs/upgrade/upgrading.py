@@ -11,9 +11,10 @@ from rapidfuzz.distance import Prefix
 from irlens.engine.compiler import Compiler
 from irlens.enzyme import diagnostics
 from irlens.inputs.upgrade import edits, rules
-from irlens.inputs.upgrade.rules import Rule
+from irlens.inputs.upgrade.rules import UpgradeRule
 from irlens.ir import literals
 from irlens.model.finding import Finding
+from irlens.model.kinds import Kind
 from irlens.model.program import Program
 from irlens.model.table import INPUT_FILE
 
@@ -33,7 +34,7 @@ class _Attempt(NamedTuple):
 def upgraded(program: Program, compiler: Compiler, seconds: float | None) -> Program:
     """The program as far as it can be upgraded, with a note for each kind of change."""
     table = list(rules.RULES)
-    if program.allows_unregistered:
+    if program.as_text.allows_unregistered:
         table.append(rules.UNREGISTERED)
     upgrader = _Upgrader(table, compiler, seconds, program.file or "")
     attempt = upgrader.parse(program.text)
@@ -55,13 +56,13 @@ def _in_generic_form(program: Program, seconds: float | None) -> Program:
     text = literals.restore(captured.snapshot.text, captured.literals)
     message = "The module was put in generic form, because this compiler lacks one of its dialects."
     return replace(
-        newer, text=text, notes=(*newer.notes, Finding("syntax-upgrade", "note", message))
+        newer, text=text, notes=(*newer.notes, Finding(Kind.SYNTAX_UPGRADE, "note", message))
     )
 
 
 class _Upgrader:
     def __init__(
-        self, table: Sequence[Rule], compiler: Compiler, seconds: float | None, file: str
+        self, table: Sequence[UpgradeRule], compiler: Compiler, seconds: float | None, file: str
     ) -> None:
         self._table, self._compiler, self._seconds, self._file = table, compiler, seconds, file
         self._tries = _MOST_STEPS * 3
@@ -111,14 +112,14 @@ class _Upgrader:
         )
         return any(first < attempt.line <= last + 1 for first, last in spans)
 
-    def _proposals(self, stuck: _Attempt) -> Iterator[tuple[Rule, list[edits.Edit]]]:
+    def _proposals(self, stuck: _Attempt) -> Iterator[tuple[UpgradeRule, list[edits.Edit]]]:
         for rule in self._table:
             if error := re.search(rule.error, stuck.message or ""):
-                for changes in rule.fix(edits.Problem(stuck.text, error, stuck.offset)):
+                for changes in rule.fix(edits.ParseError(stuck.text, error, stuck.offset)):
                     if changes:
                         yield rule, changes
 
-    def _note(self, rule: Rule, stuck: _Attempt, changes: list[edits.Edit]) -> Finding:
+    def _note(self, rule: UpgradeRule, stuck: _Attempt, changes: list[edits.Edit]) -> Finding:
         text = stuck.text
         old, new = text.split("\n"), edits.apply(text, changes).split("\n")
         pairs = zip(old, new, strict=False)
@@ -137,7 +138,7 @@ class _Upgrader:
         op = _op_name(new[line - 1], stuck.message or "")
         inside = f" in {op}" if op and op not in now else ""
         return Finding(
-            "syntax-upgrade",
+            Kind.SYNTAX_UPGRADE,
             "note",
             f"`{was}` {action}{inside} at {PurePath(self._file).name}:{line}{others}: {rule.why}.",
             op=op,

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from irlens.model.errors import InputError
 from irlens.render.overlays import activity, changed, findings, ranges, sweep, tape
-from irlens.render.overlays.overlay import Marked, Overlay, Subject
+from irlens.render.overlays.overlay import Marked, MarkedStage, Overlay
 
 REGISTRY: list[Overlay] = [
     ranges.OVERLAY,
@@ -21,7 +21,7 @@ def usual() -> list[str]:
     return [overlay.name for overlay in REGISTRY if overlay.is_on]
 
 
-def apply(names: Collection[str], subject: Subject) -> Marked:
+def apply(names: Collection[str], subject: MarkedStage) -> Marked:
     known = [overlay.name for overlay in REGISTRY]
     for name in names:
         if name not in known:

@@ -3,13 +3,13 @@
 from irlens.analyses import activity
 from irlens.execute.order import execution_order
 from irlens.model.errors import EngineError
-from irlens.render.overlays.overlay import Mark, Overlay, Subject
+from irlens.render.overlays.overlay import Mark, MarkedStage, Overlay
 
 _INACTIVE = Mark("inactive", "·")
 _UNKNOWN = Mark("activity not known", "?", "amber")
 
 
-def _marks(subject: Subject) -> dict[int, Mark]:
+def _marks(subject: MarkedStage) -> dict[int, Mark]:
     table = subject.stage.table
     try:
         if (found := activity.of(subject.stage)) is None:

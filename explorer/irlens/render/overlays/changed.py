@@ -1,6 +1,6 @@
 """What a stage's step did to each op."""
 
-from irlens.render.overlays.overlay import Mark, Overlay, Subject
+from irlens.render.overlays.overlay import Mark, MarkedStage, Overlay
 
 _MARKS = {
     "added": Mark("new", "+", "green"),
@@ -10,7 +10,7 @@ _MARKS = {
 }
 
 
-def _marks(subject: Subject) -> dict[int, Mark]:
+def _marks(subject: MarkedStage) -> dict[int, Mark]:
     changes = enumerate(subject.stage.links.changes)
     return {op: _MARKS[change] for op, change in changes if change != "same"}
 

@@ -2,12 +2,12 @@
 
 from irlens.checks import blame
 from irlens.model.finding import errors_first
-from irlens.render.overlays.overlay import Mark, Overlay, Subject
+from irlens.render.overlays.overlay import Mark, MarkedStage, Overlay
 
 _MARKS = {"error": Mark("error", "✕", "red"), "warning": Mark("warning", "!", "amber")}
 
 
-def _marks(subject: Subject) -> dict[int, Mark]:
+def _marks(subject: MarkedStage) -> dict[int, Mark]:
     marks: dict[int, Mark] = {}
     for finding in errors_first(subject.findings):
         if finding.severity in _MARKS and (op := blame.op_of(subject.stage, finding)) > 0:

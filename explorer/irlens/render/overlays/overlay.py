@@ -22,7 +22,7 @@ class Mark(NamedTuple):
     text: str = ""
 
 
-class Subject(NamedTuple):
+class MarkedStage(NamedTuple):
     """What an overlay may look at."""
 
     stage: StageRecord
@@ -35,7 +35,7 @@ class Subject(NamedTuple):
 class Overlay:
     name: str
     about: str
-    marks: Callable[[Subject], Mapping[int, Mark]]
+    marks: Callable[[MarkedStage], Mapping[int, Mark]]
     """By op."""
     depends_on: Literal["module", "step", "findings", "values", "ad"] = "module"
     """Says when its marks go out of date. A step that changed nothing has no marks of its own.

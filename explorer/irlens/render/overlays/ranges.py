@@ -1,9 +1,9 @@
 """The range of each op's values, for one input."""
 
-from irlens.render.overlays.overlay import Mark, Overlay, Subject
+from irlens.render.overlays.overlay import Mark, MarkedStage, Overlay
 
 
-def _marks(subject: Subject) -> dict[int, Mark]:
+def _marks(subject: MarkedStage) -> dict[int, Mark]:
     watched, marks = subject.values(), {}
     for op in range(len(subject.stage.table.ops)):
         if ranges := [str(seen) for seen in watched.of(op) if seen]:

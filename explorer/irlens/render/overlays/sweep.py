@@ -1,7 +1,7 @@
 """After AD, the sweep that each op belongs to."""
 
 from irlens.record import derivatives
-from irlens.render.overlays.overlay import Mark, Overlay, Subject
+from irlens.render.overlays.overlay import Mark, MarkedStage, Overlay
 
 _MARKS = {
     "forward": Mark("forward", "fwd", "teal"),
@@ -13,7 +13,7 @@ _RECOMPUTED = Mark("recomputed", "re", "teal")
 """An op of the forward sweep that a reverse loop runs again, in place of keeping its result."""
 
 
-def _marks(subject: Subject) -> dict[int, Mark]:
+def _marks(subject: MarkedStage) -> dict[int, Mark]:
     roles = derivatives.roles(subject.stage)
     if roles is None:
         return {}

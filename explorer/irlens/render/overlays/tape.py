@@ -6,10 +6,10 @@ from irlens.analyses import tape
 from irlens.model.sizes import size
 from irlens.record import derivatives, history
 from irlens.record.stage import StageRecord
-from irlens.render.overlays.overlay import Mark, Overlay, Subject
+from irlens.render.overlays.overlay import Mark, MarkedStage, Overlay
 
 
-def _marks(subject: Subject) -> dict[int, Mark]:
+def _marks(subject: MarkedStage) -> dict[int, Mark]:
     """After AD, the stage's own tape. Before it, the ops that the final tape comes from."""
     stage = subject.stage
     if not stage.base.snapshot:

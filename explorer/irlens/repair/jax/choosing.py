@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from irlens.checks import blame
 from irlens.ir import symbols
 from irlens.model.finding import Finding
+from irlens.model.kinds import Kind
 from irlens.model.program import Replay
 from irlens.model.table import Frame
 from irlens.record import history, sources
@@ -12,7 +13,7 @@ from irlens.record.run import Run
 from irlens.repair.attempt import Attempt
 from irlens.repair.jax import sites
 from irlens.repair.jax.sites import Contents
-from irlens.repair.remedy import PRICES, Remedy, Site, Way
+from irlens.repair.remedy import PRICES, Graft, Remedy, Site, Way
 
 _RULES = ("stop_gradient", "custom_vjp_call", "custom_jvp_call")
 _LOOPS = ("scan", "while")
@@ -37,7 +38,7 @@ def remedies(now: Attempt, fault: Finding, replay: Replay) -> Iterator[Remedy]:
         for way in _ways(site, used):
             yield _remedy(site, way, line(site.frame), is_one_op=True)
     is_own_loop = fault.op == "stablehlo.while" and any(s.primitive in _LOOPS for s in here)
-    if fault.kind != "dropped-rule" and not is_own_loop:
+    if fault.kind != Kind.DROPPED_RULE and not is_own_loop:
         ops = (site for site, held in reversed(here.items()) if held.is_one_op)
         guesses = [s for s in ops if s not in (*likely, *used) and s.primitive != "stop_gradient"]
         for site in guesses[:_MOST_GUESSES]:
@@ -47,7 +48,7 @@ def remedies(now: Attempt, fault: Finding, replay: Replay) -> Iterator[Remedy]:
         site
         for site, held in found.items()
         if not (held.is_one_op or held.is_everything or site in used)
-        and (site.from_library or fault.kind != "dropped-rule")
+        and (site.from_library or fault.kind != Kind.DROPPED_RULE)
         and fault.source in map(line, held.lines)
     ]
     # A call on the line itself holds all that its library does there, so it is the outermost.
@@ -68,7 +69,7 @@ def _likely(
     run: Run, fault: Finding, here: dict[Site, Contents], everywhere: dict[Site, Contents]
 ) -> list[Site]:
     """The outermost comes first: `solve` has a rule of its own, which needs none for its `lu`."""
-    if fault.kind == "dropped-rule":
+    if fault.kind == Kind.DROPPED_RULE:
         dropped = (site for site in here if site.primitive in _RULES)
         return sorted(dropped, key=lambda site: site.from_library)
     own, ancestors = _primitives(run, fault)
@@ -109,4 +110,4 @@ def _remedy(site: Site, way: Way, source: str | None, is_one_op: bool) -> Remedy
         )
         how = " as a Jacobian" if way == "jacobian" else ""
         what, price = f"give Enzyme {whose} for {name}{how}", PRICES[way]
-    return Remedy("rule" if is_one_op else "call", what, source, price, site, grafts=((site, way),))
+    return Remedy((Graft({site: way}, what),), price, source, "rule" if is_one_op else "call", site)

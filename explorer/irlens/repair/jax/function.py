@@ -21,12 +21,13 @@ from irlens.inputs.jax.closing import Closed
 from irlens.inputs.jax.transforming import Transformation
 from irlens.model.errors import InputError
 from irlens.model.finding import Finding
+from irlens.model.kinds import Kind
 from irlens.repair import memory
 from irlens.repair.jax import embedding, obstacles
 from irlens.repair.jax.modules import Arrays, Modules, Search
 
 if TYPE_CHECKING:
-    from irlens.repair.repairing import Outcome
+    from irlens.repair.repairing import RepairOutcome
 
 _MOST_PROGRAMS = 32
 _lock = threading.Lock()
@@ -34,7 +35,7 @@ _programs: dict[object, Modules] = {}
 """Those that this process met last."""
 
 
-class Derivative:
+class RepairedDerivative:
     def __init__(self, asked: Transformation, search: Search, failure: Finding | None = None):
         """With a `failure`, Enzyme's derivative is known to be no good, and JAX's is taken."""
         self._asked, self._search, self._failure = asked, search, failure
@@ -55,7 +56,7 @@ class Derivative:
                 arrays = self._of(call, jaxpr, added, self._asked.names(args))
         return self._asked.results(call, arrays, args, kwargs)
 
-    def adopt(self, call: Call, jaxpr: Any, outcome: "Outcome") -> None:
+    def adopt(self, call: Call, jaxpr: Any, outcome: "RepairOutcome") -> None:
         """Take a verified repair of one program, so that it is not made again."""
         closed, _ = closing.closed(call, jaxpr, object())
         if digest := fingerprint.of(*closed).digest:
@@ -101,10 +102,12 @@ class Derivative:
         try:
             arrays = call.by_jax(*call.leaves.arrays, *added)
         except Exception as error:
-            if why.kind != "not-checked":  # such as a while loop, which JAX cannot reverse either
+            if (
+                why.kind != Kind.NOT_CHECKED
+            ):  # such as a while loop, which JAX cannot reverse either
                 said = str(error).partition("\n")[0]
                 raise InputError(
-                    f"Neither Enzyme nor JAX gives this derivative. {why.message} JAX says: {said}"
+                    f"Neither Enzyme nor JAX gives this derivative. {why.in_full} JAX says: {said}"
                 ) from error
             raise
         if (why.kind, why.source) not in self._warned:
@@ -195,7 +198,7 @@ def _as(leaf: Any, shape: jax.ShapeDtypeStruct) -> Any:
     return array if is_key else array.astype(shape.dtype)
 
 
-def as_function(derivative: Derivative, arity: int | None = None) -> Callable[..., Any]:
+def as_function(derivative: RepairedDerivative, arity: int | None = None) -> Callable[..., Any]:
     """Given the function's `arity`, the arguments after those are tangents."""
 
     def repaired(*args: Any, **kwargs: Any) -> Any:

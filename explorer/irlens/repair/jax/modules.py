@@ -11,14 +11,14 @@ from irlens.engine.compiler import Compiler
 from irlens.inputs.jax import calling, fingerprint
 from irlens.inputs.jax.closing import Closed
 from irlens.model.errors import Cancelled
-from irlens.model.finding import Finding
+from irlens.model.finding import Finding, not_checked
 from irlens.repair import memory
 from irlens.repair.settings import Settings
 from irlens.workers import job
 
 if TYPE_CHECKING:
     from irlens.repair.remedy import Remedy
-    from irlens.repair.repairing import Outcome
+    from irlens.repair.repairing import RepairOutcome
 
 Arrays = list[Any]
 """For the entry function, with None for each that is to be generated."""
@@ -60,7 +60,7 @@ class Modules:
                     return self._made(platform, *(to_try() if to_try else ([], [])))
         return self._found[platform]
 
-    def adopt(self, outcome: "Outcome") -> None:
+    def adopt(self, outcome: "RepairOutcome") -> None:
         """Take the result of a repair that holds."""
         from irlens.repair.jax import searching
 
@@ -85,7 +85,7 @@ class Modules:
             except Cancelled:
                 raise
             except Exception as error:  # noqa: BLE001 (even a bug of ours must not end a training run)
-                return Finding("not-checked", "note", job.explain(error))
+                return not_checked("The repair failed.", job.explain(error))
         return self._found[platform]
 
     def _key_on(self, platform: str) -> str:
@@ -105,9 +105,9 @@ class Modules:
         return found
 
 
-def _why_not(outcome: "Outcome", has_inputs: bool) -> Finding:
+def _why_not(outcome: "RepairOutcome", has_inputs: bool) -> Finding:
     why = [*outcome.remaining, *outcome.unchecked][0]
     if why in outcome.doubts and not has_inputs:
         advice = "If generated inputs do not suit the function, give your own as inputs=."
-        return replace(why, message=f"{why.message} {advice}")
+        return why.plus(advice=advice)
     return why

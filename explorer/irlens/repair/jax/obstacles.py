@@ -9,7 +9,7 @@ import jax
 from irlens.inputs.jax import equations, source_lines, static_arguments
 from irlens.inputs.jax.calling import Call
 from irlens.model import frames
-from irlens.model.finding import Finding, inert
+from irlens.model.finding import Finding, inert, not_checked
 from irlens.model.table import Frame
 
 
@@ -18,7 +18,7 @@ def warn(call: Call, why: Finding) -> None:
     stack = enumerate(inspect.stack(0), 1)
     level = next((n for n, frame in stack if not frames.is_library(frame.filename)), 1)
     what = f"the derivative of {call.name}" if call.mode else call.name
-    warnings.warn(inert(f"JAX computes {what}, and not Enzyme. {why.message}"), stacklevel=level)
+    warnings.warn(inert(f"JAX computes {what}, and not Enzyme. {why.in_full}"), stacklevel=level)
 
 
 def around(jaxpr: Any) -> Finding | None:
@@ -47,6 +47,6 @@ def untraceable(error: Exception) -> Finding:
 
 def _obstacle(what: str, frame: Frame | None) -> Finding:
     if frame is None:
-        return Finding("not-checked", "note", f"{what}.")
+        return not_checked(f"{what}.")
     message = f"{what} ({source_lines.label(frame.file)}:{frame.line})."
-    return Finding("not-checked", "note", message, source=f"{frame.file}:{frame.line}")
+    return not_checked(message, source=f"{frame.file}:{frame.line}")

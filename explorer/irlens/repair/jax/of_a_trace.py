@@ -12,12 +12,12 @@ from irlens.inputs.jax.calling import Call, is_inexact
 from irlens.inputs.jax.transforming import Transformation
 from irlens.model.finding import Finding
 from irlens.model.program import Program
-from irlens.repair.jax.function import Derivative, as_function
+from irlens.repair.jax.function import RepairedDerivative, as_function
 from irlens.repair.jax.modules import Search
-from irlens.repair.repairing import Outcome
+from irlens.repair.repairing import RepairOutcome
 
 
-def function(outcome: Outcome, search: Search, failure: Finding | None) -> Callable[..., Any]:
+def function(outcome: RepairOutcome, search: Search, failure: Finding | None) -> Callable[..., Any]:
     program = outcome.last.original.program
     assert program.traced is not None
     call, replay = program.traced.call, program.traced.replay
@@ -26,7 +26,7 @@ def function(outcome: Outcome, search: Search, failure: Finding | None) -> Calla
         search = replace(search, pipeline=program.pipeline, remedies=remedies)
     elif call.mode is None and failure is None:
         return _on_enzyme_jaxs_route(call, program, search)
-    derivative = Derivative(_asked(call), search, failure)
+    derivative = RepairedDerivative(_asked(call), search, failure)
     if replay and failure is None and not outcome.last.run.stages[0].is_sharded:
         with replay.as_traced():
             derivative.adopt(call, replay.jaxpr, outcome)
@@ -63,7 +63,7 @@ def _on_enzyme_jaxs_route(call: Call, program: Program, search: Search) -> Calla
 
 
 def _plain(flat: own_route.Flat, arrays: Sequence[Any], search: Search) -> Any:
-    return Derivative(Transformation(flat, None), search)(arrays, {})
+    return RepairedDerivative(Transformation(flat, None), search)(arrays, {})
 
 
 def _forward(flat: own_route.Flat, arrays: Sequence[Any], search: Search) -> Any:
@@ -74,7 +74,9 @@ def _forward(flat: own_route.Flat, arrays: Sequence[Any], search: Search) -> Any
             tangents, lambda one: not isinstance(one, jax.custom_derivatives.SymbolicZero)
         )
         asked = Transformation(flat, "forward", moving)
-        values, changes = Derivative(asked, search)(primals, {}, [tangents[at] for at in moving])
+        values, changes = RepairedDerivative(asked, search)(
+            primals, {}, [tangents[at] for at in moving]
+        )
         pairs = zip(values, changes, strict=True)
         return values, [
             jax.custom_derivatives.zero_from_primal(v) if c is None else c for v, c in pairs
@@ -101,7 +103,7 @@ def _reverse(flat: own_route.Flat, arrays: Sequence[Any], search: Search) -> Any
             for seed in filter(is_inexact, seeds)
         ]
         asked = Transformation(flat, "reverse", tuple(moving), cotangents=cotangents)
-        gradients = dict(zip(moving, Derivative(asked, search)(primals, {}), strict=True))
+        gradients = dict(zip(moving, RepairedDerivative(asked, search)(primals, {}), strict=True))
         return tuple(map(gradients.get, range(len(primals))))
 
     function.defvjp(forward, backward, symbolic_zeros=True)

@@ -5,7 +5,6 @@ So Enzyme keeps its own rule only where that is known to be JAX's on all of thos
 """
 
 from collections.abc import Collection
-from functools import partial
 from typing import Any, NamedTuple
 
 import jax
@@ -14,12 +13,14 @@ from irlens.checks.run.jax import dropped_rules
 from irlens.inputs.jax import equations, rules
 from irlens.inputs.jax.equations import Equation
 from irlens.model.errors import Refused
-from irlens.model.finding import Finding
+from irlens.model.finding import Finding, not_checked
 from irlens.model.program import Ad, Rule
-from irlens.pipeline import steps
+from irlens.model.words import listed
+from irlens.record.changes import LeaveOut
 from irlens.record.run import Run
 from irlens.repair.jax import sites
-from irlens.repair.remedy import PRICES, Remedy, Site, Way
+from irlens.repair.remedies.pipelines import OPTIMISES_LESS
+from irlens.repair.remedy import PRICES, Graft, Remedy, Site
 
 TRUSTED = frozenset(
     """
@@ -104,28 +105,20 @@ def _rules_to_keep(one: Equation) -> list[Rule]:
     return [rule] if rule and not rule.is_jaxs_own else []
 
 
+class _LeaveOutUnsafe(LeaveOut):
+    words = "leave out the patterns that are wrong for some values"
+
+
 def _remedy(wanted: list[Site]) -> Remedy:
-    names = list(dict.fromkeys(site.name.lstrip("_") for site in wanted))
-    what = "leave out the patterns that are wrong for some values"
-    if names:
-        more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
-        listed = f"rule{'s' * (len(names) > 1)} for {', '.join(names[:_MOST_NAMED])}{more}"
-        what = f"give Enzyme JAX's {listed}, and {what}"
-    way: Way = "linear"
-    return Remedy(
-        "rule",
-        what,
-        None,
-        PRICES[way] if names else "It only leaves optimisations out.",
-        edit_steps=partial(steps.without_patterns, UNSAFE_PATTERNS),
-        grafts=tuple((site, way) for site in wanted),
-    )
+    unsafe = _LeaveOutUnsafe(tuple(UNSAFE_PATTERNS))
+    if not (names := list(dict.fromkeys(site.name.lstrip("_") for site in wanted))):
+        return Remedy((unsafe,), OPTIMISES_LESS, reach="rule")
+    words = f"give Enzyme JAX's {'rules' if names[1:] else 'rule'} for {listed(names, _MOST_NAMED)}"
+    graft = Graft(dict.fromkeys(wanted, "linear"), words)
+    return Remedy((graft, unsafe), PRICES["linear"], reach="rule")
 
 
 def _doubt(original: Run, rule: Rule, why: str) -> Finding:
     words, source = dropped_rules.placed(original.stages[0], rule)
-    message = (
-        f"Enzyme cannot be given {words}: {why}. "
-        "On inputs that were not tried, that may change the gradient."
-    )
-    return Finding("not-checked", "note", message, source=source)
+    risk = "On inputs that were not tried, that may change the gradient."
+    return not_checked(f"Enzyme cannot be given {words}: {why}.", risk, source=source)

@@ -12,6 +12,7 @@ from irlens.inputs.jax import function
 from irlens.inputs.jax.closing import Closed
 from irlens.model.errors import PipelineRefused, Refused
 from irlens.model.finding import Finding
+from irlens.model.kinds import Kind
 from irlens.record.run import Run
 from irlens.record.starting import start
 from irlens.repair import repairing
@@ -26,13 +27,13 @@ _LEAST_SECONDS = 15
 
 def repair(
     closed: Closed, search: Search, given: Arrays, inputs: list[Arrays]
-) -> repairing.Outcome:
+) -> repairing.RepairOutcome:
     began = time.monotonic()
     limits.report(f"Compiling {closed.call.name} with Enzyme")
     run = _started(closed, search, "cpu", given)
     tensors = [parameter.tensor for parameter in arguments.parameters(run.stages[0])]
     own = [
-        samples.samples(tensors, arrays)[0]._replace(label=f"inputs[{number}]", is_listed=True)
+        samples.samples(tensors, arrays)[0]._replace(label=f"inputs[{number}]", kind="given")
         for number, arrays in enumerate(inputs)
     ]
     taken = precautions.of(run, grafts_of(search.remedies))
@@ -51,11 +52,11 @@ def ported(
     attempt = Attempt(run, remedies, Demands(is_jax_enough=True))
     if attempt.calls_back:
         raise Refused(f"As it is lowered for {platform}, it calls back into Python.")
-    faults = [fault for fault in attempt.compile_errors if fault.kind != "not-compilable"]
+    faults = [fault for fault in attempt.compile_errors if fault.kind != Kind.NOT_COMPILABLE]
     if not faults and "stablehlo.custom_call" not in attempt.run.stages[-1].counts:
         faults = attempt.faults
     for fault in faults:
-        return replace(fault, message=f"As it is lowered for {platform}: {fault.message}")
+        return fault.plus(f"That is as it is lowered for {platform}.")
     return text_of(attempt)
 
 

@@ -81,11 +81,11 @@ def rules_left(replay: Replay, ways: Collection[Site]) -> set[Rule]:
 
 def _obeys_stops(replay: Replay, ways: Collection[Site]) -> bool:
     """Whether Enzyme will obey each `stop_gradient` that JAX's derivative meets."""
-    outside = _outside_grafts(replay, ways, obeys_stops=True)
+    outside = _outside_grafts(replay, ways, respects_stops=True)
     return all(one.equation.primitive.name != "stop_gradient" for one in outside)
 
 
-def _outside_grafts(replay: Replay, ways: Collection[Site], obeys_stops: bool) -> list[Equation]:
+def _outside_grafts(replay: Replay, ways: Collection[Site], respects_stops: bool) -> list[Equation]:
     """The equations that Enzyme still differentiates by its own rules."""
     found = []
 
@@ -95,7 +95,7 @@ def _outside_grafts(replay: Replay, ways: Collection[Site], obeys_stops: bool) -
         found.append(one)
         return None
 
-    equations.replaced(replay.jaxpr, replay.varied, note, obeys_stops)
+    equations.replaced(replay.jaxpr, replay.varied, note, respects_stops)
     return found
 
 

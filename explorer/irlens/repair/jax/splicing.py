@@ -1,7 +1,7 @@
 """Graft JAX's rule onto an op of a module that no traced function stands behind."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
+from dataclasses import dataclass
 
 import jax
 
@@ -14,6 +14,7 @@ from irlens.ir.draft import Draft, Op, Value
 from irlens.model.errors import Refused
 from irlens.model.finding import Finding
 from irlens.record import history, sources
+from irlens.record.change import ModuleEdit
 from irlens.record.stage import StageRecord
 from irlens.repair.attempt import Attempt
 from irlens.repair.jax import counterparts, graft
@@ -42,10 +43,25 @@ def remedies(now: Attempt, fault: Finding) -> Iterator[Remedy]:
         about = (source, name)
         ways: tuple[Way, ...] = ("jacobian",) if about in grafted else ("linear", "jacobian")
         for way in ways:
-            how = " as a Jacobian" if way == "jacobian" else ""
-            what = f"give Enzyme JAX's rule for {name}{how}"
-            edit = partial(_graft_all, source, name, varied, way)
-            yield Remedy("rule", what, source, PRICES[way], about, edit_module=edit)
+            yield Remedy((Splice(source, name, varied, way),), PRICES[way], source, "rule", about)
+
+
+@dataclass(frozen=True)
+class Splice(ModuleEdit):
+    """JAX's rule for each op of one name on one line, in a module with no function behind it."""
+
+    source: str | None
+    name: str
+    varied: list[bool] | None
+    way: Way
+
+    @property
+    def words(self) -> str:
+        how = " as a Jacobian" if self.way == "jacobian" else ""
+        return f"give Enzyme JAX's rule for {self.name}{how}"
+
+    def to_module(self, stage: StageRecord, draft: Draft) -> None:
+        _graft_all(self.source, self.name, self.varied, self.way, stage, draft)
 
 
 def active_operands(stage: StageRecord, op: int) -> list[bool] | None:

@@ -15,11 +15,12 @@ from irlens.ir import symbols, tensors
 from irlens.ir.draft import Draft
 from irlens.model import halving
 from irlens.model.errors import Bug, Cancelled, EngineError, InputError, PipelineRefused, Refused
+from irlens.model.kinds import Kind
 from irlens.model.table import NONE
 from irlens.record import sources
 from irlens.record.stage import StageRecord
 from irlens.search import symptoms
-from irlens.search.bisect import Verdict
+from irlens.search.bisect import Bisection
 from irlens.search.case import Case, Symptom, source_location
 from irlens.search.reduce import cuts, shrinks
 from irlens.search.reduce.subject import Caller, Subject
@@ -36,10 +37,10 @@ class Reduced(NamedTuple):
     """How many of the tests had no answer, because a worker was killed or passed a limit."""
 
 
-def reduce(verdict: Verdict, seconds: float) -> Reduced:
-    if verdict.symptom is None or verdict.case is None:
+def reduce(bisection: Bisection, seconds: float) -> Reduced:
+    if bisection.symptom is None or bisection.case is None:
         raise InputError("This finding is not a fault of a module, so there is nothing to reduce.")
-    search = _Search(verdict, verdict.symptom.exploring(), verdict.case)
+    search = _Search(bisection, bisection.symptom.exploring(), bisection.case)
     stop = threading.Event()
     timer = threading.Timer(seconds, stop.set)
     timer.start()
@@ -66,8 +67,8 @@ def _seen(symptom: Symptom, case: Case) -> Case | EngineError | None:
 
 
 class _Search:
-    def __init__(self, verdict: Verdict, symptom: Symptom, case: Case) -> None:
-        self._verdict, self._symptom = verdict, symptom
+    def __init__(self, bisection: Bisection, symptom: Symptom, case: Case) -> None:
+        self._bisection, self._symptom = bisection, symptom
         self.best, self.tests, self.untold = case, 0, 0
         self._refuted: set[bytes] = set()
 
@@ -109,9 +110,9 @@ class _Search:
 
     def _shrink_module(self, stage: StageRecord) -> None:
         subject, start = _subject(stage, self.best, self._symptom), self.best
-        suspects = _suspects(stage, self._verdict)
+        suspects = _suspects(stage, self._bisection)
         symptom = self._symptom
-        survives = isinstance(symptom, symptoms.Reported) and symptom.kind == "unraised-op"
+        survives = isinstance(symptom, symptoms.Reported) and symptom.kind == Kind.UNRAISED_OP
         clean = survives or symptom.local or symptom.needs_inputs
         strategies: list[Callable[[Subject], Iterator[Subject]]] = [
             partial(cuts.other_functions, suspects=suspects),
@@ -155,7 +156,7 @@ class _Search:
                 else a
                 for a in self.best.inputs
             )
-            exact = self._verdict.symptom
+            exact = self._bisection.symptom
             if exact and (shown := exact.seen_in(replace(self.best, inputs=rounded))):
                 self.best = shown
                 return
@@ -179,10 +180,10 @@ def _key(case: Case) -> bytes:
     return hashlib.sha1(b"\0".join([*parts, *(a.tobytes() for a in case.inputs)])).digest()
 
 
-def _suspects(stage: StageRecord, verdict: Verdict) -> set[int]:
-    named = [n for n, op in enumerate(stage.table.ops) if op.name == verdict.op]
+def _suspects(stage: StageRecord, bisection: Bisection) -> set[int]:
+    named = [n for n, op in enumerate(stage.table.ops) if op.name == bisection.op]
     ops = named or range(1, len(stage.table.ops))
-    return {op for op in ops if str(sources.source(stage, op)) == verdict.source} or set(named)
+    return {op for op in ops if str(sources.source(stage, op)) == bisection.source} or set(named)
 
 
 def _subject(stage: StageRecord, case: Case, symptom: Symptom) -> Subject:

@@ -1,6 +1,7 @@
 /** The findings under the views. A click on one selects its op. */
 
 import { fill, h, icon } from "../../common/dom.js";
+import { below } from "../views/document.js";
 
 /** @import { Store } from "../store.js" */
 /** @import { Finding } from "../types.js" */
@@ -60,14 +61,15 @@ export function findingList(store) {
         h("span", { class: `kind ${severity}`, title: severity }, icon(severity), kind),
         h("span", {}, message),
       ),
-      detail &&
+      (detail || finding.below.length > 0) &&
         h(
           "button",
           { "aria-expanded": detailed.has(index), "data-key": `detail${index}`, onclick: toggle },
           "Details",
         ),
       finding.followable && store.host.live && h("span", { class: "segments" }, ...tasks(index)),
-      detailed.has(index) && h("pre", {}, detail),
+      detailed.has(index) && below(finding.below),
+      detailed.has(index) && detail && h("pre", {}, detail),
     );
   }
 

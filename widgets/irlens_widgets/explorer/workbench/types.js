@@ -37,8 +37,7 @@
  * @property {Compared} compared
  * @property {SideBySide} compared_row
  * @property {{row: number | null, words: string}} compared_values
- * @property {{rows: [release: string, status: "fails" | "passes" | "unknown", Said[]][],
- *   summary: string}} releases
+ * @property {{rows: import("../types.js").Section, summary: string}} releases
  */
 
 export {};

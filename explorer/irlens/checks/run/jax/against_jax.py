@@ -6,17 +6,18 @@ import numpy as np
 
 from irlens.checks.run import kinks, wording
 from irlens.checks.run.jax import dropped_rules, unproven_rules
-from irlens.checks.run.jax.contest import Contest, Round
+from irlens.checks.run.jax.both_ways import BothResults, BothWays
 from irlens.checks.run.kinks import Kink
 from irlens.checks.run.trial import Trial
 from irlens.execute import naming
-from irlens.execute.closeness import Difference
+from irlens.execute.reference import Difference
 from irlens.execute.runnable import parsed
 from irlens.execute.samples import Sample
 from irlens.ir import tensors
 from irlens.ir.tensors import Array
 from irlens.model.errors import NoDerivative, Refused
 from irlens.model.finding import Finding
+from irlens.model.words import listed
 from irlens.record.stage import StageRecord
 from irlens.workers import limits
 
@@ -37,20 +38,20 @@ def check(trial: Trial) -> None:
         return trial.runnable(final.base).execute(on.arrays, seconds=trial.seconds(on)).results
 
     without = traced.without or (lambda _: by_jax())
-    contest = Contest(trial, by_enzyme, lambda: trial.runnable(anchor), without)
+    ways = BothWays(trial, by_enzyme, lambda: trial.runnable(anchor), without)
     try:
-        played = contest.on(first)
+        both = ways.on(first)
     except Refused as error:
         trial.add(*unproven_rules.without_jax(trial, str(error)))
-        if isinstance(error, NoDerivative) and trial.borne_out:
+        if isinstance(error, NoDerivative) and trial.confirmed:
             trial.cover("nothing against JAX, which has no such derivative")
             return
         raise
-    _judge(played, trial.samples, after_ad)
+    _judge(both, trial.samples, after_ad)
     others = [sample for sample in trial.samples[1:] if sample.is_given]
     for sample in others:
         if not trial.has_error:
-            _judge(contest.on(sample), (), after_ad)
+            _judge(ways.on(sample), (), after_ad)
     trial.add(*unproven_rules.unreached(trial))
     labels = ", ".join(sample.label for sample in (first, *others))
     trial.cover(f"the derivative against JAX's, on {labels}{_results(trial)}")
@@ -66,17 +67,17 @@ def agrees_throughout(trial: Trial) -> bool:
     def by_enzyme(on: Sample) -> list[Array]:
         return module.results(on.arrays, seconds=trial.seconds(on))[0]
 
-    contest = Contest(trial, by_enzyme, lambda: module, traced.without)
+    ways = BothWays(trial, by_enzyme, lambda: module, traced.without)
     finite: list[list[bool]] = []
     for sample in trial.samples:
         limits.report(f"Comparing with JAX's own derivative on {sample.label}")
-        played = contest.on(sample)
+        both = ways.on(sample)
         ours, theirs = (
-            [np.isfinite(tensors.widest(a)) for a in side] for side in (played.enzymes, played.jaxs)
+            [np.isfinite(tensors.widest(a)) for a in side] for side in (both.enzymes, both.jaxs)
         )
         if any((b & ~a).any() for a, b in zip(ours, theirs, strict=True)):
             return False
-        if played.difference and not (sample.special and _is_only_a_kink(played)):
+        if both.difference and not (sample.special and _is_only_a_kink(both)):
             return False
         finite.append([bool(mask.all()) for mask in theirs])
     trial.marks[final.index] = "same"
@@ -85,21 +86,19 @@ def agrees_throughout(trial: Trial) -> bool:
     return all(map(any, zip(*finite, strict=True))) and not module.caveats()
 
 
-def _is_only_a_kink(played: Round) -> bool:
-    return not any(other.difference for other in played.nearby)
+def _is_only_a_kink(both: BothResults) -> bool:
+    return not any(other.difference for other in both.nearby)
 
 
-def _judge(played: Round, samples: Sequence[Sample], after_ad: StageRecord) -> None:
-    trial, sample = played.contest.trial, played.sample
-    if not trial.has_error and sample.label in trial.borne_out:
-        gap = played.enzymes_noise.against(played.enzymes, played.jaxs)
-        if gap and gap.nature == "non-finite":
-            trial.add(wording.overflows(after_ad, trial.named(gap), sample))
+def _judge(both: BothResults, samples: Sequence[Sample], after_ad: StageRecord) -> None:
+    trial, sample = both.ways.trial, both.sample
+    if not trial.has_error and sample.label in trial.confirmed and (gap := both.overflow):
+        trial.add(wording.overflows(after_ad, trial.named(gap), sample))
 
     def find_kink(lines: Sequence[str]) -> Kink | None:
         return kinks.find(parsed(trial.run.stages[0]), sample.arrays, lines=lines)
 
-    found, unexplained = explain(played, samples, trial.named, find_kink)
+    found, unexplained = explain(both, samples, trial.named, find_kink)
     trial.add(*found)
     if unexplained and not trial.has_error:
         trial.add(wording.unlike_jax(after_ad, unexplained, sample))
@@ -110,33 +109,32 @@ def _results(trial: Trial) -> str:
     names = list(naming.results(parsed(trial.run.stages[0])).values())
     if len(names) < 2:
         return ""
-    more = f" and {len(names) - _NAMED_RESULTS} more" if len(names) > _NAMED_RESULTS else ""
-    return f": {', '.join(names[:_NAMED_RESULTS])}{more}"
+    return f": {listed(names, _NAMED_RESULTS)}"
 
 
 def explain(
-    played: Round,
+    both: BothResults,
     samples: Sequence[Sample],
     named: Callable[[Difference], Difference],
     find_kink: Callable[[Sequence[str]], Kink | None],
 ) -> tuple[list[Finding], Difference | None]:
     """Dropped rules, else a kink; and the difference from JAX if neither explains it."""
-    trial, verdict = played.contest.trial, dropped_rules.judge(played)
-    if played.difference and verdict.lost:
-        return dropped_rules.report(played, verdict.lost, named(played.difference)), None
+    trial, needed = both.ways.trial, dropped_rules.judge(both)
+    if both.difference and needed.lost:
+        return dropped_rules.report(both, needed.lost, named(both.difference)), None
     found: list[Finding] = []
-    for other in dropped_rules.hidden(played.contest, samples):
+    for other in dropped_rules.hidden(both.ways, samples):
         if other.difference and (lost := dropped_rules.judge(other).lost):
             found = dropped_rules.report(other, lost, named(other.difference))
             break
-    if played.difference is None:
+    if both.difference is None:
         return found, None
-    difference = named(played.difference)
-    if trial.has_error or all(other.difference for other in played.nearby):
+    difference = named(both.difference)
+    if trial.has_error or all(other.difference for other in both.nearby):
         return found, difference
-    kink = find_kink([f"{r.frame.file}:{r.frame.line}" for r in verdict.at_kinks if r.frame])
+    kink = find_kink([f"{r.frame.file}:{r.frame.line}" for r in needed.at_kinks if r.frame])
     if kink is None:
         return found, difference
-    convention = wording.other_side_than_jax(kink, difference, played.sample)
+    convention = wording.other_side_than_jax(kink, difference, both.sample)
     said = {(f.kind, f.source) for f in trial.findings}
     return found if (convention.kind, convention.source) in said else [*found, convention], None

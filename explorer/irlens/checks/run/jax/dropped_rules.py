@@ -6,44 +6,43 @@ from typing import NamedTuple
 
 from irlens.checks import blame
 from irlens.checks.run import wording
-from irlens.checks.run.jax.contest import Contest, Round
-from irlens.execute.closeness import Difference
+from irlens.checks.run.jax.both_ways import BothResults, BothWays
+from irlens.execute.reference import Difference
 from irlens.execute.samples import Sample
 from irlens.ir import tensors
 from irlens.model import halving
 from irlens.model.errors import EngineError, Refused, Stopped
 from irlens.model.finding import Finding
+from irlens.model.kinds import Kind
 from irlens.model.program import Rule
 from irlens.record import sources
 from irlens.record.stage import StageRecord
 from irlens.workers import limits
 
-_LARGER = "larger random inputs"
 
-
-class Verdict(NamedTuple):
+class Needed(NamedTuple):
     lost: list[Rule]
     """Those whose loss changes the derivative."""
     at_kinks: list[Rule]
     """A library's rules that only pick a side of a kink, as relu's does."""
 
 
-def judge(played: Round) -> Verdict:
-    traced = played.contest.trial.run.program.traced
-    if traced is None or played.difference is None:
-        return Verdict([], [])
+def judge(both: BothResults) -> Needed:
+    traced = both.ways.trial.run.program.traced
+    if traced is None or both.difference is None:
+        return Needed([], [])
     # Of two rules that do one job, the later is blamed, and that should be the user's.
     rules = sorted(traced.rules(), key=lambda rule: not rule.from_library)
-    needed = _needed(played, rules)
+    needed = _needed(both, rules)
     sides = [rule for rule in needed if rule.from_library and rule.kind == "custom_jvp"]
     if sides:
-        calm = any(other.difference is None for other in played.nearby)
-        nearby = [] if calm else _needed(played.nearby[0], rules)
+        calm = any(other.difference is None for other in both.nearby)
+        nearby = [] if calm else _needed(both.nearby[0], rules)
         sides = [rule for rule in sides if rule not in nearby]
-    return Verdict([rule for rule in needed if rule not in sides], sides)
+    return Needed([rule for rule in needed if rule not in sides], sides)
 
 
-def _needed(played: Round, rules: list[Rule]) -> list[Rule]:
+def _needed(both: BothResults, rules: list[Rule]) -> list[Rule]:
     """Drop as many as can go without a change to JAX's derivative. The rest are needed."""
     limits.report("Looking for a rule that lowering dropped")
     harmless: set[Rule] = set()
@@ -51,36 +50,32 @@ def _needed(played: Round, rules: list[Rule]) -> list[Rule]:
 
     def can_go(group: list[Rule]) -> bool:
         try:
-            results = played.contest.by_jax(played.sample, frozenset({*harmless, *group}))
+            results = both.ways.by_jax(both.sample, frozenset({*harmless, *group}))
         except Refused:  # JAX cannot differentiate what is behind a rule, such as a while loop
             untestable.extend(group if len(group) == 1 else ())
             return False
-        if played.unlike_jax(results):
+        if both.unlike_jax(results):
             return False
         harmless.update(group)
         return True
 
     needed = [rule for rule in halving.failing(rules, can_go) if rule not in untestable]
-    is_true_derivative = played.sample.label in played.contest.trial.borne_out
+    is_true_derivative = both.sample.label in both.ways.trial.confirmed
     return needed or (untestable if is_true_derivative else [])
 
 
-def report(played: Round, lost: list[Rule], difference: Difference) -> list[Finding]:
-    stage, sample = played.contest.trial.run.stages[0], played.sample
-    gap = wording.gap_in_words(difference, sample, "JAX gives")
-    findings = []
-    for rule in lost:
-        found = finding(stage, rule, f": {gap}.")
-        on_sample = wording.finding_on(found.kind, "error", found.message, stage, sample)
-        findings.append(replace(on_sample, source=found.source))
-    return findings
+def report(both: BothResults, lost: list[Rule], difference: Difference) -> list[Finding]:
+    stage, sample = both.ways.trial.run.stages[0], both.sample
+    on_sample = wording.differing(Kind.DROPPED_RULE, "", stage, difference, sample)
+    return [finding(stage, rule, on_sample) for rule in lost]
 
 
-def finding(stage: StageRecord, rule: Rule, ending: str) -> Finding:
+def finding(stage: StageRecord, rule: Rule, seen: Finding) -> Finding:
+    """`seen` has the evidence."""
     words, source = placed(stage, rule)
-    message = f"Lowering drops {words}, so Enzyme never sees it{ending}"
-    message += blame.in_library(rule.library_frame)
-    return Finding("dropped-rule", "error", message, stage=0, source=source)
+    message = f"Lowering drops {words}, so Enzyme never sees it."
+    found = replace(seen, message=message, stage=0, source=source)
+    return found.plus(blame.in_library(rule.library_frame))
 
 
 def placed(stage: StageRecord, rule: Rule) -> tuple[str, str | None]:
@@ -90,25 +85,25 @@ def placed(stage: StageRecord, rule: Rule) -> tuple[str, str | None]:
     return (f"{what} ({source.label})", str(source)) if source else (what, None)
 
 
-def hidden(contest: Contest, samples: Sequence[Sample]) -> list[Round]:
-    """Rounds on ordinary inputs, since the first may hide a rule: a clip that does not yet bite."""
-    trial = contest.trial
+def hidden(ways: BothWays, samples: Sequence[Sample]) -> list[BothResults]:
+    """On ordinary inputs, since the first may hide a rule: a clip that does not yet bite."""
+    trial = ways.trial
     if not (trial.run.program.traced and trial.run.program.traced.rules()):
         return []
-    ordinary = [s for s in samples if s.label in ("random inputs", "positive inputs")]
+    ordinary = [s for s in samples if s.kind in ("random", "positive")]
     larger = [_enlarged(sample) for sample in ordinary[:1]]
-    rounds = []
+    found = []
     for sample in [*(s for s in ordinary if s is not samples[0]), *larger]:
         try:
-            rounds.append(contest.on(sample))
+            found.append(ways.on(sample))
         except EngineError as error:
-            if isinstance(error, Stopped) and error.status == "timeout" and sample.label == _LARGER:
+            if isinstance(error, Stopped) and error.status == "timeout" and sample is larger[0]:
                 break  # the program need not end on those
-            trial.note(f"Dropped rules were not looked for on {sample.label}. {error}")
+            trial.note(f"Dropped rules were not looked for on {sample.label}.", error)
             break
-    return rounds
+    return found
 
 
 def _enlarged(sample: Sample) -> Sample:
     arrays = [a * a.dtype.type(8) if tensors.kind(a.dtype) in "fc" else a for a in sample.arrays]
-    return sample._replace(label=_LARGER, arrays=arrays, special=True)
+    return sample._replace(label="larger random inputs", arrays=arrays, special=True)

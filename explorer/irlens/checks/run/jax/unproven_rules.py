@@ -8,13 +8,14 @@ from functools import partial
 import numpy as np
 
 from irlens.checks.run.jax import dropped_rules
-from irlens.checks.run.jax.contest import stage_of
+from irlens.checks.run.jax.both_ways import stage_of
 from irlens.checks.run.trial import Trial
 from irlens.execute.runnable import Runnable, entry_function
 from irlens.ir import surgery, tensors
 from irlens.ir.draft import Draft, Op, Value
 from irlens.ir.tensors import Array
 from irlens.model.finding import Finding
+from irlens.model.kinds import Kind
 from irlens.model.program import DIAL, Rule, TracedFunction
 from irlens.model.types import Type
 from irlens.workers import limits
@@ -59,7 +60,7 @@ def without_jax(trial: Trial, refusal: str) -> list[Finding]:
 def _in_doubt(trial: Trial) -> tuple[dict[int, Rule], str]:
     """Those that a derivative may pass through, by the number of their dial in the module."""
     traced = trial.run.program.traced or TracedFunction()
-    known = {finding.source for finding in trial.findings if finding.kind == "dropped-rule"}
+    known = {finding.source for finding in trial.findings if finding.kind == Kind.DROPPED_RULE}
     rules = [
         rule
         for rule in traced.rules()
@@ -73,7 +74,8 @@ def _in_doubt(trial: Trial) -> tuple[dict[int, Rule], str]:
 
 
 def _findings(trial: Trial, rules: Sequence[Rule], why: str) -> list[Finding]:
-    return [dropped_rules.finding(trial.run.stages[0], rule, f". {why}") for rule in rules]
+    seen = Finding(Kind.DROPPED_RULE, "error", "", evidence=(why,))
+    return [dropped_rules.finding(trial.run.stages[0], rule, seen) for rule in rules]
 
 
 def _with_dials(numbers: Sequence[int], draft: Draft) -> Op:

@@ -7,19 +7,20 @@ import numpy as np
 
 from irlens.checks.run import kinks, stage_values, wording
 from irlens.checks.run.jax import against_jax
-from irlens.checks.run.jax.contest import Contest, stage_of
+from irlens.checks.run.jax.both_ways import BothWays, stage_of
 from irlens.checks.run.kinks import Kink
 from irlens.checks.run.trial import Trial
 from irlens.engine import runtimes
 from irlens.enzyme import ad_request
 from irlens.execute import arguments
-from irlens.execute.closeness import Difference
+from irlens.execute.reference import Difference
 from irlens.execute.runnable import Runnable, parsed
 from irlens.execute.samples import Sample
 from irlens.ir import tensors
 from irlens.ir.tensors import Array
 from irlens.model.finding import Finding
-from irlens.model.program import Compilation, WholeCall
+from irlens.model.kinds import Kind
+from irlens.model.program import EnzymeJaxModule, WholeCall
 from irlens.record.starting import start
 from irlens.workers import limits
 
@@ -60,35 +61,33 @@ def check(trial: Trial) -> None:
             return kink
         return kinks.find(stage_of(without(frozenset()), run), samples[0].arrays, lines=lines)
 
-    played = Contest(trial, by_enzyme, lambda: Runnable(stage), without).on(samples[0])
-    found, unexplained = against_jax.explain(played, samples, named, find_kink)
+    both = BothWays(trial, by_enzyme, lambda: Runnable(stage), without).on(samples[0])
+    found, unexplained = against_jax.explain(both, samples, named, find_kink)
     trial.add(*map(_off_the_stages, found))
     if unexplained and not trial.has_error:
         for module in whole.modules:
             trial.add(*_faults(trial, module))
         if not trial.has_error:
             trial.add(_unexplained(whole, unexplained, samples[0]))
-    if not trial.has_error:
-        undefined = played.enzymes_noise.against(played.enzymes, played.jaxs)
-        if undefined and undefined.nature == "non-finite" and not _is_said(trial):
-            trial.add(_unexplained(whole, named(undefined), samples[0]))
+    if not trial.has_error and both.overflow and not _is_said(trial):
+        trial.add(_unexplained(whole, named(both.overflow), samples[0]))
     trial.cover(f"the whole call against plain JAX, on {samples[0].label}")
 
 
 def _is_said(trial: Trial) -> bool:
-    return any(finding.kind == "non-finite" for finding in trial.findings)
+    return any(finding.kind == Kind.NON_FINITE for finding in trial.findings)
 
 
-def _faults(trial: Trial, module: Compilation) -> list[Finding]:
+def _faults(trial: Trial, module: EnzymeJaxModule) -> list[Finding]:
     """The wrong rules and passes of one module, whose operands in the call are not known."""
     shown = trial.run
-    program = replace(shown.program, text=module.text, pipeline=module.pipeline, traced=None)
+    program = shown.program.derived(module.text, module.pipeline)
     run = start(program, shown.compiler, shown.seconds)
     made = arguments.for_run(run, ())
     other = Trial(run, [*made, *(_redrawn(made[0], seed) for seed in range(_MORE_INPUTS))])
     stage_values.check(other)
     return [
-        replace(_off_the_stages(found), message=f"In one module of the call: {found.message}")
+        _off_the_stages(found).plus("That is in one of the modules of the call.")
         for found in other.findings
         if found.severity == "error"
     ]
@@ -99,7 +98,7 @@ def _redrawn(sample: Sample, seed: int) -> Sample:
     for array in sample.arrays:
         is_real = tensors.kind(array.dtype) == "f"
         arrays.append(random.normal(size=array.shape).astype(array.dtype) if is_real else array)
-    return sample._replace(label="other random inputs", arrays=arrays, special=True)
+    return sample._replace(label="other random inputs", arrays=arrays, special=True, kind="other")
 
 
 def _off_the_stages(finding: Finding) -> Finding:
@@ -109,9 +108,8 @@ def _off_the_stages(finding: Finding) -> Finding:
 
 def _unexplained(whole: WholeCall, difference: Difference, sample: Sample) -> Finding:
     has_ad = any(ad_request.in_pipeline(module.pipeline) for module in whole.modules)
-    kind = "wrong-gradient" if has_ad else "wrong-value"
-    gap = wording.gap_in_words(difference, sample, "plain JAX gives")
-    message = (
-        f"The whole call differs from plain JAX: {gap}. No rule or pass was found to cause it."
+    kind = Kind.WRONG_GRADIENT if has_ad else Kind.WRONG_VALUE
+    found = wording.differing(
+        kind, "The whole call differs from plain JAX.", None, difference, sample
     )
-    return Finding(kind, "error", message, detail=wording.describe_inputs(sample))
+    return found.plus(checked="No rule or pass was found to cause it.")

@@ -6,7 +6,7 @@ from irlens.checks.compile import compile_time
 from irlens.checks.run.trial import Trial
 from irlens.model.errors import EngineError
 from irlens.model.program import Primal
-from irlens.pipeline import tree
+from irlens.pipeline import steps, tree
 from irlens.record.starting import start
 from irlens.workers import limits
 
@@ -16,7 +16,7 @@ _ROUTE = "jax.grad(enzyme_jax_ir()(f))"
 def check(trial: Trial) -> None:
     run = trial.run
     traced = run.program.traced
-    primal = traced.primal if traced and not traced.is_repaired else None
+    primal = traced.primal if traced and not traced.is_changed else None
     if not (primal and run.program.mode == "reverse" and run.final and run.after_ad):
         return
     if not run.compiler.is_usual:  # Enzyme-JAX would not use that one
@@ -26,13 +26,14 @@ def check(trial: Trial) -> None:
     if run.compiler.run(text, tree.parse(pipeline), seconds=run.seconds).status == "ok":
         trial.cover(f"that {_ROUTE} gets through AD too")
         return
-    program = replace(run.program, text=text, pipeline=pipeline, notes=(), traced=None)
+    program = run.program.derived(text, pipeline)
     findings = compile_time.findings(start(program, run.compiler, run.seconds))
     cause = next((finding for finding in findings if finding.severity == "error"), None)
     if cause is None:
         raise EngineError("It failed once, and not when it was run again to find the cause.")
-    message = f"{_ROUTE} does not compile, though this pipeline does. {cause.message}"
-    warning = replace(cause, severity="warning", message=message, pass_name="enzyme-wrap")
+    message = f"{_ROUTE} does not compile, though this pipeline  does."
+    warning = replace(cause, severity="warning", message=message, pass_name=steps.WRAP)
+    warning = replace(warning, evidence=(cause.message, *cause.evidence))
     trial.add(replace(warning, stage=None, line=None, excerpt=None))
 
 

@@ -23,16 +23,18 @@ _SIGNS = {"multiply": "*", "divide": "/", "add": "+", "subtract": "-", "power": 
 _NAMES = {"exponential": "exp", "log_plus_one": "log1p", "exponential_minus_one": "expm1"}
 
 
-class Cause(NamedTuple):
+class Origin(NamedTuple):
     stage: StageRecord
     op: int
     reason: str
     is_masked: bool = False
     """Whether the op is in a branch that a select does not take."""
     is_in_arguments: bool = False
+    spoilt_by: str = ""
+    """Such as `0 * inf`, if that made a NaN of an infinity on the way."""
 
 
-class _Sighting(NamedTuple):
+class _OpAtEdge(NamedTuple):
     """The user's op at the edge of its domain, or past it."""
 
     op: int
@@ -57,15 +59,15 @@ class Explainer:
         self._is_ours = self._stage.run is first.run
         self._roles = derivatives.roles(self._stage) if self._is_ours else None
 
-    def cause(self, trail: Trail) -> Cause:
+    def cause(self, trail: Trail) -> Origin:
         if trail.start == "unknown":
             return self._best_guess()
         begin, spoilt = trail.steps[0], origins.first_nan(self._flow, trail)
-        lead = f"{self._arithmetic(spoilt)}: " if spoilt else ""
+        by = self._arithmetic(spoilt) if spoilt else ""
         if trail.start == "op":
             branch = self._untaken_branch(trail)
             cause = self._made_by_op(begin, branch)
-            return cause._replace(reason=lead + cause.reason, is_masked=bool(branch))
+            return cause._replace(is_masked=bool(branch), spoilt_by=by)
         ops = (self._flow.maker(step) for step in ([spoilt] if spoilt else trail.steps[1:]))
         user = next((op for op in ops if op != NONE and not self._only_moves(op, trail)), NONE)
         value = number(self._flow.number(begin))
@@ -78,8 +80,8 @@ class Explainer:
             selects = (op for s in trail.steps if self._is_select(op := self._flow.maker(s)))
             place = self._line(next(selects, self._flow.maker(begin)))
             reason = f"the {value} is a constant that is put in{place}"
-        reason = lead + reason + self._untaken_branch(trail, ", and is used")
-        return Cause(*self._users_op(user), reason, is_in_arguments=trail.start == "argument")
+        reason += self._untaken_branch(trail, ", and is used")
+        return Origin(*self._users_op(user), reason, False, trail.start == "argument", by)
 
     def _only_moves(self, op: int, trail: Trail) -> bool:
         if trail.start == "constant" and self._is_select(op):
@@ -89,20 +91,20 @@ class Explainer:
     def _is_select(self, op: int) -> bool:
         return op != NONE and self._stage.table.ops[op].name == "stablehlo.select"
 
-    def _best_guess(self) -> Cause:
+    def _best_guess(self) -> Origin:
         reason = "it could not be followed back, because not all values could be kept"
         if (spot := self._watched.first_made()) is None:
-            return Cause(self._first, NONE, reason)
+            return Origin(self._first, NONE, reason)
         when = f", after running {spot.time} times" if spot.time else ""
         reason += f"; this op is the first to make one{when}"
-        return Cause(*self._users_op(spot.op), reason)
+        return Origin(*self._users_op(spot.op), reason)
 
-    def _made_by_op(self, begin: Element, branch: str) -> Cause:
+    def _made_by_op(self, begin: Element, branch: str) -> Origin:
         maker = self._flow.maker(begin)
         stage, op = self._users_op(maker)
         is_added = self._roles is not None and self._roles.phases[maker] in ("reverse", "tangent")
         is_reversed = self._roles is not None and self._roles.phases[maker] == "reverse"
-        if seen := self._sighting(maker, begin, is_reversed):
+        if seen := self._op_at_edge(maker, begin, is_reversed):
             name = _name(self._first, seen.op)
             call = _spelled(name, seen.operands)
             if np.isfinite(seen.result):
@@ -111,14 +113,14 @@ class Explainer:
             else:
                 what = f"this {name} {_verb(name, seen.operands, seen.result)}"
                 what += f"{branch}: {call} = {number(seen.result)}"
-            return Cause(self._first, seen.op, what + _place(seen.at, seen.iteration))
+            return Origin(self._first, seen.op, what + _place(seen.at, seen.iteration))
         name, value = _name(stage, op), number(self._flow.number(begin))
         subject = f"the derivative of this {name}" if is_added else f"this {name}"
         iteration = flow.iteration(self._stage.table, begin.visit)
         place = _place(begin.at, iteration)
         if is_reversed and iteration is not None:
             place += " of the reverse sweep"
-        return Cause(
+        return Origin(
             stage, op, f"{subject} gives {self._arithmetic(begin)} = {value}{place}{branch}"
         )
 
@@ -153,7 +155,7 @@ class Explainer:
         ]
         return sorted(on_line, key=lambda i: table.ops[i].name != stage.table.ops[op].name)
 
-    def _sighting(self, maker: int, begin: Element, is_reversed: bool) -> _Sighting | None:
+    def _op_at_edge(self, maker: int, begin: Element, is_reversed: bool) -> _OpAtEdge | None:
         """Run the user's function itself, whose loops and shapes no pass has changed."""
         suspects, table = self._suspects(maker), self._first.table
         if not suspects or self._arguments is None:
@@ -206,7 +208,7 @@ class Explainer:
         return f"{name}(…)"
 
 
-def _at_edge(primal: WatchedRun, op: int, at: Index, time: int, times: int) -> Iterator[_Sighting]:
+def _at_edge(primal: WatchedRun, op: int, at: Index, time: int, times: int) -> Iterator[_OpAtEdge]:
     """The element and time that are given, if the op fails there, and else its first failure."""
     table = primal.stage.table
     record = table.ops[op]
@@ -229,7 +231,7 @@ def _at_edge(primal: WatchedRun, op: int, at: Index, time: int, times: int) -> I
             here = at if fits and fails[at] else tuple(map(int, np.argwhere(fails)[0]))
             iteration = when if op in _in_loops(primal) else None
             numbers = [operand[here].item() for operand in operands]
-            yield _Sighting(op, iteration, here, numbers, result[here].item())
+            yield _OpAtEdge(op, iteration, here, numbers, result[here].item())
             return
 
 

@@ -7,8 +7,7 @@ import numpy as np
 
 from irlens.checks import blame
 from irlens.checks.run import wording
-from irlens.checks.run.non_finite import remedies
-from irlens.checks.run.non_finite.cause import Cause, Explainer
+from irlens.checks.run.non_finite.cause import Explainer, Origin
 from irlens.checks.run.trial import Trial
 from irlens.enzyme import ad_ops, lowerings
 from irlens.execute import arguments, naming, origins
@@ -21,9 +20,11 @@ from irlens.ir import surgery, symbols, tensors
 from irlens.ir.draft import Value
 from irlens.ir.tensors import Array
 from irlens.model.errors import EngineError
-from irlens.model.finding import Finding, Severity
+from irlens.model.finding import BadElement, Finding, Severity
+from irlens.model.kinds import Kind
 from irlens.model.program import Program
 from irlens.model.table import NONE
+from irlens.model.words import capitalised
 from irlens.record import history
 from irlens.record.lazy import lazy
 from irlens.record.run import Run
@@ -52,8 +53,8 @@ def _check_on(trial: Trial, sample: Sample) -> None:
         return
     if _bad(results) and _is_partly_generated(trial.run, sample):
         trial.note(
-            "A result is not finite, but some of the arguments were generated. "
-            "Give them all to have it followed back."
+            "A result is not finite, but some of the arguments were generated.",
+            "Give them all to have it followed back.",
         )
         return
     search = _Search(trial, sample, last, results)
@@ -94,7 +95,7 @@ class _Search:
             theirs = self._trial.run_jaxs(traced.by_jax(), self._sample)
         except EngineError as error:
             if _bad(self._results):
-                self._trial.note(f"Whether JAX has the NaN or infinity too is not known. {error}")
+                self._trial.note("Whether JAX has the NaN or infinity too is not known.", error)
             return None
         return theirs if _alike(theirs, self._results) else None
 
@@ -108,11 +109,9 @@ class _Search:
             if finding is None:
                 continue
             if result in derivatives and not cause.is_in_arguments:
-                advice = remedies.tested(
-                    self._run, cause, self._sample.arrays, self._results, result, at
-                )
-                finding = replace(finding, message=f"{finding.message} {advice}".strip())
-            self._trial.findings[:] = [f for f in self._trial.findings if not self._is_vaguer(f)]
+                finding = replace(finding, element=BadElement(result, at, cause.is_masked))
+            # The gradient check's warning that the derivative is not finite says less than this.
+            self._trial.findings[:] = [f for f in self._trial.findings if f.cause != "no-op"]
             self._add(finding, cause)
 
     def in_jax_alone(self) -> None:
@@ -127,15 +126,12 @@ class _Search:
         for result, at, cause in self._followed([stage], bad, set(bad)):
             if self._is_new(cause):
                 theirs, ours = (_at(side, result, at) for side in (self._by_jax, self._results))
-                message = (
-                    f"Only JAX gives {theirs} for {self._name(result, at)}{_because(cause)} "
-                    f"Enzyme gives {ours}."
-                )
-                self._add(self._plain("warning", message), cause)
+                found = self._explained("warning", cause, result, at, f"{theirs} in JAX alone")
+                self._add(found.plus(f"Enzyme gives {ours}."), cause)
 
     def _not_made_by_a_pass(self) -> Bad:
         trial, bad = self._trial, _bad(self._results)
-        blamed = (f for f in trial.findings if f.kind in ("wrong-value", "wrong-gradient"))
+        blamed = (f for f in trial.findings if f.kind in (Kind.WRONG_VALUE, Kind.WRONG_GRADIENT))
         if not bad or not any(f.severity == "error" and self._is_on_sample(f) for f in blamed):
             return bad
         before = trial.execute(trial.anchor, self._sample) if trial.anchor else None
@@ -148,7 +144,7 @@ class _Search:
         pairs = zip(finding.inputs or (), self._sample.arrays, strict=False)
         return all(a.tobytes() == b.tobytes() for a, b in pairs)
 
-    def _causes(self, bad: Bad, derivatives: set[int]) -> Iterator[tuple[int, Index, Cause]]:
+    def _causes(self, bad: Bad, derivatives: set[int]) -> Iterator[tuple[int, Index, Origin]]:
         """In the earliest stage that XLA takes as it is, which is the nearest to the source."""
         start = self._run.after_ad.index if self._run.after_ad else 0
         later = (parsed(stage.base) for stage in self._run.stages[start : self._last.index])
@@ -158,7 +154,7 @@ class _Search:
 
     def _followed(
         self, stages: list[StageRecord], bad: Bad, derivatives: set[int]
-    ) -> Iterator[tuple[int, Index, Cause]]:
+    ) -> Iterator[tuple[int, Index, Origin]]:
         """Watching changes how XLA fuses, so a NaN may not show again. It is reported even so."""
         left, why = dict(bad), "it does not show when each op's value is watched"
         has_tangents = any(request.mode == "forward" for request in wraps_ahead(self._first))
@@ -182,7 +178,7 @@ class _Search:
                 if trail := self._trail(watched, result, shown, result in derivatives):
                     yield result, trail.steps[-1].at, explainer.cause(trail)
         for result, array in left.items():
-            yield result, origins.bad_indices(array, 1)[0], Cause(self._first, NONE, why)
+            yield result, origins.bad_indices(array, 1)[0], Origin(self._first, NONE, why)
 
     def _trail(
         self, watched: WatchedRun, result: int, array: Array, is_derivative: bool
@@ -196,11 +192,11 @@ class _Search:
         if (~np.isfinite(array)).sum() > _FOLLOWED_IN_A_MASK:
             self._trial.note(
                 f"The first {_FOLLOWED_IN_A_MASK} non-finite elements of result {result} are "
-                "constants, as in a mask. The others were not followed back."
+                "constants, as in a mask, and the others were not followed back."
             )
         return None
 
-    def _is_new(self, cause: Cause) -> bool:
+    def _is_new(self, cause: Origin) -> bool:
         key = cause.reason if cause.op == NONE else (cause.stage, cause.op)
         if key in self._reported:
             return False
@@ -209,55 +205,48 @@ class _Search:
             self._trial.note(f"NaNs and infinities have more causes than these {_MOST_CAUSES}.")
         return len(self._reported) <= _MOST_CAUSES
 
-    def _finding(self, result: int, at: Index, cause: Cause, is_derivative: bool) -> Finding | None:
+    def _finding(
+        self, result: int, at: Index, cause: Origin, is_derivative: bool
+    ) -> Finding | None:
         """None if this cause has been reported, here or as a wrong rule."""
-        placed = blame.at(self._plain("note", ""), cause.stage, cause.op)
-        rules = (f for f in self._trial.findings if f.kind == "wrong-gradient" and f.op)
+        severity: Severity = "error" if is_derivative else "warning"
+        found = self._explained(severity, cause, result, at, _at(self._results, result, at))
+        placed = blame.at(found, cause.stage, cause.op)
+        rules = (f for f in self._trial.findings if f.kind == Kind.WRONG_GRADIENT and f.op)
         if any((f.op, f.source) == (placed.op, placed.source) for f in rules):
             return None
         if not self._is_new(cause):
             return None
-        name = self._name(result, at)
-        if name.startswith(("the ", "result ")):  # a path, such as aux['y'], keeps its spelling
-            name = name[0].upper() + name[1:]
-        message = f"{name} is {_at(self._results, result, at)}{_because(cause)}"
-        has_it = False
-        if self._by_jax:
-            has_it = not np.isfinite(tensors.widest(self._by_jax[result])[at])
-            theirs = _at(self._by_jax, result, at)
-            message += (
-                f" JAX gives {theirs} too." if has_it else f" JAX does not: it gives {theirs}."
-            )
-        found = self._plain("error" if is_derivative else "warning", message)
-        return replace(found, cause="also-in-jax") if has_it else found
+        if not self._by_jax:
+            return found
+        theirs = _at(self._by_jax, result, at)
+        if np.isfinite(tensors.widest(self._by_jax[result])[at]):
+            return found.plus(checked=f"JAX does not: it gives {theirs}.")
+        return replace(found.plus(checked=f"JAX gives {theirs} too."), cause="also-in-jax")
 
-    def _plain(self, severity: Severity, message: str) -> Finding:
-        return wording.finding_on(
-            "non-finite", severity, message, self._run.stages[0], self._sample
-        )
+    def _explained(
+        self, severity: Severity, cause: Origin, result: int, at: Index, value: str
+    ) -> Finding:
+        what = f"{self._name(result, at)} {value}"
+        subject = blame.subject(cause.stage, cause.op) if cause.op != NONE else ""
+        if cause.is_in_arguments:
+            message = f"An argument makes {what}{subject and f', by way of {subject}'}."
+        else:
+            message = f"{subject or 'Some op'} makes {what}."
+        found = wording.seen_on(Kind.NON_FINITE, message, self._run.stages[0], self._sample)
+        found = replace(found, severity=severity).plus(f"{capitalised(cause.reason)}.")
+        return found.plus(cause.spoilt_by and f"Then {cause.spoilt_by} gives NaN.")
 
-    def _add(self, finding: Finding, cause: Cause) -> None:
+    def _add(self, finding: Finding, cause: Origin) -> None:
         placed = blame.at(finding, cause.stage, cause.op)
         if cause.stage.run is not self._run:  # its lines are in no stage that the user can open
             placed = replace(placed, stage=0, line=None, excerpt=None)
         self._trial.add(placed)
 
-    def _is_vaguer(self, finding: Finding) -> bool:
-        """The gradient check's warning that the derivative is not finite, which names no op."""
-        is_warning = (finding.kind, finding.severity) == ("wrong-gradient", "warning")
-        return is_warning and finding.message.startswith("The derivative is not finite")
-
     def _name(self, result: int, at: Index) -> str:
         if name := naming.results(self._first).get(result):
             return f"{name}{list(at) or ''}"
         return f"result {result} at {list(at)}" if at else f"result {result}"
-
-
-def _because(cause: Cause) -> str:
-    subject = blame.subject(cause.stage, cause.op) if cause.op != NONE else ""
-    if cause.is_in_arguments or not subject:
-        return f": {cause.reason}, and reaches {subject}." if subject else f": {cause.reason}."
-    return f", from {subject}: {cause.reason}."
 
 
 def _at(results: Sequence[Array], result: int, at: Index) -> str:

@@ -1,0 +1,1 @@
+"""The findings of an error message that was pasted with no module."""

@@ -1,0 +1,101 @@
+"""Enzyme's results against plain JAX's, on any input, and with some of JAX's rules dropped."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+
+from irlens.checks.run import kinks
+from irlens.checks.run.trial import Trial
+from irlens.execute.closeness import Noise, nudged
+from irlens.execute.reference import Difference, Reference
+from irlens.execute.runnable import Runnable, parsed
+from irlens.execute.samples import Sample
+from irlens.ir.tensors import Array
+from irlens.model.errors import Refused
+from irlens.model.program import Program, Rule
+from irlens.record.lazy import lazy
+from irlens.record.run import Run
+from irlens.record.stage import StageRecord
+from irlens.record.starting import start
+
+
+def stage_of(text: str, run: Run) -> StageRecord:
+    """A module from outside the run's pipeline, as the compiler reads it."""
+    program = Program(text, "", run.program.title, sources=run.program.sources, host="jax")
+    return parsed(start(program, run.compiler, run.seconds).stages[0])
+
+
+class BothWays:
+    """Enzyme's way to a result, and JAX's."""
+
+    def __init__(
+        self,
+        trial: Trial,
+        by_enzyme: Callable[[Sample], list[Array]],
+        module: Callable[[], Runnable],
+        by_jax: Callable[[frozenset[Rule]], str],
+    ) -> None:
+        """`module` computes what `by_enzyme` does, and shows how much rounding moves that."""
+        self.trial, self._by_enzyme, self._module, self._by_jax = trial, by_enzyme, module, by_jax
+
+    def on(self, sample: Sample) -> "BothResults":
+        return BothResults(self, sample, self._by_enzyme(sample), self.by_jax(sample))
+
+    def by_jax(self, sample: Sample, dropped: frozenset[Rule] = frozenset()) -> list[Array]:
+        return self.trial.run_jaxs(self._by_jax(dropped), sample)
+
+    @lazy
+    def enzymes_module(self) -> Runnable:
+        return self._module()
+
+    @lazy
+    def jaxs_module(self) -> Runnable | None:
+        try:
+            return Runnable(stage_of(self._by_jax(frozenset()), self.trial.run), is_reference=True)
+        except Refused:  # JAX's derivative may hold an op that Enzyme's MLIR does not read
+            return None
+
+
+class BothResults:
+    """What each of the two gives on one input."""
+
+    def __init__(
+        self, ways: BothWays, sample: Sample, enzymes: list[Array], jaxs: list[Array]
+    ) -> None:
+        self.ways, self.sample, self.enzymes, self.jaxs = ways, sample, enzymes, jaxs
+
+    @lazy
+    def difference(self) -> Difference | None:
+        return self.unlike_jax(self.enzymes)
+
+    def unlike_jax(self, results: list[Array]) -> Difference | None:
+        """Among elements that are finite on both sides."""
+        return self.reference.compare(results, finite_only=True).difference
+
+    @lazy
+    def overflow(self) -> Difference | None:
+        """Where only Enzyme's result is not finite."""
+        found = self.reference.compare(self.enzymes).difference
+        return found if found and found.nature == "non-finite" else None
+
+    @lazy
+    def nearby(self) -> Sequence["BothResults"]:
+        """Off any kink that the sample sits on."""
+        moved = (nudged(self.sample.arrays, seed, kinks.NEARBY) for seed in range(2))
+        return [self.ways.on(self.sample._replace(arrays=arrays)) for arrays in moved]
+
+    @lazy
+    def reference(self) -> Reference:
+        """A difference from JAX has to be beyond the rounding of either side."""
+        ways, arrays = self.ways, self.sample.arrays
+        seconds = ways.trial.seconds(self.sample)
+
+        @cache
+        def of_enzyme() -> list[Array]:
+            return Noise(ways.enzymes_module, arrays, self.enzymes, seconds).of_two()
+
+        @cache
+        def of_jax() -> list[Array] | None:
+            module = ways.jaxs_module
+            return Noise(module, arrays, self.jaxs, seconds).of_two() if module else None
+
+        return Reference(self.jaxs, "JAX gives", [of_enzyme, of_jax])

@@ -1,0 +1,208 @@
+"""The changes to a pipeline, to the options of AD and of a loop, and to the compiler."""
+
+from dataclasses import dataclass, replace
+
+from irlens.engine.compiler import Compiler
+from irlens.enzyme import ad_ops, checkpoints, jax_lines, jax_pipelines, julia
+from irlens.inputs import pipelines
+from irlens.ir import syntax
+from irlens.ir.draft import Draft
+from irlens.model.errors import Refused
+from irlens.model.program import Program
+from irlens.model.words import listed
+from irlens.pipeline import steps, tree
+from irlens.pipeline.steps import Step
+from irlens.pipeline.tree import Pass, Pipeline
+from irlens.record.change import Change, ModuleEdit, in_python
+from irlens.record.run import Run
+from irlens.record.stage import StageRecord
+
+_FIRST_LOWERING = "lower-enzymexla-linalg"
+"""Reactant runs the passes of its option `raise` just before this one."""
+
+
+@dataclass(frozen=True)
+class LeaveOut(Change):
+    """Passes and patterns. A pass also goes from inside another, such as AD's `postpasses`."""
+
+    names: tuple[str, ...]
+
+    @property
+    def words(self) -> str:
+        what = "pattern" if self._are_patterns else "pass"
+        return f"leave out the {what} {listed(self.names)}"
+
+    @property
+    def _are_patterns(self) -> bool:
+        return all(map(steps.is_pattern_name, self.names))
+
+    def to_steps(self, old: list[Step], run: Run) -> list[Step]:
+        return [step for step in map(self.to_step, old) if step.pipeline]
+
+    def to_step(self, step: Step) -> Step:
+        """With no passes, if none is left of it."""
+        if step.name in self.names:
+            return Step(step.name, ())
+        if not self.names:
+            return step
+        kept = tree.rewrite(step.pipeline, lambda one: () if one.name in self.names else (one,))
+        return steps.without_patterns(self.names, Step(step.name, kept))
+
+    def python(self, run: Run) -> str | None:
+        if self._are_patterns and len(self.names) == 1:
+            return jax_lines.without_pattern(self.names[0], _passes_in_python(run))
+        return super().python(run)
+
+    def julia(self, run: Run) -> str | None:
+        return julia.excluding(self.names) if self._are_patterns else None
+
+
+@dataclass(frozen=True)
+class Append(Change):
+    passes: str
+
+    @property
+    def words(self) -> str:
+        names = (step.name for step in steps.split(tree.parse(self.passes)))
+        return f"append {', '.join(names)}"
+
+    def to_steps(self, old: list[Step], run: Run) -> list[Step]:
+        names = [step.name for step in old]
+        is_reactants = run.program.host == "reactant" and _FIRST_LOWERING in names
+        at = names.index(_FIRST_LOWERING) if is_reactants else len(old)
+        return [*old[:at], *steps.split(tree.parse(self.passes)), *old[at:]]
+
+    def python(self, run: Run) -> str | None:
+        if not is_enzyme_jaxs_default(run):
+            return super().python(run)
+        return jax_lines.with_passes(f"{jax_lines.DEFAULT} + {',' + self.passes!r}")
+
+    def julia(self, run: Run) -> str | None:
+        return f"raise={julia.string('canonicalize,' + self.passes)}"
+
+
+@dataclass(frozen=True)
+class UseSteps(Change):
+    """These in place of the whole pipeline."""
+
+    chosen: tuple[Step, ...]
+    about: str = "run other steps"
+    julia_option: str | None = None
+
+    @property
+    def words(self) -> str:
+        return self.about
+
+    def to_steps(self, old: list[Step], run: Run) -> list[Step]:
+        return list(self.chosen)
+
+    def julia(self, run: Run) -> str | None:
+        return self.julia_option
+
+
+@dataclass(frozen=True)
+class AddPostpasses(Change):
+    """To those that pass enzyme runs on each derivative that it makes."""
+
+    passes: str
+
+    @property
+    def words(self) -> str:
+        return f"add {self.passes} to the postpasses of pass enzyme"
+
+    def to_pass(self, one: Pass) -> Pass:
+        own = one.option("postpasses")
+        return one.with_option("postpasses", f"{own},{self.passes}" if own else self.passes)
+
+    def to_steps(self, old: list[Step], run: Run) -> list[Step]:
+        def edit(one: Pass) -> Pipeline:
+            return (self.to_pass(one) if one.name == "enzyme" else one,)
+
+        return [Step(step.name, tree.rewrite(step.pipeline, edit)) for step in old]
+
+
+class StrongZero(ModuleEdit):
+    words = "set strong_zero, so that 0 * inf is 0 in the derivative"
+
+    def to_module(self, stage: StageRecord, draft: Draft) -> None:
+        for op in draft.module.walk():
+            if op.name.startswith(tuple(ad_ops.MODES)):
+                op.set(strong_zero="true")
+
+    def to_steps(self, old: list[Step], run: Run) -> list[Step]:
+        return [
+            Step(step.name, (step.first.with_option("strongZero", "true"),))
+            if step.is_wrap
+            else step
+            for step in old
+        ]
+
+
+@dataclass(frozen=True)
+class Checkpoint(ModuleEdit):
+    """On the input's loop, where the user would put it, and so before every pass."""
+
+    loop: int
+    setting: checkpoints.Setting
+
+    @property
+    def words(self) -> str:
+        return f"checkpoint the loop with setting {self.setting.name}"
+
+    def to_module(self, stage: StageRecord, draft: Draft) -> None:
+        op = draft.ops[self.loop]
+        op.attributes = syntax.dictionary(self.setting.applied_to(syntax.entries(op.attributes)))
+
+    def to_steps(self, old: list[Step], run: Run) -> list[Step]:
+        lowering = checkpoints.BINOMIAL_LOWERING
+        if self.setting.kind != "binomial" or lowering in run.program.pipeline:
+            return old
+        return [*old, *steps.split(tree.parse(lowering))]
+
+
+class EnableX64(Change):
+    words = "enable x64"
+
+    def to_program(self, program: Program, run: Run) -> Program:
+        traced = run.program.traced
+        if not (traced and traced.with_x64):
+            raise Refused("There is no function to trace again.")
+        try:
+            return traced.with_x64()
+        except (TypeError, ValueError) as error:
+            raise Refused(f"The function does not trace with it: {error}") from None
+
+    def python(self, run: Run) -> str | None:
+        return jax_lines.with_x64(_passes_in_python(run))
+
+
+@dataclass(frozen=True)
+class UseRelease(Change):
+    """A named pipeline is each release's own. Another loses what the release does not have."""
+
+    release: str
+
+    @property
+    def words(self) -> str:
+        return f"use Enzyme {self.release}"
+
+    def to_compiler(self, compiler: Compiler) -> Compiler:
+        return Compiler.at(self.release)
+
+    def to_program(self, program: Program, run: Run) -> Program:
+        texts = ((name, pipelines.resolve(name, run.compiler).text) for name in jax_pipelines.NAMES)
+        name = next((name for name, text in texts if text == program.pipeline), None)
+        compiler = self.to_compiler(run.compiler)
+        resolved = pipelines.resolve(name or program.pipeline, compiler, from_file=name is None)
+        return replace(program, pipeline=resolved.text, notes=resolved.notes)
+
+    def python(self, run: Run) -> str | None:
+        return None
+
+
+def is_enzyme_jaxs_default(run: Run) -> bool:
+    return run.compiler.is_usual and run.compiler.recipes().optimise in run.program.pipeline
+
+
+def _passes_in_python(run: Run) -> str:
+    return jax_lines.DEFAULT if is_enzyme_jaxs_default(run) else in_python(run.steps)

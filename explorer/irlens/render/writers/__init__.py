@@ -1,0 +1,1 @@
+"""A Document as text, as HTML, as Markdown, and as JSON for the explorer to draw."""

@@ -1,0 +1,1 @@
+"""What to try for a fault. `catalogue` lists them all."""

@@ -1,0 +1,123 @@
+"""Remedies as text to paste. One is offered only after it was run and seen to work."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from irlens.enzyme import julia
+from irlens.execute.samples import GIVEN, Sample
+from irlens.model.document import Code, Document, Sentence
+from irlens.model.errors import EngineError
+from irlens.model.finding import Finding, inert
+from irlens.model.kinds import Kind
+from irlens.model.program import Host
+from irlens.record.changes import EnableX64
+from irlens.record.run import Run
+from irlens.repair import paste_trial
+from irlens.repair.attempt import Attempt, Demands
+from irlens.repair.problem import Problem
+from irlens.repair.remedies import catalogue
+from irlens.repair.remedy import Remedy
+from irlens.repair.trying import Tried, tried
+from irlens.search.bisect import Bisection
+from irlens.workers import limits
+
+_LONGEST_SHOWN = 2000
+
+
+@dataclass(frozen=True, repr=False)
+class Fix:
+    """A workaround, which was compiled and verified on the whole program."""
+
+    title: str
+    """What to do, and what was seen when it was tried."""
+    pipeline: str
+    """The passes with it."""
+    python: str
+    """For Enzyme-JAX: it rebinds a function `f`, and was run in a fresh process under `jit`,
+    `grad`, `value_and_grad` and `jvp`. The title says under which it was right."""
+    julia: str | None
+    """For Reactant, if one of its options does the same."""
+    host: Host | None = None
+
+    def document(self, longest: int = _LONGEST_SHOWN, instead: str = "") -> Document:
+        """With the text for whoever printed the module, or if that is long with `instead`."""
+        in_julia = self.julia if self.host == "reactant" else None
+        text = in_julia or self.python
+        code = Code.of(text, "julia" if in_julia else "python")
+        long = Sentence(instead) if instead else Document("Its code", [code], shown="folded")
+        copies = {"Copy for JAX": self.python, "Copy for Reactant": self.julia}
+        blocks = [Sentence(self.title), code if len(text) < longest else long]
+        return Document("Workaround", blocks, copies={k: v for k, v in copies.items() if v})
+
+    def __repr__(self) -> str:
+        return inert(f"<Fix: {self.title}>")
+
+
+class Workarounds(NamedTuple):
+    fixes: list[Fix]
+    why_none: str | None = None
+
+
+def find(run: Run, finding: Finding | None, bisection: Bisection) -> Workarounds:
+    """With no finding, the fault is what the bisection's symptom sees."""
+    problem, fixes, failures, edits = _problem(run, finding, bisection), [], [], []
+    for remedy in catalogue.remedies(problem):
+        if len(remedy.changes) > 1 or (python := remedy.changes[0].python(run)) is None:
+            edits.append(remedy)
+        elif (result := _definite(problem, remedy)).verdict == "holds":
+            fixes.append(_fix(problem, result, python))
+        else:
+            failures.append(f"{remedy.what} ({result.outcome})")
+    if fixes:
+        return Workarounds(fixes)
+    why = "irlens knows no change of pipeline for this fault, so it tried none."
+    if failures:
+        why = f"No workaround that was tried worked: {'; '.join(failures)}."
+    results = (_definite(problem, remedy) for remedy in edits)
+    if helps := next((result for result in results if result.verdict == "holds"), None):
+        why += f" A repair can change the module: {helps}"
+    elif bisection.op and not failures:
+        why += f" Writing that line without {bisection.op} may avoid the fault."
+    return Workarounds([], why)
+
+
+def _problem(run: Run, finding: Finding | None, bisection: Bisection) -> Problem:
+    def has_it(other: Run) -> object:
+        case, symptom = bisection.case, bisection.symptom
+        return case and symptom and symptom.seen_in(replace(case, program=other.program))
+
+    if finding is None:
+        fault = Finding(Kind.PASS_FAILURE, "error", "Your own test holds.", bisection.op)
+        return Problem(Attempt(run), fault, "workaround", bisection=bisection, test=has_it)
+    inputs = None if finding.function else finding.inputs
+    demands = Demands(witnesses=[Sample(GIVEN, list(inputs), kind="given")] if inputs else [])
+    return Problem(Attempt(run, (), demands), finding, "workaround", bisection=bisection)
+
+
+def _definite(problem: Problem, remedy: Remedy) -> Tried:
+    result = tried(problem, remedy)
+    if result.verdict == "unknown":  # which must not be kept as "there is none"
+        raise EngineError(str(result))
+    return result
+
+
+def _fix(problem: Problem, result: Tried, python: str) -> Fix:
+    assert result.attempt is not None
+    original, changed, (change,) = problem.run, result.attempt.run, result.remedy.changes
+    host, option = original.program.host, change.julia(original)
+    line, said = option and julia.compiling(option), [str(result)]
+    if host == "reactant":
+        said.append("Reactant's passes were run with the installed Enzyme; Julia was not.")
+    if host == "reactant" and line:
+        trial = paste_trial.Pasted(False, "Not run, since this module is Reactant's.")
+    else:
+        limits.report(f"Running the Python of a workaround: {change.words}")
+        witnesses = problem.now.demands.witnesses
+        inputs = witnesses[0].arrays if witnesses else original.program.arguments
+        if isinstance(change, EnableX64):
+            trial = paste_trial.tried(python, original, inputs, under_x64=changed)
+        else:
+            trial = paste_trial.tried(python, changed, inputs)
+        said.append(trial.words)
+    warning = "" if trial.is_right else f"# {' '.join(trial.words.split())}\n"
+    return Fix(" ".join(said), changed.program.pipeline, warning + python, line, host)

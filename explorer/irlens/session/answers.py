@@ -1,0 +1,239 @@
+"""What a Session answers. All of it is JSON, which the widgets' types.js describes in turn.
+
+A stage's id is its index, or `13.2` for the third stage inside step 13. An absent index is -1.
+"""
+
+import json
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import Any, Generic, Literal, NamedTuple, TypedDict, TypeVar
+
+from irlens.analyses.activity_paths import Link, Reason
+from irlens.analyses.sharding import Sharding
+from irlens.render.colouring import Runs
+from irlens.render.overlays.overlay import Mark
+from irlens.workers.job import State
+
+Item = TypeVar("Item", bound=Hashable)
+Json = Mapping[str, Any]
+Question = list[Any]
+"""The name of a method of Session, then its arguments."""
+
+
+def key_of(question: Question) -> str:
+    """As JavaScript's JSON.stringify writes it."""
+    return json.dumps(question, separators=(",", ":"))
+
+
+class Pooled(TypedDict, Generic[Item]):
+    """A long list of few distinct values: item `i` is `pool[at[i]]`."""
+
+    pool: list[Item]
+    at: list[int]
+
+
+def pooled(items: Iterable[Item]) -> Pooled[Item]:
+    pool: dict[Item, int] = {}
+    indices = [pool.setdefault(item, len(pool)) for item in items]
+    return Pooled(pool=list(pool), at=indices)
+
+
+class Position(NamedTuple):
+    stage: int
+    op: int
+    view: str
+
+
+class Task(TypedDict):
+    name: str
+    state: State
+    activity: str | None  # until it has ended
+    error: str | None
+
+
+class StageEntry(TypedDict):
+    id: str
+    name: str
+    passes: str  # the step as pipeline text
+    ops: int
+    delta: int | None
+    kinds: list[tuple[str, int]]  # the changes in op counts, largest first
+    changed: bool
+    base: str  # the first stage that holds the same module
+    previous: str | None
+    seconds: float | None
+    opens: bool  # whether it has stages inside it
+
+
+class Failure(TypedDict):
+    name: str
+    status: str
+    opens: bool
+
+
+class Summary(TypedDict):
+    title: str
+    mode: str | None
+    pipeline: str  # which one is in use, and why
+    state: Literal["running", "done", "broken"]
+    error: str | None  # why it is broken
+    stages: list[StageEntry]
+    pending: list[str]  # the steps that have not finished
+    failure: Failure | None
+    landmarks: dict[str, str | None]
+    verified: Mapping[Any, str] | None  # by base stage; None before Verify
+    covered: list[str]  # what Verify checked
+    sharded: bool
+    stem: str  # starts the names of downloads
+    filesMade: int
+    measurements: int  # of checkpointing settings
+    repairs: int  # how often Repair has finished here
+    findings: list[dict[str, Any]]  # each Finding's JSON, and what Session knows about it
+    overlays: list[Json]
+    task: Task | None
+
+
+class Inner(TypedDict):
+    stages: list[StageEntry]
+    failure: Failure | None
+    note: str
+    more: bool
+
+
+class Code(TypedDict):
+    """A stage's text and ops. Lists are by op unless noted, and op 0 is the module."""
+
+    lines: list[str]
+    runs: Pooled[Runs]  # by line
+    owners: list[int]  # by line, its op
+    starts: Sequence[int]  # its line
+    names: Pooled[str]
+    parents: list[int]
+    operands: list[tuple[int, ...]]
+    results: list[tuple[int, ...]]
+    sources: Pooled[tuple[str, str, str] | None]  # label, path and code
+    stacks: Json
+    sourceLines: Pooled[tuple[tuple[int, int], ...]]  # file and line: its own, then its callers'
+    overlays: dict[str, Pooled[Mark | None]]  # those that need no question of their own
+    roles: Json | None
+    functions: dict[int, str]
+    arguments: dict[int, list[tuple[int, ...]]]  # those of each of its blocks
+    callees: dict[int, int]
+    launches: dict[int, Json]
+    shardings: Pooled[Sharding | None] | None  # by value
+    values: Json
+
+
+class SourceFile(TypedDict):
+    """Some lines of a file that ops came from."""
+
+    label: str
+    path: str
+    numbers: list[int]
+    lines: list[str]  # empty where the text is not known
+    runs: Pooled[Runs]
+    note: str  # why text is missing
+    canRead: bool  # whether a file of that name is on this machine
+
+
+class Links(TypedDict):
+    """How a stage's ops relate to those of the stage before it."""
+
+    back: Sequence[int]
+    changes: Pooled[str]
+    names: Pooled[str]
+    forward: Sequence[int]  # by op of the earlier stage
+    fates: Pooled[str]  # likewise
+
+
+class Diff(TypedDict):
+    kinds: Pooled[str]
+    left: list[int]
+    right: list[int]
+    spans: Mapping[int, tuple[Sequence[tuple[int, int]], ...]]
+    counts: dict[str, int]
+
+
+class Graph(TypedDict):
+    svg: str
+    function: int
+    ops: tuple[int, ...]
+    leftOut: int
+    collapsed: bool
+    layout: str
+    hasSweeps: bool  # whether the function can be laid out by its sweeps
+
+
+class Activity(TypedDict):
+    active: Pooled[bool]  # by op
+    reasons: Pooled[Reason | None]  # by op, why no path goes through it
+    links: list[Link]
+    linkOf: dict[int, int]  # by value
+    results: dict[int, int]  # by link, the position of the result that ends its path
+    idle: list[int]  # the differentiated arguments that reach no result
+
+
+class Values(TypedDict):
+    inputs: list[str]
+    ranges: dict[int, str]
+    firstBad: int
+    nonFinite: list[int]  # the ops with a NaN or an infinity
+    notes: list[str]
+
+
+class Value(TypedDict):
+    """One value, with all axes but the last as rows."""
+
+    count: int  # how often it was computed
+    kept: int
+    rows: list[str]  # their indices
+    cells: list[list[str]]
+    heat: list[list[float | None]]  # from -1 to 1; None where it is not finite
+    cut: bool
+
+
+class Parting(TypedDict):
+    op: int
+    text: str
+
+
+class Kept(TypedDict):
+    op: int
+    bytes: int | None
+    cells: tuple[str, ...]  # its size, shape, op and source
+    loops: list[tuple[int, str]]  # each one's op, and its steps and place in words
+    refilled: bool
+
+
+class Tape(TypedDict):
+    stage: str | None  # that the ops are of
+    headline: str
+    note: str
+    total: str
+    rows: list[Kept]
+
+
+class Figure(TypedDict):
+    name: str
+    bytes: int | None
+    text: str  # the size, or why there is none
+
+
+class Temporaries(TypedDict):
+    figures: list[Figure]
+
+
+class Measured(TypedDict):
+    plot: str  # SVG
+    rows: list[tuple[tuple[str, ...], str, str, str]]  # cells, status, line to paste, where it goes
+    best: int | None
+    checked: str
+    advice: str
+
+
+class Checkpointing(TypedDict):
+    loops: list[tuple[str, Measured | None]]
+
+
+class Download(TypedDict):
+    name: str
+    base64: str

@@ -1,0 +1,345 @@
+"""One user's look at one Trace: the questions that a front end asks, and the tasks it starts."""
+
+from collections.abc import Callable, Collection
+from functools import partial
+from typing import Any, Literal, TypeVar
+
+from irlens.analyses import collectives, rules
+from irlens.api.trace import Trace
+from irlens.checks import blame
+from irlens.execute import xla_passes
+from irlens.model.errors import InputError
+from irlens.model.finding import Finding, errors_first, fold_notes
+from irlens.model.table import NONE
+from irlens.record import derivatives, rewrites, source_files
+from irlens.record.lazy import lazy
+from irlens.record.run import Run
+from irlens.record.stage import StageRecord
+from irlens.render import drawing, overlays
+from irlens.render.graph import Layout
+from irlens.render.overlays.overlay import Mark, Marked, MarkedStage, Overlay
+from irlens.render.writers.tree import tree
+from irlens.report.privacy import Scrubber
+from irlens.session import activity, answers, checkpointing, repairs, source_pane, stages, tape
+from irlens.session.answers import Json, Pooled, Position, Question, key_of, pooled
+from irlens.session.faults import Faults
+from irlens.session.tasks import Tasks
+from irlens.session.values import StageValues
+from irlens.workers import limits, parallel
+
+Method = TypeVar("Method", bound=Callable[..., Json])
+
+_WORTH_PREPARING = range(1000, 50_000)
+"""Smaller stages are read at once, and all of the larger ones would fill the memory."""
+
+_QUESTIONS: dict[str, Callable[..., Json]] = {}
+
+
+def question(method: Method) -> Method:
+    """Let a front end ask for this method by its name."""
+    _QUESTIONS[method.__name__] = method
+    return method
+
+
+def comes_with_code(overlay: Overlay) -> bool:
+    return overlay.is_on and overlay.depends_on in ("module", "step")
+
+
+def _estimates(flops: float | None, bytes_accessed: float | None, memory: float | None) -> str:
+    parts = ((flops, "FLOPs"), (bytes_accessed, "bytes accessed"), (memory, "bytes of memory"))
+    known = [f"{count:,.0f} {unit}" for count, unit in parts if count is not None and count >= 0]
+    return f"XLA estimates {', '.join(known)}."
+
+
+class Session:
+    """Stages go by their ids, findings by their place in `findings`, inputs by their number."""
+
+    def __init__(self, trace: Trace, on_change: Callable[[], None] = lambda: None) -> None:
+        """`on_change` is called, from any thread, when a task has changed the summary."""
+        self.trace, self.run = trace, trace.state.run
+        self.findings: list[Finding] = []
+        self.is_settled = False
+        """Whether the run has ended and been checked."""
+        self.tasks = Tasks(on_change)
+        self._values, self.faults = StageValues(self.run), Faults(trace)
+        self._prepared: dict[str, Json] = {}
+        self._rewrites: dict[int, Run] = {}
+        self._repairs: list[Json] = []
+
+    def settle(self) -> None:
+        """Wait for the run, and take in all that has been found about it."""
+        found = [*self.trace.state.known, *self.trace.state.investigations]
+        self.findings, self.is_settled = fold_notes(errors_first(found)), True
+
+    def summary(self) -> answers.Summary:
+        run, made = self.run, list(self.run.stages)
+        landmarks = {"input": made[0], "before": run.before_ad, "after": run.after_ad}
+        landmarks["final"] = run.final
+        return answers.Summary(
+            title=run.program.title,
+            mode=run.program.mode,
+            pipeline=run.program.pipeline_choice,
+            state="done" if self.is_settled else "running",
+            error=None,
+            stages=list(map(stages.entry, made)),
+            pending=[step.name for step in run.steps[len(made) - 1 :]],
+            failure=stages.failure(run),
+            landmarks={name: stages.id_of(at) if at else None for name, at in landmarks.items()},
+            verified=self.trace.state.verification.marks if self.trace.state.verification else None,
+            covered=self.trace.state.verification.covered if self.trace.state.verification else [],
+            sharded=made[0].is_sharded,
+            stem=self.faults.stem,
+            filesMade=len(self.faults.downloads),
+            measurements=len(self.trace.measured),
+            repairs=len(self._repairs),
+            findings=list(map(self.about, self.findings)),
+            overlays=[
+                {name: value for name, value in vars(overlay).items() if name != "marks"}
+                for overlay in overlays.REGISTRY
+            ],
+            task=self.tasks.current,
+        )
+
+    def opening(self) -> Position:
+        """Where to open: on the first error, else on what AD did."""
+        for finding in self.findings:
+            if finding.severity == "error" and finding.stage is not None:
+                op = blame.op_of(self.run.stages[finding.stage], finding)
+                return Position(finding.stage, op, "code")
+        if self.run.after_ad:
+            return Position(self.run.after_ad.index, NONE, "ad")
+        return Position(len(self.run.stages) - 1, NONE, "code")
+
+    def ask(self, name: str, *arguments: Any) -> Json:
+        if name not in _QUESTIONS:
+            raise InputError(f"There is no question {name!r}.")
+        limits.raise_if_cancelled()
+        prepared = self._prepared.pop(key_of([name, *arguments]), None)
+        return prepared or _QUESTIONS[name](self, *arguments)
+
+    def first_screen(self, stage: StageRecord, view: str) -> list[Question]:
+        """The questions that showing a stage leads to."""
+        new = stages.id_of(stage.base)
+        questions: list[Question] = [["code", new]]
+        for overlay in overlays.REGISTRY:
+            if overlay.is_on and overlay.depends_on == "findings" and self.findings:
+                questions.append(["marks", new, overlay.name, NONE, len(self.findings)])
+        if view == "edit":
+            questions.append(["editable", stages.id_of(stage), len(self.findings)])
+        if view == "ad" and stage.previous:
+            questions += [*self.first_screen(stage.previous, "code"), ["sources"]]
+        return questions
+
+    def work_ahead(self) -> None:
+        """A large stage takes seconds to read, so read each as soon as it exists.
+
+        The compiler has one core while it runs. After that, both read.
+        """
+        index = 0
+        while not self.run.wait(0.05):
+            if index < len(self.run.stages):
+                self._prepare_stage(self.run.stages[index])
+                index += 1
+        parallel.each(self._prepare_stage, self.run.stages[index:], local=True)
+
+    def start(self, task: str, finding: int | None = None) -> None:
+        """Begin `verify`, `repair`, `page`, `report`; on a finding `bisect`, `reduce`, `report`.
+
+        For `measure`, the number is that of a loop.
+        """
+        if task == "measure":
+            self.tasks.start(task, lambda: self.trace.tape().checkpointing(loop=finding or 0))
+            return
+        works: dict[str, Callable[..., object]] = {
+            "verify": self.trace.verify,
+            "repair": lambda: self._repairs.append(tree(repairs.repair(self.trace))),
+            "bisect": self.faults.bisect,
+            "reduce": self.faults.reduce,
+            "report": self.faults.report,
+            "page": self._write_page,
+        }
+
+        def work() -> None:
+            about = [] if finding is None else [self.findings[finding]]
+            try:
+                works[task](*about)
+            finally:
+                with limits.shielded():
+                    self.settle()
+
+        self.tasks.start("write the page" if task == "page" else task, work)
+
+    @question
+    def code(self, stage: str) -> answers.Code:
+        code = stages.code(self.stage(stage))
+        for overlay in filter(comes_with_code, overlays.REGISTRY):
+            code["overlays"][overlay.name] = self.marks(stage, overlay.name)
+        return code
+
+    @question
+    def marks(
+        self, stage: str, overlay: str, sample: int = 0, _version: int = 0
+    ) -> Pooled[Mark | None]:
+        """By op. A front end that caches answers tells outdated ones apart by `_version`."""
+        record = self.stage(stage)
+        [(_, marks)] = self.marked(record, [overlay], sample)
+        return pooled(map(marks.get, range(len(record.table.ops))))
+
+    @question
+    def text(self, stage: str) -> dict[str, str]:
+        return {"text": self.stage(stage).text}
+
+    @question
+    def sources(self) -> dict[str, list[answers.SourceFile]]:
+        files = source_files.of_run(self.run)
+        return {"files": [source_pane.live(self.run, file) for file in files]}
+
+    @question
+    def source_on_disk(self, file: int) -> answers.SourceFile:
+        """One of `sources`, which the user has asked us to open."""
+        read = source_files.read(self.run, source_files.of_run(self.run)[file])
+        return source_pane.live(self.run, read)
+
+    @question
+    def links(self, stage: str) -> answers.Links:
+        return stages.links(self.stage(stage))
+
+    @question
+    def rules(self, stage: str) -> Pooled[str | None]:
+        """By op of the module that AD got."""
+        record = self.stage(stage)
+        return pooled(map(rules.all_of(record).get, range(len(record.table.ops))))
+
+    @question
+    def diff(self, old: str, new: str) -> answers.Diff:
+        return stages.diff(self.stage(old), self.stage(new))
+
+    @question
+    def graph(
+        self,
+        stage: str,
+        function: int,
+        around: int,
+        sample: int,
+        layout: Layout | Literal[""],
+        *toggled: str,
+    ) -> answers.Graph:
+        """`toggled` names the overlays that the user has turned on or off."""
+        record = self.stage(stage)
+        marked = self.marked(record, set(overlays.usual()) ^ set(toggled), sample)
+        drawn = drawing.draw(record, marked, function, around, collapse=True, layout=layout or None)
+        return answers.Graph(
+            svg=drawn.svg(),
+            function=drawn.function,
+            ops=drawn.ops,
+            leftOut=drawn.left_out,
+            collapsed=drawn.collapsed,
+            layout=drawn.layout,
+            hasSweeps=drawn.has_sweeps,
+        )
+
+    @question
+    def activity(self, stage: str) -> dict[str, answers.Activity | None]:
+        return activity.answer(self.stage(stage))
+
+    @question
+    def inner(self, index: int, most: int) -> answers.Inner:
+        """The stages inside a step: of a pattern step, its first `most` rewrites."""
+        more = False
+        if rewrites.has_rewrites(self.run, index):
+            self._rewrites[index], more = rewrites.inner_run(self.run, index, most)
+        run = self.inside(index)
+        note = _estimates(**self._xla[1]) if index > len(self.run.steps) else ""
+        entries = list(map(stages.entry, run.stages))
+        return answers.Inner(stages=entries, failure=stages.failure(run), note=note, more=more)
+
+    @question
+    def values(self, stage: str, sample: int) -> answers.Values:
+        return self._values.overview(self.stage(stage), sample)
+
+    @question
+    def value(self, stage: str, sample: int, op: int, result: int, page: int) -> answers.Value:
+        return self._values.value(self.stage(stage), sample, op, result, page)
+
+    @question
+    def parting(self, old: str, new: str, sample: int) -> answers.Parting:
+        return self._values.parting(self.stage(old), self.stage(new), sample)
+
+    @question
+    def case(self, finding: int, _version: int) -> Json:
+        return tree(self.faults.case(self.findings[finding]))
+
+    @question
+    def repaired(self, number: int) -> Json:
+        """What a Repair gave, counted from 1."""
+        return self._repairs[number - 1]
+
+    @question
+    def file(self, number: int) -> answers.Download:
+        """One that a task has made, counted from 1."""
+        return self.faults.downloads[number - 1]
+
+    @question
+    def tape(self) -> answers.Tape:
+        return tape.rows(self.trace.tape())
+
+    @question
+    def temporaries(self) -> answers.Temporaries:
+        return tape.temporaries(self.trace.tape())
+
+    @question
+    def checkpointing(self, _version: int) -> answers.Checkpointing:
+        return checkpointing.of(self.trace)
+
+    @question
+    def collectives(self) -> dict[str, list[Json]]:
+        rows: list[Json] = []
+        for one in collectives.find(self.run):
+            cause = blame.subject(self.run.stages[-1], one.op) if one.op > 0 else "no op"
+            rows.append({**one._asdict(), "cause": cause.removeprefix("stablehlo.")})
+        return {"collectives": rows}
+
+    def marked(self, stage: StageRecord, names: Collection[str], sample: int = 0) -> Marked:
+        values = partial(self._values.watched, stage, max(sample, 0))
+        return overlays.apply(names, MarkedStage(stage, self.findings, values))
+
+    def stage(self, name: str) -> StageRecord:
+        index, _, inner = name.partition(".")
+        return self.inside(int(index)).stages[int(inner)] if inner else self.run.stages[int(index)]
+
+    def inside(self, index: int) -> Run:
+        """XLA is the step after the last."""
+        if index in self._rewrites:
+            return self._rewrites[index]
+        is_xla = index > len(self.run.steps)
+        run = self._xla[0] if is_xla else derivatives.inner_run(self.run, index)
+        run.wait()
+        return run
+
+    @lazy
+    def _xla(self) -> tuple[Run, dict[str, float | None]]:
+        return xla_passes.follow(self.run)
+
+    def _prepare_stage(self, stage: StageRecord) -> None:
+        if stage.base is stage and stage.op_count in _WORTH_PREPARING:
+            self.prepare(["code", stages.id_of(stage)])
+            if stage.previous:
+                self.prepare(["diff", *map(stages.id_of, (stage.previous.base, stage))])
+
+    def prepare(self, asked: Question) -> None:
+        self._prepared[key_of(asked)] = self.ask(*asked)
+
+    def _write_page(self) -> None:
+        page = self.faults.page(Scrubber(self.run, False))
+        self.faults.offer(".html", page.encode())
+
+    def about(self, finding: Finding) -> dict[str, Any]:
+        stage = None if finding.stage is None else self.run.stages[finding.stage]
+        return {
+            **finding.as_json(),
+            "below": finding.below,
+            "at": blame.op_of(stage, finding) if stage else NONE,
+            "input": self._values.sample_of(finding),
+            "followable": self.faults.can_follow(finding),
+            "progress": self.faults.progress(finding),
+        }

@@ -1,0 +1,146 @@
+"""One run, and all that has been found out about it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from irlens.checks.compile import compile_time
+from irlens.checks.pasted import reported
+from irlens.execute import arguments
+from irlens.model.errors import InputError
+from irlens.model.finding import Finding, errors, errors_first
+from irlens.model.kinds import Kind
+from irlens.model.words import plural
+from irlens.record.lazy import lazy
+from irlens.record.run import Run
+from irlens.repair.evidence import Evidence
+from irlens.state.family import Family
+from irlens.surveys.experiment.plan import Plan
+
+if TYPE_CHECKING:
+    from irlens.checks.run.verify import Verification
+    from irlens.repair.investigation import Investigation
+    from irlens.report.privacy import Scrubber
+    from irlens.search.case import Symptom
+
+
+class TraceState:
+    def __init__(self, run: Run, findings: list[Finding] | None = None) -> None:
+        """`findings` are given where compiling here would not show them, as for a saved trace."""
+        self.run, self._given_findings = run, findings
+        self.verification: Verification | None = None
+        """The latest."""
+        self.evidence = Evidence()
+        self.investigations: dict[Finding, Investigation] = {}
+        self.has_saved_results = False
+        """Whether it was opened from a file that held what verify or bisect had found."""
+        self.plan = Plan.of(run)
+        self.family = Family(self, TraceState)
+        self.face: object = None
+        """The one public Trace that stands for it."""
+
+    @lazy
+    def findings(self) -> list[Finding]:
+        """What compiling showed."""
+        if self._given_findings is not None:
+            return self._given_findings
+        return self._with_remedies(compile_time.findings(self.run))
+
+    @property
+    def known(self) -> list[Finding]:
+        return [*self.findings, *(self.verification.findings if self.verification else ())]
+
+    @property
+    def no_module_note(self) -> Finding | None:
+        """How to get the module, if the input held only an error message."""
+        return next((one for one in self._given_findings or () if one.cause == "no-module"), None)
+
+    def require_module(self, refusal: str) -> None:
+        if note := self.no_module_note:
+            raise InputError(f"{refusal} {note.in_full}")
+
+    @property
+    def headline(self) -> str:
+        run = self.run
+        if self.no_module_note and run.from_dumps:
+            return f"{run.program.title}: an error message, with no module"
+        run.wait()
+        changed = sum(stage.changed for stage in run.stages)
+        mode = f", {run.program.mode} mode" if run.program.mode else ""
+        ran = "" if run.final else f"{len(run.stages) - 1} of "
+        return (
+            f"{run.program.title}{mode}: {ran}{plural(len(run.steps), 'step')}, {changed} changed"
+        )
+
+    def verify(self, args: Sequence[Any] = (), inputs: Sequence[Any] = ()) -> "Verification":
+        from irlens.checks.run import verify
+
+        if self.no_module_note:
+            self.verification = verify.Verification([reported.NOT_RUN])
+            return self.verification
+        done = verify.verify(self.run, args, (), arguments.for_inputs(self.run, inputs))
+        done = replace(done, findings=self._with_remedies(done.findings))
+        return self.take_in(done, is_usual=not (args or inputs))
+
+    def take_in(self, done: "Verification", is_usual: bool) -> "Verification":
+        """After a failure to compile, it is no news that something did not run."""
+        done = self.evidence.with_verification(done, is_usual)
+        failures = [
+            one for one in [*self.findings, *done.findings] if one.kind.found_by == "compiling"
+        ]
+        if errors(failures):
+            done = replace(done, findings=[f for f in done.findings if f.cause != "did-not-run"])
+        self.verification = done
+        return done
+
+    def with_compile_faults(self, done: "Verification") -> list[Finding]:
+        """What does not compile is not well either."""
+        doubts = (f for f in self.findings if (f.kind, f.severity) == (Kind.NOT_CHECKED, "warning"))
+        return errors_first([*errors(self.findings), *doubts, *done.findings])
+
+    def first_error(self) -> Finding | None:
+        """Running is only tried if compiling shows none."""
+        shown = errors(self.findings) or errors((self.verification or self.verify()).findings)
+        return next(iter(shown), None)
+
+    def investigation(self, fault: "Finding | Symptom | None") -> "Investigation":
+        """The default is the first error."""
+        from irlens.repair.investigation import Investigation
+        from irlens.search import symptoms
+
+        if fault is None and (fault := self.first_error()) is None:
+            kinds = ", ".join(dict.fromkeys(finding.kind for finding in self.known))
+            only = f", only {kinds}" if kinds else ""
+            raise InputError(
+                f"Neither compiling nor running shows an error{only}; name a finding or a test."
+            )
+        if not isinstance(fault, Finding):
+            return Investigation(self.run, None, fault)
+        if fault.inputs is None and fault.severity == "error" and fault not in self.known:
+            raise InputError("This is not a finding of this trace.")
+        if fault.stage is None or self.run.from_dumps:
+            self.require_module("No stage of this trace shows that fault.")
+        if fault not in self.investigations:
+            self.investigations[fault] = Investigation(
+                self.run, fault, symptoms.of(fault, self.run)
+            )
+        return self.investigations[fault]
+
+    def report(
+        self, fault: "Finding | Symptom | None", page: Callable[["Scrubber"], str], keep_paths: bool
+    ) -> tuple[dict[str, str | bytes], bool | None]:
+        """Its files, and whether its script reproduced the fault."""
+        from irlens.report import bundle
+
+        fault = fault or self.first_error()
+        investigation = self.investigation(fault) if fault else None
+        return bundle.build(self.run, investigation, page, keep_paths, self.known)
+
+    def _with_remedies(self, findings: list[Finding]) -> list[Finding]:
+        if not errors(findings) or self.run.from_dumps:
+            return findings
+        from irlens.repair.attempt import Attempt
+        from irlens.repair.trying import with_remedies
+
+        now = Attempt(self.run)
+        return [with_remedies(now, f) if f.severity == "error" else f for f in findings]

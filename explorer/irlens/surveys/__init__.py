@@ -1,0 +1,1 @@
+"""Many runs set side by side: op coverage, timings, experiments and releases."""
