@@ -227,6 +227,15 @@ def again(folder: Path) -> None:
         print(f"Again, {layers} layers: load {ratios[0]:.2f}, trace {ratios[1]:.2f}", flush=True)
 
 
+def save(folder: Path) -> None:
+    file, ratios = transformer(folder, 11), []
+    for _ in range(3):
+        afresh()
+        loading = timed(lambda: irlens.load(file).findings)
+        ratios.append(timed(lambda: irlens.load(file).save(folder / "saved")) / loading)
+    print(f"Saving 11 layers, against loading them: {min(ratios):.1f} to {max(ratios):.1f}")
+
+
 def applicable(folder: Path) -> None:
     file, ratios = transformer(folder, 1), []
     for _ in range(4):  # the first also learns the compiler's patterns
@@ -248,7 +257,7 @@ def main() -> None:
     def explorer(folder: Path) -> None:
         in_browser.measure(transformer(folder, 46), folder, options.model_explorer)
 
-    every = (load, explorer, verify, again, constants, scale, applicable, full)
+    every = (load, explorer, verify, again, save, constants, scale, applicable, full)
     parts = {part.__name__: part for part in every}
     for part in options.parts or parts:
         with tempfile.TemporaryDirectory() as folder:

@@ -17,7 +17,7 @@ from irlens.enzyme.jax_pipelines import Recipes
 from irlens.ir import generic
 from irlens.model.errors import EngineError, InputError, Stopped
 from irlens.model.snapshot import MARK_PREFIX, Outcome, Snapshot, Status
-from irlens.model.table import NONE, Listing
+from irlens.model.table import Listing
 from irlens.pipeline import shardy
 from irlens.pipeline.tree import Pass, Pipeline, parse_for_module, passes, unparse
 from irlens.workers import folders, limits
@@ -167,10 +167,7 @@ class Compiler:
         return outcome, written[0] if written else None
 
     def listing(self, text: str) -> Listing | None:
-        """A snapshot in custom form, or None if the compiler cannot read its own output back.
-
-        An op that is not printed starts at NONE.
-        """
+        """A snapshot in custom form, or None if the compiler cannot read its own output back."""
         printed: list[str] = []
         located: list[Snapshot] = []
 
@@ -190,7 +187,9 @@ class Compiler:
             return None
         relocated = located[0].text
         lines = {alias: int(line) - 1 for alias, line in _PRETTY_LINE.findall(relocated)}
-        starts = [lines.get(alias, NONE) for alias in generic.locations(relocated)]
+        starts: list[int] = []
+        for alias, parent in generic.locations(relocated):
+            starts.append(lines.get(alias, starts[parent] if starts else 0))
         return Listing(tuple("".join(printed).rstrip("\n").split("\n")), tuple(starts))
 
     def recipes(self, **switches: object) -> Recipes:

@@ -73,19 +73,21 @@ def scan(text: str) -> list[OpText]:
     return ops
 
 
-def locations(text: str) -> list[str]:
-    """The alias of each op's location, such as `#loc4`."""
+def locations(text: str) -> Iterable[tuple[str, int]]:
+    """For each op the alias of its location, such as `#loc4`, and the op around it or else 0."""
     found: list[str] = []
+    parents: list[int] = []
     open_ops: list[int] = []
     for line in text.split("\n"):
         start = line.lstrip()[:2]
         if start[:1] in ("%", '"'):
+            parents.append(open_ops[-1] if open_ops else 0)
             if line.endswith("({"):
                 open_ops.append(len(found))
             found.append(line[line.rfind(" loc(#") + 5 : -1])
         elif start == "})" and open_ops:
             found[open_ops.pop()] = line[line.rfind(" loc(#") + 5 : -1]
-    return found
+    return zip(found, parents, strict=True)
 
 
 def _tail(text: str) -> tuple[str, str]:

@@ -87,10 +87,9 @@ def save(path: Path, program: Program, keys: Json, members: Members) -> None:
 def describe(run: Run, findings: list[Finding], home: str, members: Members) -> Json:
     """Its members are added, with names that begin with `home`."""
     inner = {index: derivatives.inner_run(run, index) for index in run.raw_derivatives}
-    for part in inner.values():
+    for part in (run, *inner.values()):
         part.wait()
-    distinct = {stage.base for part in (run, *inner.values()) for stage in part.stages}
-    parallel.each(lambda stage: stage.listing, distinct, local=True)
+        parallel.each(lambda stage: stage.listing, {s.base for s in part.stages}, local=True)
     members |= {f"literals/{key}": value for key, value in run.literals.items()}
     return {
         "findings": [

@@ -1,11 +1,9 @@
 """One stage of a run. It is parsed, printed and linked to its neighbour only when asked."""
 
-import operator
 import threading
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
-from functools import partial
 from itertools import takewhile
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
@@ -21,7 +19,6 @@ from irlens.model.snapshot import Snapshot
 from irlens.model.table import NONE, Listing, Mark, Table
 from irlens.pipeline.steps import Step
 from irlens.record.lazy import lazy
-from irlens.workers import parallel
 
 if TYPE_CHECKING:
     from irlens.record.run import Run
@@ -235,13 +232,8 @@ def listing_of(stage: StageRecord) -> Listing:
     """In custom form if the compiler can read its own output back, else in generic form."""
     if stage.snapshot is None:
         return stage.sketched[1]
-    work: list[Any] = [partial(stage.run.compiler.listing, stage.generic), lambda: stage.table]
-    printed, table = parallel.each(operator.call, work, local=True)
-    if printed is None or len(printed.starts) != len(table.ops):
-        rows = tuple(row - 1 for row in table.rows)
-        return Listing(tuple(stage.generic.rstrip().split("\n")), rows)
-    starts = list(printed.starts)
-    for index, start in enumerate(starts):
-        if start == NONE:
-            starts[index] = starts[table.ops[index].parent]
-    return Listing(printed.lines, tuple(starts))
+    printed = stage.run.compiler.listing(stage.generic)
+    if printed and len(printed.starts) == stage.op_count + 1:
+        return printed
+    rows = tuple(row - 1 for row in stage.table.rows)
+    return Listing(tuple(stage.generic.rstrip().split("\n")), rows)

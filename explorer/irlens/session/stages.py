@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from functools import partial
 
 from irlens.analyses import kernels, sharding
 from irlens.execute import naming
@@ -14,6 +15,7 @@ from irlens.record.run import Run
 from irlens.record.stage import StageRecord
 from irlens.render import colouring, drawing
 from irlens.session.answers import Code, Diff, Failure, Json, Links, StageEntry, pooled
+from irlens.workers import parallel
 
 _PATTERN_LIST = re.compile(r"(?<=patterns=)[^}]{200,}")
 _ENDINGS = {
@@ -66,6 +68,7 @@ def failure(run: Run) -> Failure | None:
 
 def code(stage: StageRecord) -> Code:
     """Without its overlays."""
+    parallel.each(partial(getattr, stage), ("listing", "table"), local=True)  # by two workers
     listing, table, names = stage.listing, stage.table, stage.value_names
     lines = list(map(colouring.shown, listing.lines))
     origins = (sources.source(stage, op) for op in range(len(table.ops)))

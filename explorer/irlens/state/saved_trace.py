@@ -1,7 +1,11 @@
 """A trace as one file: its run, its results, and the first run and experiments that it is among."""
 
+import operator
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from irlens.analyses import activity_saved
 from irlens.engine.compiler import Compiler
@@ -12,6 +16,7 @@ from irlens.state.family import Family
 from irlens.state.trace_state import TraceState
 from irlens.surveys.experiment import branching
 from irlens.surveys.experiment.plan import Plan
+from irlens.workers import parallel
 
 _FIRST = "first/"
 
@@ -52,8 +57,12 @@ def open_saved(file: File, compiler: Compiler, trust: bool) -> TraceState:
 def _describe(state: TraceState, home: str, members: Members) -> Json:
     from irlens.state import saved_results
 
-    keys = archive.describe(state.run, state.findings, home, members)
-    activity_saved.describe(state.run, home, members)
+    findings = state.findings
+    work: list[Callable[[], Any]] = [
+        partial(archive.describe, state.run, findings, home, members),
+        partial(activity_saved.describe, state.run, home, members),
+    ]
+    keys: Json = parallel.each(operator.call, work, local=True)[0]
     return keys | saved_results.describe(state, home, members)
 
 
