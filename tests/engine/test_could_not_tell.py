@@ -7,7 +7,7 @@ import irlens
 import support
 from irlens.engine import calls
 from irlens.model.errors import Stopped
-from irlens.record import recording
+from irlens.record import recent, recording
 from irlens.workers import pool
 
 SINE = support.function("%a = stablehlo.sine %x", "%b = stablehlo.add %a, %y")
@@ -43,6 +43,7 @@ def test_a_killed_parser_leaves_no_sketch_behind(kill_at):
 
 @pytest.mark.parametrize("job", ["parser.read_table", "xla.run", "compiler.run"])
 def test_verify_says_what_a_killed_worker_left_unchecked_and_then_recovers(job, kill_at):
+    recent.forget()  # a stage that is remembered needs no parser
     trace = irlens.load(SINE.replace("%a, %y", "%a, %a"), "cse,enzyme-hlo-opt")
     assert trace.findings == []
     kill_at(job)

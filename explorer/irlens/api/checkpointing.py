@@ -1,7 +1,7 @@
 """What `trace.tape().checkpointing()` returns."""
 
 from collections.abc import Sequence
-from typing import Any, overload
+from typing import Any
 
 from irlens.analyses import loops
 from irlens.analyses.loops import InputLoop
@@ -18,7 +18,7 @@ from irlens.surveys.bench.checkpointing import SettingRow
 HEADINGS = ("setting", "memory", "time", "gradient")
 
 
-class Checkpointing(Shown, Sequence[SettingRow]):
+class Checkpointing(Shown, list[SettingRow]):
     """One row for each setting. The first is the loop as it is.
 
     Rows have `setting`, `status`, `why`, `memory`, `seconds`, `ratio`, `line` (to paste) and
@@ -29,20 +29,11 @@ class Checkpointing(Shown, Sequence[SettingRow]):
     """
 
     def __init__(self, run: Run, loop: InputLoop, args: Sequence[Any]) -> None:
-        self._rows, self.checked = checkpointing.measure(run.stages[0], loop.op, loop.trips, args)
+        rows, self.checked = checkpointing.measure(run.stages[0], loop.op, loop.trips, args)
+        super().__init__(rows)
         self.loop = loop.words
-        self.best = checkpointing.best(self._rows)
+        self.best = checkpointing.best(rows)
         """The fastest right row with 80% of the largest saving. None if none saves a tenth."""
-
-    @overload
-    def __getitem__(self, index: int) -> SettingRow: ...
-    @overload
-    def __getitem__(self, index: slice) -> list[SettingRow]: ...
-    def __getitem__(self, index: int | slice) -> SettingRow | list[SettingRow]:
-        return self._rows[index]
-
-    def __len__(self) -> int:
-        return len(self._rows)
 
     def as_json(self) -> dict[str, Any]:
         about = {"loop": self.loop, "checked": self.checked}

@@ -1,8 +1,8 @@
 """What `trace.tape()` returns."""
 
 import math
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, overload
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from irlens.analyses import tape
 from irlens.api import waiting
@@ -81,7 +81,7 @@ class Figure(NamedTuple):
     why_not: str = ""
 
 
-class Tape(Shown, Sequence[TapeRow]):
+class Tape(Shown, list[TapeRow]):
     """The values that the reverse sweep reads of the forward one, largest first.
 
     Rows have `op`, `source`, `shape`, `element`, `bytes`, `loops` (outermost first, each with `op`
@@ -94,7 +94,7 @@ class Tape(Shown, Sequence[TapeRow]):
         self._run = run
         reading = tape.read(run)
         self.record = reading.stage
-        self._rows = [_row(reading.stage, kept) for kept in reading.rows if reading.stage]
+        super().__init__(_row(reading.stage, kept) for kept in reading.rows if reading.stage)
         self.bytes = reading.bytes
         """Of all rows. None if it cannot be told, and then `note` says why."""
         self.note = reading.note
@@ -124,16 +124,6 @@ class Tape(Shown, Sequence[TapeRow]):
             done = checkpointing.Checkpointing(self._run, chosen, args)
         self._measured.append((chosen.op, done))
         return done
-
-    @overload
-    def __getitem__(self, index: int) -> TapeRow: ...
-    @overload
-    def __getitem__(self, index: slice) -> list[TapeRow]: ...
-    def __getitem__(self, index: int | slice) -> TapeRow | list[TapeRow]:
-        return self._rows[index]
-
-    def __len__(self) -> int:
-        return len(self._rows)
 
     def document(self, most: int = _MOST_ROWS) -> Document:
         largest, shown = max((row.bytes or 0 for row in self), default=0) or 1, self[:most]

@@ -12,7 +12,7 @@ from irlens.model.table import NONE
 from irlens.record.run import Run
 
 MOST_ARGUMENT_BYTES = 1 << 20
-_DIRECTIVE = re.compile(r"(?<=[A-Z}]):|(?<=END)\.|(?<=CHECK-COUNT-)\d")
+_DIRECTIVE = re.compile(r"(?<=[A-Z}]):|(?<=CHECK-COUNT-)\d")
 """The character that makes a word an order to lit or FileCheck, wherever the word stands."""
 _STRING_OR_COMMENT = re.compile(rf"{syntax.STRING}|//.*")
 
@@ -35,7 +35,7 @@ def test(run: Run, finding: Finding | None, remarks: Iterable[str] = ()) -> str:
     if finding and finding.kind == Kind.UNRAISED_OP:
         lines.append(f"// CHECK-NOT: {_as_pattern(finding.op or '')}")
     elif entry != NONE and (name := symbols.symbol(first.table.ops[entry])):
-        spelled = name if name.isascii() and name.isidentifier() else syntax.quote(name)
+        spelled = name if re.fullmatch(r"[A-Za-z_][\w$.]*", name, re.ASCII) else syntax.quote(name)
         lines.append(f"// CHECK: @{_as_pattern(spelled)}(")
     return "\n".join(lines) + "\n"
 
@@ -74,7 +74,7 @@ def _without_directives(module: str) -> str:
 
 def _as_pattern(name: str) -> str:
     """FileCheck reads `{{` and `[[` as syntax, so all but plain characters match any text."""
-    return re.sub(r'[^\w."-][^"]*', "{{.*}}", _DIRECTIVE.sub(" ", name), flags=re.ASCII)
+    return re.sub(r'[^\w$."-][^"]*', "{{.*}}", _DIRECTIVE.sub(" ", name), flags=re.ASCII)
 
 
 def _as_argument(text: str) -> str:
