@@ -87,7 +87,7 @@ def _tangents(of: Signature, with_outputs: bool) -> Op:
     given = {i: Value(of.arguments[i], f"tangent of {of.names[i]}") for i in of.active}
     values = [Value(type_) for type_ in of.results]
     tangents = {i: Value(type_) for i, type_ in enumerate(of.outputs) if type_.is_inexact}
-    call = Op("enzyme.fwddiff", _paired(primals, given), _paired(values, tangents))
+    call = Op("enzyme.fwddiff", ad_ops.paired(primals, given), ad_ops.paired(values, tangents))
     ad_ops.describe(
         call,
         of.function,
@@ -101,12 +101,6 @@ def _tangents(of: Signature, with_outputs: bool) -> Op:
 
 def _primals(of: Signature) -> list[Value]:
     return [Value(type_, name) for type_, name in zip(of.arguments, of.names, strict=True)]
-
-
-def _paired(values: Sequence[Value], tangents: dict[int, Value]) -> list[Value]:
-    """Each value, followed by its tangent if it has one."""
-    pairs = ((value, tangents.get(position)) for position, value in enumerate(values))
-    return [value for pair in pairs for value in pair if value]
 
 
 def _conjugated(value: Value, ops: list[Op]) -> Value:

@@ -1,7 +1,7 @@
 """What the operands and results of a request for a derivative mean."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from irlens.ir import attributes
@@ -91,16 +91,19 @@ def request(
     if mode == "reverse":
         operands, derivatives = [*arguments, *outputs], inputs
     else:
-        tangents = iter(inputs)
-        pairs = (
-            (value, next(tangents)) if on else (value,)
-            for value, on in zip(arguments, active, strict=True)
-        )
-        operands, derivatives = [value for pair in pairs for value in pair], outputs
+        positions = (position for position, on in enumerate(active) if on)
+        operands = paired(arguments, dict(zip(positions, inputs, strict=True)))
+        derivatives = outputs
     made = Op("enzyme.autodiff" if mode == "reverse" else "enzyme.fwddiff", operands, derivatives)
     describe(made, name, ins, outs)
     made.set(width=f"{width} : i64" if lanes else None)
     return made
+
+
+def paired(values: Sequence[Value], tangents: Mapping[int, Value]) -> list[Value]:
+    """Each value, followed by its tangent if it has one."""
+    pairs = ((value, tangents.get(position)) for position, value in enumerate(values))
+    return [value for pair in pairs for value in pair if value]
 
 
 def describe(call: Op, function: str, ins: Sequence[str], outs: Sequence[str]) -> None:

@@ -24,7 +24,7 @@ def of_report(
     """It opens on a module made around a failing op if there is one, and else on the paste."""
     faults = reported.faults(report, compiler)
     if pipeline is None:
-        pipeline = "reactant:all" if report.host == "julia" else "all"
+        pipeline = "reactant:all" if report.host == "reactant" else "all"
     tried = [
         retry.retry(report, fault, pipeline, compiler, timeout) for fault in faults[:_MOST_RETRIES]
     ]

@@ -31,6 +31,7 @@ _FROM_PYTHON = (
     'run `irlens.trace(f, *args, ad="{mode}")` on the function that you gave to Enzyme, '
     "with its arguments."
 )
+_DYNAMIC_PADS = ("stablehlo.dynamic_pad", "mhlo.dynamic_pad")
 _RUN_TIME_LOOP = (
     "Reverse-mode AD makes such an op for the tape of a loop whose trip count is known only at "
     "run time. If you differentiate such a loop, give it a constant trip count."
@@ -47,8 +48,8 @@ class Fault(NamedTuple):
 
 def how_to_get_the_module(report: ErrorReport) -> Finding:
     python = _FROM_PYTHON.format(mode=report.mode or "reverse")
-    ways = {"julia": f"in Julia {_FROM_JULIA}", "python": f"in Python {python}"}
-    way = ways[report.host] if report.host else f"{ways['julia']} In Python, {python}"
+    ways = {"reactant": f"in Julia {_FROM_JULIA}", "jax": f"in Python {python}"}
+    way = ways[report.host] if report.host else f"{ways['reactant']} In Python, {python}"
     if report.dump is None:
         advice = f"To get it, {way}"
     else:
@@ -101,16 +102,12 @@ def _finding(report: ErrorReport, complaint: Complaint, in_ad: bool) -> Finding:
         message += "had no rule for it." if no_rule else f"said{said}"
     elif kind == Kind.NOT_COMPILABLE:
         message = f"XLA refused {subject if on else 'the module'}{said}"
-
     elif kind == Kind.INVALID_IR:
         message = f"The IR was not valid{f' at {subject}' if on else ''}{said}"
     else:
         message = f"{a_pass} failed{on}{said}"
     found = Finding(kind, "error", message, complaint.op, pass_name, detail=complaint.text)
-    if kind == Kind.NOT_COMPILABLE and complaint.op in (
-        "stablehlo.dynamic_pad",
-        "mhlo.dynamic_pad",
-    ):
+    if kind == Kind.NOT_COMPILABLE and complaint.op in _DYNAMIC_PADS:
         found = found.plus(advice=_RUN_TIME_LOOP)
     if not complaint.message:
         found = found.plus(
@@ -159,9 +156,7 @@ def _crash(
     detail = "\n".join(lines[number - 1].strip() for number in shown)
     kind = Kind.TIMEOUT if crash.was_stopped else Kind.CRASH
     found = Finding(kind, "error", message, op, at.pass_name, detail=detail)
-    found = found.plus(
-        advice=known_cure(report.text, "reactant" if report.host == "julia" else "jax")
-    )
+    found = found.plus(advice=known_cure(report.text, report.host))
     if not (crash.signal or crash.words):
         found = found.plus(
             "That is judged by its native stack; the lines that say why are missing."
@@ -171,7 +166,7 @@ def _crash(
     elif at.pass_name == "transform-interpreter" and not at.pattern_class:
         found = found.plus("That pass applies patterns, and no frame in the paste names which.")
     # enzyme-hlo-opt has its own, fixed list.
-    if at.pattern and report.host == "julia" and at.pass_name != "enzyme-hlo-opt":
+    if at.pattern and report.host == "reactant" and at.pass_name != "enzyme-hlo-opt":
         option = julia.excluding([at.pattern])
         found = found.plus(advice=f"To leave the pattern out, try `@compile {option} ...`.")
     return _placed(found, report, own, crash.line)

@@ -17,7 +17,7 @@ from irlens.inputs.error_text.complaints import Complaint
 from irlens.inputs.error_text.error_report import ErrorReport
 from irlens.inputs.text import modules
 from irlens.model.errors import EngineError, InputError, XlaRefused
-from irlens.model.finding import Finding
+from irlens.model.finding import Finding, errors
 from irlens.model.frames import user_frame
 from irlens.model.kinds import Kind
 from irlens.model.program import Mode, Program
@@ -83,14 +83,10 @@ def _modes(report: ErrorReport, finding: Finding, op: lone_op.LoneOp) -> list[Mo
     return [None, *ad] if finding.kind == Kind.PASS_FAILURE else [None]
 
 
-def _errors(run: Run) -> list[Finding]:
-    return [found for found in compile_time.findings(run) if found.severity == "error"]
-
-
 def _same_fault(finding: Finding, complaint: Complaint, run: Run) -> Finding | None:
     if finding.kind == Kind.NOT_COMPILABLE:
         return _refused(finding, run)
-    for found in _errors(run):
+    for found in errors(compile_time.findings(run)):
         words = diagnostics.last_words(found.detail or "")
         no_rule = found.kind == finding.kind == Kind.MISSING_DERIVATIVE
         if no_rule or gist(words) == gist(complaint.message):
@@ -123,14 +119,14 @@ def _refused(finding: Finding, run: Run) -> Finding | None:
 
 def _not_seen(finding: Finding, runs: list[Run]) -> Retried:
     for run in runs:
-        errors = _errors(run)
+        failures = errors(compile_time.findings(run))
         if not run.began:
             said = diagnostics.last_words(run.outcome.log if run.outcome else "").rstrip(".")
             return not_tried(finding, f"the installed compiler cannot read the op alone ({said})")
         if run.final and run.program.mode and not any(step.is_ad for step in run.steps):
             return not_tried(finding, "this pipeline does not differentiate")
         if run.final is None and (run.program.mode is None or finding.kind != Kind.PASS_FAILURE):
-            why = errors[0].in_full if errors else "The run was stopped."
+            why = failures[0].in_full if failures else "The run was stopped."
             sentence = f"On {_AROUND}, the installed Enzyme fails in another way. {why}"
             return Retried(finding.plus(checked=sentence), run)
     if finding.kind == Kind.MISSING_DERIVATIVE:

@@ -3,16 +3,13 @@
 import re
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Literal
 
 from irlens.inputs.error_text import complaints, crashes, stacks
 from irlens.inputs.error_text.complaints import Complaint
 from irlens.inputs.error_text.crashes import Crash
 from irlens.inputs.text import modules
-from irlens.model.program import Mode
+from irlens.model.program import Host, Mode
 from irlens.model.table import Frame
-
-Host = Literal["julia", "python"]
 
 _MARGIN = re.compile(
     r"(?>\s*+(?:[>│┌└]|#++ |E(?=\s\s)|From worker \d+:|\d{4}-\d\d-\d\dT[\d:.]++Z))*+\s*+"
@@ -130,8 +127,8 @@ def _defines_code(lines: list[str]) -> bool:
 
 def _host(text: str) -> Host | None:
     if _JULIA.search(text):
-        return "julia"
-    return "python" if _PYTHON.search(text) else None
+        return "reactant"
+    return "jax" if _PYTHON.search(text) else None
 
 
 def _mode(text: str) -> Mode | None:

@@ -4,7 +4,9 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from irlens.ir import syntax
+from irlens.enzyme import ad_ops
+from irlens.ir import draft, surgery, syntax
+from irlens.ir.draft import Value
 from irlens.ir.syntax import STRING, VALUE
 from irlens.model.program import Mode
 from irlens.model.table import Frame
@@ -22,6 +24,9 @@ _COLON = re.compile(r"\s*+:\s*+(?=\()")
 _ARROW = re.compile(r"\s*+->\s*+(?:(?=\()|[!\w.]++)")
 _BARE_TYPE = re.compile(r"[su]?i\d+|b?f\d\w+|index|![\w.]+")
 _MOST_INNER_OPS = 2000
+
+_Signature = tuple[dict[str, str], list[str], int]
+"""The type of each operand of an op, the types of its results, and where it ends."""
 
 
 @dataclass(frozen=True)
@@ -42,11 +47,12 @@ class LoneOp:
         if mode:
             returned = {value: type_ for value, type_ in returned.items() if _is_active(type_)}
         inputs = {f"%in{n}": type_ for n, type_ in enumerate(self.inputs)}
-        op = f"{_assignment(len(values))}{self.text} loc({_location(stack)})"
+        assignment = f"%out:{len(values)} = " if values else ""
+        op = f"{assignment}{self.text} loc({_location(stack)})"
         if mode is None:
             return _function("@main", inputs, op, returned)
         primal = _function("private @f", inputs, op, returned)
-        return primal + _derivative(mode, inputs, list(returned.values()))
+        return primal + _derivative(mode, self.inputs, list(returned.values()))
 
 
 def parse(quoted: str) -> LoneOp | None:
@@ -72,20 +78,17 @@ def parse(quoted: str) -> LoneOp | None:
     return _with_inputs(text, free, results)
 
 
-def _signature(text: str, start: int) -> tuple[dict[str, str], list[str], int] | None:
-    """Of the generic op whose operands begin here: their types, its results' and where it ends."""
+def _signature(text: str, start: int) -> _Signature | None:
+    """Of the generic op whose operands begin here."""
     position = syntax.closing(text, start)
     operands = re.findall(_USE, text[start:position])
     while position and (group := _GROUP.match(text, position)):
         position = syntax.closing(text, group.end())
     colon = _COLON.match(text, position) if position else None
-    typed = _function_type(text, colon.end()) if colon else None
-    if typed is None or len(typed[0]) != len(operands):
-        return None
-    return dict(zip(operands, typed[0], strict=True)), typed[1], typed[2]
+    return _function_type(text, colon.end(), operands) if colon else None
 
 
-def _function_type(text: str, start: int) -> tuple[list[str], list[str], int] | None:
+def _function_type(text: str, start: int, operands: list[str]) -> _Signature | None:
     middle = syntax.closing(text, start)
     if middle is None or not (arrow := _ARROW.match(text, middle)):
         return None
@@ -97,7 +100,9 @@ def _function_type(text: str, start: int) -> tuple[list[str], list[str], int] | 
         return None
     if results.startswith("("):
         results = results[1:-1]
-    return syntax.split(text[start + 1 : middle - 1]), syntax.split(results), end
+    if len(takes := syntax.split(text[start + 1 : middle - 1])) != len(operands):
+        return None
+    return dict(zip(operands, takes, strict=True)), syntax.split(results), end
 
 
 def _custom(line: str) -> LoneOp | None:
@@ -110,10 +115,8 @@ def _custom(line: str) -> LoneOp | None:
     if not types.startswith("("):
         ins, _, outs = types.partition(" -> ")
         types = f"({ins if outs else ', '.join([ins] * len(operands))}) -> {outs or ins}"
-    typed = _function_type(types, 0)
-    if typed is None or len(typed[0]) != len(operands):
-        return None
-    return _with_inputs(line, dict(zip(operands, typed[0], strict=True)), typed[1])
+    typed = _function_type(types, 0, operands)
+    return _with_inputs(line, typed[0], typed[1]) if typed else None
 
 
 def _with_inputs(text: str, free: dict[str, str], results: list[str]) -> LoneOp:
@@ -133,10 +136,6 @@ def _location(stack: Sequence[Frame]) -> str:
     return location
 
 
-def _assignment(count: int) -> str:
-    return f"%out:{count} = " if count else ""
-
-
 def _function(name: str, inputs: dict[str, str], op: str, returned: dict[str, str]) -> str:
     arguments = ", ".join(f"{value}: {type_}" for value, type_ in inputs.items())
     values, types = ", ".join(returned), ", ".join(returned.values())
@@ -144,27 +143,10 @@ def _function(name: str, inputs: dict[str, str], op: str, returned: dict[str, st
     return f"func.func {name}({arguments}) -> ({types}) {{\n  {op}\n  {ending}\n}}\n"
 
 
-def _derivative(mode: Mode, inputs: dict[str, str], outputs: list[str]) -> str:
+def _derivative(mode: Mode, inputs: Sequence[str], outputs: Sequence[str]) -> str:
     """A `@main` that differentiates `@f` by each of its floating-point arguments."""
-    operands: dict[str, str] = {}
-    for value, type_ in inputs.items():
-        operands[value] = type_
-        if mode == "forward" and _is_active(type_):
-            operands[f"{value}_tangent"] = type_
-    if mode == "forward":
-        name, active, results = "fwddiff", "dup", outputs
-    else:
-        name, active, results = "autodiff", "active", list(filter(_is_active, inputs.values()))
-        operands |= {f"%seed{n}": type_ for n, type_ in enumerate(outputs)}
-    ins = _activities([active if _is_active(type_) else "const" for type_ in inputs.values()])
-    outs = _activities([f"{active}noneed"] * len(outputs))
-    call = (
-        f'{_assignment(len(results))}"enzyme.{name}"({", ".join(operands)}) '
-        f"<{{fn = @f, activity = {ins}, ret_activity = {outs}}}> "
-        f": ({', '.join(operands.values())}) -> ({', '.join(results)})"
-    )
-    return _function("@main", operands, call, {f"%out#{n}": t for n, t in enumerate(results)})
-
-
-def _activities(names: list[str]) -> str:
-    return "[" + ", ".join(f"#enzyme.activity<enzyme_{name}>" for name in names) + "]"
+    arguments, results = ([Value(Type(type_)) for type_ in side] for side in (inputs, outputs))
+    active, wanted = list(map(_is_active, inputs)), [True] * len(outputs)
+    call = ad_ops.request(mode, "f", arguments, active, results, wanted)
+    main = surgery.function("main", call.operands, [call], call.results)
+    return draft.text_of(main, lambda op: "") + "\n"
