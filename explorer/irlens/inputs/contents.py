@@ -66,7 +66,9 @@ def _compilation(
         return Compilation(one.label, dumped, None)
     path = one.last_input.path
     choice = next(iter(reading.choices_in(path, texts[path], compiler)), None)
-    return Compilation(one.label, dumped, choice or reading.Choice(texts[path], path))
+    return Compilation(
+        one.label, dumped, choice or reading.Choice(modules.Placed(texts[path]), path)
+    )
 
 
 class Sorted(NamedTuple):

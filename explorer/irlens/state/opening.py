@@ -13,6 +13,7 @@ from irlens.inputs.error_text.error_report import ErrorReport
 from irlens.inputs.files import MOST_BYTES
 from irlens.inputs.text import reading
 from irlens.inputs.text.dumps import Dumps
+from irlens.inputs.text.modules import Placed
 from irlens.model.errors import InputError
 from irlens.model.finding import not_checked
 from irlens.model.program import FromDumps, Program
@@ -133,9 +134,8 @@ class Input:
         if recorded.no_module_note:
             raise InputError(f"{self.name} was saved from an error message, and has no module.")
         old = recorded.run
-        choice = reading.Choice(
-            old.stages[0].whole(old.program.text), old.program.file or self.name
-        )
+        placed = Placed(old.stages[0].whole(old.program.text))
+        choice = reading.Choice(placed, old.program.file or self.name)
         new = programs.program(choice, pipeline, self._compiler, self._trust)
         program = replace(
             new,

@@ -22,28 +22,12 @@ from irlens.model.kinds import Kind
 Source = str | bytes | os.PathLike[str] | File
 
 
-class _NumberedText:
-    """A field that adds the blank lines before a module only when it is read.
-
-    Kept for each of many modules, they would take the square of the file's size.
-    """
-
-    def __set__(self, choice: object, text: str | Placed) -> None:
-        vars(choice)["placed"] = text if isinstance(text, Placed) else Placed(text)
-
-    def __get__(self, choice: object, owner: type) -> str:
-        if choice is None:
-            raise AttributeError("text")  # which tells dataclass that there is no default
-        placed: Placed = vars(choice)["placed"]
-        return placed.text
-
-
 @dataclass(frozen=True)
 class Choice:
     """One module of an input, with one of the pipelines that the input names for it."""
 
-    text: _NumberedText = _NumberedText()
-    file: str  # type: ignore[misc]
+    placed: Placed
+    file: str
     pipeline: headers.Named | None = None
     allows_unregistered: bool = False
     arguments: tuple[Array, ...] = ()
@@ -53,9 +37,13 @@ class Choice:
     """A sentence that quotes the error which was pasted with it."""
 
     @property
+    def text(self) -> str:
+        """Not kept: the blank lines before many modules would take the square of a file's size."""
+        return self.placed.text
+
+    @property
     def line(self) -> int:
-        body, skipped = vars(self)["placed"]
-        lines = enumerate(body.split("\n"), skipped + 1)
+        lines = enumerate(self.placed.body.split("\n"), self.placed.skipped + 1)
         return next((n for n, line in lines if sketch.UNMISTAKABLE_OP.match(line.lstrip())), 1)
 
 
@@ -132,9 +120,8 @@ class _Reader:
                 found.append((rows.start, Choice(Placed(text, rows.start), self._file)))
                 continue
             note = _note(f"The HLO text at line {rows.start + 1} was converted to StableHLO.")
-            found.append(
-                (rows.start, Choice(converted, self._file, notes=(note,), reported=self._reported))
-            )
+            choice = Choice(Placed(converted), self._file, notes=(note,), reported=self._reported)
+            found.append((rows.start, choice))
         return found
 
     def lit_test(self) -> list[Choice]:
@@ -193,7 +180,7 @@ class _Reader:
         if not self._parses(folded):
             return choice
         return replace(
-            choice, text=Placed(folded, number), file=self._file, reported=self._reported
+            choice, placed=Placed(folded, number), file=self._file, reported=self._reported
         )
 
     def _choice(
