@@ -51,18 +51,14 @@ def build(name: str, get_recipes: Callable[[], Recipes]) -> Pipeline:
     recipes = get_recipes()
     ad = next(str(step) for step in steps.split(parse(recipes.full)) if step.is_ad)
     before = f"{recipes.optimise},enzyme-batch,{recipes.optimise}"
-    kernels = {
-        "before_kernel": "",
-        "before_raise": _LOWER_KERNELS,
-        "raise": f"{RAISE_KERNELS},{recipes.full},symbol-dce,{_EXPORT}",
+    texts = {
+        "before_kernel": recipes.optimise,
+        "before_raise": f"{recipes.optimise},{_LOWER_KERNELS}",
+        "raise": f"{recipes.optimise},{RAISE_KERNELS},{recipes.full},symbol-dce,{_EXPORT}",
+        "before_enzyme": f"{before},{ad},{_CLEAN_UP},{_EXPORT}",
+        "after_enzyme": f"enzyme-batch,{ad},{_CLEAN_UP},{recipes.optimise},{_EXPORT}",
+        "only_enzyme": f"enzyme-batch,{ad},{_CLEAN_UP},{_EXPORT}",
     }
-    if name in kernels:
-        return parse(f"mark-func-memory-effects,{recipes.optimise},{kernels[name]}")
-    middles = {
-        "before_enzyme": f"{before},{ad},{_CLEAN_UP}",
-        "after_enzyme": f"enzyme-batch,{ad},{_CLEAN_UP},{recipes.optimise}",
-        "only_enzyme": f"enzyme-batch,{ad},{_CLEAN_UP}",
-    }
-    if name in middles:
-        return parse(f"mark-func-memory-effects,{middles[name]},{_EXPORT}")
+    if name in texts:
+        return parse(f"mark-func-memory-effects,{texts[name]}")
     return parse(f"{recipes.full},{_EXPORT}")

@@ -21,7 +21,7 @@ _USE_OF_MAIN = re.compile(r"(?:call |= |diff |batch )@main(?![\w$.])")
 
 ENZYME_JAX_DEFAULT = "pipeline all, Enzyme-JAX's default"
 
-_ONLY_A_PRELUDE = "raise-triton-custom-call"
+_ONLY_A_PRELUDE = "any(raise-triton-custom-call)"
 """Reactant runs this pass alone at the start of each compilation, and dumps that too."""
 
 
@@ -31,7 +31,7 @@ def program(choice: Choice, pipeline: str | None, compiler: Compiler, trust: boo
     host = hosts.of(choice.text, header or "")
     if not trust:
         safety.check_module(choice.text, choice.file)
-    uses_header = pipeline is None and header is not None and not _is_prelude(header)
+    uses_header = pipeline is None and header is not None and header.strip() != _ONLY_A_PRELUDE
     if uses_header:
         resolved = _from_header(header or "", choice, host, compiler, trust)
         why = "the pipeline that the file names"
@@ -72,10 +72,8 @@ def describe_given(pipeline: str) -> str:
 def _default(host: Host | None) -> tuple[str, str]:
     """A pipeline's name, and the words for that choice."""
     if host == "reactant":
-        return (
-            reactant_pipelines.DEFAULT,
-            f"pipeline {reactant_pipelines.DEFAULT}, because Reactant printed this",
-        )
+        name = reactant_pipelines.DEFAULT
+        return name, f"pipeline {name}, because Reactant printed this"
     return "all", ENZYME_JAX_DEFAULT
 
 
@@ -84,10 +82,6 @@ def _header(choice: Choice, compiler: Compiler) -> str | None:
     if named is None or not (named.certain or pipelines.is_pipeline(named.text, compiler)):
         return None
     return named.text
-
-
-def _is_prelude(header: str) -> bool:
-    return header.strip() == f"any({_ONLY_A_PRELUDE})"
 
 
 def _from_header(

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import jax
@@ -24,7 +23,7 @@ def models_in(tree: Any) -> list[Any]:
 def variables(tree: Any) -> set[int]:
     """The identity of each variable in the models of a pytree."""
     nodes = (node for model in models_in(tree) for _, node in _nnx().iter_graph(model))
-    return {id(node) for node in nodes if isinstance(node, _nnx().Variable)}
+    return {id(node) for node in nodes if _is_variable(node)}
 
 
 def watch(tree: Any) -> Callable[[], Any]:
@@ -45,23 +44,16 @@ def update(tree: Any, changes: Any) -> None:
             _nnx().update(model, changes[number])
 
 
-def split(models: Sequence[Any]) -> tuple["GraphArgument", list[Any]]:
-    """The state of each model. A variable that is used in several places is there once."""
-    definition, state = _nnx().split(list(models))
-    states = [state.get(number, _nnx().State({})) for number in range(len(models))]
-    return GraphArgument(definition), states
+def split(models: Sequence[Any]) -> tuple[Any, list[Any]]:
+    """All of the models but their state, and the state of each. A shared variable is there once."""
+    graph, state = _nnx().split(list(models))
+    return graph, [state.get(number, _nnx().State({})) for number in range(len(models))]
 
 
-@dataclass(frozen=True)
-class GraphArgument:
-    """All of some models but their state."""
-
-    _definition: Any
-
-    def merge(self, states: Sequence[Any]) -> list[Any]:
-        """New models, so that a function which updates them leaves the user's own alone."""
-        state = _nnx().State({number: own for number, own in enumerate(states) if own})
-        return list(_nnx().merge(self._definition, state))
+def merge(graph: Any, states: Sequence[Any]) -> list[Any]:
+    """New models, so that a function which updates them leaves the user's own alone."""
+    state = _nnx().State({number: own for number, own in enumerate(states) if own})
+    return list(_nnx().merge(graph, state))
 
 
 def describe(state: Any) -> list[tuple[str, bool]]:
@@ -70,8 +62,9 @@ def describe(state: Any) -> list[tuple[str, bool]]:
     for path, held in jax.tree.leaves_with_path(state, is_leaf=_is_variable):
         keys = (getattr(step, "key", step) for step in path)
         name = "".join(f".{key}" if str(key).isidentifier() else f"[{key!r}]" for key in keys)
+        is_parameter = isinstance(held, _nnx().Param)
         for inner, _ in jax.tree.leaves_with_path(held):
-            described.append((name + jax.tree_util.keystr(inner[1:]), _is_parameter(held)))
+            described.append((name + jax.tree_util.keystr(inner[1:]), is_parameter))
     return described
 
 
@@ -82,7 +75,3 @@ def parameters(state: Any) -> Any:
 
 def _is_variable(node: object) -> bool:
     return isinstance(node, _nnx().Variable)
-
-
-def _is_parameter(node: object) -> bool:
-    return isinstance(node, _nnx().Param)

@@ -4,7 +4,7 @@ import functools
 import inspect
 import traceback
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -141,7 +141,7 @@ class _Plain:
         if self._why_not:
             raise Refused(self._why_not)
         if dropped not in self._texts:
-            with self._unwrapped(dropped):
+            with standing_in(functools.partial(self._without_rules, dropped)):
                 self._texts[dropped] = self._lower(self._call)
         return self._texts[dropped]
 
@@ -159,17 +159,14 @@ class _Plain:
         self.result_names[:] = [*names, *aux]
         return results
 
-    def _unwrapped(self, dropped: frozenset[Rule]) -> AbstractContextManager[None]:
-        def without_rules(
-            function: Callable[..., Any], flat: Flat, arrays: Sequence[Any]
-        ) -> list[Any]:
-            jaxpr = self._call.staged(flat, arrays).jaxpr
-            self.functions.append(function)
-            self.rules[:] = dict.fromkeys([*self.rules, *rules.of(jaxpr)])
-            self.checkpoints[:] = dict.fromkeys([*self.checkpoints, *rules.checkpoints(jaxpr)])
-            return rules.without(jaxpr, dropped)(*arrays)
-
-        return standing_in(without_rules)
+    def _without_rules(
+        self, dropped: frozenset[Rule], f: Callable[..., Any], flat: Flat, arrays: Sequence[Any]
+    ) -> list[Any]:
+        jaxpr = self._call.staged(flat, arrays).jaxpr
+        self.functions.append(f)
+        self.rules[:] = dict.fromkeys([*self.rules, *rules.of(jaxpr)])
+        self.checkpoints[:] = dict.fromkeys([*self.checkpoints, *rules.checkpoints(jaxpr)])
+        return rules.without(jaxpr, dropped)(*arrays)
 
 
 def plainly(_: Callable[..., Any], flat: Flat, arrays: Sequence[Any]) -> list[Any]:

@@ -42,7 +42,7 @@ class _Tree:
     """The structure around its nnx models."""
     models: list[int]
     """Where those are among the leaves of `outer`."""
-    graph: flax_nnx.GraphArgument | None
+    graph: Any
     inner: Any
     """The structure of the list of those leaves, with each model's state in its place."""
     fixed: Mapping[int, Any]
@@ -55,17 +55,17 @@ class _Tree:
 
     def rebuild(self, arrays: Iterator[Any]) -> Any:
         nodes = self._nodes(arrays, self.fixed)
-        if self.graph:
-            merged = self.graph.merge([nodes[at] for at in self.models])
+        if self.models:
+            merged = flax_nnx.merge(self.graph, [nodes[at] for at in self.models])
             for at, model in zip(self.models, merged, strict=True):
                 nodes[at] = model
         return jax.tree.unflatten(self.outer, nodes)
 
     def is_plainly_like(self, other: "_Tree") -> bool:
         """Whether both are arrays in the same lists, tuples and dictionaries, and nothing else."""
-        is_plain = not (self.fixed or self.graph) and all(
-            map(_is_built_in, (self.outer, self.inner))
-        )
+        if self.fixed or self.models:
+            return False
+        is_plain = _is_built_in(self.outer) and _is_built_in(self.inner)
         return is_plain and (self.outer, self.inner) == (other.outer, other.inner)
 
     def derivative(self, arrays: Iterator[Any]) -> Any:

@@ -9,13 +9,13 @@ from pathlib import PurePath
 from typing import Any
 
 from irlens.engine import runtimes
+from irlens.inputs.error_text import stacks
 from irlens.ir.syntax import STRING, unquote
 from irlens.model import frames
 from irlens.model.program import SourceFile
 from irlens.model.table import Frame
 
 _LOCATION = re.compile(rf"^#loc\d* = loc\(({STRING}):(\d+):", re.MULTILINE)
-_PLACE = re.compile(rf"({STRING}):(\d+):")
 
 
 def collect(lowered: str) -> dict[str, SourceFile]:
@@ -40,12 +40,8 @@ def of_a_callback(lowered: Any) -> Frame | None:
                 callbacks.append((op, function))
     for op, function in callbacks:
         while op:
-            places = (
-                Frame(unquote(file), int(line)) for file, line in _PLACE.findall(str(op.location))
-            )
-            if frame := frames.user_frame(
-                takewhile(lambda f: not frames.is_irlens(f.file), places)
-            ):
+            stack = stacks.in_location(str(op.location))
+            if frame := frames.user_frame(takewhile(lambda f: not frames.is_irlens(f.file), stack)):
                 return frame
             op, function = calls.get(function.attributes["sym_name"].value, (None, function))
     return None

@@ -36,7 +36,8 @@ def refuse_strangers(leaves: pytrees.Leaves, static: Collection[int]) -> None:
 
 def explain(traced: Call, error: Exception) -> InputError | None:
     """None if the error is not about a value that tracing hides."""
-    leaves, where = traced.leaves, _place(error)
+    leaves, frame = traced.leaves, raised_at(error)
+    where = f" ({PurePath(frame.file).name}:{frame.line})" if frame else ""
     if needed := _needed(traced):
         positions = {leaves.positions[leaf] for leaf in needed}
         remedy = _remedy(leaves, positions, [one.position for one in traced.static])
@@ -109,8 +110,3 @@ def raised_at(error: Exception) -> Frame | None:
     """The innermost line of the user's in an error's traceback."""
     stack = traceback.extract_tb(error.__traceback__)[::-1]
     return frames.user_frame(Frame(entry.filename, entry.lineno or 0) for entry in stack)
-
-
-def _place(error: Exception) -> str:
-    frame = raised_at(error)
-    return f" ({PurePath(frame.file).name}:{frame.line})" if frame else ""

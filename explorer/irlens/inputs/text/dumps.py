@@ -63,12 +63,11 @@ def from_log(text: str, file: str) -> Dumps | None:
     if not stages:
         return None
     log = "\n".join(filter(str.strip, words))
+    culprit = failed or running or "unknown"
     if any(crashes.tells_of_death(said.strip()) for said in words):
-        return Dumps(
-            stages, Outcome("crashed", log, "as its log shows"), failed or running or "unknown"
-        )
+        return Dumps(stages, Outcome("crashed", log, "as its log shows"), culprit)
     if failed or diagnostics.errors(log) or any(map(complaints.PASSES_FAILED.search, words)):
-        return Dumps(stages, Outcome("failed", log), failed or running or "unknown")
+        return Dumps(stages, Outcome("failed", log), culprit)
     return Dumps(stages, Outcome("ok"))
 
 

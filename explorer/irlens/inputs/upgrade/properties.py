@@ -33,13 +33,12 @@ def fix(problem: ParseError) -> Iterator[list[Edit]]:
     for found in uses:
         spans = _dictionaries(text, found.end())
         if spans and key in syntax.entries(text[spans[1].start + 1 : spans[1].stop - 1]):
-            sites.append((found.end(), *spans))
+            sites.append((found.end(), *spans, *_take(text[spans[1]], key)))
 
     for keyword in KEYWORDS.get(key, ()):
         for after_name in (False, True):
             edits = []
-            for name_end, properties, attributes in sites:
-                value, rest = _take(text[attributes], key)
+            for name_end, properties, attributes, value, rest in sites:
                 if key != "loop_annotation":
                     value = re.sub(r"^#[\w.]+<(.*)>$|^(\w+) : \w+$", r"\1\2", value)
                 word = keyword.format(value)
@@ -48,8 +47,7 @@ def fix(problem: ParseError) -> Iterator[list[Edit]]:
             yield edits
 
     edits = []
-    for _, properties, attributes in sites:
-        value, rest = _take(text[attributes], key)
+    for _, properties, attributes, value, rest in sites:
         entries = {**syntax.entries(text[properties][2:-2]), key: value}
         moved = f"<{{{syntax.dictionary(entries)}}}> {rest}".rstrip()
         edits.append(Edit(properties.start, attributes.stop, moved))
