@@ -8,7 +8,6 @@ from irlens.execute.watching import WatchedRun
 from irlens.ir.tensors import Array
 from irlens.model.errors import InputError
 from irlens.model.finding import inert
-from irlens.model.table import NONE
 
 
 class Values:
@@ -34,8 +33,8 @@ class Values:
     @property
     def first_non_finite(self) -> Op | None:
         """The op behind a result's NaN or infinity; with no such op, the first to make one."""
-        op = self.watched.first_non_finite()
-        return None if op == NONE else Op(self.watched.stage, op)
+        spot = self.watched.first_spot
+        return Op(self.watched.stage, spot.op) if spot else None
 
     def parting(self, earlier: "Values") -> tuple[Op, Op] | None:
         """The first op of an earlier stage that has another value here, and what stands for it."""

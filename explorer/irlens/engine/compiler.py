@@ -11,7 +11,7 @@ from importlib import metadata
 from typing import Any
 
 from irlens.engine import calls, enzyme_home, offer
-from irlens.engine.protocol import Logged, Names, Request, SnapshotWritten, TextWritten
+from irlens.engine.protocol import Event, Logged, Names, Request, SnapshotWritten, TextWritten
 from irlens.enzyme import diagnostics, reactant_pipelines, spelling
 from irlens.enzyme.jax_pipelines import Recipes
 from irlens.ir import generic
@@ -143,45 +143,31 @@ class Compiler:
         return str(calls.call("compiler.identity", self.program, seconds=120, release=self.release))
 
     def dotted_names(self, dialects: tuple[str, ...]) -> list[str]:
-        return list(
-            calls.call(
-                "compiler.dotted_names", self.program, dialects, seconds=300, release=self.release
-            )
-        )
+        job = "compiler.dotted_names", self.program, dialects
+        return list(calls.call(*job, seconds=300, release=self.release))
 
     def capture(
         self, text: str, pipeline: Pipeline = (), seconds: float | None = None
     ) -> tuple[Outcome, SnapshotWritten | None]:
         """Run a pipeline and keep its result in generic form, with `@main` still public."""
         name = MARK_PREFIX + "result"
-        written: list[SnapshotWritten] = []
+        pipeline = (*pipeline, snapshot_pass(name))
+        events: list[Event] = []
         outcome = self.run(
-            text,
-            (*pipeline, snapshot_pass(name)),
-            seconds=seconds,
-            snapshots=(name,),
-            on_event=lambda event: (
-                written.append(event) if isinstance(event, SnapshotWritten) else None
-            ),
+            text, pipeline, seconds=seconds, snapshots=(name,), on_event=events.append
         )
-        return outcome, written[0] if written else None
+        return outcome, next((one for one in events if isinstance(one, SnapshotWritten)), None)
 
     def listing(self, text: str) -> Listing | None:
         """A snapshot in custom form, or None if the compiler cannot read its own output back."""
-        printed: list[str] = []
-        located: list[Snapshot] = []
-
-        def receive(event: SnapshotWritten | TextWritten) -> None:
-            if isinstance(event, TextWritten):
-                printed.append(event.text)
-            else:
-                located.append(event.snapshot)
-
+        events: list[Event] = []
         name = MARK_PREFIX + "lines"
         pipeline = (Pass(_SNAPSHOT, f"filename={_PRETTY}"), snapshot_pass(name))
         outcome = self.run(
-            text, pipeline, snapshots=(name,), text_files=(_PRETTY,), on_event=receive
+            text, pipeline, snapshots=(name,), text_files=(_PRETTY,), on_event=events.append
         )
+        printed = [event.text for event in events if isinstance(event, TextWritten)]
+        located = [event.snapshot for event in events if isinstance(event, SnapshotWritten)]
         if not located:
             outcome.raise_unless_definite()
             return None
@@ -218,7 +204,7 @@ def _run(
     outcomes: list[Outcome] = []
     snapshot_count = 0
 
-    def receive(event: SnapshotWritten | TextWritten | Logged | Outcome) -> None:
+    def receive(event: Event) -> None:
         if isinstance(event, Logged):
             log.append(event.text)
         elif isinstance(event, Outcome):

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from irlens.model.snapshot import Snapshot
+from irlens.model.snapshot import Outcome, Snapshot
 
 ENZYME_MISSING = "Enzyme is not installed for this Python. Run `irlens engine install`."
 
@@ -49,6 +49,10 @@ class TextWritten(NamedTuple):
 
 class Logged(NamedTuple):
     text: str
+
+
+Event = SnapshotWritten | TextWritten | Logged | Outcome
+"""What a run of a compiler sends. Its Outcome comes last."""
 
 
 class Names(NamedTuple):

@@ -2,8 +2,7 @@
 
 import importlib.util
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from functools import lru_cache
 
@@ -11,19 +10,14 @@ from irlens.engine import calls
 from irlens.engine.protocol import Compiled, Loaded, Pasting, RouteResult, WatchedValues
 from irlens.ir.tensors import Array
 from irlens.model.errors import Crashed, EngineError, Refused
-from irlens.workers import folders
+from irlens.workers import folders, limits
 
 _LEFT_OUT: ContextVar[tuple[str, ...]] = ContextVar("passes of XLA to leave out", default=())
 
 
-@contextmanager
-def without_passes(*names: str) -> Iterator[None]:
+def without_passes(*names: str) -> AbstractContextManager[None]:
     """Inside this, `run` and `probe` compile without these passes of XLA."""
-    token = _LEFT_OUT.set(names)
-    try:
-        yield
-    finally:
-        _LEFT_OUT.reset(token)
+    return limits.setting(_LEFT_OUT, names)
 
 
 def run(
@@ -117,14 +111,6 @@ def time(
 ) -> list[list[float]]:
     """Rounds of interleaved calls, for about `each` seconds a module, all in one worker."""
     rounds: list[list[float]] = []
-    calls.call(
-        "timing.rounds",
-        texts,
-        arguments,
-        backend,
-        each,
-        seconds=limit,
-        on_event=rounds.append,
-        backend=backend,
-    )
+    job = "timing.rounds", texts, arguments, backend, each
+    calls.call(*job, seconds=limit, on_event=rounds.append, backend=backend)
     return rounds

@@ -7,9 +7,8 @@ from irlens.workers import limits
 
 
 def read_table(snapshot: str) -> Table:
-    table: Table = calls.call(
-        "parser.read_table", snapshot, seconds=limits.default_seconds(snapshot)
-    )
+    seconds = limits.default_seconds(snapshot)
+    table: Table = calls.call("parser.read_table", snapshot, seconds=seconds)
     return table
 
 
@@ -26,7 +25,7 @@ def lay_out(dot: str) -> str:
 
 def read_bytecode(data: bytes, name: str) -> str:
     try:
-        text: str = calls.call("bytecode.to_text", data, seconds=120)
+        text: str = calls.call("formats.from_bytecode", data, seconds=120)
     except Refused as error:
         raise InputError(
             f"{name} is MLIR bytecode that jaxlib cannot read, so it is damaged or holds Enzyme's "
@@ -37,5 +36,5 @@ def read_bytecode(data: bytes, name: str) -> str:
 
 def read_hlo(text: str) -> str:
     """HLO text as StableHLO. XLA's complaint, if it has one, is an EngineError."""
-    converted: str = calls.call("hlo_text.to_stablehlo", text, seconds=120)
+    converted: str = calls.call("formats.from_hlo", text, seconds=120)
     return converted

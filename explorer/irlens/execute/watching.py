@@ -105,7 +105,7 @@ class WatchedRun:
         """By time, as many as fit in memory. Those that were not kept take another run."""
         replayed, arrays = self._replayed
         if replayed != value or time not in arrays:
-            arrays = calls.call("replay.around", *self._call, value, time, seconds=self._seconds)
+            arrays = calls.call("xla.replay", *self._call, value, time, seconds=self._seconds)
             if time not in arrays:
                 raise EngineError(f"A second run of this stage did not reach iteration {time}.")
             self._replayed = value, arrays
@@ -130,10 +130,6 @@ class WatchedRun:
         if result >= len(returned):
             return []
         return origins.trails(self.flow, returned[result], indices)
-
-    def first_non_finite(self) -> int:
-        spot = self.first_spot
-        return spot.op if spot else NONE
 
     @lazy
     def first_spot(self) -> Spot | None:
@@ -217,15 +213,12 @@ def _zeros(value: Value) -> Op:
 
 
 def _callback(index: int, values: list[Value]) -> Op:
-    ranks = (len(tensor.shape) for value in values if (tensor := tensors.parse(value.type)))
+    ranks = (len(value.type.shape or ()) for value in values)
     layouts = (
         f"dense<{list(reversed(range(rank))) or ''}> : tensor<{rank}xindex>" for rank in ranks
     )
-    call = Op(
-        "stablehlo.custom_call",
-        values,
-        attributes=f"mhlo.backend_config = {{index = {index} : ui64}}",
-    )
+    config = f"mhlo.backend_config = {{index = {index} : ui64}}"
+    call = Op("stablehlo.custom_call", values, attributes=config)
     call.set(
         call_target_name='"xla_ffi_python_cpu_callback"',
         has_side_effect="true",

@@ -6,10 +6,13 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
+from typing import TypeVar
 
 import psutil
 
 from irlens.model.errors import Cancelled, InputError
+
+Setting = TypeVar("Setting")
 
 _MEMORY_VARIABLE = "IRLENS_MEMORY_MB"
 _OPEN_FILES = 1024
@@ -23,12 +26,12 @@ def default_seconds(text: str) -> float:
 
 
 def memory_bytes() -> int:
-    setting = os.environ.get(_MEMORY_VARIABLE)
-    if setting is None:
+    given = os.environ.get(_MEMORY_VARIABLE)
+    if given is None:
         return int(psutil.virtual_memory().total) // 3
-    if not setting.isdecimal() or int(setting) == 0:
-        raise InputError(f"{_MEMORY_VARIABLE} must be a number of megabytes, not {setting!r}.")
-    return int(setting) << 20
+    if not given.isdecimal() or int(given) == 0:
+        raise InputError(f"{_MEMORY_VARIABLE} must be a number of megabytes, not {given!r}.")
+    return int(given) << 20
 
 
 def allow_many_files() -> None:
@@ -40,27 +43,26 @@ def allow_many_files() -> None:
 
 
 @contextmanager
+def setting(variable: ContextVar[Setting], value: Setting) -> Iterator[None]:
+    token = variable.set(value)
+    try:
+        yield
+    finally:
+        variable.reset(token)
+
+
+@contextmanager
 def cancellable(
     stop: threading.Event, on_report: Callable[[str], None] | None = None
 ) -> Iterator[None]:
     """Make every job that starts in this context raise Cancelled once `stop` is set."""
-    stop_token = _stops.set((*_stops.get(), stop))
-    report_token = _on_report.set(on_report or _on_report.get())
-    try:
+    with setting(_stops, (*_stops.get(), stop)), setting(_on_report, on_report or _on_report.get()):
         yield
-    finally:
-        _stops.reset(stop_token)
-        _on_report.reset(report_token)
 
 
-@contextmanager
-def shielded() -> Iterator[None]:
+def shielded() -> AbstractContextManager[None]:
     """For the little work that is left to do after a Cancel."""
-    token = _stops.set(())
-    try:
-        yield
-    finally:
-        _stops.reset(token)
+    return setting(_stops, ())
 
 
 @contextmanager

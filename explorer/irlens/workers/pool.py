@@ -5,7 +5,6 @@ import contextlib
 import gc
 import os
 import pickle
-import signal
 import socket
 import subprocess
 import sys
@@ -22,7 +21,7 @@ import psutil
 
 from irlens.model.errors import Crashed, EngineError, Stopped
 from irlens.model.snapshot import FROM_OUTSIDE
-from irlens.workers import limits
+from irlens.workers import limits, subprocesses
 from irlens.workers.exits import exit_cause
 
 _POLL_SECONDS = 0.05
@@ -115,11 +114,13 @@ class _Worker:
                     raise EOFError  # a child of the worker still holds the pipe open
                 limits.raise_if_cancelled()
                 if (now := time.monotonic()) - started > seconds:
-                    raise Stopped("timeout", f"{seconds:g} s", self._output())
+                    raise Stopped("timeout", f"{seconds:g} s", subprocesses.end_of(self._log))
                 if now - checked >= _POLL_SECONDS * 4:
                     checked = now
                     if self._resident() > memory:
-                        raise Stopped("memory", f"{memory >> 20} MB", self._output())
+                        raise Stopped(
+                            "memory", f"{memory >> 20} MB", subprocesses.end_of(self._log)
+                        )
         except (EOFError, OSError):
             with contextlib.suppress(subprocess.TimeoutExpired):
                 self.process.wait(1)
@@ -127,20 +128,15 @@ class _Worker:
             cause = exit_cause(self.process.wait())
             error = Stopped if cause in FROM_OUTSIDE else Crashed
             killed[cause] += error is Stopped
-            raise error("crashed", cause, self._output()) from None
+            raise error("crashed", cause, subprocesses.end_of(self._log)) from None
 
     def _resident(self) -> int:
         with contextlib.suppress(psutil.Error):
             return max(p.memory_info().rss for p in _family(psutil.Process(self.process.pid)))
         return 0
 
-    def _output(self) -> str:
-        self._log.seek(max(0, self._log.seek(0, os.SEEK_END) - (1 << 16)))
-        return self._log.read().decode(errors="replace")
-
     def _kill(self) -> None:
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(self.process.pid, signal.SIGKILL)
+        subprocesses.kill_group(self.process.pid)
 
     def close(self) -> None:
         if self.process.returncode is None:

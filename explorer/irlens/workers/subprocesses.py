@@ -7,6 +7,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterator, Mapping, Sequence
+from typing import IO
 
 from irlens.workers import limits
 
@@ -36,11 +37,19 @@ def run(
                     with contextlib.suppress(subprocess.TimeoutExpired):
                         status = process.wait(0.05)
         finally:
-            with contextlib.suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid, signal.SIGKILL)
+            kill_group(process.pid)
             process.wait()
-        log.seek(max(0, log.seek(0, os.SEEK_END) - (1 << 16)))
-        return status, log.read().decode(errors="replace")
+        return status, end_of(log)
+
+
+def kill_group(leader: int) -> None:
+    with contextlib.suppress(ProcessLookupError, PermissionError):
+        os.killpg(leader, signal.SIGKILL)
+
+
+def end_of(log: IO[bytes]) -> str:
+    log.seek(max(0, log.seek(0, os.SEEK_END) - (1 << 16)))
+    return log.read().decode(errors="replace")
 
 
 @contextlib.contextmanager

@@ -21,7 +21,7 @@ from functools import partial
 from typing import NoReturn
 
 from irlens.engine.jobs import opt, wheel
-from irlens.engine.protocol import Logged, Names, Request, SnapshotWritten, TextWritten
+from irlens.engine.protocol import Event, Logged, Names, Request, SnapshotWritten, TextWritten
 from irlens.enzyme import reactant_pipelines
 from irlens.enzyme.jax_pipelines import Recipes
 from irlens.ir import generic, literals
@@ -39,9 +39,7 @@ def warm() -> None:
 
 
 def recipes(*switches: tuple[str, object]) -> Recipes:
-    builders = wheel.pipeline_builders()
-    names = ("full_optimization_pass_pipeline", "optimization_passes")
-    return Recipes(*(builders[name](**dict(switches)) for name in names))
+    return Recipes(*(build(**dict(switches)) for build in wheel.pipeline_builders()))
 
 
 def reactant_patterns(options: reactant_pipelines.Options) -> reactant_pipelines.Patterns:
@@ -117,15 +115,13 @@ def names(program: str | None) -> Names:
     return Names(sorted(words), patterns)
 
 
-def run(request: Request) -> Iterator[SnapshotWritten | TextWritten | Logged | Outcome]:
+def run(request: Request) -> Iterator[Event]:
     if not request.program:
         wheel.enzyme_call()
     yield from in_child(request, opt.run if request.program else _outcome)
 
 
-def in_child(
-    request: Request, work: Callable[[Request], Outcome]
-) -> Iterator[SnapshotWritten | TextWritten | Logged | Outcome]:
+def in_child(request: Request, work: Callable[[Request], Outcome]) -> Iterator[Event]:
     os.chdir(request.folder)
     for name in (*request.snapshots, *request.text_files):
         os.mkfifo(name)
@@ -148,11 +144,11 @@ def in_child(
 
 def _with_literals(work: Callable[[Request], Outcome], request: Request) -> Outcome:
     outcome = work(replace(request, text=literals.restore(request.text, request.literals)))
-    if request.short_text:
-        return replace(
-            outcome, text=literals.set_aside(outcome.text.encode(), _Forgotten()).decode()
-        )
-    return outcome
+    return replace(outcome, text=_short(outcome.text.encode())) if request.short_text else outcome
+
+
+def _short(text: bytes) -> str:
+    return literals.set_aside(text, _Forgotten()).decode(errors="replace")
 
 
 class _Forgotten(dict[str, bytes]):
@@ -259,9 +255,7 @@ class _Listener:
         """What the text files have brought since the last call, which may end in mid-line."""
         for name in self._text_files:
             if data := b"".join(self._chunks.pop(name, ())):
-                yield TextWritten(
-                    name, literals.set_aside(data, _Forgotten()).decode(errors="replace")
-                )
+                yield TextWritten(name, _short(data))
 
     def _snapshot(self, data: bytes, always: bool) -> SnapshotWritten:
         seconds, self._clock = time.monotonic() - self._clock, time.monotonic()

@@ -8,11 +8,11 @@ from jaxlib.mlir import ir, passmanager
 from jaxlib.mlir.dialects import chlo, sdy, stablehlo
 
 from irlens.engine.jobs import compiler
-from irlens.engine.protocol import Logged, Request, SnapshotWritten, TextWritten
+from irlens.engine.protocol import Event, Request
 from irlens.model.snapshot import Outcome
 
 
-def run(request: Request) -> Iterator[SnapshotWritten | TextWritten | Logged | Outcome]:
+def run(request: Request) -> Iterator[Event]:
     yield from compiler.in_child(request, _outcome)
 
 

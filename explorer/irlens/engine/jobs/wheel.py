@@ -10,7 +10,8 @@ from typing import Any
 from irlens.engine.protocol import ENZYME_MISSING
 from irlens.model.errors import EngineError
 
-_BUILDERS = ("optimization_passes", "full_optimization_pass_pipeline")
+_BUILDERS = ("full_optimization_pass_pipeline", "optimization_passes")
+"""In the order of the fields of Recipes."""
 
 
 def library() -> Path:
@@ -32,11 +33,11 @@ def enzyme_call() -> ModuleType:
 
 
 @cache
-def pipeline_builders() -> dict[str, Any]:
+def pipeline_builders() -> list[Any]:
     """Enzyme-JAX's own functions that write its pipelines, without the imports around them."""
     path = library().with_name("primitives.py")
     module = ast.parse(path.read_text())
     module.body = [n for n in module.body if isinstance(n, ast.FunctionDef) and n.name in _BUILDERS]
     scope: dict[str, Any] = {"enzyme_call": enzyme_call()}
     exec(compile(module, path, "exec"), scope)
-    return scope
+    return [scope[name] for name in _BUILDERS]

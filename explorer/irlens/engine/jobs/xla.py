@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import repeat
 from pathlib import Path
 from typing import Any
@@ -32,6 +32,8 @@ jax.config.update("jax_enable_x64", True)
 _MOST_DEVICES = 256
 _KEPT_BYTES = 256 << 20
 _KEPT_ITERATIONS = 1000
+_BYTES_PER_ARRAY = 2048
+"""In a replay, charged on top of an array's elements, so that not millions of scalars are kept."""
 _UNOPTIMISED = {
     "xla_backend_optimization_level": 0,
     "xla_cpu_use_fusion_emitters": False,
@@ -58,29 +60,58 @@ def run(
 
 
 def probe(
-    text: str, arguments: list[Array], groups: list[list[int]], without: tuple[str, ...] = ()
+    text: str, arguments: list[Array], groups: list[list[int]], without: tuple[str, ...]
 ) -> WatchedValues:
     """The module's callback number `n` hands over the values named in `groups[n]`."""
     seen: dict[int, ValueSummary] = {}
     room = _KEPT_BYTES
 
-    def listener(group: list[int]) -> Callable[..., tuple[()]]:
-        def take(*arrays: Any) -> tuple[()]:
-            nonlocal room
-            for value, array in zip(group, map(np.asarray, arrays), strict=True):
-                record = seen.setdefault(value, ValueSummary())
-                if record.count == len(record.arrays) < _KEPT_ITERATIONS and array.nbytes <= room:
-                    room -= array.nbytes
-                    record.arrays.append(array.copy())
-                _note(record, array)
-            return ()
+    def take(value: int, handed: Any) -> None:
+        nonlocal room
+        record, array = seen.setdefault(value, ValueSummary()), np.asarray(handed)
+        if record.count == len(record.arrays) < _KEPT_ITERATIONS and array.nbytes <= room:
+            room -= array.nbytes
+            record.arrays.append(array.copy())
+        _note(record, array)
 
-        return take
+    return WatchedValues(_watch(text, arguments, groups, take, without), seen)
 
+
+def replay(
+    text: str, arguments: list[Array], groups: list[list[int]], value: int, time: int
+) -> dict[int, Array]:
+    """What `probe` had no room for: `value` by time, for as many times around `time` as fit."""
+    kept: dict[int, Array] = {}
+    count = 0
+
+    def take(which: int, handed: Any) -> None:
+        nonlocal count
+        if which == value:
+            array = np.asarray(handed)
+            span = max(1, _KEPT_BYTES // (array.nbytes + _BYTES_PER_ARRAY))
+            if count // span == time // span:
+                kept[count] = array.copy()
+            count += 1
+
+    _watch(text, arguments, groups, take, ())
+    return kept
+
+
+def _watch(
+    text: str,
+    arguments: list[Array],
+    groups: list[list[int]],
+    take: Callable[[int, Any], None],
+    without: tuple[str, ...],
+) -> list[Array]:
+    def callback(group: list[int], *arrays: Any) -> tuple[()]:
+        for value, array in zip(group, arrays, strict=True):
+            take(value, array)
+        return ()
+
+    callbacks = [partial(callback, group) for group in groups]
     with explained():
-        executable = compiled(text, "cpu", _leaving_out(without), list(map(listener, groups)))
-        results = execute(executable, arguments)
-    return WatchedValues(results, seen)
+        return execute(compiled(text, "cpu", _leaving_out(without), callbacks), arguments)
 
 
 def _note(record: ValueSummary, array: Array) -> None:
@@ -144,10 +175,10 @@ def backend_named(name: str | None) -> Any:
 @lru_cache(maxsize=4)
 def _client(backend: str, devices: int) -> Any:
     client = backend_named(backend)
-    if devices > len(client.devices()) and (backend != "cpu" or devices > _MOST_DEVICES):
-        raise Refused(f"It needs {devices} devices, which backend {backend} does not have.")
     if devices <= len(client.devices()):
         return client
+    if backend != "cpu" or devices > _MOST_DEVICES:
+        raise Refused(f"It needs {devices} devices, which backend {backend} does not have.")
     return xla_client.make_cpu_client(num_devices=devices)
 
 
