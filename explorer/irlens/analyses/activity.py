@@ -48,9 +48,7 @@ def judge(stage: StageRecord, piece: int = PIECE) -> dict[Context, Judged]:
     analyser, scopes = Analyser(stage, piece), symbols.SymbolTable(stage.table)
     numbers = {value: number for number, value in enumerate(analyser.draft.values)}
     contexts: dict[Context, Judged] = {}
-    waiting: deque[tuple[Context, CallSite | None]] = deque(
-        (root, None) for root in requests(stage)
-    )
+    waiting = deque[tuple[Context, CallSite | None]]((root, None) for root in requests(stage))
     while waiting:
         context, caller = waiting.popleft()
         if context not in contexts:
@@ -98,10 +96,8 @@ def blockers(stage: StageRecord) -> frozenset[int]:
 
 def of(stage: StageRecord) -> StageActivity | None:
     """None unless AD gets this module. An EngineError means that Enzyme could not tell."""
-    if not goes_to_ad(stage):
-        return None
-    asked = stage.remember(requests)
-    return stage.remember(StageActivity) if asked else None
+    is_asked = goes_to_ad(stage) and stage.remember(requests)
+    return stage.remember(StageActivity) if is_asked else None
 
 
 def goes_to_ad(stage: StageRecord) -> bool:
@@ -118,25 +114,19 @@ def requests(stage: StageRecord) -> list[Context]:
     return list(dict.fromkeys(found))
 
 
-def arguments_of(table: Table, function: int) -> tuple[int, ...]:
-    return table.blocks[table.blocks_of[function][0]].arguments
-
-
 def results_of(table: Table, context: Context) -> list[tuple[int, int]]:
     """The values that are returned as active results, each after its position."""
-    ends = (table.ops[op] for op in table.children(context.function))
     return [
         (position, value)
-        for end in ends
-        if end.name.endswith(".return")
-        for position, value in enumerate(end.operands)
+        for end in symbols.returned(table, context.function)
+        for position, value in enumerate(end)
         if position in context.results
     ]
 
 
 def is_about_tensors(table: Table, context: Context) -> bool:
     """Whether derivatives leave by the results alone, and not through memory."""
-    types = table.types(arguments_of(table, context.function))
+    types = table.types(symbols.arguments(table, context.function))
     return all(type_.startswith("tensor<") for type_ in types)
 
 
@@ -157,7 +147,7 @@ def _requested(table: Table, request: AdRequest, function: int) -> Context:
 
 def _within_signature(table: Table, context: Context) -> Context:
     """A request may name more than its function has. AD refuses that, and says so itself."""
-    arguments = frozenset(range(len(arguments_of(table, context.function))))
+    arguments = frozenset(range(len(symbols.arguments(table, context.function))))
     results = frozenset(position for position, _ in results_of(table, context))
     return Context(context.function, context.arguments & arguments, results)
 

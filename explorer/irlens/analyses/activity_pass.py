@@ -180,5 +180,5 @@ def _needed(function: Op, home: Op) -> list[Op]:
 def _in_order(op: Op) -> Iterator[Op]:
     """The op and all inside it, as they are printed."""
     yield op
-    for inner in (inner for region in op.regions for block in region for inner in block.ops):
+    for inner in op.children():
         yield from _in_order(inner)

@@ -1,6 +1,6 @@
 """Why an op is active or not: a path through it, or what keeps a derivative from it."""
 
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
@@ -28,11 +28,6 @@ class Reason(NamedTuple):
     """The op that the text speaks of, which passes no derivative on."""
 
 
-class _Graph(NamedTuple):
-    onward: _Edges
-    back: _Edges
-
-
 class Paths:
     """Enzyme says what is active, and which ops stop a derivative. The paths are shortest ones."""
 
@@ -50,7 +45,8 @@ class Paths:
         self._numbers: dict[tuple[Context, Node], int] = {}
         self._blockers = stage.remember(activity.blockers)
         for context in found.contexts:
-            graph = self._graph(context.function)
+            ops = self._inside(context.function)
+            graph = flows.graph(link for op in ops for link in flows.through(self._table, op))
             self._trace(context, graph)
             self.reasons = self._explain(context, graph) | self.reasons
 
@@ -79,7 +75,7 @@ class Paths:
     def idle_arguments(self) -> list[int]:
         """The differentiated arguments from which no derivative reaches a result."""
         asked = (
-            activity.arguments_of(self._table, root.function)[position]
+            symbols.arguments(self._table, root.function)[position]
             for root in self._activity.roots
             if activity.is_about_tensors(self._table, root)
             for position in sorted(root.arguments)
@@ -89,19 +85,10 @@ class Paths:
     def _inside(self, function: int) -> range:
         return range(function + 1, self._table.ends[function])
 
-    def _graph(self, function: int) -> _Graph:
-        onward: dict[Node, list[Node]] = defaultdict(list)
-        back: dict[Node, list[Node]] = defaultdict(list)
-        for op in self._inside(function):
-            for source, target in flows.through(self._table, op):
-                onward[source].append(target)
-                back[target].append(source)
-        return _Graph(onward, back)
-
-    def _trace(self, context: Context, graph: _Graph) -> None:
+    def _trace(self, context: Context, graph: flows.Graph) -> None:
         """A path in a called function goes on at the call, so that it leaves where it came in."""
         table, judged = self._table, self._activity.contexts[context]
-        arguments = activity.arguments_of(table, context.function)
+        arguments = symbols.arguments(table, context.function)
         starts = {arguments[position]: position for position in sorted(context.arguments)}
         ends = {value: position for position, value in activity.results_of(table, context)}
         entries, exits = dict.fromkeys(starts, NONE), dict.fromkeys(ends, NONE)
@@ -115,10 +102,8 @@ class Paths:
                 return node[0] in judged.ops or not table.ops[node[0]].results
             return node in judged.values or table.values[node].block != NONE
 
-        back, onward = (
-            _search(entries, graph.onward, is_active),
-            _search(exits, graph.back, is_active),
-        )
+        back = _search(entries, graph.onward, is_active)
+        onward = _search(exits, graph.back, is_active)
         values = [node for node in back if isinstance(node, int) and node in onward]
         self._numbers |= {(context, v): n for n, v in enumerate(values, len(self.links))}
 
@@ -140,8 +125,8 @@ class Paths:
         found = {inner: self._numbers.get((caller, outer)) for inner, outer in values.items()}
         return {inner: link for inner, link in found.items() if link is not None}
 
-    def _explain(self, context: Context, graph: _Graph) -> dict[int, Reason]:
-        table, arguments = self._table, activity.arguments_of(self._table, context.function)
+    def _explain(self, context: Context, graph: flows.Graph) -> dict[int, Reason]:
+        table, arguments = self._table, symbols.arguments(self._table, context.function)
         starts = [arguments[position] for position in context.arguments]
         ends = [value for _, value in activity.results_of(table, context)]
         varied, varied_past = self._spread(starts, graph.onward)

@@ -5,6 +5,7 @@ This does not ask Enzyme, so a check can use it to find an op that Enzyme wrongl
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from irlens.enzyme.ad_ops import IGNORE
 from irlens.ir import symbols, tensors
@@ -15,32 +16,41 @@ Node = int | tuple[int]
 """A value, or an op (in a tuple) through which all that it takes reaches all that it gives."""
 
 
+class Graph(NamedTuple):
+    onward: Mapping[Node, list[Node]]
+    back: Mapping[Node, list[Node]]
+
+
+def graph(links: Iterable[tuple[Node, Node]]) -> Graph:
+    onward, back = defaultdict(list), defaultdict(list)
+    for source, target in links:
+        onward[source].append(target)
+        back[target].append(source)
+    return Graph(onward, back)
+
+
 class Flows:
     """Generous: the calls of one function are not told apart."""
 
     def __init__(self, table: Table) -> None:
         self._table = table
-        self._onward: dict[Node, list[Node]] = defaultdict(list)
-        self._back: dict[Node, list[Node]] = defaultdict(list)
         scopes = symbols.SymbolTable(table)
         passing = (index for index, op in enumerate(table.ops) if op.name != IGNORE)
         links = (link for op in passing for link in through(table, op, scopes.callees(op)))
-        for source, target in links:
-            if _can_carry(table, source) and _can_carry(table, target):
-                self._onward[source].append(target)
-                self._back[target].append(source)
+        self._graph = graph(link for link in links if all(_can_carry(table, end) for end in link))
 
     def varied(self, function: int, arguments: Iterable[int]) -> set[int]:
         """The values that these arguments of a function pass a derivative to."""
-        own = self._table.blocks[self._table.blocks_of[function][0]].arguments
-        return self._inexact(_reached((own[argument] for argument in arguments), self._onward))
+        own = symbols.arguments(self._table, function)
+        return self._reached((own[argument] for argument in arguments), self._graph.onward)
 
     def useful(self, function: int) -> set[int]:
         """The values that pass a derivative to a result of a function."""
-        results = (value for end in _returned(self._table, function) for value in end)
-        return self._inexact(_reached(results, self._back))
+        results = (value for end in symbols.returned(self._table, function) for value in end)
+        return self._reached(results, self._graph.back)
 
-    def _inexact(self, nodes: set[Node]) -> set[int]:
+    def _reached(self, starts: Iterable[Node], edges: Mapping[Node, list[Node]]) -> set[int]:
+        nodes = reachable(starts, lambda node: edges.get(node, ()))
         values = (node for node in nodes if isinstance(node, int))
         return {value for value in values if self._table.values[value].type.is_inexact}
 
@@ -59,7 +69,7 @@ def through(table: Table, index: int, callees: Sequence[int] = ()) -> Iterator[t
         return
     holders = [index, *callees]
     blocks = [table.blocks[b] for holder in holders for b in table.blocks_of.get(holder, ())]
-    ends = [end for holder in holders for end in _returned(table, holder)]
+    ends = [end for holder in holders for end in symbols.returned(table, holder)]
     entries = [*entered, *(block.arguments for block in blocks)]
     if op.name == "stablehlo.while":
         links = [(a, b) for a in (op.operands, ends[-1]) for b in (*entries, op.results)]
@@ -73,15 +83,3 @@ def through(table: Table, index: int, callees: Sequence[int] = ()) -> Iterator[t
         yield from (((index,), value) for values in (op.results, *entries) for value in values)
     for sources, targets in links:
         yield from zip(sources, targets, strict=False)
-
-
-def _returned(table: Table, holder: int) -> list[tuple[int, ...]]:
-    """The operands of each op that ends one of an op's regions."""
-    if holder not in table.blocks_of:
-        return []
-    ops = (table.ops[child] for child in table.children(holder))
-    return [op.operands for op in ops if op.name.endswith(("return", "yield"))]
-
-
-def _reached(starts: Iterable[Node], edges: Mapping[Node, list[Node]]) -> set[Node]:
-    return set(reachable(starts, lambda node: edges.get(node, ())))

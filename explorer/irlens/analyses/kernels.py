@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from itertools import accumulate, islice
 from typing import NamedTuple
 
+from irlens.analyses import stacks
 from irlens.ir import attributes
-from irlens.model.table import NONE, Table
+from irlens.model.table import Table
 
 Size = int | str
 """A number, or the name of the value that gives it at run time."""
@@ -28,9 +29,7 @@ def launch(table: Table, index: int, names: Sequence[str]) -> Launch | None:
         return None
 
     def size(value: int) -> Size:
-        defined = table.values[value]
-        literal = attributes.get(table.ops[defined.op], "value") if defined.block == NONE else None
-        number = literal.integer if literal else None
+        number = stacks.integer(table, value)
         return (names[value] or "?") if number is None else number
 
     kernel = next((path[-1] for path in attributes.references(op)), "")

@@ -1,7 +1,7 @@
 """The loops that a checkpointing setting can go on."""
 
-import re
 from collections import Counter
+from functools import partial
 from typing import NamedTuple
 
 from irlens.analyses import stacks, tape
@@ -9,8 +9,6 @@ from irlens.model.table import NONE, Table
 from irlens.record import history, sources
 from irlens.record.run import Run
 from irlens.record.stage import StageRecord
-
-_INTEGER = re.compile(r"value = dense<(-?\d+)>")
 
 
 class InputLoop(NamedTuple):
@@ -60,11 +58,7 @@ def _trips(table: Table, loop: int) -> int | None:
         op = stacks.defining(table, value)
         return table.ops[op].operands if op != NONE and table.ops[op].name == name else ()
 
-    def constant(value: int) -> int | None:
-        op = stacks.defining(table, value)
-        found = _INTEGER.match(table.ops[op].properties) if op != NONE else None
-        return int(found[1]) if found else None
-
+    constant = partial(stacks.integer, table)
     condition, body = table.blocks_of[loop]
     ends = {table.ops[op].block: table.ops[op].operands for op in table.children(loop)}
     compared = made_by(ends[condition][0], "stablehlo.compare")

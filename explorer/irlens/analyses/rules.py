@@ -4,7 +4,6 @@ In the whole derivative, the ops of neighbouring rules are merged and folded. So
 differentiated once more, by the same compiler, with the same types, constants and active operands.
 """
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -65,7 +64,7 @@ def _rules(stage: StageRecord) -> dict[int, str]:
     for op in draft.ops[1:]:
         is_plain = not _holds_others(op) and _holds_others(draft.ops[table.ops[op.origin].parent])
         if is_plain and active.intersection(op.results) and active.intersection(op.operands):
-            lone = _alone(op, makers, active.__contains__)
+            lone = _alone(op, makers, active)
             key = text_of(lone.function, lambda _: ""), tuple(lone.active)
             distinct.setdefault(key, (lone, []))[1].append(op.origin)
 
@@ -95,7 +94,7 @@ def _holds_others(op: Op) -> bool:
     return op.name.partition(".")[2] in _CONTROL_FLOW or op.get("fn") is not None
 
 
-def _alone(op: Op, makers: dict[Value, Op], is_active: Callable[[Value], bool]) -> _Lone:
+def _alone(op: Op, makers: dict[Value, Op], active: set[Value]) -> _Lone:
     """A constant of one number stays. Other operands become arguments, each use its own."""
     numbers = {
         value: Op(maker.name, properties=maker.properties)
@@ -103,7 +102,7 @@ def _alone(op: Op, makers: dict[Value, Op], is_active: Callable[[Value], bool]) 
         if (maker := makers.get(value)) and symbols.is_constant(maker) and formula.number(maker)
     }
     function, taken = surgery.isolate([replace(op, attributes="")], numbers, per_use=True)
-    return _Lone(function, list(map(is_active, taken)))
+    return _Lone(function, [value in active for value in taken])
 
 
 def _with_request(lone: _Lone, number: int, mode: Mode, is_strong: bool) -> list[Op]:
@@ -126,7 +125,7 @@ def _read(table: Table, number: int, lone: _Lone, mode: Mode) -> str | None:
     if table.ends[derivative] - derivative > _MOST_OPS:
         return None
 
-    results = _returned(table, primal)
+    results = symbols.returned(table, primal)[-1]
     xs, ys = _names(len(lone.active), "x", "abcuvw"), _names(len(results), "y", "")
     dxs = [f"d{x}" for x, is_active in zip(xs, lone.active, strict=True) if is_active]
     dys = [f"d{y}" for y, v in zip(ys, results, strict=True) if table.values[v].type.is_inexact]
@@ -136,14 +135,14 @@ def _read(table: Table, number: int, lone: _Lone, mode: Mode) -> str | None:
         given = [name for x in xs for name in (x, f"d{x}") if name == x or name in dxs]
         assigned = [f"{dy} =" for dy in dys]
 
-    named = dict(zip(_arguments(table, primal), xs, strict=True))
-    named |= zip(_arguments(table, derivative), given, strict=True)
+    named = dict(zip(symbols.arguments(table, primal), xs, strict=True))
+    named |= zip(symbols.arguments(table, derivative), given, strict=True)
     formulas = formula.Formulas(table, named)
     head = f"{', '.join(ys)} = {formulas.of_op(table.values[results[0]].op).text}"
     for value, y in zip(results, ys, strict=True):
         if not (term := formulas.of(value)).text.isalnum():
             formulas.alias(term, y)
-    terms = map(formulas.of, _returned(table, derivative))
+    terms = map(formulas.of, symbols.returned(table, derivative)[-1])
     lines = [f"{target} {term.text}" for target, term in zip(assigned, terms, strict=True)]
     return "\n".join([head, *formulas.definitions, *lines])
 
@@ -152,11 +151,3 @@ def _names(count: int, only: str, several: str) -> list[str]:
     if count == 1:
         return [only]
     return [*several[:count]] if count <= len(several) else [f"{only}{n}" for n in range(count)]
-
-
-def _arguments(table: Table, function: int) -> tuple[int, ...]:
-    return table.blocks[table.blocks_of[function][0]].arguments
-
-
-def _returned(table: Table, function: int) -> tuple[int, ...]:
-    return table.ops[table.ends[function] - 1].operands

@@ -103,9 +103,8 @@ def from_sdy(text: str, known: Mapping[str, _Mesh]) -> Sharding:
         return Sharding((1,) * len(used), (tuple(mesh.ids),) if mesh.ids else (), where)
 
     # Each device's place along each axis gives its tile, as the digits of a number do.
-    places = dict(
-        zip(mesh.axes, np.unravel_index(np.arange(count), list(mesh.axes.values())), strict=True)
-    )
+    digits = np.unravel_index(np.arange(count), list(mesh.axes.values()))
+    places = dict(zip(mesh.axes, digits, strict=True))
     tile, tiles = np.zeros(count, int), []
     for axes in used:
         tiles.append(1)
@@ -121,9 +120,8 @@ def from_sdy(text: str, known: Mapping[str, _Mesh]) -> Sharding:
     words = f"[{', '.join(names)}]" if any(used) else "replicated"
     if any(item.startswith("unreduced") for item in more):
         words += ", unreduced"
-    return _grouped(
-        np.array(mesh.ids or range(count))[np.argsort(tile, kind="stable")], tiles, words
-    )
+    ids = np.array(mesh.ids or range(count))
+    return _grouped(ids[np.argsort(tile, kind="stable")], tiles, words)
 
 
 def annotations(table: Table) -> Iterator[tuple[int, tuple[int, ...], str]]:
@@ -132,8 +130,7 @@ def annotations(table: Table) -> Iterator[tuple[int, tuple[int, ...], str]]:
         if "sharding" not in op.properties and "sharding" not in op.attributes:
             continue
         entries = attributes.all_of(op)
-        blocks = table.blocks_of.get(index, [])
-        arguments = table.blocks[blocks[0]].arguments if blocks else ()
+        arguments = symbols.arguments(table, index) if index in table.blocks_of else ()
         for key, values in (("arg_attrs", arguments), ("res_attrs", ())):
             for position, item in enumerate(entries[key].items if key in entries else ()):
                 own = item.entries

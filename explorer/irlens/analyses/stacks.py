@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from irlens.ir import symbols, tensors
+from irlens.ir import attributes, symbols, tensors
 from irlens.model.table import NONE, Table
 
 WHILE = "stablehlo.while"
@@ -38,6 +38,13 @@ def bytes_of(table: Table, value: int) -> int | None:
 def defining(table: Table, value: int) -> int:
     """NONE for a block argument."""
     return table.values[value].op if table.values[value].block == NONE else NONE
+
+
+def integer(table: Table, value: int) -> int | None:
+    """None unless the value is a constant of one integer."""
+    op = defining(table, value)
+    literal = attributes.get(table.ops[op], "value") if op != NONE else None
+    return literal.integer if literal else None
 
 
 def behind_views(table: Table, value: int) -> int:
@@ -101,9 +108,7 @@ def _is_computed_in(table: Table, value: int, holder: int) -> bool:
 
 def _yielded(table: Table, holder: int, position: int) -> list[int]:
     """What each of an op's regions returns at one position."""
-    ends = (table.ops[op] for op in table.children(holder))
-    returns = [end.operands for end in ends if end.name == "stablehlo.return"]
-    return [operands[position] for operands in returns if position < len(operands)]
+    return [end[position] for end in symbols.returned(table, holder) if position < len(end)]
 
 
 def _steps(table: Table, writer: int) -> list[int | None]:

@@ -101,7 +101,7 @@ def _without_derivative(run: Run) -> Reading:
 
 def _requests(run: Run) -> int:
     """How many derivatives the run took."""
-    steps = [s for s in run.stages if s.step and s.step.is_ad and s.changed and s.previous]
+    steps = (s for s in run.stages if s.step and s.step.is_ad and s.changed)
     asked = (s.previous.counts for s in steps if s.previous)
     return sum(max(1, sum(counts.get(name, 0) for name in ad_ops.MODES)) for counts in asked)
 

@@ -39,9 +39,9 @@ def parameters(stage: StageRecord) -> list[Parameter]:
     if (entry := symbols.entry(table)) == NONE:
         raise Refused("The module has no function to run.")
     found = []
-    for number, value in enumerate(table.blocks[table.blocks_of[entry][0]].arguments):
-        place, type_ = table.argument_places.get(value), table.values[value].type
-        name = f"{number} ({place.label})" if place and place.label else str(number)
+    labels = naming.arguments(table, entry)
+    for number, type_ in enumerate(table.types(symbols.arguments(table, entry))):
+        name = f"{number} ({labels[number]})" if labels[number] else str(number)
         if (tensor := tensors.parse(type_)) is None:
             raise Refused(f"Argument {name} is a {type_}, which no array can stand for.")
         found.append(Parameter(name, type_, tensor))
@@ -130,9 +130,13 @@ def _of_whole_call(run: Run, args: Sequence[Any]) -> list[Array]:
 
 def _traced(stage: StageRecord, expected: Sequence[Parameter]) -> list[Array | None]:
     traced = _with_seed(stage, expected, stage.run.program.arguments)
-    if len(traced) > len(expected) or not all(map(_fits, expected, traced)):
+    if len(traced) > len(expected):
         return []
-    return [a if a is None else _array(p, a) for p, a in zip(expected, traced, strict=False)]
+    try:
+        return [a if a is None else _array(p, a) for p, a in zip(expected, traced, strict=False)]
+    except InputError:
+        # Enzyme-JAX compiles an inner function, whose arguments need not be the traced ones.
+        return []
 
 
 def _with_seed(stage: StageRecord, expected: Sequence[Parameter], own: Sequence[Any]) -> list[Any]:
@@ -142,14 +146,6 @@ def _with_seed(stage: StageRecord, expected: Sequence[Parameter], own: Sequence[
     if own and is_reverse and len(expected) == len(own) + 1 and expected[-1].tensor.shape == ():
         return [*own, 1.0]
     return list(own)
-
-
-def _fits(parameter: Parameter, array: Array | None) -> bool:
-    """Enzyme-JAX compiles an inner function, whose arguments need not be the traced ones."""
-    try:
-        return array is None or _array(parameter, array) is not None
-    except InputError:
-        return False
 
 
 def _given(run: Run, expected: Sequence[Parameter], args: Sequence[Any]) -> list[Any]:

@@ -42,9 +42,8 @@ class Check(NamedTuple):
                 tolerance = self._number("tolerance", _TOLERANCES[self.name])
                 near: Array = np.abs(a - b) <= tolerance
             elif self.name == "check.expect_close":
-                near = np.abs(_rank(a, dtype) - _rank(b, dtype)) <= self._number(
-                    "max_ulp_difference", 3
-                )
+                most = self._number("max_ulp_difference", 3)
+                near = np.abs(_rank(a, dtype) - _rank(b, dtype)) <= most
                 near &= np.isfinite(a) & np.isfinite(b)
             else:
                 near = np.zeros(a.shape, bool)

@@ -25,17 +25,14 @@ def nudged(arrays: Sequence[Array], seed: int, size: float | None = None) -> lis
         if tensors.kind(array.dtype) not in "fc":
             moved.append(array)
             continue
-        wide = tensors.widest(array)
+        wide, epsilon = tensors.widest(array), tensors.epsilon(array.dtype)
         if size is None:
             wobble = np.sin(np.log(np.abs(wide) + 1e-300) * 7919.0 * (seed + 1))
-            wide = wide * (1 + 2 * tensors.epsilon(array.dtype) * np.sign(np.nan_to_num(wobble)))
+            wide = wide * (1 + 2 * epsilon * np.sign(np.nan_to_num(wobble)))
         else:
-            scale = max(size, 4 * tensors.epsilon(array.dtype)) * np.maximum(
-                np.abs(wide), _typical(wide)
-            )
-            wide = wide + scale * random.uniform(0.5, 1, wide.shape) * random.choice(
-                [-1, 1], wide.shape
-            )
+            scale = max(size, 4 * epsilon) * np.maximum(np.abs(wide), _typical(wide))
+            step = scale * random.uniform(0.5, 1, wide.shape)
+            wide = wide + step * random.choice([-1, 1], wide.shape)
         moved.append(np.asarray(wide).astype(array.dtype))
     return moved
 

@@ -2,7 +2,7 @@
 
 import re
 
-from irlens.enzyme import ad_ops
+from irlens.enzyme import ad_ops, ad_request
 from irlens.ir import attributes, symbols
 from irlens.model.errors import EngineError
 from irlens.model.table import NONE, Table
@@ -16,7 +16,7 @@ _ONLY_A_NUMBER = re.compile(r"(result)?(\[\d+\])?")
 
 def arguments(table: Table, function: int) -> list[str]:
     """Each argument's pytree path, or '' if it has no name."""
-    values = table.blocks[table.blocks_of[function][0]].arguments
+    values = symbols.arguments(table, function)
     return [place.label if (place := table.argument_places.get(v)) else "" for v in values]
 
 
@@ -95,19 +95,16 @@ def _paths(table: Table, function: int) -> dict[int, str]:
 
 
 def _of_ad_op(table: Table, index: int, callers: tuple[int, ...]) -> dict[int, str]:
-    op, mode = table.ops[index], ad_ops.MODES[table.ops[index].name]
-    ins, outs = (ad_ops.activities(attributes.get(op, key)) for key in ("activity", "ret_activity"))
-    layout = ad_ops.layout(mode, ins, outs, len(op.results))
-    callees = [f for f in symbols.SymbolTable(table).callees(index) if f in table.blocks_of]
-    if not (layout and callees):
+    request = ad_request.of_op(table, index)
+    if not (layout := request.layout) or (function := request.function(table)) == NONE:
         return {}
-    own = results_of(table, callees[0], callers)
-    if mode == "reverse":
-        labels = enumerate(arguments(table, callees[0]))
+    own = results_of(table, function, callers)
+    if request.mode == "reverse":
+        labels = enumerate(arguments(table, function))
         derived = {number: gradient(label) for number, label in labels if label}
     else:
         derived = {number: tangent(name) for number, name in own.items()}
     names = {at: derived.get(number, "") for number, at in layout.derived.items()}
-    kept = (number for number, kind in enumerate(outs) if not kind.endswith("noneed"))
-    others = [at for at in range(len(op.results)) if at not in names]
+    kept = (number for number, kind in enumerate(request.results) if not kind.endswith("noneed"))
+    others = [at for at in range(len(table.ops[index].results)) if at not in names]
     return names | {at: own.get(number, "") for at, number in zip(others, kept, strict=False)}

@@ -47,11 +47,8 @@ def _at_its_cause(
     """An op that was only handed another value by a new op or a constant is not to blame."""
     old_table, new_table = before.stage.table, after.stage.table
     was, now = old_table.ops[found.old], new_table.ops[found.new]
-    if (was.name, was.properties, len(was.operands)) != (
-        now.name,
-        now.properties,
-        len(now.operands),
-    ):
+    is_same_op = was.name == now.name and was.properties == now.properties
+    if not is_same_op or len(was.operands) != len(now.operands):
         return found
     inherited = set(heirs)
     for ours, theirs in zip(was.operands, now.operands, strict=True):
@@ -60,9 +57,8 @@ def _at_its_cause(
         if not (a and b) or maker.type != remaker.type or _first_difference(a, b) is None:
             continue
         is_same_constant = heirs[maker.op] == remaker.op
-        if maker.block == remaker.block == NONE and (
-            is_same_constant or remaker.op not in inherited
-        ):
+        is_new = remaker.op not in inherited
+        if maker.block == remaker.block == NONE and (is_same_constant or is_new):
             return Parting(maker.op, remaker.op, found.time)
     return found
 
@@ -72,9 +68,8 @@ def successors(old: StageRecord, new: StageRecord) -> list[int]:
     chain = list(new.chain())
     if old.base not in chain:  # as for dumps, whose ops have no lineage
         no_parents = [()] * len(new.table.ops)
-        return lineage.link(
-            old.table, new.table, no_parents, history.match_across(old, new)
-        ).forward
+        matched = history.match_across(old, new)
+        return lineage.link(old.table, new.table, no_parents, matched).forward
     ops = list(range(len(old.table.ops)))
     for stage in reversed(chain[: chain.index(old.base)]):
         forward = derivatives.links(stage, copies_only=True).forward

@@ -147,20 +147,19 @@ class Runnable:
         return lowering.lower(self.text, names, self.stage.run.compiler, self.seconds, wraps)
 
     def fit(self, arguments: Sequence[Array]) -> list[Array]:
-        inexact = [self._is_wide and tensors.kind(array.dtype) in "fc" for array in arguments]
+        if not self._is_wide:
+            return list(arguments)
         return [
-            tensors.widest(a, copy=False) if on else a
-            for a, on in zip(arguments, inexact, strict=True)
+            tensors.widest(a, copy=False) if tensors.kind(a.dtype) in "fc" else a for a in arguments
         ]
 
-    def results(self, *calls: Sequence[Array], seconds: float | None = None) -> list[list[Array]]:
-        """On XLA's CPU, for each list of arguments. The operands of checks come last."""
+    def results(
+        self, *calls: Sequence[Array], seconds: float | None = None, backend: str = "cpu"
+    ) -> list[list[Array]]:
+        """On XLA, for each list of arguments. The operands of checks come last."""
         text, inputs = self.lowered.text, list(map(self.fit, calls))
-        return runtimes.run(text, inputs, "cpu", seconds or self.seconds, self._skips_optimising)
-
-    @property
-    def _skips_optimising(self) -> bool:
-        return self._is_reference and self.is_little_work
+        unoptimised = self._is_reference and self.is_little_work
+        return runtimes.run(text, inputs, backend, seconds or self.seconds, unoptimised)
 
     @lazy
     def is_little_work(self) -> bool:
@@ -186,13 +185,10 @@ class Runnable:
         seconds = seconds or self.seconds
         if backend == "interpreter":
             return self._judged(self.interpret(arguments, seconds))
-        text = self.lowered.text
+        _ = self.lowered  # the interpreter needs it too, so it is no way around a refusal here
         try:
-            first = self._judged(
-                runtimes.run(
-                    text, [self.fit(arguments)], backend or "cpu", seconds, self._skips_optimising
-                )[0]
-            )
+            (arrays,) = self.results(arguments, seconds=seconds, backend=backend or "cpu")
+            first = self._judged(arrays)
         except Refused as error:
             second = None if backend else self._second_opinion(arguments)
             if second is None:

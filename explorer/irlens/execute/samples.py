@@ -49,6 +49,8 @@ def samples(parameters: Sequence[Tensor], own: Sequence[Array | None] = ()) -> l
             return [Sample(GIVEN, list(own), kind="given")]  # type: ignore[arg-type]
         raise Refused(f"Its arguments take {size >> 20:,} MB, too much to generate; give your own.")
     letters = {tensors.kind(tensor.dtype) for tensor in parameters}
+    # The user's integers may be counts or labels, whose valid range only they know.
+    integers = [a if a is not None and tensors.kind(a.dtype) in "iu" else None for a in given]
     found = []
     for seed, kind in enumerate(KINDS if parameters else KINDS[:1]):
         if kind == "out-of-range" and not letters & set("iu"):
@@ -58,19 +60,15 @@ def samples(parameters: Sequence[Tensor], own: Sequence[Array | None] = ()) -> l
         if kind == "ties":
             _oppose_signs(arrays)
         if seed == 0 and any(array is not None for array in given):
-            mixed = [
-                made if array is None else array for made, array in zip(arrays, given, strict=True)
-            ]
-            found.append(Sample(GIVEN, mixed, kind="given"))
+            found.append(Sample(GIVEN, _overlaid(arrays, given), kind="given"))
         if kind != "out-of-range":
-            # The user's integers may be counts or labels, whose valid range only they know.
-            keep = [a is not None and tensors.kind(a.dtype) in "iu" for a in given]
-            arrays = [
-                a if k and a is not None else made
-                for made, a, k in zip(arrays, given, keep, strict=True)
-            ]
+            arrays = _overlaid(arrays, integers)
         found.append(Sample(_LABELS.get(kind, f"{kind} inputs"), arrays, bool(found), kind=kind))
     return found
+
+
+def _overlaid(generated: list[Array], own: list[Array | None]) -> list[Array]:
+    return [made if array is None else array for made, array in zip(generated, own, strict=True)]
 
 
 def _oppose_signs(arrays: list[Array]) -> None:

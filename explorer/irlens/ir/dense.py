@@ -52,17 +52,15 @@ def array(text: str) -> Array:
         raw = bytes.fromhex(payload[3:-1])
         flat = np.frombuffer(raw, dtype)
         if dtype.kind == "b" and 1 < len(raw) < math.prod(shape):
-            flat = np.unpackbits(np.frombuffer(raw, np.uint8), bitorder="little")[
-                : math.prod(shape)
-            ].astype(bool)
+            packed = np.frombuffer(raw, np.uint8)
+            flat = np.unpackbits(packed, bitorder="little")[: math.prod(shape)].astype(bool)
     else:
         if other := _ELEMENT.sub("", payload).strip("[](), \t\n"):
             word = re.split(r"[][(),\s]", other, maxsplit=1)[0]
             raise ValueError(f"{word[:20]!r} is not how MLIR writes a number")
         part = np.empty(0, dtype).real.dtype if dtype.kind == "c" else dtype
-        flat = np.array([_element(word, part) for word in _ELEMENT.findall(payload)], part).view(
-            dtype
-        )
+        numbers = [_element(word, part) for word in _ELEMENT.findall(payload)]
+        flat = np.array(numbers, part).view(dtype)
     return np.array(np.broadcast_to(flat[0], shape)) if flat.size == 1 else flat.reshape(shape)
 
 

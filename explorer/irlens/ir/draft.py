@@ -47,6 +47,9 @@ class Op:
                     if op.regions:
                         yield from op.blocks()
 
+    def children(self) -> Iterator["Op"]:
+        return (op for region in self.regions for block in region for op in block.ops)
+
     def walk(self) -> Iterator["Op"]:
         """Every op inside this one."""
         return (op for block in self.blocks() for op in block.ops)

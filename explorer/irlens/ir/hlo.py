@@ -35,18 +35,8 @@ def read(text: str) -> tuple[Table, Listing]:
             known[found[1]] = len(values)
             values.append(Value(Type(found[2]), len(ops), NONE, 0))
             home = (blocks[-1].op, len(blocks) - 1)
-            ops.append(
-                Op(
-                    found[3],
-                    *home,
-                    operands,
-                    (len(values) - 1,),
-                    (),
-                    0,
-                    "",
-                    re.sub(_NAME, "%", rest),
-                )
-            )
+            results, attributes = (known[found[1]],), re.sub(_NAME, "%", rest)
+            ops.append(Op(found[3], *home, operands, results, (), 0, "", attributes))
         else:
             continue
         marks = tuple(Mark(file, int(row)) for file, row in _MARK.findall(written))

@@ -79,9 +79,8 @@ def sketch(text: str, file: str | None = INPUT_FILE, skipped: int = 0) -> tuple[
     reader = _Reader()
     for number, line in enumerate(syntax.without_locations("\n".join(lines)).split("\n")):
         reader.read(number, NOISE.sub(lambda m: m[0] if m[0][0] == '"' else "", line).strip())
-    return reader.table(file, skipped + blank), Listing(
-        tuple(lines), tuple(op.line for op in reader.ops)
-    )
+    starts = tuple(op.line for op in reader.ops)
+    return reader.table(file, skipped + blank), Listing(tuple(lines), starts)
 
 
 class _Reader:
@@ -119,9 +118,8 @@ class _Reader:
     def _start_op(self, number: int, head: re.Match[str]) -> None:
         name = head["generic"] or _FULL_NAMES.get(head["custom"], head["custom"])
         if name == "builtin.module" and len(self.ops) == 1 and self.ops[0].line == NONE:
-            self.ops[0] = _Op(name, NONE, NONE, number)
-            self.blocks, self.open, self.current = [], [0], 0
-            self._open_region(enter=False)
+            self.ops[0].line = number
+            self.blocks, self.open, self.current = [_Block(0, 0)], [0], 0
             return
         block = self.blocks[self.open[-1]]
         block.used = True
@@ -148,14 +146,9 @@ class _Reader:
         ]
         op.labels += _LABEL.findall(code)
         if opens and self.current != 0:
-            self._open_region(enter=True)
-
-    def _open_region(self, enter: bool) -> None:
-        op = self.ops[self.current]
-        if enter:
             self.open.append(len(self.blocks))
-        self.blocks.append(_Block(self.current, op.regions, arguments=list(op.pending)))
-        op.regions += 1
+            self.blocks.append(_Block(self.current, op.regions, arguments=list(op.pending)))
+            op.regions += 1
 
     def table(self, file: str | None, skipped: int) -> Table:
         values: list[Value] = []

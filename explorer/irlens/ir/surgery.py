@@ -26,7 +26,7 @@ def _in_scope(op: Op) -> Iterator[Op]:
     """The op and those inside it, less those of a nested module, which has symbols of its own."""
     yield op
     if not is_module(op):
-        for inner in (inner for region in op.regions for block in region for inner in block.ops):
+        for inner in op.children():
             yield from _in_scope(inner)
 
 

@@ -93,6 +93,16 @@ def function_of(table: Table, op: int) -> int:
     return next((i for i in (op, *table.ancestors(op)) if is_function(table.ops[i])), 0)
 
 
+def arguments(table: Table, function: int) -> tuple[int, ...]:
+    return table.blocks[table.blocks_of[function][0]].arguments
+
+
+def returned(table: Table, holder: int) -> list[tuple[int, ...]]:
+    """The operands of each op that ends one of an op's regions."""
+    ops = (table.ops[child] for child in table.children(holder))
+    return [op.operands for op in ops if op.name.endswith(("return", "yield"))]
+
+
 def entry(table: Table) -> int:
     """The function that running the module means: `main`, else the first public one.
 

@@ -89,10 +89,8 @@ def without_locations(text: str) -> str:
         for token in _PARENTHESES.finditer(text, cursor):
             depth += {"(": 1, ")": -1}.get(token[0], 0)
             if depth == 0:
-                kept += [
-                    text[position : found.start()],
-                    "\n" * text.count("\n", cursor, token.end()),
-                ]
+                newlines = "\n" * text.count("\n", cursor, token.end())
+                kept += [text[position : found.start()], newlines]
                 position = cursor = token.end()
                 break
         else:
