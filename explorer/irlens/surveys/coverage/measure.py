@@ -81,11 +81,10 @@ def start(op: str, column: Column, compiler: Compiler) -> Run:
 
 
 def applies(op: str, column: Column) -> bool:
-    probe = PROBES.get(op)
-    inexact = probe is not None and all(
-        any(Type(type_).is_inexact for type_ in side) for side in probe[:2]
-    )
-    return inexact or (probe is not None and column == "batch")
+    if op not in PROBES:
+        return False
+    sides = PROBES[op].arguments, PROBES[op].results
+    return column == "batch" or all(any(Type(t).is_inexact for t in side) for side in sides)
 
 
 def _cell(op: str, column: Column, compiler: Compiler) -> Cell:
@@ -136,10 +135,8 @@ def _batched(op: str, probe: Probe, run: Run) -> Cell:
     assert run.final is not None
     loops = bool(unbatchable_op.looped(run.final))
     rule: Literal["default", "own"] = "default" if _only_prepended(op, run) else "own"
-    how = {
-        "default": "the default rule, which prepends the batch dimensions",
-        "own": "its own rule",
-    }[rule]
+    by_default = "the default rule, which prepends the batch dimensions"
+    how = by_default if rule == "default" else "its own rule"
     (batch,) = batching.batches(run.stages[0])
     try:
         batch.single.results([np.asarray(array[0]) for array in probe.inputs("batch", 0)])

@@ -1,19 +1,13 @@
 """A probe for each CHLO op, and for the EnzymeXLA ops that work on tensors."""
 
+from functools import partial
+
 from irlens.surveys.coverage.probe import Probe
-from irlens.surveys.coverage.writing import ABOVE_ONE, POSITIVE, alike, constant, written
+from irlens.surveys.coverage.writing import ABOVE_ONE, POSITIVE, add_alike, constant, written
 
 PROBES: dict[str, Probe] = {}
+_chlo, _xla = (partial(add_alike, PROBES, dialect) for dialect in ("chlo.", "enzymexla."))
 _V, _M, _SQUARE = "4xf32", "3x4xf32", "3x3xf32"
-
-
-def _chlo(names: str, signature: str, properties: str = "", **more: object) -> None:
-    PROBES.update(alike("chlo", names, signature, properties, **more))
-
-
-def _xla(names: str, signature: str, properties: str = "", **more: object) -> None:
-    PROBES.update(alike("enzymexla", names, signature, properties, **more))
-
 
 _chlo(
     "acos asin asinh atan atanh bessel_i1e cosh erf erf_inv erfc sinh square tan", f"{_V} -> {_V}"
@@ -38,7 +32,6 @@ _chlo(
     "4x2xf32 2x2x3xf32 -> 4x3xf32",
     "ragged_dot_dimension_numbers = #chlo.ragged_dot<lhs_contracting_dimensions = [1], "
     "rhs_contracting_dimensions = [1], lhs_ragged_dimensions = [0], rhs_group_dimensions = [0]>",
-    operands="a b n",
     before=(constant("n", "[1, 3]", "2xi32"),),
 )
 _chlo(
@@ -55,27 +48,18 @@ PROBES["chlo.constant"] = written(
     f"{_V} -> {_V}",
     "%k = chlo.constant dense<2.0> : <4xf32>\n%r0 = stablehlo.multiply %a, %k : <4xf32>",
 )
-for _name in (
-    "add",
-    "atan2",
-    "divide",
-    "maximum",
-    "minimum",
-    "multiply",
-    "next_after",
-    "remainder",
-    "subtract",
-):
-    _chlo(f"broadcast_{_name}", f"{_M} {_V} -> {_M}")
-for _name in ("and", "or", "xor", "shift_left", "shift_right_arithmetic", "shift_right_logical"):
-    _chlo(f"broadcast_{_name}", "3x4xi32 4xi32 -> 3x4xi32")
-_chlo("broadcast_power broadcast_zeta", f"{_M} {_V} -> {_M}", domain=ABOVE_ONE)
-_chlo("broadcast_complex", f"{_M} {_V} -> 3x4xc64")
-_chlo("broadcast_select", f"4xi1 {_M} {_M} -> {_M}")
-_chlo(
-    "broadcast_compare",
-    f"{_M} {_V} -> 3x4xi1",
-    "comparison_direction = #chlo<comparison_direction LT>",
+_broadcast = partial(add_alike, PROBES, "chlo.broadcast_")
+_broadcast(
+    "add atan2 divide maximum minimum multiply next_after remainder subtract", f"{_M} {_V} -> {_M}"
+)
+_broadcast(
+    "and or xor shift_left shift_right_arithmetic shift_right_logical", "3x4xi32 4xi32 -> 3x4xi32"
+)
+_broadcast("power zeta", f"{_M} {_V} -> {_M}", domain=ABOVE_ONE)
+_broadcast("complex", f"{_M} {_V} -> 3x4xc64")
+_broadcast("select", f"4xi1 {_M} {_M} -> {_M}")
+_broadcast(
+    "compare", f"{_M} {_V} -> 3x4xi1", "comparison_direction = #chlo<comparison_direction LT>"
 )
 
 _xla("math.cosc math.relu math.sinc math.softplus", f"{_V} -> {_V}")
@@ -83,25 +67,15 @@ _xla("math.lgamma math.tgamma special.jinc", f"{_V} -> {_V}", domain=ABOVE_ONE)
 _xla("math.gelu", f"{_V} -> {_V}", "gelu_approximation = #enzymexla.gelu_approximation<TANH>")
 _xla("math.hypot", f"{_V} {_V} -> {_V}")
 _xla("math.fmuladd", f"{_V} {_V} {_V} -> {_V}")
-for _name in (
-    "besseli",
-    "besselix",
-    "besselj",
-    "besseljx",
-    "besselk",
-    "besselkx",
-    "bessely",
-    "besselyx",
-    "sphericalbesselj",
-    "sphericalbessely",
-):
-    _xla(
-        f"special.{_name}",
-        f"{_V} -> {_V}",
-        operands="n a",
-        before=(constant("n", "1.0", _V),),
-        domain=ABOVE_ONE,
-    )
+_special = partial(add_alike, PROBES, "enzymexla.special.")
+_special(
+    "besseli besselix besselj besseljx besselk besselkx bessely besselyx "
+    "sphericalbesselj sphericalbessely",
+    f"{_V} -> {_V}",
+    operands="n a",
+    before=(constant("n", "1.0", _V),),
+    domain=ABOVE_ONE,
+)
 _xla("rotate", f"{_M} -> {_M}", "amount = 1 : i32, dimension = 1 : i32")
 _xla("extend wrap", f"{_M} -> 3x7xf32", "dimension = 1 : i64, lhs = 1 : i64, rhs = 2 : i64")
 _xla(

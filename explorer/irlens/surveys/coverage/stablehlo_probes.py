@@ -1,11 +1,23 @@
 """A probe for each StableHLO op. What Enzyme makes of them is measured, never written here."""
 
+from functools import partial
+
 from irlens.surveys.coverage.probe import Probe
-from irlens.surveys.coverage.writing import POSITIVE, alike, array, constant, probe, region, written
+from irlens.surveys.coverage.writing import (
+    POSITIVE,
+    add_alike,
+    array,
+    constant,
+    probe,
+    region,
+    written,
+)
 
 PROBES: dict[str, Probe] = {}
+_add = partial(add_alike, PROBES, "stablehlo.")
 _V, _M = "4xf32", "3x4xf32"
 _ZERO = constant("z", "0.0", "f32")
+_SUM = (region("add"),)
 _ONE_REPLICA = "replica_groups = dense<0> : tensor<1x1xi64>"
 _NORM = "epsilon = 1.0e-3 : f32, feature_index = 1 : i64"
 _CONVOLUTION = (
@@ -21,10 +33,6 @@ _BRANCHES = tuple(
     f"{{\n  %s = stablehlo.{op} %b : tensor<{_V}>\n  stablehlo.return %s : tensor<{_V}>\n}}"
     for op in ("sine", "cosine")
 )
-
-
-def _add(names: str, signature: str, properties: str = "", **more: object) -> None:
-    PROBES.update(alike("stablehlo", names, signature, properties, **more))
 
 
 def _sizes(name: str, *numbers: int) -> str:
@@ -71,18 +79,11 @@ _add(
     f"{_V} -> 7xf32",
     f"{array('edge_padding_low', 2)}, {array('edge_padding_high', 1)}, "
     f"{array('interior_padding', 0)}",
-    operands="a z",
     before=(_ZERO,),
 )
 _add("dynamic_slice", f"{_V} i32 -> 2xf32", array("slice_sizes", 2))
 _add("dynamic_update_slice", f"{_V} 2xf32 i32 -> {_V}")
-_add(
-    "gather",
-    f"{_M} -> 2x4xf32",
-    f"{_GATHER}, {array('slice_sizes', 1, 4)}",
-    operands="a i",
-    before=(_ROWS,),
-)
+_add("gather", f"{_M} -> 2x4xf32", f"{_GATHER}, {array('slice_sizes', 1, 4)}", before=(_ROWS,))
 _add(
     "scatter",
     f"{_M} 2x4xf32 -> {_M}",
@@ -90,7 +91,7 @@ _add(
     "inserted_window_dims = [0], scatter_dims_to_operand_dims = [0], index_vector_dim = 1>",
     operands="a i b",
     before=(_ROWS,),
-    regions=(region("add"),),
+    regions=_SUM,
 )
 _add("torch_index_select", f"{_M} 2xi32 -> 2x4xf32", "dim = 0 : i64, batch_dims = 0 : i64")
 _add("get_dimension_size", f"{_M} -> i32", "dimension = 1 : i64")
@@ -98,7 +99,6 @@ _add(
     "set_dimension_size",
     f"{_V} -> {_V}",
     "dimension = 0 : i64",
-    operands="a n",
     before=(constant("n", "4", "i32"),),
 )
 
@@ -106,23 +106,16 @@ _add(
     "dynamic_broadcast_in_dim",
     f"{_V} -> {_M}",
     array("broadcast_dimensions", 1),
-    operands="a n",
     before=(_sizes("n", 3, 4),),
 )
-_add("dynamic_reshape", f"{_M} -> 2x6xf32", operands="a n", before=(_sizes("n", 2, 6),))
+_add("dynamic_reshape", f"{_M} -> 2x6xf32", before=(_sizes("n", 2, 6),))
 _add(
     "dynamic_pad",
     f"{_V} f32 -> 6xf32",
     operands="a b n n m",
     before=(_sizes("n", 1), _sizes("m", 0)),
 )
-_add(
-    "dynamic_gather",
-    f"{_M} -> 2x4xf32",
-    _GATHER,
-    operands="a i n",
-    before=(_ROWS, _sizes("n", 1, 4)),
-)
+_add("dynamic_gather", f"{_M} -> 2x4xf32", _GATHER, before=(_ROWS, _sizes("n", 1, 4)))
 _add(
     "real_dynamic_slice",
     f"{_V} -> 2xf32",
@@ -133,7 +126,6 @@ _add(
     "dynamic_conv",
     "1x4x2xf32 2x2x3xf32 -> 1x3x3xf32",
     _CONVOLUTION,
-    operands="a b n",
     before=(constant("n", "0", "1x2xi64"),),
 )
 
@@ -158,27 +150,14 @@ _add(
     domain=POSITIVE,
 )
 
+_add("reduce", f"{_M} -> 3xf32", array("dimensions", 1), before=(_ZERO,), regions=_SUM)
 _add(
-    "reduce",
-    f"{_M} -> 3xf32",
-    array("dimensions", 1),
-    operands="a z",
-    before=(_ZERO,),
-    regions=(region("add"),),
-)
-_add(
-    "reduce_window",
-    f"{_V} -> 3xf32",
-    array("window_dimensions", 2),
-    operands="a z",
-    before=(_ZERO,),
-    regions=(region("add"),),
+    "reduce_window", f"{_V} -> 3xf32", array("window_dimensions", 2), before=(_ZERO,), regions=_SUM
 )
 _add(
     "select_and_scatter",
     f"{_V} 2xf32 -> {_V}",
     f"{array('window_dimensions', 2)}, {array('window_strides', 2)}",
-    operands="a b z",
     before=(_ZERO,),
     regions=(region("compare"), region("add")),
 )
@@ -196,7 +175,6 @@ _add(
     "rng",
     f"f32 f32 -> {_V}",
     "rng_distribution = #stablehlo<rng_distribution NORMAL>",
-    operands="a b n",
     before=(_sizes("n", 4),),
     random=True,
 )
@@ -207,20 +185,17 @@ _add(
     random=True,
 )
 
-_add("all_reduce", f"{_V} -> {_V}", _ONE_REPLICA, regions=(region("add"),))
+_add("all_reduce", f"{_V} -> {_V}", _ONE_REPLICA, regions=_SUM)
 _add("all_gather", f"{_V} -> {_V}", f"all_gather_dim = 0 : i64, {_ONE_REPLICA}")
 _add(
-    "reduce_scatter",
-    f"{_V} -> {_V}",
-    f"scatter_dimension = 0 : i64, {_ONE_REPLICA}",
-    regions=(region("add"),),
+    "reduce_scatter", f"{_V} -> {_V}", f"scatter_dimension = 0 : i64, {_ONE_REPLICA}", regions=_SUM
 )
 _add(
     "all_to_all",
     f"{_V} -> {_V}",
     f"split_dimension = 0 : i64, concat_dimension = 0 : i64, split_count = 1 : i64, {_ONE_REPLICA}",
 )
-_add("collective_reduce", f"{_V} -> {_V}", _ONE_REPLICA, regions=(region("add"),))
+_add("collective_reduce", f"{_V} -> {_V}", _ONE_REPLICA, regions=_SUM)
 _add("cross-replica-sum collective_broadcast", f"{_V} -> {_V}", _ONE_REPLICA)
 _add("collective_permute", f"{_V} -> {_V}", "source_target_pairs = dense<0> : tensor<1x2xi64>")
 

@@ -68,9 +68,7 @@ class Coverage:
         lasting = {
             op: row for op, row in self._rows.items() if all(c.lasting for c in row.values())
         }
-        with contextlib.suppress(
-            OSError, InputError
-        ):  # a cache that cannot be written costs time only
+        with contextlib.suppress(OSError, InputError):  # a lost cache costs time only
             self._file.parent.mkdir(parents=True, exist_ok=True)
             with saving.replacing(self._file) as stream:
                 stream.write(json.dumps({"names": self.names, "rows": lasting}).encode())
