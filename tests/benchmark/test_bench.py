@@ -49,6 +49,12 @@ print(full(enable_pad_optimization_passes=False, enable_scatter_gather_optimizat
     ]
 
 
+def test_no_two_variants_get_the_same_name():
+    specs = [("a", "XLA"), ("a #2", "XLA"), ("a #2", "XLA"), ("a", "XLA")]
+    found = variants.resolve(specs, None, Compiler())
+    assert [variant.name for variant in found] == ["a", "a #2", "a #2 #2", "a #3"]
+
+
 def test_every_mode_computes_what_jax_does():
     table = irlens.bench(
         loss,

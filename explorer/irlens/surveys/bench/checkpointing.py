@@ -17,6 +17,7 @@ from irlens.execute.samples import Sample
 from irlens.ir import syntax
 from irlens.ir.tensors import Array
 from irlens.model.errors import EngineError, Refused
+from irlens.model.finding import errors
 from irlens.model.kinds import Kind
 from irlens.record import sources
 from irlens.record.changes import Checkpoint
@@ -117,12 +118,12 @@ def best(rows: Sequence[SettingRow]) -> SettingRow | None:
 
 def _build(row: SettingRow, run: Run, sample: Sample, earlier: Sequence[_Built]) -> list[_Built]:
     """Nothing if it cannot be measured, and then the row says why."""
-    errors = [found for found in compile_time.findings(run) if found.severity == "error"]
-    if errors or run.final is None:
+    faults = errors(compile_time.findings(run))
+    if faults or run.final is None:
         assert run.outcome is not None
         run.outcome.raise_unless_definite()
         row.status = "crashed" if run.outcome.status == "crashed" else "refused"
-        row.why = errors[0].in_full if errors else "The pipeline did not end."
+        row.why = faults[0].in_full if faults else "The pipeline did not end."
         return []
     if earlier and earlier[0].run.final and earlier[0].run.final.text == run.final.text:
         row.status = "ignored"

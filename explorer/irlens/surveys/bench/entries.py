@@ -45,6 +45,7 @@ def of_function(
     for mode in dict.fromkeys(variant.mode for variant in chosen):
         call = function.call(f, args, mode, argnums, cotangent if mode == "reverse" else None)
         call = call if backend == "cpu" else replace(call, platform=None)
+        name = model or call.name
         with_enzyme = function.program(call, Resolved(""), None)
         if with_enzyme.pipeline:
             raise InputError(
@@ -61,16 +62,10 @@ def of_function(
                 program = replace(
                     program, text=replace(call, function=variant.function).lowering_by_jax()()
                 )
-            title = f"{model or call.name}, {variant.name}"
-            programs[variant.name] = replace(
-                program, pipeline=variant.pipeline, title=title, pipeline_choice=""
-            )
+            programs[variant.name] = _as_variant(program, variant, name)
         by_jax = call.lowering_by_jax() if mode else None
-        groups.append(
-            VariantGroup(
-                model or call.name, DIRECTIONS[mode], programs, with_jax, call.arrays(), by_jax
-            )
-        )
+        direction = DIRECTIONS[mode]
+        groups.append(VariantGroup(name, direction, programs, with_jax, call.arrays(), by_jax))
     return groups
 
 
@@ -86,12 +81,7 @@ def of_module(
         if variant.mode != mode or variant.function or (variant.by_jax and mode):
             raise InputError(f"Variant {variant.name} needs the JAX function itself, not a trace.")
     plain = run.program.derived(first.whole(run.program.text), "")
-    programs = {
-        v.name: replace(
-            plain, pipeline=v.pipeline, title=f"{plain.title}, {v.name}", pipeline_choice=""
-        )
-        for v in chosen
-    }
+    programs = {variant.name: _as_variant(plain, variant, plain.title) for variant in chosen}
     given = arguments.for_stage(first, args)[0].arrays
     return VariantGroup(plain.title, DIRECTIONS[mode], programs, plain, list(given))
 
@@ -117,3 +107,8 @@ def of_suite(
             label, loss, args = model.build(full or names == "full")
             groups += of_function(label, loss, args, list(dict.fromkeys(chosen)), backend)
     return groups
+
+
+def _as_variant(program: Program, variant: Variant, model: str) -> Program:
+    title = f"{model}, {variant.name}"
+    return replace(program, pipeline=variant.pipeline, title=title, pipeline_choice="")

@@ -21,7 +21,7 @@ from irlens.execute.reference import Reference
 from irlens.execute.runnable import Runnable
 from irlens.execute.samples import GIVEN, Sample
 from irlens.model.errors import EngineError
-from irlens.model.finding import Finding, not_checked
+from irlens.model.finding import Finding, errors, not_checked
 from irlens.model.kinds import Kind
 from irlens.model.program import Program, TracedFunction
 from irlens.pipeline import tree
@@ -90,9 +90,9 @@ def start(group: VariantGroup, program: Program, settings: BenchSettings) -> Run
 def _build(program: Program, compiler: Compiler, timeout: float | None) -> _Built:
     """This may run on another machine, so it takes and gives plain data."""
     run = Run(program, compiler, timeout).start()
-    errors = [f for f in compile_time.findings(run) if f.severity == "error"]
+    faults = errors(compile_time.findings(run))
     if run.final is None or run.final.snapshot is None:
-        return _Built(errors[0])
+        return _Built(faults[0])
     started = time.perf_counter()
     if program.pipeline:
         compiler.run(program.text, tree.parse(program.pipeline), seconds=run.seconds)
@@ -100,9 +100,9 @@ def _build(program: Program, compiler: Compiler, timeout: float | None) -> _Buil
     try:
         text = Runnable(run.final).lowered.text
     except EngineError as error:
-        return _Built(next(iter(errors), _did_not_run(error)), counts=run.final.counts)
+        return _Built(next(iter(faults), _did_not_run(error)), counts=run.final.counts)
     return _Built(
-        next(iter(errors), None), text, run.final.snapshot.fingerprint, run.final.counts, seconds
+        next(iter(faults), None), text, run.final.snapshot.fingerprint, run.final.counts, seconds
     )
 
 
@@ -133,6 +133,8 @@ class Measurement:
         )
         judge = _Judge(group, settings, self._limit)
         first: dict[str, str] = {}
+        sound: dict[str, str] = {}
+        """The module of each variant that is to be timed."""
         for name, (finding, text, fingerprint, counts, seconds) in built.items():
             self._say(f"checking {name}")
             result, twin = self.results[name], first.setdefault(fingerprint, name)
@@ -140,12 +142,11 @@ class Measurement:
             if text:
                 result.ops, result.same_as = sum(counts.values()), twin if twin != name else None
                 self._check(result, judge, built[twin].text, seconds)
+                if not (result.finding and result.finding.severity == "error"):
+                    sound[name] = built[twin].text
             self._changed()
-
-        sound = [r for r in self.results.values() if r.ops is not None and not _is_error(r.finding)]
-        self._time(
-            sound, {name: built[first[b.fingerprint]].text for name, b in built.items()}, judge
-        )
+        if sound:
+            self._time(sound, judge.inputs)
 
     def _check(self, result: Result, judge: "_Judge", text: str, pass_seconds: float) -> None:
         try:
@@ -157,29 +158,20 @@ class Measurement:
         result.compile_seconds = pass_seconds + loaded.seconds
         result.flops, result.memory = loaded.flops, loaded.memory
 
-    def _time(self, sound: list[Result], texts: dict[str, str], judge: "_Judge") -> None:
-        distinct = list(dict.fromkeys(texts[result.variant] for result in sound))
-        if not distinct:
-            return
+    def _time(self, texts: dict[str, str], inputs: list[np.ndarray]) -> None:
         self._say("timing")
-        settings = self._settings
+        settings, distinct = self._settings, list(dict.fromkeys(texts.values()))
         limit = self._limit + settings.seconds * len(distinct)
-        rounds = runtimes.time(distinct, judge.inputs, settings.backend, settings.seconds, limit)
+        rounds = runtimes.time(distinct, inputs, settings.backend, settings.seconds, limit)
         times = dict(zip(distinct, zip(*rounds, strict=True), strict=True))
-        baseline = next(
-            (result for result in sound if result.variant in ("XLA", "NoOpt")), sound[0]
-        )
-        for result in sound:
-            own = self.times[result.variant] = times[texts[result.variant]]
-            found = timing.ratio(own, times[texts[baseline.variant]])
-            result.seconds, result.ratio = float(np.median(own)), found.value
+        baseline = next((name for name in texts if name in ("XLA", "NoOpt")), next(iter(texts)))
+        for name, text in texts.items():
+            result, self.times[name] = self.results[name], times[text]
+            found = timing.ratio(times[text], times[texts[baseline]])
+            result.seconds, result.ratio = float(np.median(times[text])), found.value
             result.interval = found.low, found.high
-            result.verdict = "baseline" if result is baseline else found.verdict
+            result.verdict = "baseline" if name == baseline else found.verdict
         self._changed()
-
-
-def _is_error(finding: Finding | None) -> bool:
-    return finding is not None and finding.severity == "error"
 
 
 class _Judge:

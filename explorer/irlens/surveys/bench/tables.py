@@ -7,25 +7,22 @@ from irlens.model.document import Columns, Document
 from irlens.surveys.bench.exports import Timings
 from irlens.surveys.bench.measuring import Result
 
+_TIMES = {"s": 1, "ms": 1e-3, "µs": 1e-6}
+_COUNTS = {"T": 1e12, "G": 1e9, "M": 1e6, "k": 1e3, "": 1}
+
 
 def duration(seconds: float | None) -> str:
-    if seconds is None:
-        return ""
-    scale, unit = next(
-        (s, u) for s, u in ((1, "s"), (1e-3, "ms"), (1e-6, "µs")) if seconds >= s or u == "µs"
-    )
-    return f"{float(f'{seconds / scale:.3g}'):g} {unit}"
+    return "" if seconds is None else _scaled(seconds, _TIMES)
 
 
 def amount(count: float | None, unit: str = "") -> str:
-    if count is None or count < 0:
-        return ""
-    scale, prefix = next(
-        (s, p)
-        for s, p in ((1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k"), (1, ""))
-        if count >= s or s == 1
-    )
-    return f"{float(f'{count / scale:.3g}'):g} {prefix}{unit}".strip()
+    return "" if count is None or count < 0 else (_scaled(count, _COUNTS) + unit).strip()
+
+
+def _scaled(value: float, units: dict[str, float]) -> str:
+    """To three figures, in the largest unit that it fills, else in the smallest."""
+    unit = next((unit for unit, scale in units.items() if value >= scale), list(units)[-1])
+    return f"{float(f'{value / units[unit]:.3g}'):g} {unit}"
 
 
 def _row(result: Result) -> list[str]:

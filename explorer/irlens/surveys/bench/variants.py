@@ -75,18 +75,21 @@ def resolve(
     if isinstance(specs, str):
         specs = [specs]
     given = specs.items() if isinstance(specs, Mapping) else specs
-    found: list[Variant] = []
+    found: dict[str, Variant] = {}
     for spec in given:
         name, what = (spec, spec) if isinstance(spec, str) else spec
         if callable(what):
             variant = Variant(name, mode, "", True, what)
         else:
             variant = _one(what, mode, compiler, host)
-        copies = sum(other.name.partition(" #")[0] == name for other in found)
-        found.append(variant._replace(name=f"{name} #{copies + 1}" if copies else str(name)))
+        unique, number = str(name), 1
+        while unique in found:
+            number += 1
+            unique = f"{name} #{number}"
+        found[unique] = variant._replace(name=unique)
     if not found:
         raise InputError("variants is empty.")
-    return found
+    return list(found.values())
 
 
 def _one(name: str, mode: Mode | None, compiler: Compiler, host: Host | None) -> Variant:
@@ -98,11 +101,12 @@ def _one(name: str, mode: Mode | None, compiler: Compiler, host: Host | None) ->
     if name == "OnlyEnzyme":
         return Variant(name, mode, pipelines.resolve("only_enzyme", compiler).text)
     if not (parts := name and _NAME.fullmatch(name)):
-        known = ", ".join(["XLA", "OnlyEnzyme", *_REACTANT_ONLY, *_BASES, *_MODES])
-        if not name or name[0].isupper() or name in known.lower().split(", "):
+        known = ["XLA", "OnlyEnzyme", *_REACTANT_ONLY, *_BASES, *_MODES]
+        if not name or name[0].isupper() or name in map(str.lower, known):
             raise InputError(
-                f"There is no variant {name!r}. The known ones are {known}; a Default or Disable "
-                f"one may end in {', '.join(_PLACES)} or a mode. Any pipeline will do too."
+                f"There is no variant {name!r}. The known ones are {', '.join(known)}; a Default "
+                f"or Disable one may end in {', '.join(_PLACES)} or a mode. "
+                "Any pipeline will do too."
             )
         return Variant(name, mode, pipelines.resolve(name, compiler).text)
     place = _PLACES[parts["place"] or "All"]

@@ -1,6 +1,7 @@
 """Two runs step by step, and where they first part: in their text, or in their values."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
@@ -94,12 +95,10 @@ def _first(distinct: list[AlignedStep], sample: Sample, at_end: Difference) -> V
     seen = {len(distinct) - 1: at_end}
 
     def differs(at: int) -> bool:
-        try:
-            found = _difference(distinct[at], sample)
-        except Refused:  # a stage that cannot run shows no difference, so a later one is named
-            return False
-        seen.update({at: found} if found else {})
-        return found is not None
+        with suppress(Refused):  # a stage that cannot run shows no difference: a later one is named
+            if found := _difference(distinct[at], sample):
+                seen[at] = found
+        return at in seen
 
     at = halving.boundary(differs, -1, len(distinct) - 1)
     return ValuesParting(distinct[at], seen[at], sample)

@@ -130,6 +130,4 @@ def _removes_too(
 
     end = Sweep(previous, script._replace(patterns=[pattern]), None).after(script.rewrites)
     gone = replaced(stage)
-    return bool(end and gone) and gone <= replaced(
-        rewrites.as_run(previous, [end] if end else []).stages[0]
-    )
+    return bool(end and gone and gone <= replaced(rewrites.as_run(previous, [end]).stages[0]))

@@ -17,7 +17,8 @@ def python(plan: Plan, first: Run) -> str:
     lines, made = [], "trace"
     is_usual = plan.entries == Plan.of(first).onwards(plan.start, None, first.stages[0]).entries
     if plan.text is not None:
-        lines.append(f"text = {_in_python(_whole_text(plan, first))}")
+        whole = (plan.like or first.stages[0]).whole(plan.text)
+        lines.append(f"text = {_in_python(whole)}")
         made = f"trace[{min(plan.start, len(first.stages) - 1)}].edit(text)"
         is_usual = is_usual and plan.start < len(first.stages)
     if not is_usual or (plan.start and plan.text is None):
@@ -43,10 +44,6 @@ def for_reactant(plan: Plan, first: Run, run: Run) -> str:
         note += " Reactant wrote this module's arguments and results with their axes reversed."
     call = f"Reactant.Ops.hlo_call({julia.string(run.stages[0].text)}, args...)"
     return f"@compile optimize={passes} ((args...) -> {call})(args...)  {note}"
-
-
-def _whole_text(plan: Plan, first: Run) -> str:
-    return (plan.like or first.stages[0]).whole(plan.text or "")
 
 
 def _in_python(text: str) -> str:

@@ -9,7 +9,7 @@ from irlens.checks.run import verify
 from irlens.engine import enzyme_home
 from irlens.engine.compiler import Compiler
 from irlens.model.errors import EngineError, InputError
-from irlens.model.finding import Finding, errors_first, not_checked
+from irlens.model.finding import Finding, errors, errors_first, not_checked
 from irlens.record.changes import UseRelease
 from irlens.record.run import Run
 from irlens.workers import limits
@@ -67,14 +67,13 @@ def _under(release: str, original: Run) -> ReleaseRun:
         run = original if is_own else original.with_(UseRelease(release))
         found = compile_time.findings(run)
         has_run = False
-        if not any(finding.severity == "error" for finding in found):
+        if not errors(found):
             done = verify.verify(run)
             found, has_run = [*found, *done.findings], run.stages[-1].base.index in done.marks
     except (EngineError, InputError) as error:
         note = not_checked(f"Enzyme {release} could not be tried.", error)
         return ReleaseRun(release, "unknown", [note], None)
-    errors = [finding for finding in found if finding.severity == "error"]
-    status: Status = "fails" if errors else "passes" if has_run else "unknown"
-    if not run.began or any(finding.cause == "killed" for finding in errors):
+    status: Status = "fails" if errors(found) else "passes" if has_run else "unknown"
+    if not run.began or any(finding.cause == "killed" for finding in errors(found)):
         status = "unknown"
     return ReleaseRun(release, status, errors_first(found), run)
