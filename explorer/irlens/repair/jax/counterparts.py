@@ -7,13 +7,14 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import jax
 import jax.numpy as jnp
 from jax import lax
 
 from irlens.inputs.jax.equations import Function
-from irlens.ir import dense
+from irlens.ir import dense, tensors
 from irlens.ir.attributes import Attribute
-from irlens.ir.draft import Op
+from irlens.ir.draft import Op, Value
 from irlens.model.errors import Refused
 
 _SAME_NAME = """
@@ -51,6 +52,18 @@ def of(op: Op) -> Function | None:
         return maker(op) if maker else None
     except Refused:  # it is malformed, so nothing is its counterpart
         return None
+
+
+def lowered(rule: Function | None, operands: Sequence[Value], op: Op) -> Any:
+    """JAX's lowering of a rule for the op, on operands of these types."""
+    types = [tensors.parse(value.type) for value in operands]
+    if rule is None or not all(tensor and None not in tensor.shape for tensor in types):
+        raise Refused("JAX has no counterpart for an op of these types.")
+    shapes = [jax.ShapeDtypeStruct(tensor.shape, tensor.dtype) for tensor in types if tensor]
+    # The TPU's lowerings are plain StableHLO. A LAPACK call is answered in kind.
+    platform = "cpu" if op.name == "stablehlo.custom_call" else "tpu"
+    with jax.enable_x64(True):
+        return jax.jit(rule, keep_unused=True).trace(*shapes).lower(lowering_platforms=(platform,))
 
 
 def _attribute(op: Op, name: str, default: str = "") -> Attribute:

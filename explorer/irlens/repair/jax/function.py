@@ -102,14 +102,12 @@ class RepairedDerivative:
         try:
             arrays = call.by_jax(*call.leaves.arrays, *added)
         except Exception as error:
-            if (
-                why.kind != Kind.NOT_CHECKED
-            ):  # such as a while loop, which JAX cannot reverse either
-                said = str(error).partition("\n")[0]
-                raise InputError(
-                    f"Neither Enzyme nor JAX gives this derivative. {why.in_full} JAX says: {said}"
-                ) from error
-            raise
+            if why.kind == Kind.NOT_CHECKED:
+                raise
+            said = str(error).partition("\n")[0]  # as for a while loop, which JAX cannot reverse
+            raise InputError(
+                f"Neither Enzyme nor JAX gives this derivative. {why.in_full} JAX says: {said}"
+            ) from error
         if (why.kind, why.source) not in self._warned:
             self._warned.add((why.kind, why.source))
             obstacles.warn(call, why)

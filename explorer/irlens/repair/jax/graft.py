@@ -6,7 +6,7 @@ only `L` to differentiate.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import jax
@@ -92,7 +92,8 @@ def changes(function: Function, varied: Sequence[bool], way: Way, is_meant: bool
             if not (moving := [i for i in moving if _has_rule(function, at, i)]):
                 raise Refused("JAX has no rule for it either.")
             point, steps = [at[i] for i in moving], [operands[i] for i in moving]
-            moved = _WAYS[way](_of(function, at, moving), point, steps)
+            linear_map = _linearised if way == "linear" else _by_jacobian
+            moved = linear_map(of_moving(function, at, moving), point, steps)
             return [_zero(one, is_meant) for one in moved]
         except (Refused, Cancelled):
             raise
@@ -103,7 +104,7 @@ def changes(function: Function, varied: Sequence[bool], way: Way, is_meant: bool
     return linear_part
 
 
-def _of(function: Function, at: Sequence[Any], moving: Sequence[int]) -> Function:
+def of_moving(function: Function, at: Sequence[Any], moving: Sequence[int]) -> Function:
     """From the moving operands to the results that have a derivative."""
 
     def part(*moved: Any) -> list[Any]:
@@ -118,8 +119,9 @@ def _has_rule(function: Function, at: Sequence[Any], operand: int) -> bool:
     """An operand may only seem to vary, like the order of `polygamma` inside a loop."""
     if sum(map(is_inexact, at)) == 1 or len(at) > 4:
         return True
+    part = of_moving(function, at, [operand])
     try:
-        jax.eval_shape(lambda x: jax.vjp(_of(function, at, [operand]), x)[0], at[operand])
+        jax.eval_shape(lambda x: jax.vjp(part, x)[0], at[operand])
     except NotImplementedError:
         return False
     except (TypeError, ValueError):  # the way that is chosen will meet this too, and say so
@@ -171,9 +173,3 @@ def _by_jacobian(function: Function, point: list[Any], steps: list[Any]) -> Sequ
         sum(times(block, step).astype(result.dtype) for block, step in zip(row, steps, strict=True))
         for row, result in zip(blocks, results, strict=True)
     ]
-
-
-_WAYS: dict[Way, Callable[[Function, list[Any], list[Any]], Sequence[Any]]] = {
-    "linear": _linearised,
-    "jacobian": _by_jacobian,
-}

@@ -20,7 +20,7 @@ from irlens.model.errors import Refused
 from irlens.model.program import Mode, Program
 from irlens.record.run import Run
 from irlens.record.stage import StageRecord
-from irlens.repair.jax import counterparts, splicing
+from irlens.repair.jax import counterparts, graft, splicing
 
 _TIDY = "inline,canonicalize,cse,symbol-dce"
 _MOST_ELEMENTS = 1 << 16
@@ -70,12 +70,8 @@ def _verified(stage: StageRecord, index: int, mode: Mode) -> LoneRule:
         )
 
     seeded = [free[n] for n in varied] if mode == "forward" else results
-    # The TPU's lowerings are plain StableHLO. A LAPACK call is answered in kind.
-    is_lapack = op.name == "stablehlo.custom_call"
-    types = [value.type for value in free + seeded]
-    text = _lowered(
-        _derivative(of_free, len(free), varied, mode), types, "cpu" if is_lapack else "tpu"
-    )
+    rule = _derivative(of_free, len(free), varied, mode)
+    text = str(counterparts.lowered(rule, free + seeded, op).as_text())
     run = Run(Program(text, _TIDY, "JAX's rule"), stage.run.compiler, stage.run.seconds).start()
     run.wait()
     if run.final is None:
@@ -91,6 +87,7 @@ def _verified(stage: StageRecord, index: int, mode: Mode) -> LoneRule:
     derivative = Derivative(
         Runnable(stage, lambda _: surgery.clone(alone)), Runnable(parsed(run.final)), layout
     )
+    is_lapack = op.name == "stablehlo.custom_call"
     agreed = _agreements(derivative, _inputs(run, len(free), is_lapack))
     positions = [op.operands.index(free[n]) for n in varied]
     return LoneRule(run.final.text, _signature(positions, mode), agreed)
@@ -103,11 +100,7 @@ def _array(stage: StageRecord, constant: Op) -> Any:
 def _derivative(function: Function, arity: int, varied: Sequence[int], mode: Mode) -> Function:
     def rule(*given: Any) -> list[Any]:
         point, seeds = [given[n] for n in varied], list(given[arity:])
-
-        def of_varied(*moved: Any) -> list[Any]:
-            new = dict(zip(varied, moved, strict=True))
-            return list(function(*(new.get(n, given[n]) for n in range(arity))))
-
+        of_varied = graft.of_moving(function, given[:arity], varied)
         if mode == "forward":
             return list(jax.jvp(of_varied, point, seeds)[1])
         # Enzyme's complex cotangents are the conjugates of JAX's.
@@ -115,16 +108,6 @@ def _derivative(function: Function, arity: int, varied: Sequence[int], mode: Mod
         return list(map(jnp.conj, pull_back(list(map(jnp.conj, seeds)))))
 
     return rule
-
-
-def _lowered(rule: Function, types: Sequence[str], platform: str) -> str:
-    found = [tensor for tensor in map(tensors.parse, types) if tensor and None not in tensor.shape]
-    if len(found) < len(types):
-        raise Refused("JAX has no counterpart for an op of these types.")
-    shapes = [jax.ShapeDtypeStruct(tensor.shape, tensor.dtype) for tensor in found]
-    with jax.enable_x64(True):
-        traced = jax.jit(rule, keep_unused=True).trace(*shapes)
-        return str(traced.lower(lowering_platforms=(platform,)).as_text())
 
 
 def _inputs(run: Run, arity: int, is_lapack: bool) -> Iterator[list[Array]]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import jax
+from jax.custom_derivatives import SymbolicZero, zero_from_primal
 
 from irlens.enzyme import ad_request
 from irlens.inputs.jax import own_route
@@ -70,17 +71,13 @@ def _forward(flat: own_route.Flat, arrays: Sequence[Any], search: Search) -> Any
     function = jax.custom_jvp(flat)
 
     def rule(primals: Sequence[Any], tangents: Sequence[Any]) -> Any:
-        moving = _moving(
-            tangents, lambda one: not isinstance(one, jax.custom_derivatives.SymbolicZero)
-        )
+        moving = tuple(at for at, one in enumerate(tangents) if not isinstance(one, SymbolicZero))
         asked = Transformation(flat, "forward", moving)
         values, changes = RepairedDerivative(asked, search)(
             primals, {}, [tangents[at] for at in moving]
         )
         pairs = zip(values, changes, strict=True)
-        return values, [
-            jax.custom_derivatives.zero_from_primal(v) if c is None else c for v, c in pairs
-        ]
+        return values, [zero_from_primal(v) if c is None else c for v, c in pairs]
 
     function.defjvp(rule, symbolic_zeros=True)
     return function(*arrays)
@@ -91,15 +88,13 @@ def _reverse(flat: own_route.Flat, arrays: Sequence[Any], search: Search) -> Any
     moving: list[int] = []
 
     def forward(*given: Any) -> Any:
-        moving[:] = _moving(given, lambda one: one.perturbed)
+        moving[:] = [at for at, one in enumerate(given) if one.perturbed]
         primals = [one.value for one in given]
         return flat(*primals), primals
 
     def backward(primals: list[Any], seeds: list[Any]) -> tuple[Any, ...]:
         cotangents = [
-            jax.numpy.zeros(seed.shape, seed.dtype)
-            if isinstance(seed, jax.custom_derivatives.SymbolicZero)
-            else seed
+            jax.numpy.zeros(seed.shape, seed.dtype) if isinstance(seed, SymbolicZero) else seed
             for seed in filter(is_inexact, seeds)
         ]
         asked = Transformation(flat, "reverse", tuple(moving), cotangents=cotangents)
@@ -108,7 +103,3 @@ def _reverse(flat: own_route.Flat, arrays: Sequence[Any], search: Search) -> Any
 
     function.defvjp(forward, backward, symbolic_zeros=True)
     return function(*arrays)
-
-
-def _moving(items: Sequence[Any], moves: Callable[[Any], bool]) -> tuple[int, ...]:
-    return tuple(at for at, item in enumerate(items) if moves(item))

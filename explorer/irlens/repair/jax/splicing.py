@@ -3,15 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-import jax
-
 from irlens.analyses import activity
 from irlens.checks import blame
 from irlens.engine import tools
 from irlens.enzyme.ad_ops import GRAFT_MARK, IGNORE
-from irlens.ir import surgery, symbols, tensors
+from irlens.ir import surgery, symbols
 from irlens.ir.draft import Draft, Op, Value
-from irlens.model.errors import Refused
 from irlens.model.finding import Finding
 from irlens.record import history, sources
 from irlens.record.change import ModuleEdit
@@ -61,7 +58,15 @@ class Splice(ModuleEdit):
         return f"give Enzyme JAX's rule for {self.name}{how}"
 
     def to_module(self, stage: StageRecord, draft: Draft) -> None:
-        _graft_all(self.source, self.name, self.varied, self.way, stage, draft)
+        here = _ops_at(self.source, stage, draft)
+        chosen = {op for op in here if symbols.describe(op) == self.name}
+        constants = {op.results[0] for op in draft.module.walk() if symbols.is_constant(op)}
+        for block in list(draft.module.blocks()):
+            for op in [op for op in block.ops if op in chosen]:
+                flags = [value not in constants for value in op.operands]
+                flags = self.varied if self.varied and len(self.varied) == len(flags) else flags
+                at = block.ops.index(op)
+                block.ops[at : at + 1] = _grafted(op, _rule(op, flags, self.way, draft))
 
 
 def active_operands(stage: StageRecord, op: int) -> list[bool] | None:
@@ -88,24 +93,6 @@ def _ops_at(source: str | None, stage: StageRecord, draft: Draft) -> list[Op]:
 
 def _combines(op: Op) -> bool:
     return bool(op.regions) and counterparts.of(op) is not None
-
-
-def _graft_all(
-    source: str | None,
-    name: str,
-    varied: Sequence[bool] | None,
-    way: Way,
-    stage: StageRecord,
-    draft: Draft,
-) -> None:
-    chosen = {op for op in _ops_at(source, stage, draft) if symbols.describe(op) == name}
-    constants = {op.results[0] for op in draft.module.walk() if symbols.is_constant(op)}
-    for block in list(draft.module.blocks()):
-        for op in [op for op in block.ops if op in chosen]:
-            flags = [value not in constants for value in op.operands]
-            flags = list(varied) if varied and len(varied) == len(flags) else flags
-            at = block.ops.index(op)
-            block.ops[at : at + 1] = _grafted(op, _rule(op, flags, way, draft))
 
 
 def _grafted(op: Op, rule: Op) -> list[Op]:
@@ -137,18 +124,10 @@ def _is_meant(op: Op) -> bool:
 
 def _rule(op: Op, varied: Sequence[bool], way: Way, draft: Draft) -> Op:
     """Adds JAX's rule to the module, as a function with the op's place, and gives that."""
-    function, types = counterparts.of(op), [tensors.parse(value.type) for value in op.operands]
-    if function is None or not all(tensor and None not in tensor.shape for tensor in types):
-        raise Refused("JAX has no counterpart for an op of these types.")
-    shapes = [jax.ShapeDtypeStruct(tensor.shape, tensor.dtype) for tensor in types if tensor]
-    with jax.enable_x64(True):
-        rule = jax.jit(graft.changes(function, varied, way, _is_meant(op)), keep_unused=True)
-        # The TPU's lowerings are plain StableHLO. A LAPACK call is answered in kind.
-        platform = "cpu" if op.name == "stablehlo.custom_call" else "tpu"
-        lowered = rule.trace(*shapes).lower(lowering_platforms=(platform,))
-    text = lowered.compiler_ir().operation.get_asm(
-        print_generic_op_form=True, enable_debug_info=True
-    )
+    function = counterparts.of(op)
+    rule = function and graft.changes(function, varied, way, _is_meant(op))
+    module = counterparts.lowered(rule, op.operands, op).compiler_ir()
+    text = module.operation.get_asm(print_generic_op_form=True, enable_debug_info=True)
     added, prefix = Draft(tools.read_table(text)), f"irlens.rule{len(draft.module.body.ops)}"
     surgery.rename(added, {name: f"{prefix}.{name}" for name in surgery.symbols(added)})
     for inner in added.module.walk():
