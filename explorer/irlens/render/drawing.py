@@ -64,11 +64,11 @@ def draw(
     for value, name in naming.returned_values(stage).items():
         notes[value] = f"{notes.get(value, '')} {name}"
     reads_well = sides is not None and sides.is_reverse and len(flow.nodes) <= limit
-    by_sweeps = layout == "sweeps" or (layout is None and reads_well)
-    if sides and by_sweeps and around <= 0:
-        around = min((op for op in sides.second if table.ops[op].operands), default=NONE)
-    if sides and by_sweeps:
-        sides = sides._replace(kept=frozenset(row.value for row in tape.kept(stage)))
+    apart = None
+    if sides and (layout == "sweeps" or (layout is None and reads_well)):
+        apart = sides._replace(kept=frozenset(row.value for row in tape.kept(stage)))
+        if around <= 0:
+            around = min((op for op in sides.second if table.ops[op].operands), default=NONE)
     shown = flow.nearest(around, limit)
-    drawn = graph.draw(flow, shown, stage.value_names, marked, notes, sides if by_sweeps else None)
+    drawn = graph.Painter(flow, shown, stage.value_names, marked, notes, apart).draw()
     return replace(drawn, has_sweeps=sides is not None)

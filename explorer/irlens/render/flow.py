@@ -1,10 +1,11 @@
 """The nodes and edges of a function's graph, before any of it is drawn."""
 
-from collections import deque
 from collections.abc import Container, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from irlens.ir import symbols
+from irlens.model.reach import reachable
 from irlens.model.table import NONE, Listing, Table
 
 
@@ -76,10 +77,4 @@ class DrawnFlow:
         near = (Node(op) for op in (around, *self.table.ancestors(around))) if around > 0 else ()
         last = max(node for node in self.nodes if node.argument == NONE)
         start = next((node for node in near if node in self.nodes), last)
-        shown, queue = {start}, deque([start])
-        while queue:
-            for node in neighbours[queue.popleft()]:
-                if node not in shown and len(shown) < limit:
-                    shown.add(node)
-                    queue.append(node)
-        return shown
+        return set(islice(reachable([start], neighbours.__getitem__), max(limit, 1)))

@@ -64,21 +64,6 @@ class Drawing:
         return first_side_left(svg) if self.layout == "sweeps" else svg
 
 
-def draw(
-    flow: DrawnFlow,
-    shown: set[Node],
-    names: Sequence[str],
-    marked: Marked,
-    notes: Mapping[int, str],
-    sweeps: Sweeps | None = None,
-) -> Drawing:
-    """`notes` has a further line for the edges of a value. `sweeps` stand side by side."""
-    dot = _Painter(flow, shown, names, marked, notes, sweeps).source()
-    ops = tuple(sorted(node.op for node in shown if node.argument == NONE))
-    left_out = len(flow.nodes) - len(shown)
-    return Drawing(dot, flow.function, ops, left_out, layout="sweeps" if sweeps else "flow")
-
-
 def draw_collapsed(table: Table, function: int, scope: Callable[[int], str]) -> Drawing:
     groups, edges = overview.collapse(table, function, scope)
     dot = _canvas()
@@ -117,26 +102,24 @@ def _canvas() -> graphviz.Digraph:
     )
 
 
-class _Painter:
-    def __init__(
-        self,
-        flow: DrawnFlow,
-        shown: set[Node],
-        names: Sequence[str],
-        marked: Marked,
-        notes: Mapping[int, str],
-        sweeps: Sweeps | None,
-    ) -> None:
-        self.sweeps, self.runs_upward = sweeps, bool(sweeps and sweeps.is_reverse)
-        self.flow, self.table, self.names = flow, flow.table, names
-        self.shown, self.marked, self.edge_notes = shown, marked, notes
-        self.functions = symbols.functions(flow.table)
-        self.cut = {
-            end for *ends, _ in flow.edges if not shown.issuperset(ends) for end in ends
-        } & shown
-        self.kept = sweeps.kept if sweeps else frozenset()
+@dataclass
+class Painter:
+    flow: DrawnFlow
+    shown: set[Node]
+    names: Sequence[str]
+    marked: Marked
+    edge_notes: Mapping[int, str]
+    """A further line for the edges of a value."""
+    sweeps: Sweeps | None
+    """They stand side by side."""
 
-    def source(self) -> str:
+    def __post_init__(self) -> None:
+        self.table, self.functions = self.flow.table, symbols.functions(self.flow.table)
+        crossing = (ends for *ends, _ in self.flow.edges if not self.shown.issuperset(ends))
+        self.cut = self.shown & {end for ends in crossing for end in ends}
+        self.kept = self.sweeps.kept if self.sweeps else frozenset()
+
+    def draw(self) -> Drawing:
         dot = _canvas()
         if self.sweeps:
             dot.attr(newrank="true")
@@ -152,7 +135,10 @@ class _Painter:
         for source, target, value in self.flow.edges:
             if source in self.shown and target in self.shown:
                 self._edge(dot, source, target, value)
-        return str(dot.source)
+        ops = tuple(sorted(node.op for node in self.shown if node.argument == NONE))
+        left_out = len(self.flow.nodes) - len(self.shown)
+        layout: Layout = "sweeps" if self.sweeps else "flow"
+        return Drawing(str(dot.source), self.flow.function, ops, left_out, layout=layout)
 
     def _side(self, node: Node) -> int:
         """An argument that the second side alone uses, as it does a seed, stands there."""
@@ -170,7 +156,7 @@ class _Painter:
             lines = [f" {self.table.values[value].type.short}", self.edge_notes.get(value, "")]
             look["label"] = _text(lines)
         start, end = self._side(source), self._side(target)
-        if start and end and self.runs_upward:
+        if start and end and self.sweeps and self.sweeps.is_reverse:
             dot.edge(target.id, source.id, dir="back", **look)
             return
         if start != end:

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import NamedTuple
 
 from irlens.ir import symbols
@@ -23,8 +23,8 @@ class Group(NamedTuple):
 
 def collapse(
     table: Table, function: int, scope: Callable[[int], str]
-) -> tuple[list[Group], Mapping[tuple[int, int], int]]:
-    """The groups, and how many values pass between two of them, which go by their first ops."""
+) -> tuple[list[Group], list[tuple[int, int]]]:
+    """The groups, and the pairs of them that most values pass between, by their first ops."""
     tops = [op for op in table.children(function) if not symbols.is_constant(table.ops[op])]
     members: dict[str, list[int]] = {}
     for op in tops:
@@ -51,4 +51,4 @@ def collapse(
             source, target = home[table.values[value].op], home[index]
             if source != target and NONE not in (source, target):
                 edges[source, target] += 1
-    return groups, dict(edges.most_common(_MOST_EDGES))
+    return groups, [pair for pair, _ in edges.most_common(_MOST_EDGES)]

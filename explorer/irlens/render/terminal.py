@@ -33,11 +33,9 @@ def paint(text: str, style: str | None) -> str:
 
 def code(text: str) -> str:
     text = inert(text).rstrip("\n")
-    return (
-        highlight(text, MlirLexer(stripnl=False), TerminalFormatter()).rstrip("\n")
-        if has_colour()
-        else text
-    )
+    if not has_colour():
+        return text
+    return highlight(text, MlirLexer(stripnl=False), TerminalFormatter()).rstrip("\n")
 
 
 def overlaid(listing: Listing, marked: Marked) -> str:

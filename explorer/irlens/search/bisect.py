@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
 from typing import NamedTuple
 
 from irlens.checks import blame
@@ -126,15 +125,10 @@ def _step_of(run: Run, finding: Finding) -> int:
     if finding.severity == "error" and finding.inputs is None and run.failed_step and is_last:
         return len(run.stages)
     ahead = range(stage.index + 1, len(run.steps) + 1)
-    named = chain(
-        (
-            s.index
-            for s in stage.chain()
-            if s.name == finding.pass_name and finding.inputs is not None
-        ),
-        (n for n in ahead if run.steps[n - 1].name == finding.pass_name),
-    )
-    return next(named, max(stage.index, 1))
+    named = [n for n in ahead if run.steps[n - 1].name == finding.pass_name]
+    if finding.inputs is not None:
+        named = [s.index for s in stage.chain() if s.name == finding.pass_name] + named
+    return named[0] if named else max(stage.index, 1)
 
 
 def _first_step(run: Run, symptom: Symptom) -> int:
@@ -204,15 +198,14 @@ def _narrowed(found: Bisection, scope: _Scope) -> Bisection:
     patterns = search(symptom.roughly())
     if symptom.roughly() != symptom and not symptom.seen_in(scope.with_patterns(patterns)):
         patterns = search(symptom)
-    found = replace(found, case=scope.with_patterns(patterns))
     names = tuple(dict.fromkeys(map(steps.pattern_name, patterns)))
+    found = replace(found, case=scope.with_patterns(patterns), patterns=names)
     if not patterns:
         return replace(found, words="No pattern is guilty: the step's own folding does it.")
     if isinstance(symptom, symptoms.Endless):
-        return _cycle(replace(found, patterns=names), scope, patterns)
+        return _cycle(found, scope, patterns)
 
     limits.report("Looking for the single rewrite")
-    found = replace(found, patterns=names)
     if not scope.head:
         found = _with_rewrite(found, scope, patterns)
     helpers = [name for name in names if name not in found.patterns]

@@ -1,6 +1,7 @@
 """The symptoms that only running shows."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple
@@ -96,7 +97,7 @@ class Differs(Symptom):
             case.baseline or case.program.text, tuple(map(str, wraps)), case.compiler
         )
         seconds = min(case.seconds, _SECONDS + first.op_count / 50)
-        try:
+        with suppress(Refused):
             if baseline.module is None:
                 good = (
                     case.with_text(case.baseline).with_steps(wraps).run() if case.baseline else run
@@ -107,8 +108,6 @@ class Differs(Symptom):
                 with np.errstate(all="ignore"):
                     if found := self._compare(baseline.reference(inputs, seconds), bad, seconds):
                         return Witness(inputs, found)
-        except Refused:
-            return None
         return None
 
     def _compare(self, reference: EarlierStage, bad: Runnable, seconds: float) -> Difference | None:
@@ -141,13 +140,11 @@ class WrongRule(Symptom):
         first = run.stages[0]
         if run.final is None or run.after_ad is None or self.op not in (None, *first.counts):
             return None
-        try:
+        with suppress(Refused):
             for inputs in _inputs(case, run, self.explore):
                 with np.errstate(all="ignore"):
                     if any(self._wrong(first, r, inputs) for r in gradients.requests(first)):
                         return replace(case, inputs=tuple(inputs))
-        except Refused:
-            return None
         return None
 
     def _wrong(
@@ -174,16 +171,13 @@ class WrongBatch(Symptom):
         first = case.with_steps([]).run().stages[0]
         if not first.snapshot:
             return None
-        try:
+        with suppress(Refused):
+            ops = first.table.ops
             for batch in batching.batches(first):
                 for inputs in _inputs(case, first.run, explore=True):
                     wrong = batch.check(inputs, _SECONDS)
-                    if not wrong:
-                        continue
-                    if first.table.ops[batch.op if wrong.op < 0 else wrong.op].name == self.op:
+                    if wrong and ops[batch.op if wrong.op < 0 else wrong.op].name == self.op:
                         return replace(case, inputs=tuple(inputs))
-        except Refused:
-            return None
         return None
 
 
@@ -200,12 +194,11 @@ class WrongOnXla(Symptom):
         final, inputs = case.run().final, list(case.inputs)
         if final is None:
             return None
-        try:
+        with suppress(Refused):
             module = with_ad(final)
             (got,), expected = module.results(inputs, seconds=_SECONDS), module.interpret(inputs)
             with np.errstate(all="ignore"):
                 noise = Noise(module, inputs, got, _SECONDS)
                 found = Reference(expected, tolerances=[noise.of_two]).compare(got).difference
-        except Refused:
-            return None
-        return Witness(inputs, found) if found else None
+            return Witness(inputs, found) if found else None
+        return None

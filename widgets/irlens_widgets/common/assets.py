@@ -4,6 +4,8 @@ import json
 from functools import cache
 from pathlib import Path
 
+import jinja2
+
 from irlens.session.front_end import html
 
 _ROOT = Path(__file__).parents[1]
@@ -29,3 +31,9 @@ def styles(*more: str) -> str:
     paths = sorted(explorer.rglob("*.css"), key=lambda path: (path.parent == explorer, path))
     names = [path.relative_to(_ROOT).as_posix() for path in paths]
     return "\n".join([html.THEME, *map(read, ("common/controls.css", *names, *more))])
+
+
+def page(call: str, **fields: str) -> str:
+    """The explorer as a page of its own, whose script ends in `call`."""
+    template = jinja2.Template(read("page/page.html"), autoescape=True)
+    return str(template.render(script=script(call), **fields))

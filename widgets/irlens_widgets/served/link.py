@@ -4,7 +4,6 @@ import json
 from collections.abc import Callable
 from typing import Any
 
-import jinja2
 from comm.base_comm import BaseComm
 from jupyter_client.session import json_packer
 
@@ -33,13 +32,9 @@ class Link:
         self._explorer.comm = _Comm(send)
 
     def page(self) -> str:
-        page: str = jinja2.Template(assets.read("page/page.html"), autoescape=True).render(
-            title=self._explorer.get_state("_summary")["_summary"]["title"],
-            styles=assets.styles("tables/tables.css"),
-            script=assets.script("await served"),
-            gone=_GONE,
-        )
-        return page
+        title = self._explorer.get_state("_summary")["_summary"]["title"]
+        styles = assets.styles("tables/tables.css")
+        return assets.page("await served", title=title, styles=styles, gone=_GONE)
 
     def greeting(self) -> bytes:
         """The first message for a page that has connected: all traits but the code that it has."""

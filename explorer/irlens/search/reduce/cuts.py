@@ -71,12 +71,12 @@ def around_suspects(subject: Subject, suspects: Collection[int]) -> Iterator[Sub
             yield _without(subject, [op for op in ops if op not in kept])
 
 
-def _without(subject: Subject, gone: Collection[Op], keep_unused: bool = True) -> Subject:
+def _without(subject: Subject, gone: Collection[Op]) -> Subject:
     made, gone = subject.copy(), set(gone)
     twins = {twin for op, twin in zip(subject.ops, made.ops, strict=True) if op in gone}
     for block in list(made.draft.module.blocks()):
         block.ops = [op for op in block.ops if op not in twins]
-    return made.settle(keep_unused)
+    return made.settle()
 
 
 def fewer_ops(subject: Subject) -> Iterator[Subject]:

@@ -75,13 +75,11 @@ def _set_constant(op: Op, change: Callable[[Array], Array]) -> None:
     payload = literal.rpartition(" : ")[0]
     if (tensor := tensors.parse(type_)) is None or None in tensor.shape:
         return
-    if not payload.startswith(("dense<[", 'dense<"')) and "resource" not in payload:
-        op.set(value=f"{payload} : {type_}")
-    elif "resource" in payload or len(literal) > _LARGEST_READ:
-        op.set(value=dense.readable(np.ones((), tensor.dtype)).rpartition(" : ")[0] + f" : {type_}")
-    else:
-        array = change(dense.array(literal))
-        op.set(value=dense.readable(array).rpartition(" : ")[0] + f" : {type_}")
+    if "resource" in payload or payload.startswith(("dense<[", 'dense<"')):
+        is_unread = "resource" in payload or len(literal) > _LARGEST_READ
+        array = np.ones((), tensor.dtype) if is_unread else change(dense.array(literal))
+        payload = dense.readable(array).rpartition(" : ")[0]
+    op.set(value=f"{payload} : {type_}")
 
 
 def plainer_constants(subject: Subject) -> Iterator[Subject]:
