@@ -10,6 +10,7 @@ import pytest
 from flax import nnx
 
 import irlens
+from irlens.inputs.jax import flattening
 
 X = jnp.arange(12.0).reshape(4, 3) / 7
 PARAMS = {"w": jnp.array([0.3, -0.2, 0.5]), "b": jnp.array(0.1)}
@@ -27,7 +28,7 @@ def assert_gives(trace, args, want, added=()):
     """As flat results, and put back into the pytree that JAX returns."""
     results = trace.final.run(*args, *added)
     assert_close(results, want)
-    rebuilt = trace.state.run.program.traced.flattening.results(results)
+    rebuilt = flattening.results(trace.state.run.program.traced.call, results)
     assert jax.tree.structure(rebuilt) == jax.tree.structure(want)
     assert_close(rebuilt, want)
 
@@ -82,8 +83,8 @@ def test_an_nnx_model_has_the_gradient_of_its_parameters_and_is_left_alone():
     assert_gives(trace, (model, X), nnx.grad(net_loss, has_aux=True)(Net(), X))
     assert_close(nnx.state(model), before)
 
-    flattening = trace.state.run.program.traced.flattening
-    inside_jit = nnx.jit(lambda *args: flattening.function(*flattening.arguments(*args)))
+    traced = trace.state.run.program.traced
+    inside_jit = nnx.jit(lambda *args: traced.call.flat(*traced.flatten(*args)))
     assert_close(inside_jit(model, X), net_loss(Net(), X))
 
 

@@ -9,15 +9,10 @@ from irlens.api.stage import Stage
 class XlaStages(list[Stage]):
     """With XLA's estimates for the last of them. `memory` and `bytes_accessed` are in bytes."""
 
-    def __init__(
-        self,
-        stages: list[Stage],
-        flops: float | None,
-        bytes_accessed: float | None,
-        memory: float | None,
-    ) -> None:
+    def __init__(self, stages: list[Stage], **estimates: float | None) -> None:
         super().__init__(stages)
-        self.flops, self.bytes_accessed, self.memory = flops, bytes_accessed, memory
+        self.flops, self.memory = estimates["flops"], estimates["memory"]
+        self.bytes_accessed = estimates["bytes_accessed"]
 
 
 class Collective(NamedTuple):

@@ -161,8 +161,8 @@ def _given(run: Run, expected: Sequence[Parameter], args: Sequence[Any]) -> list
             args = others
     flat, traced = flatten(args), run.program.traced
     is_flat = len(flat) == len(args) and all(a is b for a, b in zip(flat, args, strict=True))
-    if traced and traced.flattening and not is_flat and len(flat) == len(expected):
-        return traced.flattening.arguments(*args)
+    if traced and traced.flatten and not is_flat and len(flat) == len(expected):
+        return traced.flatten(*args)
     return flat
 
 

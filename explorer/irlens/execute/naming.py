@@ -8,8 +8,7 @@ from irlens.model.errors import EngineError
 from irlens.model.table import NONE, Table
 from irlens.record.stage import StageRecord
 
-_GRADIENT = "the gradient of "
-_HVP = "the Hessian-vector product for "
+_SPELLED = {"hvp for": "Hessian-vector product for"}
 _ONLY_A_NUMBER = re.compile(r"(result)?(\[\d+\])?")
 """Such a path says no more than the result's position does."""
 
@@ -20,14 +19,23 @@ def arguments(table: Table, function: int) -> list[str]:
     return [place.label if (place := table.argument_places.get(v)) else "" for v in values]
 
 
-def gradient(argument: str) -> str:
-    return _GRADIENT + argument
+class Derived(str):
+    """The name of a derivative, such as "the gradient of w"."""
+
+    def __new__(cls, what: str, of: str) -> "Derived":
+        return super().__new__(cls, f"the {_SPELLED.get(what, what)} {of}")
+
+    def __init__(self, what: str, of: str) -> None:
+        self.what, self.of, self.label = what, of, f"{what} {of}"
+
+    def __getnewargs__(self) -> tuple[str, str]:  # type: ignore[override]
+        return self.what, self.of
 
 
 def tangent(result: str) -> str:
-    if result.startswith(_GRADIENT):
-        return _HVP + result.removeprefix(_GRADIENT)
-    return f"the tangent of {result}"
+    if isinstance(result, Derived) and result.what == "gradient of":
+        return Derived("hvp for", result.of)
+    return Derived("tangent of", result)
 
 
 def results(first: StageRecord) -> dict[int, str]:
@@ -49,7 +57,7 @@ def returned_values(stage: StageRecord) -> dict[int, str]:
         return {}
     found: dict[int, list[str]] = {}
     for position, name in names.items():
-        label = name.replace(_HVP, "hvp for ").removeprefix("the ")
+        label = name.label if isinstance(name, Derived) else name
         found.setdefault(values[position], []).append(label)
     return {value: ", ".join(all_) for value, all_ in found.items()}
 
@@ -101,7 +109,9 @@ def _of_ad_op(table: Table, index: int, callers: tuple[int, ...]) -> dict[int, s
     own = results_of(table, function, callers)
     if request.mode == "reverse":
         labels = enumerate(arguments(table, function))
-        derived = {number: gradient(label) for number, label in labels if label}
+        derived: dict[int, str] = {
+            number: Derived("gradient of", label) for number, label in labels if label
+        }
     else:
         derived = {number: tangent(name) for number, name in own.items()}
     names = {at: derived.get(number, "") for number, at in layout.derived.items()}

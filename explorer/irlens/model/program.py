@@ -89,27 +89,6 @@ class StaticArgument(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Flattening:
-    """Between a function's pytrees and the module's flat arguments and results.
-
-    All three functions take tracers too. A PRNG key stays a key, where the module has its data.
-    """
-
-    arguments: Callable[..., list[Any]]
-    """From the function's arguments less the static ones, and then any cotangents or tangents, to
-    the entry function's. It raises InputError if they make the function another program."""
-    function: Callable[..., list[Any]]
-    """What was lowered, before AD: from those arrays to the result's leaves and then aux's."""
-    results: Callable[[Sequence[Any]], Any]
-    """From the entry function's results to what `jax.grad` or `nnx.grad` would return; in forward
-    mode, `jax.jvp`. A key in aux may be given as its data."""
-    active: Sequence[int]
-    """The arrays that are differentiated by, in the order of the entry function's results."""
-    aux: int
-    """How many of the results are aux's. They come last, in `function` and in the module."""
-
-
-@dataclass(frozen=True)
 class Replay:
     """A traced function as a jaxpr, from which variants of its module can be made."""
 
@@ -147,8 +126,10 @@ class TracedFunction:
     call: Any = None
     """The `Call` of `inputs.jax.calling` that was traced."""
     replay: Replay | None = None
-    flattening: Flattening | None = None
-    """None for a function that uses `enzyme_jax_ir`, whose module is not the function's own."""
+    flatten: Callable[..., list[Any]] | None = None
+    """From the function's arguments less the static ones, and any cotangents or tangents, to the
+    entry function's. It raises InputError if they make the function another program. None for a
+    function that uses `enzyme_jax_ir`, whose module is not the function's own."""
 
 
 class FromFunction(NamedTuple):

@@ -63,9 +63,12 @@ class Outcome:
     def was_killed(self) -> bool:
         return self.status == "crashed" and self.cause in FROM_OUTSIDE
 
-    def raise_unless_definite(self) -> None:
-        """For a caller that takes a failure as an answer about the module."""
+    def raise_if_killed(self) -> None:
         if self.was_killed:
             raise Stopped("crashed", self.cause, self.log)
+
+    def raise_unless_definite(self) -> None:
+        """For a caller that takes a failure as an answer about the module."""
+        self.raise_if_killed()
         if self.status == "timeout" or self.status == "memory":
             raise Stopped(self.status, self.cause, self.log)

@@ -109,8 +109,7 @@ class Sweep(NamedTuple):
         if rewrites == 0:
             return self.start.base.snapshot
         outcome, captured = run.compiler.capture(self.text(rewrites), SCRIPTED, run.seconds)
-        if outcome.was_killed:
-            outcome.raise_unless_definite()
+        outcome.raise_if_killed()
         run.literals.update(captured.literals if captured else {})
         return captured.snapshot if captured else None
 

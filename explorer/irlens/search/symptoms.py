@@ -119,8 +119,7 @@ class Endless(Symptom):
         script = rewrites.Script(patterns, first.op_count + 200, 12, must_converge=True)
         seconds = min(case.seconds, 10 + first.op_count / 100)
         outcome = case.compiler.run(script.into(first), rewrites.SCRIPTED, seconds=max(seconds, 5))
-        if outcome.was_killed:
-            outcome.raise_unless_definite()
+        outcome.raise_if_killed()
         gave_up = any(error.kind == "not-converged" for error in diagnostics.errors(outcome.log))
         return case if gave_up or outcome.status in ("timeout", "memory") else None
 

@@ -71,8 +71,8 @@ class Derivative(NamedTuple):
                     _cancelled(point, outputs.values[2][result]),
                 )
                 name = self.results.get(result)
-                what = f"{name}{list(at) or ''}" if name else f"result {result}{_index(at)}"
-                yield slope._replace(where=naming.tangent(what))
+                element = str(list(at) or "") if name else _index(at)
+                yield slope._replace(where=naming.tangent(name or f"result {result}") + element)
 
     def _reverse(
         self, point: list[Array], seeds: Direction, gradients: Direction, seconds: float | None

@@ -1,7 +1,7 @@
 """From a function's own arguments to the module's, and from the module's results to pytrees."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -11,10 +11,9 @@ import jax.numpy as jnp
 from irlens.inputs.jax import calling, fingerprint, pytrees
 from irlens.inputs.jax.calling import Call, is_inexact
 from irlens.model.errors import InputError
-from irlens.model.program import Flattening
 
 
-def of(traced: Call, jaxpr: Any) -> Flattening:
+def of(traced: Call, jaxpr: Any) -> Callable[..., list[Any]]:
     as_now = calling.as_now()
 
     @functools.cache
@@ -42,13 +41,7 @@ def of(traced: Call, jaxpr: Any) -> Flattening:
             )
         return [*leaves.arrays, *pytrees.flatten(rest).arrays]
 
-    return Flattening(
-        arguments,
-        traced.flat,
-        functools.partial(results, traced),
-        traced.active,
-        traced.returned.aux,
-    )
+    return arguments
 
 
 def _laid_out_alike(traced: Call, args: Sequence[Any]) -> tuple[pytrees.Leaves, list[Any]]:

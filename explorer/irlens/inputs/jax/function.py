@@ -62,7 +62,7 @@ def program(traced: Call, pipeline: Resolved, seconds: float | None) -> Program:
     questions = replace(
         questions,
         call=traced,
-        flattening=flattening.of(traced, jaxpr),
+        flatten=flattening.of(traced, jaxpr),
         replay=_replay(traced, jaxpr, pipeline, seconds),
     )
     return Program(

@@ -69,8 +69,7 @@ class _Upgrader:
 
     def parse(self, text: str) -> _Attempt:
         outcome = self._compiler.run(text, (), seconds=self._seconds)
-        if outcome.was_killed:
-            outcome.raise_unless_definite()
+        outcome.raise_if_killed()
         errors = diagnostics.errors(outcome.log)
         if outcome.status == "ok" or not errors:
             return _Attempt(text, None if outcome.status == "ok" else "", 0, 0)

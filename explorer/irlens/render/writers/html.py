@@ -5,7 +5,7 @@ from importlib import resources
 
 import jinja2
 
-from irlens.model.document import Document
+from irlens.model.document import Code, Document
 from irlens.render.writers.tree import tree
 
 THEME = resources.files("irlens.render").joinpath("templates/theme.css").read_text("utf-8")
@@ -33,7 +33,7 @@ def status(words: str, kind: str = "comment") -> str:
 
 
 def preformatted(text: str) -> str:
-    return _templates.get_template("text.html").render(text=text)
+    return html(Document("", [Code.of(text)]))
 
 
 def html(document: Document) -> str:

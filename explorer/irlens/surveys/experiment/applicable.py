@@ -122,8 +122,7 @@ class _Trials:
         outcome = self._compiler.run(
             text, rewrites.SCRIPTED, seconds=self._seconds, want_text=True, short_text=True
         )
-        if outcome.was_killed:
-            outcome.raise_unless_definite()
+        outcome.raise_if_killed()
         if outcome.status == "ok":
             found += (patterns[int(at)] for at in set(re.findall(rf"{_MARK}(\d+)", outcome.text)))
         return outcome.status == "ok"
@@ -146,7 +145,6 @@ class _Trials:
     def _after(self, pipeline: tree.Pipeline) -> Snapshot | None:
         text = self._stage.whole(self._text)
         outcome, captured = self._compiler.capture(text, pipeline, self._seconds)
-        if outcome.was_killed:
-            outcome.raise_unless_definite()
+        outcome.raise_if_killed()
         self._stage.run.literals.update(captured.literals if captured else {})
         return captured.snapshot if captured else None
