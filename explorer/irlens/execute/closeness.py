@@ -52,7 +52,10 @@ def distance(a: Array, b: Array) -> Array:
 
 
 class Noise:
-    """Of a module that gave `results` on `arguments`. Each part is measured when it is wanted."""
+    """Of a module that gave `results` on `arguments`. Each part is measured when it is wanted.
+
+    `results` must be its own: their distance from what it gives would pass for noise.
+    """
 
     def __init__(
         self, module: Runnable, arguments: list[Array], results: list[Array], seconds: float = 0

@@ -63,8 +63,9 @@ class Append(Change):
 
     @property
     def words(self) -> str:
-        names = (step.name for step in steps.split(tree.parse(self.passes)))
-        return f"append {', '.join(names)}"
+        added = steps.split(tree.parse(self.passes))
+        names = (steps.patterns(step.first) or [step.name] for step in added)
+        return f"append {listed([steps.pattern_name(name) for own in names for name in own], 4)}"
 
     def to_steps(self, old: list[Step], run: Run) -> list[Step]:
         names = [step.name for step in old]

@@ -10,6 +10,7 @@ from irlens.checks.run import gradients
 from irlens.engine import runtimes
 from irlens.engine.protocol import Pasting, Point, RouteResult
 from irlens.execute import samples
+from irlens.execute.reference import Reference
 from irlens.execute.runnable import Runnable, parsed
 from irlens.ir import tensors
 from irlens.ir.tensors import Array
@@ -125,7 +126,7 @@ def _fault(tried: RouteResult, expected: list[_Expected]) -> str:
     for (value, derivative), want in zip(tried.found, expected, strict=False):
         epsilons = (tensors.epsilon(array.dtype) for array in want.point.arguments)
         tolerance = 4 * math.sqrt(max(tensors.epsilon(np.dtype("f4")), *epsilons))
-        if value is not None and not abs(value - want.value) <= tolerance * want.size:
+        if value is not None and _is_off(value, want.value, tolerance * want.size):
             return "the value is wrong"
         if derivative is None or math.isnan(want.slope):
             continue
@@ -134,6 +135,11 @@ def _fault(tried: RouteResult, expected: list[_Expected]) -> str:
             pairs = zip(derivative, want.point.direction, strict=True)
             terms = [(tensors.widest(a) * tensors.widest(b)).real for a, b in pairs]
         allowed = tolerance * (_norm(terms) + 0.01 * want.size)
-        if not abs(sum(map(np.sum, terms)) - want.slope) <= allowed < math.inf:
+        if _is_off(sum(map(np.sum, terms)), want.slope, allowed):
             return "the derivative is wrong"
     return tried.error
+
+
+def _is_off(got: float, expected: float, allowed: float) -> bool:
+    reference = Reference([np.array(expected)], tolerances=[lambda: [allowed]])
+    return not math.isfinite(allowed) or reference.compare([np.array(got)]).verdict != "holds"

@@ -75,7 +75,7 @@ def find(run: Run, finding: Finding | None, bisection: Bisection) -> Workarounds
         why = f"No workaround that was tried worked: {'; '.join(failures)}."
     results = (_definite(problem, remedy) for remedy in edits)
     if helps := next((result for result in results if result.verdict == "holds"), None):
-        why += f" A repair can change the module: {helps}"
+        why += f" A change to the module itself helps, which a repair can make: {helps}"
     elif bisection.op and not failures:
         why += f" Writing that line without {bisection.op} may avoid the fault."
     return Workarounds([], why)

@@ -44,6 +44,8 @@ def files(symptom: Symptom, case: Case, run: Run, finding: Finding | None) -> Fi
     elif isinstance(symptom, symptoms.Hang):
         facts |= {"check": "hangs", "seconds": math.ceil(symptom.seconds)}
     elif isinstance(symptom, symptoms.Reported) and finding:
+        if run.final and symptom.kind != Kind.UNRAISED_OP:  # the compiler itself sees no fault
+            return {}
         facts |= _compiling(symptom, finding) | {"seconds": math.ceil(case.seconds)}
     elif symptom.needs_inputs and run.final and (running := _running(symptom, case, run, made)):
         facts |= running

@@ -114,13 +114,11 @@ def _step_of(run: Run, finding: Finding) -> int:
     if finding.stage is None or not 0 <= finding.stage < len(run.stages):
         raise InputError("This finding is not about a stage of this trace.")
     stage = run.stages[finding.stage]
+    is_left_over = finding.kind in (Kind.UNRAISED_OP, Kind.NOT_COMPILABLE)
+    if (is_left_over or not finding.pass_name) and (op := blame.op_of(stage, finding)) > 0:
+        return history.maker(stage, op).index
     if finding.pass_name is None:
         return 0
-    if (
-        finding.kind in (Kind.UNRAISED_OP, Kind.NOT_COMPILABLE)
-        and (op := blame.op_of(stage, finding)) != NONE
-    ):
-        return history.maker(stage, op).index
     is_last = stage is run.stages[-1]
     if finding.severity == "error" and finding.inputs is None and run.failed_step and is_last:
         return len(run.stages)

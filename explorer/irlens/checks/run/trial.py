@@ -7,7 +7,7 @@ from typing import Literal
 from irlens.engine import runtimes
 from irlens.execute import naming
 from irlens.execute.closeness import Noise
-from irlens.execute.reference import Difference, EarlierStage
+from irlens.execute.reference import Difference, EarlierStage, Reference
 from irlens.execute.runnable import Execution, Runnable, parsed, with_ad
 from irlens.execute.samples import Sample
 from irlens.ir.tensors import Array
@@ -126,6 +126,14 @@ class Trial:
     def reference(self, stage: StageRecord, sample: Sample, done: Execution) -> EarlierStage:
         module = self.runnable(stage)
         return EarlierStage(Noise(module, sample.arrays, done.results, self.seconds(sample)))
+
+    def expecting(
+        self, results: list[Array], says: str, stage: StageRecord, sample: Sample
+    ) -> Reference | None:
+        """Results from elsewhere, allowing for the stage's rounding. None if it does not run."""
+        if (done := self.execute(stage, sample)) is None:
+            return None
+        return Reference(results, says, [self.reference(stage, sample, done).noise.of_two])
 
     def named(self, difference: Difference) -> Difference:
         """With the result's name as the user knows it, such as the gradient of `params['b']`."""

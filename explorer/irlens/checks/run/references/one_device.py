@@ -1,7 +1,6 @@
 """A sharded module on one device."""
 
 from irlens.checks.run.trial import Trial
-from irlens.execute.closeness import Noise
 from irlens.execute.reference import Reference
 from irlens.execute.samples import Sample
 from irlens.model.errors import Refused
@@ -16,4 +15,4 @@ def reference(trial: Trial, stage: StageRecord, sample: Sample) -> Reference | N
     if single.is_sharded:
         raise Refused("It holds code that is written for each device.")
     results = single.execute(sample.arrays, seconds=seconds).results
-    return Reference.of(Noise(single, sample.arrays, results, seconds), "on one device it is")
+    return trial.expecting(results, "on one device it is", stage, sample)
