@@ -13,6 +13,7 @@ def test_verify_and_read_a_value(open_notebook):
     notebook.run(0)
     explorer = notebook.explorer(0)
     explorer.get_by_role("button", name="Verify", exact=True).click()
+    explorer.locator(".irl-finding").get_by_role("button", name="Details").click()
     expect(explorer.locator(".irl-finding")).to_contain_text("is -6 but should be 6")
     expect(explorer.locator("[data-stage='0'] .irl-verified")).to_have_attribute(
         "title", "same values"

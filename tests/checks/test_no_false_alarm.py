@@ -23,7 +23,7 @@ def is_confirmed(trace, finding, function):
             function(jnp.asarray(x, float), jnp.asarray(y, float), jnp.asarray(i))
         )
     defined = np.isfinite(expected)
-    if finding.kind == "non-finite" and re.search(r"JAX gives \S+ too", finding.message):
+    if finding.kind == "non-finite" and re.search(r"JAX gives \S+ too", finding.in_full):
         return bool((~defined & ~np.isfinite(got)).any())
     return not np.allclose(got[defined], expected[defined], rtol=1e-3, atol=1e-4)
 
@@ -53,7 +53,7 @@ def test_every_error_is_real(name, ad):
     print(name, ad, *trace.findings, *findings, sep="\n")
     assert (trace.final is None) == (bool(ad) and name in ENZYME_CANNOT_DIFFERENTIATE)
     if trace.final is None:
-        assert "not-checked" in {finding.kind for finding in findings}
+        assert findings.verdict == "fails" and findings[0] == trace.findings[0]
         return
     reference = jax.grad(function) if ad else function
     errors = [finding for finding in findings if finding.severity == "error"]

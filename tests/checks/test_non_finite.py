@@ -188,7 +188,7 @@ def test_through_enzyme_jax_ir():
     f = enzyme_jax_ir()(softplus)
     (found,) = non_finite(irlens.trace(f, A([1.0, 100.0]), A([1.0, 1.0]), ad="reverse"))
     assert (found.severity, found.op) == ("error", "stablehlo.exponential")
-    assert "Tested: strongZero=true on enzyme-wrap makes it" in found.in_full
+    assert "`strongZero=true`. Tested: then it is 1." in found.in_full
 
 
 @pytest.mark.slow

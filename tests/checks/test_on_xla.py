@@ -59,8 +59,8 @@ def test_a_refusal_is_reported_once():
 
     with jax.enable_x64(True):
         trace = irlens.trace(iterate, jnp.ones(3), 4, ad="reverse")
-    error, note = trace.verify()
-    assert [error] == trace.findings and note.kind == "not-checked"
+    (error,) = trace.verify()
+    assert [error] == trace.findings and error.kind == "not-compilable"
 
 
 @pytest.mark.parametrize(

@@ -112,7 +112,7 @@ def test_what_cannot_be_repaired_is_listed_with_the_reason():
     _, loss, inputs = PROGRAMS["clipped_gradient"]
     repair = repaired(loss, inputs(np.random.default_rng(0)))
     [fault] = repair.remaining
-    assert fault.kind == "dropped-rule" and "Not repaired. Tried: " in fault.in_full
+    assert fault.kind == "dropped-rule" and ". No help: " in fault.checked[1]
     assert repair.changes == [] and "verified" not in repr(repair)
     assert (repair.verdict, repair.by) == ("fails", "jax")
     x = inputs(np.random.default_rng(1))

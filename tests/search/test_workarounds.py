@@ -47,7 +47,9 @@ def test_python_that_fails_under_grad_is_not_called_right():
     exec(GUARDED, names)
     trace = irlens.trace(names["f"], jnp.array([-1.0, 4.0]), ad="reverse")
     passes = f"{jax_lines.DEFAULT[:-1]}excluded_passes=[{trace.bisect().pattern!r}])"
-    verdict = paste_trial.tried(jax_lines.with_passes(passes), trace.state.run)
+    verdict = paste_trial.tried(
+        jax_lines.with_passes(passes), trace.state.run, trace.state.run.program.arguments
+    )
     assert not verdict.is_right
     assert "fails under jax.grad (the derivative is wrong)" in verdict.words
     assert "right under jax.jit" in verdict.words
