@@ -57,6 +57,7 @@ def test_a_repair_says_its_cost_once():
 
     repair = irlens.trace(loss, np.float32([0.1, 0.2]), ad="reverse").repair()
     assert len(repair.changes) == 2 and repr(repair).count("Rounding error") == 1
+    assert repr(repair).count("linear map") == 1
     assert all("Rounding error" in change.cost for change in repair.changes)
 
 

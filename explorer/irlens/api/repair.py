@@ -59,16 +59,22 @@ class RepairStep(Shown):
         about = {"what": self.what, "source": self.source, "cost": self.cost}
         return about | {"finding": self.finding.as_json()}
 
-    def document(self, number: int | None = None) -> Document:
+    def document(self) -> Document:
+        return Document(self._title, [Sentence(self.cost, label="Cost")])
+
+    def section(self, number: int) -> Document:
+        diff, own_cost = self.diff.document(), f"{self._made.remedy.price} {self._time}".strip()
+        folded: dict[str, list[Block]] = {
+            "Its fault and cost": [self.finding, Sentence(own_cost)],
+            f"Diff: {self.diff.summary}": diff.blocks,
+        }
+        parts = (Document(title, blocks, shown="on request") for title, blocks in folded.items())
+        return Document(f"{number}. {self._title}", parts)
+
+    @property
+    def _title(self) -> str:
         where = sources.labelled(self._made.after.run, self.source)
-        title = f"{number}. {self.what}" if number else self.what
-        diff = self.diff.document()
-        blocks: list[Block] = [
-            Items([f"{self._made.remedy.price} {self._time}".strip()]),
-            Document("Its fault", [self.finding], shown="on request"),
-            Document(f"Diff: {self.diff.summary}", diff.blocks, shown="on request"),
-        ]
-        return Document(f"{title} ({where})." if where else f"{title}.", blocks)
+        return f"{self.what} ({where})." if where else f"{self.what}."
 
 
 class Repair(Shown):
@@ -130,9 +136,10 @@ class Repair(Shown):
 
     def document(self) -> Document:
         outcome = self.state.outcome
-        blocks: list[Block] = [step.document(n) for n, step in enumerate(self.changes, 1)]
+        blocks: list[Block] = [step.section(n) for n, step in enumerate(self.changes, 1)]
         if self.changes:
-            blocks.append(Sentence(self._costs.of_whole, label="Cost"))
+            prices = dict.fromkeys(made.remedy.price for made in outcome.made)
+            blocks.append(Sentence(" ".join([*prices, self._costs.of_whole]), label="Cost"))
         blocks += fold_notes([*self.remaining, *self.warnings, *self.unchecked])
         if self.by == "jax":
             blocks.append(Sentence("So repair.function is left to JAX, and does not use Enzyme."))

@@ -106,15 +106,15 @@ class Finding:
 
     @property
     def below(self) -> list[tuple[str, str]]:
-        """What is shown under the message, each sentence after a label."""
-        fields = {
-            "evidence": self.evidence,
-            "inputs": [self.arguments] if self.arguments else [],
+        """What is shown under the message, each line after a label."""
+        fields: dict[str, Iterable[str | None]] = {
+            "evidence": [" ".join(self.evidence)],
+            "inputs": [self.arguments],
             "checked": self.checked,
             "remedy": self.remedies,
-            "help": self.advice,
+            "help": [" ".join(self.advice)],
         }
-        return [(label, sentence) for label, own in fields.items() for sentence in own]
+        return [(label, line) for label, own in fields.items() for line in own if line]
 
     @property
     def in_full(self) -> str:

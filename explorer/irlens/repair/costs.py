@@ -69,7 +69,7 @@ class Costs:
             return ""
         except EngineError as error:
             return f"Time: it could not be measured. {error}"
-        return f"Time: {_times(ratio)} that without it." if ratio else ""
+        return f"Time: {_times(ratio)} without it." if ratio else ""
 
     @lazy
     def _final(self) -> Runnable:
@@ -105,7 +105,7 @@ class Costs:
 
 
 def _times(ratio: Ratio) -> str:
-    return "the same as" if ratio.verdict == "same" else f"{ratio.value:.2f} times"
+    return "as long as" if ratio.verdict == "same" else f"{ratio.value:.2f} times as long as"
 
 
 def _error(results: list[Array], exact: list[Array]) -> float:

@@ -53,7 +53,7 @@ function drawn(store, block) {
     case "section": {
       if (block.shown === "always") return [h("section", {}, ...contents(store, block))];
       const inside = contents(store, { ...block, title: "" });
-      return [h("details", {}, h("summary", {}, block.title.replace(/:$/, "")), ...inside)];
+      return [h("details", {}, h("summary", {}, block.title), ...inside)];
     }
     case "sentence":
       return [sentence(block.label, block.words, block.tone)];
