@@ -3,7 +3,7 @@
 Also: does the analysis say the same when a function is cut into pieces, has every active op a
 path, and do the sweeps of each derivative stand side by side? Arguments name some programs.
 
-PYTHONPATH=tests python benchmarks/activity.py [NAME ...]
+make benchmark NAME=activity ARGS="[NAME ...]"
 """
 
 import sys

@@ -1,6 +1,6 @@
 """Which checkpointing settings give a right gradient, on loops of several kinds.
 
-python benchmarks/checkpointing.py [NAME ...]
+make benchmark NAME=checkpointing ARGS="[NAME ...]"
 """
 
 import sys

@@ -1,6 +1,6 @@
 """Whether `irlens check` finds the same here and on a Dask cluster that loses a worker midway.
 
-python benchmarks/cluster.py FOLDER
+make benchmark NAME=cluster ARGS="FOLDER"
 """
 
 import json

@@ -1,6 +1,6 @@
 """How much of a folder of lit tests irlens can read.
 
-python benchmarks/corpus.py path/to/Enzyme-JAX/test/lit_tests [--parse-only] [--verbose]
+make benchmark NAME=corpus ARGS="path/to/Enzyme-JAX/test/lit_tests [--parse-only] [--verbose]"
 """
 
 import argparse

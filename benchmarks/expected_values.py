@@ -1,6 +1,6 @@
 """How many of StableHLO's interpreter tests meet their own `check` ops through irlens.
 
-python benchmarks/expected_values.py path/to/stablehlo/tests/interpret
+make benchmark NAME=expected_values ARGS="path/to/stablehlo/tests/interpret"
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """How often `bench` calls equal things equal, and sees one that is twice as slow.
 
-python benchmarks/noise.py
+make benchmark NAME=noise
 """
 
 from collections import Counter

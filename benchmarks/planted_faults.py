@@ -1,6 +1,6 @@
 """Plant seeded faults at random stages of ordinary programs, and see what verify says of each.
 
-Usage: PYTHONPATH=tests python benchmarks/planted_faults.py [COUNT] [SEED]
+make benchmark NAME=planted_faults ARGS="[COUNT] [SEED]"
 
 A fault counts if it changes the final result on the program's own arguments by more than 0.1%,
 which is judged with numpy alone.

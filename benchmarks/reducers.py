@@ -1,6 +1,6 @@
 """irlens beside mlir-reduce and picire, on the same three faults with the same test.
 
-PYTHONPATH=tests python benchmarks/reducers.py [--limit SECONDS]
+make benchmark NAME=reducers ARGS="[--limit SECONDS]"
 """
 
 import argparse

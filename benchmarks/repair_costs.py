@@ -1,6 +1,6 @@
 """What a repair costs: a transformer with three faults, and a solve as its condition worsens.
 
-PYTHONPATH=tests python benchmarks/repair_costs.py
+make benchmark NAME=repair_costs
 """
 
 import time

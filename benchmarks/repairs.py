@@ -1,6 +1,6 @@
 """How many programs that fail does `repair` get right?
 
-PYTHONPATH=tests python benchmarks/repairs.py [NAME or FAMILY ...]
+make benchmark NAME=repairs ARGS="[NAME or FAMILY ...]"
 
 Each is repaired on one input. It counts if Enzyme's gradient then equals JAX's on five others.
 """

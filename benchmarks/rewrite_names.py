@@ -1,6 +1,6 @@
 """How many single rewrites get a pattern's name, and whether that pattern alone makes them.
 
-python benchmarks/rewrite_names.py path/to/Enzyme-JAX/test/lit_tests [COUNT]
+make benchmark NAME=rewrite_names ARGS="path/to/Enzyme-JAX/test/lit_tests [COUNT]"
 
 It takes the first COUNT (50) files, by name, in which a pattern step changes something. Most list
 one or two patterns, so each module is also given Enzyme-JAX's whole list. Of each step it takes

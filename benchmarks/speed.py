@@ -1,6 +1,6 @@
 """What irlens costs beside the compiler itself, and how quickly the explorer answers.
 
-PYTHONPATH=tests python benchmarks/speed.py [PART ...] [--model-explorer PYTHON]
+make benchmark NAME=speed ARGS="[PART ...] [--model-explorer PYTHON]"
 
 The parts are load, explorer, verify, again, constants, scale, applicable and full.
 PYTHON has ai-edge-model-explorer installed.

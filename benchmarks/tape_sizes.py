@@ -1,6 +1,6 @@
 """The tape beside XLA's temporaries, on the suite's models and on loops.
 
-PYTHONPATH=tests python benchmarks/tape_sizes.py [--full] [NAME...]
+make benchmark NAME=tape_sizes ARGS="[--full] [NAME...]"
 
 Each derivative is also cut at its rows. The cut holds if the second half gives JAX's gradient,
 reads every row, and runs no op of the forward sweep again.

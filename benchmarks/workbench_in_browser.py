@@ -1,6 +1,6 @@
 """How long an edit takes to reach the screen of a real JupyterLab, beside the bare passes.
 
-PYTHONPATH=tests python benchmarks/workbench_in_browser.py
+make benchmark NAME=workbench_in_browser
 
 The goal is at most 1.5 times the bare time of the remaining passes, plus 0.3 s.
 """

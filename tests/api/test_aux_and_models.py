@@ -162,4 +162,4 @@ def test_findings_name_results_by_their_paths():
     trace = irlens.trace(f, PARAMS, X[1], ad="forward", has_aux=True)
     wrong, undefined = trace.verify(PARAMS, X[1], TANGENT)
     assert "the tangent of result['y'][1] is" in wrong.in_full
-    assert undefined.message.startswith("aux['log'][1] is NaN")
+    assert undefined.message.endswith("makes aux['log'][1] NaN.")

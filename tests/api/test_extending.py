@@ -55,4 +55,4 @@ def test_a_check_and_a_remedy(monkeypatch, tmp_path):
     )
     for text in everywhere(trace, tmp_path):
         assert "No tanh is wanted." in text and "Leave out the pass enzyme-hlo-opt" in text
-    assert not {"reproduce.py", "before-failing-pass.mlir"} & {f.name for f in tmp_path.iterdir()}
+    assert not (tmp_path / "reproduce.py").exists()

@@ -152,6 +152,14 @@ def errors_first(findings: Iterable[Finding]) -> list[Finding]:
     return sorted(dict.fromkeys(findings), key=lambda finding: SEVERITIES.index(finding.severity))
 
 
+def without_needless_notes(
+    findings: list[Finding], others: Iterable[Finding] = ()
+) -> list[Finding]:
+    """After a failure to compile, here or in `others`, it is no news that nothing ran."""
+    has_failed = any(error.kind.found_by == "compiling" for error in errors([*findings, *others]))
+    return [one for one in findings if not (has_failed and one.cause == "did-not-run")]
+
+
 def verdict(findings: Iterable[Finding]) -> Verdict:
     """Only what was checked whole, and has no error, holds."""
     found = list(findings)

@@ -83,8 +83,7 @@ def _about_fault(
         small.cancel()
     small.wait()
     finding = _again(investigation.finding, small)
-    if bisection.pass_name:
-        files["before-failing-pass.mlir"] = bisection.stage.text
+    files["before-failing-pass.mlir"] = bisection.stage.text
     files["test.mlir"] = test = lit.test(small, investigation.finding, [bisection.words])
     files |= script.files(bisection.symptom, case, small, finding or investigation.finding)
     if fixes := investigation.workarounds.fixes:

@@ -30,7 +30,7 @@ CONTENTS = {
     "derivative.mlir": "JAX's rule for the guilty op, which was verified",
     "original.mlir": "the whole module with all its constants, and its pipeline",
     "before-ad.mlir": "the whole module before AD",
-    "before-failing-pass.mlir": "the whole module before the guilty pass",
+    "before-failing-pass.mlir": "the whole module before the guilty pass, or with none the input",
     "workarounds.txt": "each workaround, for Enzyme-JAX and for Reactant",
     "explorer.html": "every stage of the whole module, as a page that opens offline",
 }

@@ -8,7 +8,7 @@ from irlens.checks.compile import compile_time
 from irlens.checks.pasted import reported
 from irlens.execute import arguments
 from irlens.model.errors import InputError
-from irlens.model.finding import Finding, errors, errors_first
+from irlens.model.finding import Finding, errors, errors_first, without_needless_notes
 from irlens.model.kinds import Kind
 from irlens.model.words import plural
 from irlens.record.lazy import lazy
@@ -83,15 +83,11 @@ class TraceState:
         return self.take_in(done, is_usual=not (args or inputs))
 
     def take_in(self, done: "Verification", is_usual: bool) -> "Verification":
-        """After a failure to compile, it is no news that something did not run."""
         done = self.evidence.with_verification(done, is_usual)
-        failures = [
-            one for one in [*self.findings, *done.findings] if one.kind.found_by == "compiling"
-        ]
-        if errors(failures):
-            done = replace(done, findings=[f for f in done.findings if f.cause != "did-not-run"])
-        self.verification = done
-        return done
+        self.verification = replace(
+            done, findings=without_needless_notes(done.findings, self.findings)
+        )
+        return self.verification
 
     def with_compile_faults(self, done: "Verification") -> list[Finding]:
         """What does not compile is not well either."""

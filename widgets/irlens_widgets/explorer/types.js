@@ -1,4 +1,4 @@
-/** The data that the views get from a host. irlens/api/session/answers.py explains each field. */
+/** The data that the views get from a host. irlens/session/answers.py explains each field. */
 
 /** @import { Overview, WorkbenchAnswers } from "./workbench/types.js" */
 

@@ -19,7 +19,7 @@ from irlens.execute.runnable import parsed
 from irlens.execute.samples import Sample
 from irlens.ir import symbols
 from irlens.model.errors import EngineError
-from irlens.model.finding import Finding, errors_first, not_checked
+from irlens.model.finding import Finding, errors_first, not_checked, without_needless_notes
 from irlens.record.run import Run
 from irlens.record.stage import StageRecord
 from irlens.workers import limits
@@ -75,7 +75,7 @@ def verify(
                 done.findings.append(
                     not_checked("Other public functions were not looked for.", error)
                 )
-    findings = errors_first(done.findings)
+    findings = without_needless_notes(errors_first(done.findings))
     return replace(done, findings=findings, covered=list(dict.fromkeys(done.covered)))
 
 

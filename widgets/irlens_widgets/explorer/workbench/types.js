@@ -1,6 +1,6 @@
-/** The workbench's data. irlens/api/session/workbench/answers.py explains each field. */
+/** The workbench's data. irlens/session/workbench/answers.py explains each field. */
 
-/** @import { Code, Diff, Finding, Severity } from "../types.js" */
+/** @import { Code, Diff, Section, Severity } from "../types.js" */
 
 /**
  * @typedef {{id: string, key: number, name: string, about: string,
@@ -18,7 +18,6 @@
  * @typedef {{sides: [step: string, stage: number, ops: number, failed: boolean][],
  *   differs: boolean, isIdle: boolean}} Aligned
  * @typedef {{rows: Aligned[], parting: number | null, summary: string}} Compared
- * @typedef {Pick<Finding, "kind" | "severity" | "message">} Said
  */
 
 /**
@@ -37,7 +36,7 @@
  * @property {Compared} compared
  * @property {SideBySide} compared_row
  * @property {{row: number | null, words: string}} compared_values
- * @property {{rows: import("../types.js").Section, summary: string}} releases
+ * @property {{rows: Section, summary: string}} releases
  */
 
 export {};

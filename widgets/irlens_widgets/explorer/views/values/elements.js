@@ -5,7 +5,7 @@ import { fill, h, iconButton, messageOf } from "../../../common/dom.js";
 /** @import { Value } from "../../types.js" */
 
 /**
- * irlens/api/session/pages.py explains each field.
+ * irlens/session/pages.py explains each field.
  * @typedef {Value & {shape: number[], side: number, firstBadTime: number | null,
  *   bad: number[] | null}} Page
  */
