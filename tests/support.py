@@ -1,6 +1,8 @@
 """Small modules, and the references that tests compare irlens with."""
 
+import base64
 import contextlib
+import gzip
 import io
 import json
 import os
@@ -149,3 +151,9 @@ def first_error(trace):
         for f in found()
         if f.severity == "error"
     )
+
+
+def unpacked(page):
+    """An offline page with its compressed data spelled out, so that it can be searched."""
+    (packed,) = re.findall(r"H4sI[\w+/=]+", page)
+    return page + gzip.decompress(base64.b64decode(packed)).decode()

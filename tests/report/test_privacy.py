@@ -3,6 +3,10 @@ import pytest
 from IPython.core.interactiveshell import InteractiveShell
 
 import irlens
+import support
+from irlens.checks.run import wording
+from irlens.execute.samples import Sample
+from irlens.report.privacy import Scrubber
 from support import T, function
 
 
@@ -22,6 +26,7 @@ def test_a_report_keeps_symbols_that_look_like_paths(tmp_path):
     assert all(name in original for name in names)
     assert irlens.load(original).findings == []
     assert not any("secret" in file.read_text() for file in (tmp_path / "r").iterdir())
+    assert "secret" not in support.unpacked((tmp_path / "r" / "explorer.html").read_text())
 
 
 def test_overwriting_touches_only_an_earlier_report(tmp_path):
@@ -58,5 +63,23 @@ def test_a_report_hides_the_arguments_and_names_the_cell(tmp_path, monkeypatch):
     assert "Source: `In[1]:3`" in issue
     assert "tried none" in issue
     assert "0.312345" not in issue
-    assert "0.312345" not in page
+    assert "0.312345" not in support.unpacked(page)
     assert not any(f.__code__.co_filename.encode() in p.read_bytes() for p in tmp_path.iterdir())
+
+
+def test_a_finding_on_no_stage_hides_the_arguments_too():
+    run = irlens.load(support.TAN).state.run
+    sample = Sample("the given arguments", [np.float32([0.312345])], kind="given")
+    found = wording.seen_on(irlens.Kind.WRONG_VALUE, "The whole call differs.", None, sample)
+    assert found.inputs is None and "0.312345" in str(found.as_json())
+    assert "0.312345" not in str(Scrubber(run, keep_paths=False).finding(found).as_json())
+
+
+def test_so_does_one_that_an_earlier_release_saved(tmp_path):
+    trace = irlens.load(support.ROOT / "tests/released/format-1/investigated.irlens")
+    values = wording.in_words(trace.verified[0].inputs)
+    assert values and values in trace.verified[0].message
+    trace.save_html(tmp_path / "page.html")
+    page = support.unpacked((tmp_path / "page.html").read_text())
+    assert "on the given arguments" in page and f"arguments {values}" not in page
+    assert "On the given arguments:" not in page

@@ -1,5 +1,3 @@
-import base64
-import gzip
 import json
 import re
 import zipfile
@@ -20,8 +18,7 @@ ALONE = "import runpy, sys; sys.modules['irlens'] = None; runpy.run_path(sys.arg
 
 def everything_in(folder):
     texts = {path.name: path.read_text(errors="replace") for path in folder.iterdir()}
-    packed = re.search(r'data-trace="([^"]*)"', texts["explorer.html"])[1]
-    return "".join(texts.values()) + gzip.decompress(base64.b64decode(packed)).decode()
+    return "".join(texts.values()) + support.unpacked(texts["explorer.html"])
 
 
 @pytest.mark.parametrize("name", support.slow_except(["tan", "abs"], faults.SMALL))

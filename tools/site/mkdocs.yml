@@ -52,11 +52,11 @@ plugins:
         python:
           paths: [../../explorer]
           options:
-            filters: ["!^_", "!^(state|record|document)$"]
+            filters: ["!^_", "!^(document|plus|below)$"]
             members_order: source
             show_attribute_values: false
             show_bases: false
-            show_if_no_docstring: true
+            show_if_no_docstring: false  # such a member serves other parts of irlens
             show_labels: false
             show_root_heading: true
             show_root_full_path: false

@@ -91,6 +91,7 @@ class Bench:
 
     @property
     def rows(self) -> list[Result]:
+        """All of them, once they have been measured."""
         try:
             with waiting.progress():
                 while not self.job.wait(0.1):
@@ -138,6 +139,7 @@ class Bench:
         saving.write(Path(path), exports.as_text(self.rows, Path(path).suffix.lower()))
 
     def widget(self) -> "BenchView":
+        """The table and its chart, for a notebook."""
         from irlens.api.showing import BenchView
 
         return BenchView(self)

@@ -29,9 +29,12 @@ class Checkpointing(Shown, list[SettingRow]):
     """
 
     def __init__(self, run: Run, loop: InputLoop, args: Sequence[Any]) -> None:
-        rows, self.checked = checkpointing.measure(run.stages[0], loop.op, loop.trips, args)
+        rows, checked = checkpointing.measure(run.stages[0], loop.op, loop.trips, args)
         super().__init__(rows)
+        self.checked = checked
+        """What the gradients were checked against."""
         self.loop = loop.words
+        """Which loop this is, in words."""
         self.best = checkpointing.best(rows)
         """The fastest right row with 80% of the largest saving. None if none saves a tenth."""
 

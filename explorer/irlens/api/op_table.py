@@ -123,6 +123,7 @@ class OpTable:
         return "\n".join(parts)
 
     def widget(self) -> "OpTableView":
+        """The table, for a notebook."""
         from irlens.api.showing import OpTableView
 
         return OpTableView(self)

@@ -79,10 +79,8 @@ class Finding:
     advice: tuple[str, ...] = field(default=(), compare=False)
     """Next steps, which were not tested."""
     cause: Cause | None = field(default=None, compare=False)
-    function: str | None = field(default=None, compare=False)
-    # That `inputs` are for, if it is not the entry function.
-    signal: str | None = field(default=None, compare=False)
-    # That ended a compiler which crashed.
+    function: str | None = field(default=None, compare=False)  # of `inputs`, if not the entry
+    signal: str | None = field(default=None, compare=False)  # that ended a compiler
     element: BadElement | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
