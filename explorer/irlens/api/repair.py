@@ -147,5 +147,5 @@ class Repair(Shown):
             words = f"A precaution, for inputs that were not tried: {remedy.what}."
             blocks.append(Sentence(words, "muted"))
         if outcome.is_complete and not self.remaining:
-            blocks.append(Document("Checked:", [Items(outcome.last.covered)], shown="folded"))
+            blocks.append(Document("Checked", [Items(outcome.last.covered)], shown="folded"))
         return Document(self.summary, blocks, tone=_TONES[self.verdict])

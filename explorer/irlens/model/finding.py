@@ -124,14 +124,22 @@ class Finding:
         fields = ((name, value) for name, value in vars(self).items() if name not in _NOT_IN_JSON)
         return {name: list(value) if isinstance(value, tuple) else value for name, value in fields}
 
-    def __str__(self) -> str:
-        lines = [f"{self.severity}[{self.kind}]: {self.message}"]
+    @property
+    def label(self) -> str:
+        return f"{self.severity}[{self.kind}]"
+
+    @property
+    def body(self) -> str:
+        lines = [self.message]
         if self.source:
             lines.append(f"  --> {self.source}")
         if self.excerpt:
             lines.append(f"  stage {self.stage}, line {self.line} | {self.excerpt}")
         lines += (f"  {label}: {sentence}" for label, sentence in self.below)
-        return inert("\n".join(lines))
+        return "\n".join(lines)
+
+    def __str__(self) -> str:
+        return inert(f"{self.label}: {self.body}")
 
     __repr__ = __str__
 

@@ -30,7 +30,8 @@ class _Writer:
         match block:
             case Document() if block.shown != "on request":
                 if block.title:
-                    yield self._paint(block.title, _STYLES.get(block.tone, "bold"))
+                    title = (*parts(block.title), ":" if block.shown == "folded" else "")
+                    yield self._paint(title, _STYLES.get(block.tone, "bold"))
                 for inner in block.blocks:
                     yield from self.lines(inner)
             case Sentence(words, tone, label):
@@ -49,10 +50,7 @@ class _Writer:
         return terminal.paint("".join(parts(words)), style if self._in_terminal else None)
 
     def _finding(self, found: Finding) -> Iterator[str]:
-        head, *rest = str(found).split("\n")
-        label, _, message = head.partition(":")
-        yield f"{self._paint(label, _STYLES[found.severity])}:{message}"
-        yield from rest
+        yield self._paint(found.label, _STYLES[found.severity]) + inert(f": {found.body}")
         if self._in_terminal and found.severity != "note" and not found.arguments:
             said = without_marks(found.detail or "").splitlines()
             cut = [textwrap.shorten(line, 200, placeholder=" …") for line in said[:_DETAIL_LINES]]

@@ -12,9 +12,7 @@ _MOST_LINES = 500
 def tree(block: Block) -> dict[str, Any]:
     match block:
         case Document():
-            title = "".join(parts(block.title))
-            title = title if block.shown == "always" else title.removesuffix(":")
-            own = {"title": title, "blocks": list(map(tree, block.blocks))}
+            own = {"title": "".join(parts(block.title)), "blocks": list(map(tree, block.blocks))}
             return vars(block) | own | {"type": "section"}
         case Sentence(words, tone, label):
             return {
