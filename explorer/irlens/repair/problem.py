@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
+from irlens.execute.runnable import Runnable
+from irlens.ir.tensors import Array
 from irlens.model.errors import EngineError, InputError
 from irlens.model.finding import Finding
 from irlens.record.lazy import lazy
@@ -40,3 +42,13 @@ class Problem:
             return self.bisection or bisect.bisect(self.run, fault, symptoms.of(fault, self.run))
         except (EngineError, InputError):  # the finding itself still names a pass to try
             return Bisection("", pass_name=fault.pass_name)
+
+    @lazy
+    def results(self) -> list[Array]:
+        """With the fault, on the inputs that show it."""
+        return results_on(self.fault, self.run)
+
+
+def results_on(fault: Finding, run: Run) -> list[Array]:
+    focused = run.focused_on(fault.function) if fault.function else run
+    return Runnable(focused.stages[-1]).results(fault.inputs or ())[0]

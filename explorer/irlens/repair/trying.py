@@ -6,7 +6,6 @@ import numpy as np
 
 from irlens.checks.run.wording import number
 from irlens.execute.reference import Reference
-from irlens.execute.runnable import Runnable
 from irlens.ir import tensors
 from irlens.ir.tensors import Array
 from irlens.model.errors import EngineError, InputError, PipelineRefused, Refused
@@ -14,7 +13,7 @@ from irlens.model.finding import BadElement, Finding, Verdict, errors
 from irlens.model.kinds import Kind
 from irlens.model.words import capitalised
 from irlens.repair.attempt import Attempt
-from irlens.repair.problem import Problem
+from irlens.repair.problem import Problem, results_on
 from irlens.repair.remedies import catalogue
 from irlens.repair.remedy import Remedy
 from irlens.workers import limits
@@ -130,11 +129,7 @@ def _on_the_whole(problem: Problem, attempt: Attempt) -> tuple[Verdict, str]:
 
 def _on_the_element(problem: Problem, attempt: Attempt, bad: BadElement) -> tuple[Verdict, str]:
     """It has to become finite, and those that were finite have to stay as they are."""
-    fault, runs = problem.fault, (problem.run, attempt.run)
-    finals = (
-        (run.focused_on(fault.function) if fault.function else run).stages[-1] for run in runs
-    )
-    old, new = (Runnable(final).results(fault.inputs or ())[0] for final in finals)
+    old, new = problem.results, results_on(problem.fault, attempt.run)
     if not np.isfinite(value := tensors.widest(new[bad.result])[bad.at].item()):
         return "fails", f"it is still {number(value)}"
     if (
