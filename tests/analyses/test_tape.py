@@ -161,6 +161,55 @@ def test_checkpointing_keeps_checkpoints_and_one_stretch():
     assert trace.findings == []
 
 
+def buffers(stage, width):
+    """The shapes of the arrays of states that the module's loops carry, read from its text."""
+    loops = (line for line in stage.text.splitlines() if "= stablehlo.while" in line)
+    return [int(n) for line in loops for n in re.findall(rf"tensor<(\d+)x{width}xf64>", line)]
+
+
+@pytest.mark.parametrize("period", slow_except([2], [2, 3, 4, 5, 7, 50, 1000, None]))
+def test_every_buffer_of_a_checkpointed_loop_is_listed(period):
+    number = f", enzyme.checkpoint_period = {period} : i64" if period else ""
+    marks = f"attributes {{enzyme.enable_checkpointing = true{number}}}"
+    trace = irlens.load(edited("\n    cond {", f" {marks}\n    cond {{"))
+    checkpoints, *stretches = carried = buffers(trace.final, 512)
+    assert sorted((row.refilled, row.shape[0]) for row in trace.tape()) == [
+        (False, checkpoints),
+        *((True, steps) for steps in stretches),
+    ]
+    assert trace.tape().bytes == sum(carried) * 512 * 8
+    assert period != 2 or carried == [2, 1000, 1000]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("inner", "outer", "kept", "refilled"),
+    [
+        ({"period": 5}, None, (12, 5, 100), [(8, 100)]),
+        ({"binomial": 3}, None, (12, 3, 100), []),
+        (None, {"period": 2}, (2, 100), [(6, 40, 100)] * 2),
+        (None, {"binomial": 3}, (3, 100), [(40, 100)]),
+    ],
+)
+def test_checkpointing_one_of_two_nested_loops(inner, outer, kept, refilled):
+    """The gradient of `ts` is stacked by a reverse loop too, and is no tape."""
+
+    def scan(options):
+        return irlens.checkpointed(jax.lax.scan, **options) if options else jax.lax.scan
+
+    def loss(x, ts):
+        def sweep(v, _):
+            return scan(inner)(lambda v, t: (jnp.sin(v * t), None), v, ts)[0], None
+
+        return scan(outer)(sweep, x, length=12)[0].sum()
+
+    with jax.enable_x64():
+        tape = irlens.trace(loss, np.ones(100), np.ones(40), ad="reverse", argnums=(0, 1)).tape()
+    states = [row for row in tape if row.shape[-1] == 100]
+    assert [row.shape for row in states if not row.refilled] == [kept]
+    assert [row.shape for row in states if row.refilled] == refilled
+
+
 def test_an_unknown_trip_count_gives_no_total():
     text = edited("    %steps = stablehlo.constant dense<2000> : tensor<i64>\n", "")
     text = text.replace("(%u: tensor<512xf64>", "(%steps: tensor<i64>, %u: tensor<512xf64>")

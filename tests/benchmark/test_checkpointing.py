@@ -124,6 +124,34 @@ def test_the_line_for_jax_works_under_enzyme_jax_ir(tmp_path):
 
 
 @pytest.mark.slow
+def test_the_line_replaces_a_setting_and_says_what_it_needs(tmp_path):
+    model = MODEL.replace("jax.lax.scan(", "irlens.checkpointed(jax.lax.scan, period=2)(")
+    (path := tmp_path / "model.py").write_text(model)
+    exec(compile(model, str(path), "exec"), names := {})
+    row = next(
+        r for r in traced(names["loss"], X).tape().checkpointing() if r.setting == "period 40"
+    )
+    for condition in ("jax_enable_x64", "under enzyme_jax_ir", "known at compile time"):
+        assert condition in row.where
+    lines = model.splitlines(keepends=True)
+    lines[3] = f"    {row.line}\n"
+    exec("".join(lines), names)
+    pasted = traced(names["loss"], X)
+    assert re.findall(r"checkpoint_period = (\d+)", pasted[0].text) == ["40"]
+    assert pasted.tape().xla_bytes == row.memory
+
+
+@pytest.mark.slow
+def test_the_attributes_replace_the_setting_and_keep_the_others():
+    old = (
+        "attributes {enzyme.checkpoint_period = 2 : i64, enzyme.enable_checkpointing = true, mine}"
+    )
+    for row in irlens.load(with_attributes(old)).tape().checkpointing(X, np.ones(64)):
+        assert "mine" in row.line
+        assert "in place of the attributes that are there" in row.where
+
+
+@pytest.mark.slow
 def test_a_wrong_gradient_is_never_recommended():
     def loss(x):  # Enzyme never sees a stop_gradient
         held = lambda v, _: (v + 0.01 * jax.lax.stop_gradient(jnp.sin(v)), None)  # noqa: E731
@@ -167,6 +195,8 @@ def test_reactant_gets_its_own_spelling_at_the_shell():
     assert rows["none"]["line"] == "@trace mincut=true"
     assert rows["period 6"]["line"] == "@trace mincut=true checkpointing=Reactant.Periodic(6)"
     assert rows["binomial 6"]["line"] == "@trace mincut=true checkpointing=Reactant.Binomial(6)"
+    assert "replaces the `@trace`" in rows["period 6"]["where"]
+    assert "known at compile time" in rows["period 6"]["where"]
     assert "Julia was not run" in rows["period 6"]["where"]
 
 

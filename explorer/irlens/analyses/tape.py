@@ -4,16 +4,13 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from irlens.analyses import stacks
-from irlens.analyses.stacks import WHILE, CountedLoop
+from irlens.analyses import refills, stacks
+from irlens.analyses.stacks import CountedLoop
 from irlens.enzyme import ad_ops, ad_request
 from irlens.ir import symbols
-from irlens.model.table import NONE
 from irlens.record import derivatives, ordering
 from irlens.record.run import Run
 from irlens.record.stage import StageRecord
-
-_WRITES = ("stablehlo.dynamic_update_slice", "stablehlo.scatter")
 
 
 class Kept(NamedTuple):
@@ -115,6 +112,7 @@ def _kept(stage: StageRecord) -> list[Kept]:
     functions = symbols.functions(table).values()
     derived = (op for op in functions if "reverse" in roles.phases[op : table.ends[op]])
     rows = {row.value: row for function in derived for row in sweeps.kept_in(function)}
+    rows |= {row.value: row for row in sweeps.refilled()}
     return sorted(rows.values(), key=lambda row: (row.bytes is not None, -(row.bytes or 0)))
 
 
@@ -125,12 +123,18 @@ class _Sweeps:
     """
 
     def __init__(self, stage: StageRecord, roles: derivatives.Roles) -> None:
-        self._table, self._roles = stage.table, roles
+        self._stage, self._table, self._roles = stage, stage.table, roles
 
     def kept_in(self, holder: int) -> Iterator[Kept]:
         table = self._table
         for _, ops in groupby(table.children(holder), lambda op: table.ops[op].block):
             yield from self._kept_among(list(ops))
+
+    def refilled(self) -> Iterator[Kept]:
+        for loop in refills.loops(self._stage):
+            for value in self._table.ops[loop].results:
+                if self._table.users[value] and refills.is_tape(self._stage, value):
+                    yield self._row(value)._replace(is_refilled=True)
 
     def _kept_among(self, ops: list[int]) -> Iterator[Kept]:
         table, phases = self._table, self._roles.phases
@@ -152,10 +156,9 @@ class _Sweeps:
             elif op in reverse or not for_reverse.isdisjoint(reads):
                 for_reverse.update(results)
                 crossing |= dict.fromkeys(stacks.behind_views(table, value) for value in reads)
-                yield from self._refilled_in(op)
             elif phases[op] or not forward.isdisjoint(reads) or self._feeds_forward(op):
                 forward.update(results)
-                for_reverse.update(filter(self._is_made_by_ad, results))
+                for_reverse.update(v for v in results if refills.is_tape(self._stage, v))
         for value in crossing:
             if value in forward and value in varying:
                 yield self._row(value)
@@ -168,22 +171,6 @@ class _Sweeps:
                     readers[maker].append(op)
         return ordering.reverse_sweep(readers, self._roles.phases)
 
-    def _refilled_in(self, holder: int) -> Iterator[Kept]:
-        """Checkpointing puts a forward loop inside the reverse one. It reads no adjoint."""
-        table = self._table
-        adjoints: set[int] = set()
-        for op in range(holder, table.ends[holder]):
-            record = table.ops[op]
-            is_loop = record.name == WHILE
-            if op == holder or not adjoints.isdisjoint(self._reads(op)):
-                blocks = (table.blocks[b] for b in table.blocks_of.get(op, ()))
-                values = (*record.results, *(v for block in blocks for v in block.arguments))
-                adjoints.update(v for v in values if table.values[v].type.is_inexact)
-            elif is_loop and record.parent == holder and table.ops[holder].name == WHILE:
-                for value in record.results:
-                    if table.users[value] and self._is_made_by_ad(value):
-                        yield self._row(value)._replace(is_refilled=True)
-
     def _reads(self, op: int) -> list[int]:
         """Its operands, and the values from outside that its regions use."""
         table, inside = self._table, range(op, self._table.ends[op])
@@ -193,13 +180,6 @@ class _Sweeps:
     def _feeds_forward(self, op: int) -> bool:
         users = (user for value in self._table.ops[op].results for user in self._table.users[value])
         return any(self._roles.phases[user] == "forward" for user in users)
-
-    def _is_made_by_ad(self, value: int) -> bool:
-        """Whether it is a stack that the loop did not have before, as a scan's outputs are."""
-        if (stack := stacks.stack(self._table, value)) is None:
-            return False
-        primal = self._roles.primals[stack.writer]
-        return primal == NONE or self._roles.before_ad.table.ops[primal].name not in _WRITES
 
     def _row(self, value: int) -> Kept:
         table = self._table

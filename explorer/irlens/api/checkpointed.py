@@ -13,8 +13,9 @@ def checkpointed(
 ) -> Callable[..., Any]:
     """`loop`, such as `jax.lax.scan`, with Enzyme's checkpointing on its outermost loops.
 
-    Enzyme keeps the state of every `period`-th step, or at most `binomial` states. With neither,
-    the period is the square root of the trip count. JAX's own AD sees the plain loop.
+    Of n steps, Enzyme keeps `period` states and the tape of the n / `period` steps between two,
+    or else at most `binomial` states. With neither, the period is the square root of n. JAX's own
+    AD sees the plain loop.
     """
     from irlens.inputs.jax.checkpointed import wrap
 

@@ -8,6 +8,8 @@ ENABLE = "enzyme.enable_checkpointing"
 PERIOD = "enzyme.checkpoint_period"
 BINOMIAL = "enzyme.binomial_checkpointing"
 NO_MINCUT = "enzyme.disable_mincut"
+SEGMENT = "enzymexla.checkpoint_segment"
+"""AD puts it on the loops that go from one checkpoint to another, and keep no tape."""
 
 BINOMIAL_LOWERING = "lower-enzymexla-math"
 """A binomial schedule leaves an op that needs this pass. Enzyme-JAX's pipeline lacks it."""
@@ -18,7 +20,7 @@ _ASSUMED_TRIPS = 256
 class Setting(NamedTuple):
     kind: Literal["none", "square root", "period", "binomial"] = "none"
     number: int | None = None
-    """The period, or how many states a binomial schedule may keep."""
+    """How many states are kept. Enzyme calls it the period, but a stretch has n / period steps."""
     mincut: bool = True
     """Whether Enzyme may recompute values to keep fewer. Reactant's `@trace` turns it off."""
 

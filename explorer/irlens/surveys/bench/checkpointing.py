@@ -75,10 +75,14 @@ def measure(
     """The rows, with the loop as it is first, and what their gradients were checked against."""
     run = first.run
     run.compiler.require()
-    program, source = run.program, sources.source(first, loop)
-    current = checkpoints.setting_of(syntax.entries(first.table.ops[loop].attributes))
+    program, record = run.program, first.table.ops[loop]
+    is_x64 = any(type_.element in ("i64", "f64") for type_ in first.table.types(record.results))
+    now = checkpoint_lines.Loop(
+        sources.source(first, loop), syntax.entries(record.attributes), is_x64
+    )
+    current = checkpoints.setting_of(now.attributes)
     settings = checkpoints.worth_trying(current, trips, program.host == "reactant")
-    rows = [SettingRow(s.name, checkpoint_lines.paste(s, program, source)) for s in settings]
+    rows = [SettingRow(s.name, checkpoint_lines.paste(s, program, now)) for s in settings]
     sample = arguments.for_run(run, args)[0]
 
     built: list[_Built] = []
@@ -154,4 +158,5 @@ def _time(built: Sequence[_Built], sample: Sample, limit: float) -> None:
     rounds = runtimes.time(texts, sample.arrays, "cpu", _SECONDS_EACH, limit * len(texts))
     times = list(zip(*rounds, strict=True))
     for one, own in zip(built, times, strict=True):
-        one.row.seconds, one.row.ratio = float(np.median(own)), timing.ratio(own, times[0]).value
+        one.row.ratio = timing.ratio(own, times[0]).value
+        one.row.seconds = float(np.median(times[0])) * one.row.ratio
