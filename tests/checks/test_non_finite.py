@@ -200,3 +200,51 @@ def test_a_nan_that_jax_has_too_does_not_refuse_a_workaround():
     wrong, infinite = trace.verify()
     assert (wrong.kind, infinite.op) == ("wrong-gradient", "chlo.acos")
     assert trace.bisect(wrong).fixes
+
+
+def root(d):
+    return jnp.where(d > 0, jnp.sqrt(d), 0.0)
+
+
+def in_a_loop(x, root=root):
+    return jax.lax.fori_loop(0, 6, lambda i, total: total + root(x - i), 0 * x).sum()
+
+
+def called_often(x, root=root):
+    return sum(root(x - i) for i in range(6)).sum()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("f", [in_a_loop, called_often])
+def test_a_right_guard_that_a_pattern_removes_is_called_right(f):
+    x = np.array([20.0, 3.0])
+    with jax.enable_x64():
+        trace = irlens.trace(f, x, ad="reverse")
+    slope = sum(0.5 / np.sqrt(d) for d in (3, 2, 1))
+    (found,) = non_finite(trace)
+    assert "sqrt(-1) = NaN" in found.in_full or f is called_often
+    _, alone, kept = found.remedies
+    assert f"Right, but the pipeline undoes it: it is {slope:.6g} without optimisation" in alone
+    assert kept.endswith(f"select_known_predicate_operand. Tested: then it is {slope:.6g}.")
+
+    def guarded(d):
+        return jnp.where(d > 0, jnp.sqrt(jnp.where(d <= 0, 1, d)), 0.0)
+
+    with jax.enable_x64():
+        as_advised = irlens.trace(lambda x: f(x, guarded), x, ad="reverse")
+    assert np.isnan(as_advised.final.run()[0][1])
+    gradient = as_advised.without("select_known_predicate_operand").final.run()[0]
+    assert gradient[1] == pytest.approx(slope)
+
+
+@pytest.mark.slow
+def test_a_guard_that_leaves_a_second_cause_names_it():
+    def f(x):
+        first = jnp.sqrt(x)
+        second = (x - 1) ** 0.5
+        return jnp.where(x > 1, first + second, 0.0).sum()
+
+    (found,) = non_finite(irlens.trace(f, A([2.0, -1.0]), ad="reverse"))
+    assert found.op == "stablehlo.power"
+    other = f"stablehlo.sqrt (test_non_finite.py:{line_of(f, 'sqrt')})"
+    assert found.remedies[-1].endswith(f"Not enough: then {other} makes it NaN.")

@@ -164,12 +164,3 @@ class Flow:
             for argument, value in pairs
             if argument in self.seen
         )
-
-
-def iteration(table: Table, visit: Visit | None) -> int | None:
-    """Of the innermost loop around a visit, counted from 0."""
-    while visit and visit.outer:
-        if table.ops[visit.holder].name == "stablehlo.while":
-            return visit.iteration
-        visit = visit.outer
-    return None

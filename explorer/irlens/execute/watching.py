@@ -8,7 +8,7 @@ from irlens.engine.protocol import ValueSummary
 from irlens.enzyme import ad_ops
 from irlens.execute import elements, origins
 from irlens.execute.elements import Index
-from irlens.execute.flow import Flow
+from irlens.execute.flow import Element, Flow
 from irlens.execute.order import Order
 from irlens.execute.runnable import Runnable, entry_function
 from irlens.ir import surgery, symbols, syntax, tensors
@@ -33,7 +33,7 @@ class Spot(NamedTuple):
     op: int
     result: int
     time: int
-    """How often the op had run before, so its iteration in a loop."""
+    """How often the op had run before. `analyses.iterations` says which iteration that is."""
     at: Index | None
     """None if that value was not kept."""
 
@@ -134,6 +134,25 @@ class WatchedRun:
     @lazy
     def first_spot(self) -> Spot | None:
         """Where a result's NaN or infinity was made; if no op made one, the first that any made."""
+        if self._behind_results is None or self._is_ad(self._behind_results):
+            return self.first_made()
+        return self._behind_results
+
+    @property
+    def begins_inside_ad(self) -> bool:
+        """Whether that NaN or infinity comes out of an AD op, whose inside is not in this stage."""
+        spot = self._behind_results or self.first_spot
+        return spot is not None and self._is_ad(spot)
+
+    def spot_of(self, element: Element) -> Spot:
+        position = self.stage.table.values[element.value].position
+        return Spot(self.flow.maker(element), position, element.visit.time, element.at)
+
+    def _is_ad(self, spot: Spot) -> bool:
+        return self.stage.table.ops[spot.op].name in ad_ops.MODES
+
+    @lazy
+    def _behind_results(self) -> Spot | None:
         found = [
             trail
             for number, result in enumerate(self.results)
@@ -143,10 +162,7 @@ class WatchedRun:
         trail = origins.earliest(self.flow, self.order, made)
         spoilt = (origins.first_nan(self.flow, other) for other in found)
         element = trail.steps[0] if trail else next(filter(None, spoilt), None)
-        if element is None or self.stage.table.ops[self.flow.maker(element)].name in ad_ops.MODES:
-            return self.first_made()
-        position = self.stage.table.values[element.value].position
-        return Spot(self.flow.maker(element), position, element.visit.time, element.at)
+        return self.spot_of(element) if element else None
 
     def first_made(self) -> Spot | None:
         """The first NaN or infinity in time, used or not. A constant, as in a mask, is meant."""

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from irlens.model.finding import Finding, not_checked
+from irlens.model.words import plural
 from irlens.record.lazy import lazy
 from irlens.record.run import Run
 from irlens.repair.workarounds import Workarounds, find
@@ -17,7 +18,10 @@ BUDGET_SECONDS = 300.0
 class Investigation:
     def __init__(self, run: Run, finding: Finding | None, symptom: Symptom | None) -> None:
         self.run, self.finding, self.symptom = run, finding, symptom
-        self._reduced: reducer.Reduced | None = None
+        self.known_reduced: reducer.Reduced | None = None
+        """The best so far."""
+        self.reductions = 0
+        """How often that has been made anew."""
         self.known: bisect.Bisection | None = None
         """The last bisection. One from a saved trace has no case to go on from."""
         self.known_workarounds: Workarounds | None = None
@@ -35,11 +39,20 @@ class Investigation:
 
     def reduced(self, budget: float = BUDGET_SECONDS) -> reducer.Reduced:
         """A reduction that was stopped goes on from where it was."""
-        if self._reduced is None:
-            self._reduced = reducer.reduce(self.bisection, budget)
-        elif not self._reduced.finished:
-            self._reduced = reducer.reduce(replace(self.bisection, case=self._reduced.case), budget)
-        return self._reduced
+        last = self.known_reduced
+        if last is None or not last.finished:
+            start = replace(self.bisection, case=last.case) if last else self.bisection
+            last = self.known_reduced = reducer.reduce(start, budget)
+            self.reductions += 1
+        return last
+
+    def sizes(self, small: Run) -> str:
+        """In sentences, the ops of the input and those of `small`, a reduced run."""
+        first, start = self.run.stages[0], self.bisection.stage
+        words = f"From {plural(first.op_count, 'op')} to {small.stages[0].op_count}."
+        if start and start.op_count != first.op_count:
+            words += f" It began at stage {start.index}, which has {start.op_count}."
+        return words
 
     def run_of(self, reduced: reducer.Reduced) -> Run:
         case, doubts = reduced.case, []

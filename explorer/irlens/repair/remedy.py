@@ -33,6 +33,8 @@ class Remedy:
     """Whether bisecting showed that it removes a fault, even if another one looks the same."""
     line: str = ""
     """What to write in the pipeline for it, where its words do not say."""
+    kept_by: tuple[Change, ...] = ()
+    """What to try with it, if it is right and the pipeline undoes it."""
 
     @property
     def what(self) -> str:

@@ -1,16 +1,23 @@
 """The one test of a remedy: make it, compile the whole program, and look for the fault."""
 
-from typing import NamedTuple
+from contextlib import suppress
+from dataclasses import replace
+from typing import Literal, NamedTuple
 
 import numpy as np
 
+from irlens.checks import blame
+from irlens.checks.run.non_finite import following
 from irlens.checks.run.wording import number
 from irlens.execute.reference import Reference
+from irlens.execute.runnable import with_ad
+from irlens.execute.samples import GIVEN, Sample
 from irlens.ir import tensors
 from irlens.ir.tensors import Array
 from irlens.model.errors import EngineError, InputError, PipelineRefused, Refused
 from irlens.model.finding import BadElement, Finding, Verdict, errors
 from irlens.model.kinds import Kind
+from irlens.model.table import NONE
 from irlens.model.words import capitalised
 from irlens.repair.attempt import Attempt
 from irlens.repair.problem import Problem, results_on
@@ -18,7 +25,15 @@ from irlens.repair.remedies import catalogue
 from irlens.repair.remedy import Remedy
 from irlens.workers import limits
 
-_LEADS: dict[Verdict, str] = {"holds": "Tested", "fails": "No help", "unknown": "Not tested"}
+Shortfall = Literal["undone", "partial"]
+"""Why a remedy that does its job fails even so: a pass takes it out, or there is a second cause."""
+_LEADS: dict[Verdict | Shortfall, str] = {
+    "holds": "Tested",
+    "fails": "No help",
+    "unknown": "Not tested",
+    "undone": "Right, but the pipeline undoes it",
+    "partial": "Not enough",
+}
 
 
 class Tried(NamedTuple):
@@ -30,10 +45,12 @@ class Tried(NamedTuple):
     attempt: Attempt | None = None
     is_clean: bool = True
     """False if another fault now shows in the same place."""
+    shortfall: Shortfall | None = None
 
     def __str__(self) -> str:
         line = f", as in `{self.remedy.line}`" if self.remedy.line else ""
-        return f"{capitalised(self.remedy.what)}{line}. {_LEADS[self.verdict]}: {self.outcome}."
+        lead = _LEADS[self.shortfall or self.verdict]
+        return f"{capitalised(self.remedy.what)}{line}. {lead}: {self.outcome}."
 
 
 def tried(problem: Problem, remedy: Remedy) -> Tried:
@@ -55,6 +72,9 @@ def with_remedies(now: Attempt, finding: Finding) -> Finding:
         if remedy.about is None or remedy.about not in helped:
             result = tried(problem, remedy)
             finding = finding.plus(remedy=str(result))
+            if result.shortfall == "undone" and remedy.kept_by:
+                kept = replace(remedy, changes=(*remedy.changes, *remedy.kept_by))
+                finding = finding.plus(remedy=str(tried(problem, kept)))
             helped |= {remedy.about} if result.verdict == "holds" else set()
     return finding
 
@@ -80,7 +100,7 @@ def _judged(problem: Problem, remedy: Remedy, attempt: Attempt) -> Tried:
     if failures:
         return Tried(remedy, "fails", f"it still fails, with {in_brief(failures[0])}")
     if problem.use == "finding" and fault.element:
-        return Tried(remedy, *_on_the_element(problem, attempt, fault.element))
+        return _on_the_element(problem, remedy, attempt, fault.element)
     if problem.use == "finding" and fault.inputs is None:
         return Tried(remedy, "holds", "then the pipeline compiles")
     return Tried(remedy, *_on_the_whole(problem, attempt))
@@ -127,22 +147,42 @@ def _on_the_whole(problem: Problem, attempt: Attempt) -> tuple[Verdict, str]:
     return "holds", "then it compiles, and verify finds no error"
 
 
-def _on_the_element(problem: Problem, attempt: Attempt, bad: BadElement) -> tuple[Verdict, str]:
+def _on_the_element(problem: Problem, remedy: Remedy, attempt: Attempt, bad: BadElement) -> Tried:
     """It has to become finite, and those that were finite have to stay as they are."""
     old, new = problem.results, results_on(problem.fault, attempt.run)
-    if not np.isfinite(value := tensors.widest(new[bad.result])[bad.at].item()):
-        return "fails", f"it is still {number(value)}"
-    if (
-        Reference(old, tolerances=[lambda: list(map(_half_the_digits, old))])
-        .compare(new)
-        .difference
-    ):
-        return "fails", "it changes other elements"
+    if not np.isfinite(value := _element(new, bad)):
+        return _why_it_stays(problem, remedy, attempt, bad, number(value))
+    reference = Reference(old, tolerances=[lambda: list(map(_half_the_digits, old))])
+    if reference.compare(new).difference:
+        return Tried(remedy, "fails", "it changes other elements")
     is_whole = all(np.isfinite(tensors.widest(array)).all() for array in new)
-    return (
-        "holds",
-        f"then it is {number(value)}{'' if is_whole else ', though others stay non-finite'}",
-    )
+    others = "" if is_whole else ", though others stay non-finite"
+    return Tried(remedy, "holds", f"then it is {number(value)}{others}")
+
+
+def _why_it_stays(
+    problem: Problem, remedy: Remedy, attempt: Attempt, bad: BadElement, value: str
+) -> Tried:
+    """The remedy is judged where no pass has optimised it, since a pass may be what is wrong."""
+    fault, sample = problem.fault, Sample(GIVEN, list(problem.fault.inputs or ()), kind="given")
+    run = attempt.run.focused_on(fault.function) if fault.function else attempt.run
+    with suppress(Refused):  # Enzyme differentiates some modules only once they are optimised
+        (plain,) = with_ad(run.stages[0]).results(sample.arrays)
+        if np.isfinite(right := _element(plain, bad)):
+            outcome = f"it is {number(right)} without optimisation, and {value} with it"
+            return Tried(remedy, "fails", outcome, shortfall="undone")
+    origin = following.first_origin(run, sample, (bad.result, bad.at))
+    if origin and origin.op != NONE:
+        other = blame.at(fault, origin.stage, origin.op)
+        if other.source and (other.op, other.source) != (fault.op, fault.source):
+            outcome = f"then {blame.subject(origin.stage, origin.op)} makes it {value}"
+            return Tried(remedy, "fails", outcome, shortfall="partial")
+    return Tried(remedy, "fails", f"it is still {value}")
+
+
+def _element(results: list[Array], bad: BadElement) -> complex:
+    value: complex = tensors.widest(results[bad.result])[bad.at].item()
+    return value
 
 
 def _half_the_digits(array: Array) -> float:

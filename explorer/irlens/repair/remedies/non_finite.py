@@ -9,11 +9,15 @@ from irlens.ir import tensors
 from irlens.ir.draft import Draft
 from irlens.model.kinds import Kind
 from irlens.model.table import NONE
+from irlens.record import sources
 from irlens.record.change import ModuleEdit
-from irlens.record.changes import StrongZero
+from irlens.record.changes import LeaveOut, StrongZero
 from irlens.record.stage import StageRecord
 from irlens.repair.problem import Problem
 from irlens.repair.remedy import Remedy
+
+_REMOVES_GUARDS = "select_known_predicate_operand"
+"""It drops a select inside a branch of one with the same condition, which keeps only the value."""
 
 
 def strong_zero(problem: Problem) -> Iterator[Remedy]:
@@ -27,9 +31,9 @@ def strong_zero(problem: Problem) -> Iterator[Remedy]:
 
 @dataclass(frozen=True)
 class Guard(ModuleEdit):
-    """Keeps an op's operand away from the edge of its domain."""
+    """Keeps the operand of some ops of one kind away from the edge of their domain."""
 
-    op: int
+    ops: tuple[int, ...]
     edge: domains.Edge
 
     @property
@@ -37,10 +41,11 @@ class Guard(ModuleEdit):
         return f"guard its {'second ' if self.edge.operand else ''}operand x with {self.edge}"
 
     def to_module(self, stage: StageRecord, draft: Draft) -> None:
-        op = draft.ops[self.op]
-        block = next(block for block in draft.module.blocks() if op in block.ops)
-        position = block.ops.index(op)
-        block.ops[position:position] = self.edge.guard(op)
+        guarded = {draft.ops[op] for op in self.ops}
+        for block in list(draft.module.blocks()):
+            for op in [op for op in block.ops if op in guarded]:
+                position = block.ops.index(op)
+                block.ops[position:position] = self.edge.guard(op)
 
 
 def guard(problem: Problem) -> Iterator[Remedy]:
@@ -53,4 +58,21 @@ def guard(problem: Problem) -> Iterator[Remedy]:
     if tensor is None or tensors.kind(tensor.dtype) != "f" or None in tensor.shape:
         return
     if edge := domains.edge(elements.short_name(record), tensor.dtype):
-        yield Remedy((Guard(op, edge),), "It adds a select.", fault.source, "module")
+        change = Guard(_from_its_line(first, op), edge)
+        kept_by = (LeaveOut((_REMOVES_GUARDS,)),)
+        yield Remedy((change,), "It adds a select.", fault.source, "module", kept_by=kept_by)
+
+
+def _from_its_line(stage: StageRecord, op: int) -> tuple[int, ...]:
+    """A guard in the source reaches each op that a Python loop, or another call, makes of it."""
+    table, stacks = stage.table, sources.stacks(stage)
+
+    def identity(one: int) -> tuple[object, ...]:
+        (type_,) = table.types(table.ops[one].results)
+        is_static = None not in (type_.shape or ())
+        return sources.source(stage, one), stacks[one][:1], type_.element, is_static
+
+    if sources.source(stage, op) is None:
+        return (op,)
+    named = (one for one, record in enumerate(table.ops) if record.name == table.ops[op].name)
+    return tuple(one for one in named if identity(one) == identity(op))

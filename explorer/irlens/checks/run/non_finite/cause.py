@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from irlens.analyses import iterations
 from irlens.checks.run.wording import number
-from irlens.execute import domains, elements, flow, origins
+from irlens.execute import domains, elements, origins
 from irlens.execute.elements import Index
 from irlens.execute.flow import Element, NotKept
 from irlens.execute.origins import Trail
-from irlens.execute.watching import WatchedRun
-from irlens.ir import symbols, tensors
+from irlens.execute.watching import Spot, WatchedRun
+from irlens.ir import tensors
 from irlens.ir.tensors import Array
 from irlens.model.errors import Refused
 from irlens.model.table import NONE
@@ -32,13 +33,15 @@ class Origin(NamedTuple):
     is_in_arguments: bool = False
     spoilt_by: str = ""
     """Such as `0 * inf`, if that made a NaN of an infinity on the way."""
+    shown_at: tuple[StageRecord, Spot] | None = None
+    """The iteration and element that the reason names: of `op`, unless a pass has reshaped it."""
 
 
 class _OpAtEdge(NamedTuple):
     """The user's op at the edge of its domain, or past it."""
 
     op: int
-    iteration: int | None
+    time: int
     at: Index
     operands: list[complex]
     result: complex
@@ -81,7 +84,12 @@ class Explainer:
             place = self._line(next(selects, self._flow.maker(begin)))
             reason = f"the {value} is a constant that is put in{place}"
         reason += self._untaken_branch(trail, ", and is used")
-        return Origin(*self._users_op(user), reason, False, trail.start == "argument", by)
+        origin = Origin(*self._users_op(user), reason, False, trail.start == "argument", by)
+        if user == NONE or origin.is_in_arguments:
+            return origin
+        made = spoilt or next(step for step in trail.steps if self._flow.maker(step) == user)
+        shown_at = self._shown_at(made, self._primal(self._suspects(user)))
+        return origin._replace(shown_at=shown_at)
 
     def _only_moves(self, op: int, trail: Trail) -> bool:
         if trail.start == "constant" and self._is_select(op):
@@ -95,16 +103,16 @@ class Explainer:
         reason = "it could not be followed back, because not all values could be kept"
         if (spot := self._watched.first_made()) is None:
             return Origin(self._first, NONE, reason)
-        when = f", after running {spot.time} times" if spot.time else ""
-        reason += f"; this op is the first to make one{when}"
-        return Origin(*self._users_op(spot.op), reason)
+        reason += f"; this op is the first to make one{_place(self._watched, spot)}"
+        return Origin(*self._users_op(spot.op), reason, shown_at=(self._stage, spot))
 
     def _made_by_op(self, begin: Element, branch: str) -> Origin:
         maker = self._flow.maker(begin)
         stage, op = self._users_op(maker)
         is_added = self._roles is not None and self._roles.phases[maker] in ("reverse", "tangent")
-        is_reversed = self._roles is not None and self._roles.phases[maker] == "reverse"
-        if seen := self._op_at_edge(maker, begin, is_reversed):
+        suspects = self._suspects(maker)
+        primal = self._primal(suspects)
+        if primal and (seen := self._op_at_edge(primal, suspects, begin)):
             name = _name(self._first, seen.op)
             call = _spelled(name, seen.operands)
             if np.isfinite(seen.result):
@@ -113,16 +121,14 @@ class Explainer:
             else:
                 what = f"this {name} {_verb(name, seen.operands, seen.result)}"
                 what += f"{branch}: {call} = {number(seen.result)}"
-            return Origin(self._first, seen.op, what + _place(seen.at, seen.iteration))
+            spot = Spot(seen.op, 0, seen.time, seen.at)
+            reason = what + _place(primal, spot)
+            return Origin(self._first, seen.op, reason, shown_at=(self._first, spot))
         name, value = _name(stage, op), number(self._flow.number(begin))
         subject = f"the derivative of this {name}" if is_added else f"this {name}"
-        iteration = flow.iteration(self._stage.table, begin.visit)
-        place = _place(begin.at, iteration)
-        if is_reversed and iteration is not None:
-            place += " of the reverse sweep"
-        return Origin(
-            stage, op, f"{subject} gives {self._arithmetic(begin)} = {value}{place}{branch}"
-        )
+        place = _place(self._watched, self._watched.spot_of(begin))
+        reason = f"{subject} gives {self._arithmetic(begin)} = {value}{place}{branch}"
+        return Origin(stage, op, reason, shown_at=self._shown_at(begin, primal))
 
     def _users_op(self, op: int) -> tuple[StageRecord, int]:
         """The op of the input that this one copies or differentiates, as far as that is known."""
@@ -155,24 +161,49 @@ class Explainer:
         ]
         return sorted(on_line, key=lambda i: table.ops[i].name != stage.table.ops[op].name)
 
-    def _op_at_edge(self, maker: int, begin: Element, is_reversed: bool) -> _OpAtEdge | None:
+    def _primal(self, suspects: list[int]) -> WatchedRun | None:
         """Run the user's function itself, whose loops and shapes no pass has changed."""
-        suspects, table = self._suspects(maker), self._first.table
         if not suspects or self._arguments is None:
             return None
-        primal = self._watched
-        if self._stage.base is not self._first.base:
-            wanted = {
-                v for op in suspects for v in (*table.ops[op].operands, *table.ops[op].results)
-            }
-            try:
-                primal = WatchedRun(self._first, self._arguments, wanted, primal_only=True)
-            except Refused:
-                return None
-        times = self._watched.seen[begin.value].count
-        time = times - 1 - begin.visit.time if is_reversed else begin.visit.time
-        found = [seen for op in suspects for seen in _at_edge(primal, op, begin.at, time, times)]
+        if self._stage.base is self._first.base:
+            return self._watched
+        ops = [self._first.table.ops[op] for op in suspects]
+        wanted = {value for op in ops for value in (*op.operands, *op.results)}
+        try:
+            return WatchedRun(self._first, self._arguments, wanted, primal_only=True)
+        except Refused:
+            return None
+
+    def _op_at_edge(
+        self, primal: WatchedRun, suspects: list[int], begin: Element
+    ) -> _OpAtEdge | None:
+        time, times = self._forward_time(begin), self._watched.seen[begin.value].count
+        name = self._stage.table.ops[self._flow.maker(begin)].name
+        found: list[_OpAtEdge] = []
+        for op in suspects:
+            # If a copy of the op made it, the op is past its edge, and was not merely on it.
+            is_copy = self._first.table.ops[op].name == name
+            past = (
+                list(_at_edge(primal, op, begin.at, time, times, only_past=True)) if is_copy else []
+            )
+            found += past or _at_edge(primal, op, begin.at, time, times, only_past=False)
         return next((seen for seen in found if seen.at == begin.at), found[0] if found else None)
+
+    def _shown_at(self, element: Element, primal: WatchedRun | None) -> tuple[StageRecord, Spot]:
+        """In the user's op, if that has as many iterations and elements as the op that made it."""
+        if primal and self._is_ours:
+            _, op = self._users_op(self._flow.maker(element))
+            count = self._watched.seen[element.value].count
+            shape = self._stage.table.values[element.value].type.shape
+            for position, value in enumerate(self._first.table.ops[op].results):
+                theirs, type_ = primal.seen.get(value), self._first.table.values[value].type
+                if theirs and (theirs.count, type_.shape) == (count, shape):
+                    return self._first, Spot(op, position, self._forward_time(element), element.at)
+        return self._stage, self._watched.spot_of(element)
+
+    def _forward_time(self, element: Element) -> int:
+        iteration = iterations.number(self._watched, element.value, element.visit.time)
+        return element.visit.time if iteration is None else iteration
 
     def _untaken_branch(self, trail: Trail, lead: str = "") -> str:
         for select in origins.masking_selects(self._flow, trail):
@@ -208,7 +239,9 @@ class Explainer:
         return f"{name}(…)"
 
 
-def _at_edge(primal: WatchedRun, op: int, at: Index, time: int, times: int) -> Iterator[_OpAtEdge]:
+def _at_edge(
+    primal: WatchedRun, op: int, at: Index, time: int, times: int, only_past: bool
+) -> Iterator[_OpAtEdge]:
     """The element and time that are given, if the op fails there, and else its first failure."""
     table = primal.stage.table
     record = table.ops[op]
@@ -224,21 +257,14 @@ def _at_edge(primal: WatchedRun, op: int, at: Index, time: int, times: int) -> I
         if not all(kept) or len({one[0].shape for one in kept}) > 1:
             continue
         *operands, result = (tensors.widest(one[0]) for one in kept)
-        fails = ~np.isfinite(result) | (edge.holds(operands) if edge else False)
+        fails = ~np.isfinite(result) | (edge.holds(operands) if edge and not only_past else False)
         fails = np.asarray(fails & np.all(np.isfinite(operands), axis=0))
         if fails.any():
             fits = len(at) == fails.ndim and all(np.less(at, fails.shape))
             here = at if fits and fails[at] else tuple(map(int, np.argwhere(fails)[0]))
-            iteration = when if op in _in_loops(primal) else None
             numbers = [operand[here].item() for operand in operands]
-            yield _OpAtEdge(op, iteration, here, numbers, result[here].item())
+            yield _OpAtEdge(op, when, here, numbers, result[here].item())
             return
-
-
-def _in_loops(primal: WatchedRun) -> list[int]:
-    table = primal.stage.table
-    loops = (op for op in primal.order.ops if table.ops[op].name == "stablehlo.while")
-    return symbols.run_by(table, loops)
 
 
 def _name(stage: StageRecord, op: int) -> str:
@@ -265,6 +291,7 @@ def _index(at: Index, lead: str = "") -> str:
     return f"{lead}{list(at)}" if at else ""
 
 
-def _place(at: Index, iteration: int | None) -> str:
-    when = "" if iteration is None else f", in iteration {iteration}"
-    return _index(at, ", at element ") + when
+def _place(watched: WatchedRun, spot: Spot) -> str:
+    value = watched.stage.table.ops[spot.op].results[spot.result]
+    when = iterations.words(watched, value, spot.time)
+    return _index(spot.at or (), ", at element ") + (when and f", in {when}")
