@@ -55,6 +55,17 @@ def test_no_two_variants_get_the_same_name():
     assert [variant.name for variant in found] == ["a", "a #2", "a #2 #2", "a #3"]
 
 
+def test_a_ratio_is_that_of_the_times_beside_it_when_the_machine_gets_busy(monkeypatch):
+    """The second takes 0.8 of the first's time. In the middle round the load comes between them."""
+    rounds = [(1e-3, 0.8e-3)] * 4 + [(1e-3, 2.4e-3)] + [(3e-3, 2.4e-3)] * 4
+    monkeypatch.setattr("irlens.engine.runtimes.time", lambda *_: rounds)
+    module = support.function("%a = stablehlo.sine %x", "%b = stablehlo.sine %x")
+    table = irlens.bench(irlens.load(module, ""), variants=[("a", "none"), ("b", "cse")])
+    assert [row.ratio for row in table] == pytest.approx([1, 0.8])
+    assert [row.seconds for row in table] == pytest.approx([1e-3, 0.8e-3])
+    assert re.search(r"b +0\.80 .* 800 µs", repr(table))
+
+
 def test_every_mode_computes_what_jax_does():
     table = irlens.bench(
         loss,

@@ -42,6 +42,16 @@ def test_every_op_has_a_row_and_nearly_all_a_probe(table):
     assert refused == {"stablehlo.uniform_quantize", "stablehlo.uniform_dequantize"}
 
 
+def test_a_batch_of_the_wrong_shape_is_said_to_be_that():
+    """Left as it is, the op takes two rows along the batch's axis for each of the five lanes."""
+    cell = irlens.ops(["stablehlo.torch_index_select"])["stablehlo.torch_index_select"].batch
+    lanes, indices = np.zeros((5, 3, 4)), np.zeros((5, 2), int)
+    got, expected = lanes[indices][0].shape, lanes[0][indices[0]].shape
+    shapes = re.findall(r"tensor<([\dx]+)xf32>", cell.reason)
+    assert cell.verdict == "wrong"
+    assert [tuple(map(int, shape.split("x"))) for shape in shapes] == [got, expected]
+
+
 def test_known_answers():
     names = ["tan", "dot_general", "custom_call", "case", "and", "tuple", "add", "transpose"]
     table = irlens.ops(["chlo.atanh", *(f"stablehlo.{name}" for name in names)])

@@ -46,7 +46,7 @@ class Result:
     flops: float | None = None
     memory: int | None = None
     seconds: float | None = None
-    """The median for one call."""
+    """For one call: the baseline's median time, times `ratio`."""
     ratio: float | None = None
     interval: tuple[float, float] | None = None
     verdict: str | None = None
@@ -165,10 +165,12 @@ class Measurement:
         rounds = runtimes.time(distinct, inputs, settings.backend, settings.seconds, limit)
         times = dict(zip(distinct, zip(*rounds, strict=True), strict=True))
         baseline = next((name for name in texts if name in ("XLA", "NoOpt")), next(iter(texts)))
+        # A variant's own median may come from rounds in which the machine was busier.
+        unit = float(np.median(times[texts[baseline]]))
         for name, text in texts.items():
             result, self.times[name] = self.results[name], times[text]
             found = timing.ratio(times[text], times[texts[baseline]])
-            result.seconds, result.ratio = float(np.median(times[text])), found.value
+            result.seconds, result.ratio = unit * found.value, found.value
             result.interval = found.low, found.high
             result.verdict = "baseline" if name == baseline else found.verdict
         self._changed()

@@ -149,10 +149,7 @@ def _batched(op: str, probe: Probe, run: Run) -> Cell:
         for seed in range(_SEEDS):
             inputs = probe.inputs("batch", seed)
             if found := batching.compare(batch.single, batch.batched, inputs, BATCH, SECONDS):
-                got, expected = wording.number(found[0].got), wording.number(found[0].expected)
-                return Cell(
-                    "wrong", f"By {how}, it gives {got} where a loop gives {expected}.", rule
-                )
+                return Cell("wrong", f"By {how}, {wording.gap_in_words(found[0])}.", rule)
     except (XlaRefused, Crashed) as error:
         return Cell("fails", f"It is batched by {how}, but then does not run. {error}", rule)
     except Refused as error:  # by the lowering that irlens chose, which is no fault of batching
