@@ -1,6 +1,7 @@
 """Two traces, and one input under two releases."""
 
 import json
+import re
 
 import jax
 import jax.numpy as jnp
@@ -8,6 +9,7 @@ import pytest
 
 import irlens
 import support
+from irlens.session.workbench.branches import Workbench
 from support import EXAMPLES, function
 
 ABS = function("%a = stablehlo.multiply %x, %y", "%b = stablehlo.abs %a")
@@ -97,6 +99,67 @@ def test_a_fault_that_a_release_fixed(tmp_path, monkeypatch):
         releases = irlens.load(text).versions()
         assert releases.summary == "It fails in 0.0.15, 0.0.16."
         assert {one.findings[0].op for one in releases} == {"stablehlo.tan"}
+
+
+def test_two_traces_of_one_file_have_names_that_differ():
+    a = irlens.load(ABS, "cse")
+    for b in (a, a.without("cse"), irlens.load(ABS, "sccp")):
+        assert len(set(irlens.compare(a, b).names)) == 2
+    assert irlens.compare(a, irlens.load(support.TAN)).names[1] == support.TAN.name
+
+
+@pytest.fixture(scope="class")
+def older_release(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("IRLENS_ENGINE_DIR", str(tmp_path_factory.mktemp("engines")))
+        assert support.command("engine", "install", "0.0.15").returncode == 0
+        yield
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("older_release")
+class TestUnderTwoReleases:
+    OLD_PASTE = """\
+module @reactant_f attributes {mhlo.num_partitions = 1 : i64, mhlo.num_replicas = 1 : i64} {
+  func.func private @"Const{typeof(f)}(Main.f)_autodiff"(%x: tensor<4xf32>) -> tensor<4xf32> {
+    %0 = stablehlo.sine %x {enzymexla.no_nan = [#enzymexla<guaranteed NOTGUARANTEED>]} : tensor<4xf32>
+    return %0 : tensor<4xf32>
+  }
+  func.func @main(%x: tensor<4xf32>, %seed: tensor<4xf32>) -> tensor<4xf32> {
+    %0 = enzyme.autodiff @"Const{typeof(f)}(Main.f)_autodiff"(%x, %seed) {activity = [#enzyme<activity enzyme_active>], ret_activity = [#enzyme<activity enzyme_activenoneed>]} : (tensor<4xf32>, tensor<4xf32>) -> tensor<4xf32>
+    return %0 : tensor<4xf32>
+  }
+}
+"""
+
+    def test_a_respelled_attribute_is_no_parting_and_no_change(self):
+        module = function("%a = stablehlo.subtract %x, %y", "%b = stablehlo.abs %a")
+        marking = support.patterns("abs_positive_simplify")
+        old, new = (irlens.load(module, marking, engine=e) for e in ("0.0.15", None))
+        assert "<guaranteed " in old.final.text and ".guaranteed<" in new.final.text
+        assert irlens.compare(old, new).parting is None
+
+        more = irlens.load(module, f"{marking},symbol-privatize")
+        compared = irlens.compare(old, more)
+        assert compared.parting.b is more.final and compared.diff.changed == 1  # the function
+
+        bench = Workbench(more, other=old)
+        branches = bench.overview(bench.own)["branches"]
+        for branch, release in zip(branches, ("0.0.16", "0.0.15"), strict=True):
+            assert release in branch["name"] and release in branch["about"]
+        assert bench.ask(branches[0]["key"], "compared", branches[1]["key"])["parting"] == 2
+        assert re.match(r"A: .*0\.0\.15.*\nB: .*0\.0\.16", repr(compared))
+
+    def test_the_older_release_reads_a_paste_and_what_it_lacks_is_one_line(self):
+        bench = Workbench(irlens.load(self.OLD_PASTE))
+        answer = bench.ask(bench.overview(bench.own)["key"], "releases")
+        assert answer["summary"] == "It passes in 0.0.15, 0.0.16."
+        assert json.dumps(answer["rows"]).count("were left out") == 1
+        assert "was left out" not in json.dumps(answer["rows"])
+
+    def test_the_older_release_reads_todays_syntax_with_julias_names(self):
+        today = irlens.load(re.sub(r" \{enzymexla.*?\}", "", self.OLD_PASTE))[0].text
+        assert irlens.load(today, "enzyme", engine="0.0.15").after_ad is not None
 
 
 def test_versions_with_no_verdict_is_no_success(tmp_path):

@@ -44,6 +44,24 @@ def test_no_pattern_that_applies_is_missed(trace):
     assert listed & set(map(steps.pattern_name, every)) == changing != set()
 
 
+def test_passes_that_undo_each_other_are_each_listed():
+    passes = ["mark-func-memory-effects", "drop-unsupported-attributes"]
+    marked, dropped, same = bare((MODULE, passes[0]), (MODULE, ",".join(passes)), (MODULE, "sccp"))
+    assert marked != dropped == same
+    assert passes[0] in {row.name for row in irlens.load(MODULE, ",".join(passes))[0].applicable()}
+
+
+@pytest.mark.slow
+def test_passes_are_tried_with_each_of_their_options_and_also_when_left_out():
+    module = MODULE + function("%a = stablehlo.sine %x", name="g").replace("private ", "")
+    idle, busy = (f"symbol-privatize{{exclude={names}}}" for names in ("main,g", "main"))
+    assert ["private @g" in text for text in bare((module, idle), (module, busy))] == [False, True]
+    trace = irlens.load(module, f"{idle},{busy},mark-func-memory-effects")
+    stage = trace.without("mark-func-memory-effects")[0]
+    assert {busy, "mark-func-memory-effects"} <= {row.name for row in stage.applicable()}
+    assert stage.apply(busy).steps == [busy]
+
+
 def test_each_named_pattern_makes_its_rewrite(trace):
     step = trace["patterns"]
     befores = [trace[step.index - 1], *step.inner]

@@ -19,7 +19,10 @@ def shown(trace):
     session = Session(trace)
     session.settle()
     summary = session.summary()
-    return summary["findings"], summary["verified"], session.ask("case", 0, 0)
+    case = session.ask("case", 0, 0)
+    # The Python reaches its own trace, and a saved one has no function to offer.
+    case["workarounds"] = [one["blocks"][0] for one in case["workarounds"]]
+    return summary["findings"], summary["verified"], case
 
 
 @pytest.fixture(scope="module")

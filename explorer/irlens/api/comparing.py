@@ -39,6 +39,8 @@ class Compared:
 
     def __init__(self, a: Trace, b: Trace) -> None:
         self._traces, self.rows = (a, b), alignment.rows(a.state.run, b.state.run, _starts(a, b))
+        self.names = names(a, b)
+        """Of A and B. They differ."""
         self.pairs = list(map(self._pair, self.rows))
         """The stages after each step. Where only one trace has the step, the other's repeats."""
         self._parting = next((row for row in self.rows if row.differs), None)
@@ -84,7 +86,8 @@ class Compared:
     def document(self) -> Document:
         """Steps that change nothing on either side are left out."""
         sides = (
-            Sentence(t.state.headline, label=s) for s, t in zip("AB", self._traces, strict=True)
+            Sentence(trace.state.headline_as(name), label=side)
+            for side, name, trace in zip("AB", self.names, self._traces, strict=True)
         )
         rows = [
             (*_cells(row, 0), "≠" if row.differs else "=", *_cells(row, 1))
@@ -103,6 +106,18 @@ class Compared:
 
         a, b = self._traces
         Explorer(b, against=a).show(instead=repr(self))
+
+
+def names(a: Trace, b: Trace) -> tuple[str, str]:
+    """Each one's title and, where the titles or the compilers do not say, what sets it apart."""
+    runs = a.state.run, b.state.run
+    labels = [run.program.title for run in runs]
+    if runs[0].compiler != runs[1].compiler:
+        labels = [f"{label}, {run.compiler.name}" for label, run in zip(labels, runs, strict=True)]
+    for facts in ([run.program.pipeline_choice for run in runs], ["A", "B"]):
+        if labels[0] == labels[1] and facts[0] != facts[1]:
+            labels = [f"{labels[0]} ({fact})" if fact else labels[0] for fact in facts]
+    return labels[0], labels[1]
 
 
 def _starts(a: Trace, b: Trace) -> tuple[int, int] | None:

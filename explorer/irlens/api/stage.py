@@ -91,20 +91,22 @@ class Stage(Shown):
         state = self._trace.state
         return self._trace.of(state.family.edited(state, self.record, text, trust))
 
-    def apply(self, pipeline: str, *, trust: bool = False) -> "Trace":
+    def apply(self, pipeline: str, *, trust: bool = False, exact: bool = False) -> "Trace":
         """These passes or patterns, separated by commas, on this stage.
 
-        A bare name gets the options that it first has in this trace.
-        `trace[0].apply(",".join(steps))` runs any list of steps.
+        A bare name gets the options that it first has in this trace. With `exact`, each pass has
+        only the options that are written, so `trace[0].apply(",".join(steps), exact=True)` runs any
+        list of steps.
         """
         state = self._trace.state
-        return self._trace.of(state.family.applied(state, self.record, pipeline, trust))
+        return self._trace.of(state.family.applied(state, self.record, pipeline, trust, exact))
 
     def applicable(self, op: Op | None = None) -> listings.Rows[listings.Applicable]:
         """The passes and patterns that would change this stage, or one of its ops.
 
         Rows have `name`, `kind`, `ops` (the change in count) and `diff`. It tries the trace's
         passes, some usual ones, and each pattern that needs no parameter or has one in a pipeline.
+        A pass that the trace also runs with other options has a second row, named with them.
         """
         if op is not None and not (isinstance(op, Op) and op.record.base is self.record.base):
             raise InputError("applicable takes one of this stage's own ops, or nothing.")

@@ -111,6 +111,11 @@ class Compiler:
         """Whether it is the wheel in use, which has all the passes that irlens counts on."""
         return self == Compiler()
 
+    @property
+    def name(self) -> str:
+        """For people: the program's path, or the release."""
+        return self.program or f"Enzyme {self.versions().get('enzyme-ad', 'not installed')}"
+
     def offer_install(self) -> None:
         if self.is_missing:
             offer.install_if_wanted()

@@ -5,12 +5,8 @@ import textwrap
 _BUILDER = "full_optimization_pass_pipeline"
 DEFAULT = f"{_BUILDER}()"
 
-_FRAME = """\
-def with_workaround(f):
-{body}
-
-
-f = with_workaround(f)"""
+REBINDING = "f = with_workaround(f)"
+_FRAME = "def with_workaround(f):\n{body}\n\n\n" + REBINDING
 
 _WITH_PASSES = """\
 import jax
@@ -61,6 +57,11 @@ def without_pattern(name: str, passes: str) -> str:
 
 def with_x64(passes: str) -> str:
     return _filled(_WITH_X64, passes)
+
+
+def with_ending(text: str, last_line: str) -> str:
+    """One of these texts, with another line in place of the one that rebinds `f`."""
+    return f"{text.removesuffix(REBINDING).rstrip()}\n\n\n{last_line}"
 
 
 def _filled(template: str, passes: str, **others: str) -> str:

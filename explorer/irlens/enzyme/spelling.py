@@ -2,10 +2,12 @@
 
 import re
 
+from irlens.ir.syntax import SYMBOL
+
 ACTIVITY = "#enzyme.activity<"
 PROBE = f"module attributes {{irlens.probe = {ACTIVITY}enzyme_const>}} {{}}"
 _PROPERTIES = re.compile(
-    r"(\benzyme\.\w+\s+@[^(\n]+\([^()]*\)\s*)"  # the op, its function and its operands
+    rf"(\benzyme\.\w+\s+{SYMBOL}\s*\([^()]*\)\s*)"  # the op, its function and its operands
     r"<\{?([^{}%]*?)\}?>"  # its properties, with or without braces
     r"(?:\s*\{([^{}]*)\})?(?=\s*:)"  # its other attributes
 )

@@ -12,6 +12,7 @@ _BRACKETS = re.compile(rf"{STRING}|->|[<>]=|[()\[\]{{}}<>,]")
 _ESCAPE = re.compile(rb"\\([0-9A-Fa-f]{2}|.)")
 _LOCATION = re.compile(rf"{STRING}|//.*|( ?(?<![\w.#!@%])loc\()")
 _PARENTHESES = re.compile(rf"{STRING}|[()]")
+_NAME_INSIDE = re.compile(rf"{STRING}|(#\w+)<(\w+) (?=\w+>)")
 _ALIAS_WITHOUT_LOCATION = re.compile(r"^[ \t]*#[\w$.]+ *= *$", re.MULTILINE)
 
 
@@ -76,6 +77,11 @@ def quote(text: str) -> str:
         for byte in text.encode()
     )
     return '"' + "".join(plain) + '"'
+
+
+def in_one_spelling(text: str) -> str:
+    """`#dialect<name case>` as `#dialect.name<case>`. Releases differ in which they print."""
+    return _NAME_INSIDE.sub(lambda found: f"{found[1]}.{found[2]}<" if found[1] else found[0], text)
 
 
 def without_locations(text: str) -> str:

@@ -9,7 +9,7 @@ from typing import Literal
 
 from rapidfuzz.distance import Indel
 
-from irlens.ir import generic, symbols
+from irlens.ir import generic, symbols, syntax
 from irlens.model.table import NONE, Table
 
 Change = Literal["same", "added", "changed", "rewired", "moved"]
@@ -93,7 +93,9 @@ def _keys(table: Table) -> list[Hashable]:
     return [
         (
             op.name,
-            generic.with_digests(f"{op.properties}\0{op.attributes}", digests),
+            syntax.in_one_spelling(
+                generic.with_digests(f"{op.properties}\0{op.attributes}", digests)
+            ),
             len(op.operands),
             table.types(op.results),
             tuple(table.types(table.blocks[b].arguments) for b in table.blocks_of.get(index, ())),

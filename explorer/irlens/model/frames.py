@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from enum import IntEnum
 from functools import lru_cache
+from itertools import takewhile
 from pathlib import Path
 
 from irlens.model.table import INPUT_FILE, Frame
@@ -23,6 +24,7 @@ class Owner(IntEnum):
 
 
 _IRLENS = str(Path(__file__).parents[1]).replace("\\", "/") + "/"
+_CALLED_BY_THE_USER = f"{_IRLENS}inputs/jax/checkpointed.py"
 _MODELS_OF_OUR_OWN = "/suite.py"
 _PACKAGE = re.compile(
     r"/(?:(?:site|dist)-packages|lib/python3\.\d+|\.julia/packages|packages/\w+/\w{5})/|^<frozen "
@@ -66,6 +68,12 @@ def _is_in_base(path: str) -> bool:
 
 def is_irlens(file: str) -> bool:
     return file.startswith(_IRLENS) and not file.endswith(_MODELS_OF_OUR_OWN)
+
+
+def of_the_program(stack: Iterable[Frame]) -> tuple[Frame, ...]:
+    """Without irlens and what called it. `irlens.checkpointed` is called by the program itself."""
+    others = (frame for frame in stack if frame.file != _CALLED_BY_THE_USER)
+    return tuple(takewhile(lambda frame: not is_irlens(frame.file), others))
 
 
 def is_library(file: str) -> bool:

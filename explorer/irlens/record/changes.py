@@ -179,7 +179,10 @@ class EnableX64(Change):
 
 @dataclass(frozen=True)
 class UseRelease(Change):
-    """A named pipeline is each release's own. Another loses what the release does not have."""
+    """A named pipeline is each release's own. Another loses what the release does not have.
+
+    It gets the module as it was given, since an older release may not read the upgraded syntax.
+    """
 
     release: str
 
@@ -195,7 +198,8 @@ class UseRelease(Change):
         name = next((name for name, text in texts if text == program.pipeline), None)
         compiler = self.to_compiler(run.compiler)
         resolved = pipelines.resolve(name or program.pipeline, compiler, from_file=name is None)
-        return replace(program, pipeline=resolved.text, notes=resolved.notes)
+        text = run.text_as_given or program.text
+        return replace(program, text=text, pipeline=resolved.text, notes=resolved.notes)
 
     def python(self, run: Run) -> str | None:
         return None

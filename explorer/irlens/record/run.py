@@ -58,6 +58,10 @@ class Run:
         self.rewrites: dict[int, Run] = {}
         """By stage index: the single rewrites of pattern steps, once all have been replayed."""
         self.replayed = replayed
+        self.first: Run | None = None
+        """For an experiment: the run that it is a change to."""
+        self.text_as_given: str | None = None
+        """The module before its syntax was upgraded, if it was."""
         self.mark_prefix: str = f"{outer.run.mark_prefix}i" if outer else f"{MARK_PREFIX}s"
         self._marks: dict[str, StageRecord] = {}
         self._job = Job(self._record)

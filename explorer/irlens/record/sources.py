@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cache, reduce
-from itertools import groupby, takewhile
+from itertools import groupby
 from pathlib import PurePath
 from typing import NamedTuple
 
@@ -104,8 +104,7 @@ def _leads(stage: StageRecord) -> list[_Lead | None]:
 
     @cache
     def own(stack: tuple[Frame, ...]) -> _Lead | None:
-        # What called irlens is no part of the program.
-        stack = tuple(takewhile(lambda frame: not frames.is_irlens(frame.file), stack))
+        stack = frames.of_the_program(stack)
         real = tuple(
             frame for frame, _ in groupby(stack) if frames.owner(frame.file) != Owner.INPUT
         )

@@ -19,7 +19,7 @@ _ELIDED = "dense_resource<__elided__>"
 def start(program: Program, compiler: Compiler, timeout: float | None) -> Run:
     """Begin a run. Only if the compiler cannot take the text is anything done to it."""
     calls.warm("parser")
-    run = recent.started(Run(program, compiler, timeout))
+    run, given = recent.started(Run(program, compiler, timeout)), program.text
     if run.stages[0].snapshot is None:
         run.wait()
         if run.outcome and run.outcome.status == "bad-module" and not compiler.is_missing:
@@ -27,7 +27,9 @@ def start(program: Program, compiler: Compiler, timeout: float | None) -> Run:
             if better != program:
                 program, run = better, Run(better, compiler, timeout).start()
     if _ELIDED in program.text and NEEDS_DENSE_CONSTANTS in program.pipeline:
-        return _past_elided_constants(program, run)
+        run = _past_elided_constants(program, run)
+    if program.text != given:
+        run.text_as_given = given
     return run
 
 

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 from rapidfuzz.distance import Indel
 
-from irlens.enzyme import spelling
 from irlens.execute import arguments
 from irlens.execute.closeness import Noise
 from irlens.execute.reference import Difference, EarlierStage
@@ -136,4 +135,4 @@ def _same(a: StageRecord, b: StageRecord) -> bool:
 
 
 def _in_one_spelling(stage: StageRecord) -> str:
-    return generic.fingerprint(generic.parts(spelling.older(stage.generic)))
+    return generic.fingerprint(generic.parts(syntax.in_one_spelling(stage.generic)))

@@ -17,9 +17,6 @@ from irlens.record.stage import StageRecord
 from irlens.surveys.experiment import catalogue
 from irlens.workers import limits, parallel
 
-_OFTEN = ("canonicalize", "cse", "inline", "symbol-dce", "enzyme-hlo-opt", *steps.AD_PASSES)
-"""The other passes seldom change anything, so they are first tried all in one run."""
-
 _MARK = "irlens.applies."
 _ANY = "!transform.any_op"
 _BEGIN = f"""\
@@ -71,11 +68,9 @@ def _survey(stage: StageRecord) -> Survey:
     limits.report("Trying each pass and pattern")
     trials, passes = _Trials(stage), catalogue.passes(stage.run)
     patterns = list(catalogue.patterns(stage.run).values())
-    seldom = [step for name, step in passes.items() if name not in _OFTEN]
     halves = parallel.each(trials.matching, [patterns[::2], patterns[1::2]], local=True)
     work: list[Callable[[], object]] = [
-        partial(trials.passes, seldom),  # the longest job comes first, so that no core idles
-        *(partial(trials.passes, [step]) for name, step in passes.items() if name in _OFTEN),
+        *(partial(trials.pass_, name, step) for name, step in passes.items()),
         *(partial(trials.pattern, one) for half in halves for one in half),
     ]
     parallel.each(operator.call, work, local=True)
@@ -96,17 +91,12 @@ class _Trials:
             after = rewrites.as_run(self._stage, [result], [name]).stages[0]
             self.effects.append(Effect(name, kind, after))
 
-    def passes(self, every: Sequence[steps.Step]) -> None:
-        """Adds their effects."""
-
-        def are_told(some: list[steps.Step]) -> bool:
-            result = self._after(steps.join(some))
-            if result and len(some) == 1:
-                self.add(some[0].name, "pass", result)
-                return True
-            return rewrites.same(result, self._stage.snapshot)
-
-        self.failed += [step.name for step in halving.failing(every, are_told)]
+    def pass_(self, name: str, step: steps.Step) -> None:
+        """Adds its effect. Passes are not tried together, since one may undo what another does."""
+        if result := self._after(step.pipeline):
+            self.add(name, "pass", result)
+        else:
+            self.failed.append(name)
 
     def matching(self, patterns: Sequence[str]) -> list[str]:
         """Those that match somewhere, once all is folded, or that fail. One run tries them all."""

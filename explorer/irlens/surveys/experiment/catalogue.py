@@ -36,31 +36,43 @@ _PATTERN = re.compile(r"\w+(?:<\d+>)?(?:\(\w+\))?")
 
 
 def passes(run: Run) -> dict[str, Step]:
-    """Those of the run, with the options that it gives them first, and the usual others."""
-    own = [step for step in run.steps if step.pipeline and step.name != "patterns"]
+    """Those of the run and the usual others, each by a text that `read` takes for it.
+
+    That is its name for the options that it has first, and its whole text for any others.
+    """
+    own = [step for step in _own_steps(run) if step.name != "patterns"]
     found: dict[str, Step] = {}
     for step in (*own, *_usual_passes(run.compiler)):
         found.setdefault(step.name, step)
+    for step in run.steps:
+        if step in own and step != found[step.name]:
+            found.setdefault(str(step), step)
     return found
 
 
 def patterns(run: Run) -> dict[str, str]:
     """Each with its benefit and parameter: the run's own, else Enzyme-JAX's, else none."""
-    own = [one for step in run.steps for one in steps.patterns(step.first)]
+    own = [one for step in _own_steps(run) for one in steps.patterns(step.first)]
     found: dict[str, str] = {}
     for one in (*own, *_known_patterns(run.compiler)):
         found.setdefault(steps.pattern_name(one), one)
     return found
 
 
-def read(text: object, run: Run, trust: bool) -> list[Step]:
-    """Passes and patterns in any mix. A bare name is spelled as `passes` and `patterns` have it."""
+def read(text: object, run: Run, trust: bool, exact: bool = False) -> list[Step]:
+    """Passes and patterns in any mix. A bare name is spelled as `passes` and `patterns` have it.
+
+    If `exact`, it is plain pipeline text: a pass has the options that are written, and no others.
+    """
     if not isinstance(text, str):
         raise InputError(f"Give passes or patterns as one string, not {text!r}.")
     run.compiler.require()
     if not trust:
         safety.check_pipeline(text, "The pipeline")
-    if text.strip() in pipelines.NAMES:
+    if exact:
+        return _resolved(text, run.compiler)
+    own = {step.name: step for step in _own_steps(run)[::-1]}
+    if text.strip() in pipelines.NAMES and text.strip() not in own:  # canonicalize is both
         return _resolved(text, run.compiler)
     elements = tree.parse_for_module(text if "{" in text else text.replace(";", ","))
     found: list[Step] = []
@@ -68,16 +80,15 @@ def read(text: object, run: Run, trust: bool) -> list[Step]:
         if are_patterns:
             found += _resolved(steps.pattern_run(_spelled(one, run) for one in group), run.compiler)
         else:
-            own = {step.name: step for step in run.steps[::-1] if step.pipeline}
             whole = (str(own.get(one, one)) for one in group)
             found += _resolved(",".join(whole), run.compiler)
     return found
 
 
-def exactly(text: str, run: Run) -> list[Step]:
-    """Passes with the options that are written, and no others."""
-    safety.check_pipeline(text, "The pipeline")
-    return _resolved(text, run.compiler)
+def _own_steps(run: Run) -> list[Step]:
+    """The run's, then those of the run around it, or of the one that it is an experiment on."""
+    wider = run.outer.run if run.outer else run.first
+    return [*(step for step in run.steps if step.pipeline), *(_own_steps(wider) if wider else ())]
 
 
 def _is_pattern(text: str) -> bool:

@@ -1,6 +1,6 @@
 """How an experiment differs from the first run. However it came about, this is all that is kept."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -23,6 +23,12 @@ class Entry(NamedTuple):
     origin: int | None = None
     """Which of the first run's steps it is, counted from 0; None for one that is new."""
     is_on: bool = True
+    despite: tuple[str, ...] = ()
+    """The names that this step runs although the plan leaves them out."""
+
+    def within(self, names: Container[str]) -> "Entry":
+        """With only these names left in `despite`."""
+        return self._replace(despite=tuple(name for name in self.despite if name in names))
 
 
 @dataclass(frozen=True)
@@ -33,7 +39,7 @@ class Plan:
     text: str | None = None
     """The module to begin with, in place of that stage's."""
     left_out: tuple[str, ...] = ()
-    """The names of passes and patterns that no step runs."""
+    """The names of passes and patterns that no step runs, but for an entry's `despite`."""
     like: StageRecord | None = field(default=None, compare=False)
     """The stage that `text` was made from, whose ops lend it their source lines."""
 
@@ -44,14 +50,16 @@ class Plan:
 
     def running(self) -> list[tuple[int, Step]]:
         """The steps as they are run, each with the place of its entry."""
-        on = ((at, entry.step) for at, entry in enumerate(self.entries) if entry.is_on)
-        kept = ((at, LeaveOut(self.left_out).to_step(step)) for at, step in on)
+        kept = ((at, self._as_run(entry)) for at, entry in enumerate(self.entries) if entry.is_on)
         return [(at, step) for at, step in kept if step.pipeline]
+
+    def _as_run(self, entry: Entry) -> Step:
+        names = tuple(name for name in self.left_out if name not in entry.despite)
+        return LeaveOut(names).to_step(entry.step)
 
     def changes(self) -> list[Change]:
         """What it does to the pipeline of any run that begins with the same module."""
-        on = tuple(entry.step for entry in self.entries if entry.is_on)
-        return [UseSteps(on), LeaveOut(self.left_out)]
+        return [UseSteps(tuple(step for _, step in self.running()))]
 
     def stage_at(self, stage: int) -> int:
         """Its own stage that stands for one of the first run's."""
@@ -74,7 +82,9 @@ class Plan:
                 nearest = process.extractOne(name, sorted(known))
                 hint = f"; the nearest name is {nearest[0]!r}" if nearest else ""
                 raise InputError(f"This pipeline has no pass or pattern {name!r}{hint}.")
-        return replace(self, left_out=tuple(dict.fromkeys([*self.left_out, *names])))
+        entries = tuple(entry.within({*self.left_out} - {*names}) for entry in self.entries)
+        left_out = tuple(dict.fromkeys([*self.left_out, *names]))
+        return replace(self, entries=entries, left_out=left_out)
 
     def with_steps(self, chosen: Sequence[Step], first: Run) -> "Plan":
         """These and no others. Each that the first run has too is known as that one."""
@@ -108,12 +118,15 @@ class Plan:
         off = [*(entry.step.name for entry in self.entries if not entry.is_on), *self.left_out]
         if off:
             parts.append(f"without {listed(off, 3) if len(off) > 3 else ', '.join(off)}")
+        if kept := [name for entry in self.entries if entry.is_on for name in entry.despite]:
+            parts.append(f"{listed(list(dict.fromkeys(kept)), 3)} only where added")
         return "; ".join(parts) or "as the first run"
 
     def as_json(self) -> dict[str, Any]:
         entries = [
-            {"passes": str(step), "on": is_on} if at is None else {"step": at, "on": is_on}
-            for step, at, is_on in self.entries
+            ({"passes": str(step)} if at is None else {"step": at})
+            | {"on": is_on, **({"despite": despite} if despite else {})}
+            for step, at, is_on, despite in self.entries
         ]
         text = self.like.whole(self.text) if self.like and self.text else self.text
         return {"start": self.start, "text": text, "steps": entries, "left_out": self.left_out}
@@ -124,6 +137,8 @@ class Plan:
         for one in saved["steps"]:
             at = one.get("step")
             (step,) = steps.split(tree.parse(one["passes"])) if at is None else [first.steps[at]]
-            entries.append(Entry(step, at, bool(one["on"])))
+            entries.append(
+                Entry(step, at, bool(one["on"]), tuple(map(str, one.get("despite", ()))))
+            )
         text = None if saved["text"] is None else str(saved["text"])
         return Plan(tuple(entries), int(saved["start"]), text, tuple(map(str, saved["left_out"])))

@@ -2,9 +2,12 @@
 
 import json
 import re
-from itertools import groupby
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 from irlens.enzyme import julia
+from irlens.pipeline import steps
+from irlens.pipeline.steps import Step
 from irlens.record.changes import LeaveOut
 from irlens.record.run import Run
 from irlens.surveys.experiment.plan import Plan
@@ -12,23 +15,29 @@ from irlens.surveys.experiment.plan import Plan
 _NOT_RUN = "# irlens ran these passes with the installed Enzyme. It did not run Julia."
 
 
-def python(plan: Plan, first: Run) -> str:
-    """It goes on from the first run, which it calls `trace`."""
-    lines, made = [], "trace"
+def python(plan: Plan, first: Run, trace: str = "trace") -> str:
+    """It goes on from the first run, which it expects in the variable `trace`."""
+    lines, made = [], trace
     is_usual = plan.entries == Plan.of(first).onwards(plan.start, None, first.stages[0]).entries
     if plan.text is not None:
         whole = (plan.like or first.stages[0]).whole(plan.text)
         lines.append(f"text = {_in_python(whole)}")
-        made = f"trace[{min(plan.start, len(first.stages) - 1)}].edit(text)"
+        made = f"{trace}[{min(plan.start, len(first.stages) - 1)}].edit(text)"
         is_usual = is_usual and plan.start < len(first.stages)
-    if not is_usual or (plan.start and plan.text is None):
-        lines.append(f"steps = [{', '.join(_step_list(plan))}]")
-        stage = f"trace[{plan.start}]" if plan.text is None else f"{made}[0]"
-        made = f'{stage}.apply(",".join(steps))'
     on = Plan(tuple(entry for entry in plan.entries if entry.is_on))
-    if names := [name for name in plan.left_out if name in on.names()]:
-        made += f".without({', '.join(map(json.dumps, names))})"
-    return "\n".join([*lines, f"experiment = {made}"])
+    names = [name for name in plan.left_out if name in on.names()]
+    if not is_usual or (plan.start and plan.text is None):
+        chosen, source, theirs = [entry.step for entry in on.entries], trace, first.steps
+        if any(entry.despite for entry in on.entries):  # a `without` at the end would reach those
+            shared = [name for name in names if name in Plan.of(first).names()]
+            fewer = Plan.of(first).without(shared).running()
+            lines.append(f"fewer = {trace}{_without(shared)}")
+            source, theirs = "fewer", steps.split(steps.join([step for _, step in fewer]))
+            chosen, names = [step for _, step in plan.running()], []
+        lines.append(f"steps = [{', '.join(_step_list(chosen, source, theirs))}]")
+        stage = f"{trace}[{plan.start}]" if plan.text is None else f"{made}[0]"
+        made = f'{stage}.apply(",".join(steps), exact=True)'
+    return "\n".join([*lines, f"experiment = {made}{_without(names)}"])
 
 
 def for_reactant(plan: Plan, first: Run, run: Run) -> str:
@@ -51,18 +60,19 @@ def _in_python(text: str) -> str:
     return f"r'''{text}'''" if is_plain else repr(text)
 
 
-def _step_list(plan: Plan) -> list[str]:
-    """Steps that follow one another in the first run make one slice of it."""
-    items, on = [], [entry for entry in plan.entries if entry.is_on]
+def _without(names: Sequence[str]) -> str:
+    return f".without({', '.join(map(json.dumps, names))})" if names else ""
 
-    def stretch(numbered: tuple[int, object]) -> tuple[bool, int]:
-        at, origin = numbered[0], on[numbered[0]].origin
-        return (True, at) if origin is None else (False, origin - at)
 
-    for _, group in groupby(enumerate(on), stretch):
-        entries = [entry for _, entry in group]
-        if (start := entries[0].origin) is None:
-            items.append(repr(str(entries[0].step)))
-        else:
-            items.append(f"*trace.steps[{start}:{start + len(entries)}]")
-    return items
+def _step_list(chosen: Sequence[Step], source: str, theirs: Sequence[Step]) -> Iterator[str]:
+    """Steps that follow one another in the trace called `source` make one slice of it."""
+
+    def in_common(start: int) -> int:
+        pairs = zip(chosen, theirs[start:], strict=False)
+        return sum(takewhile(bool, (ours == other for ours, other in pairs)))
+
+    while chosen:
+        start = max(range(len(theirs)), key=in_common, default=0)
+        length = in_common(start)
+        yield f"*{source}.steps[{start}:{start + length}]" if length else repr(str(chosen[0]))
+        chosen = chosen[max(length, 1) :]
