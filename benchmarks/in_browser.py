@@ -18,7 +18,7 @@ PRESS = """async ([key, selector]) => {
   const from = key.startsWith("Arrow") && root.dataset.stage;
   const waits = () => root.ariaBusy === "true" || root.dataset.stage === from;
   root.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
-  const shows = (what) => root.querySelector(`.irl-panel:not([hidden]) ${what}`);
+  const shows = (what) => root.querySelector(`.irl-panel ${what}`);
   do await frame();
   while (waits() || shows("[aria-busy=true]") || !shows(selector));
   return (performance.now() - start) / 1000;
@@ -36,7 +36,7 @@ server.start("127.0.0.1", int(sys.argv[2]), models, no_open_in_browser=True)
 def opened(browser, server, file: Path, pipeline: str):
     warm = "import irlens\nirlens.load('func.func @main() { return }')[0].graph().svg;"
     notebook = lab.Notebook(
-        browser, server, server.write(warm, f"irlens.load({str(file)!r}, {pipeline!r})")
+        browser, server, server.write(warm, f"irlens.load({str(file)!r}, {pipeline!r})"), width=1600
     )
     notebook.run(0)
     return notebook

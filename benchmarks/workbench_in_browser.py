@@ -19,12 +19,12 @@ ROUNDS = 7
 
 # From Ctrl+Enter until the frame that shows the new run, with its findings and its text.
 RUN = """async () => {
-  const root = document.querySelector(".irlens"), old = root.querySelector(".irl-header");
+  const root = document.querySelector(".irlens"), run = root.querySelector(".irl-go");
   const keys = { key: "Enter", ctrlKey: true, bubbles: true }, start = performance.now();
   root.querySelector(".cm-content").dispatchEvent(new KeyboardEvent("keydown", keys));
   do await new Promise(requestAnimationFrame);
   while (
-    old.isConnected ||
+    !run.disabled ||
     root.ariaBusy === "true" ||
     root.querySelector("[data-view=edit] [aria-busy=true], .irl-verdict .irl-spinner")
   );
@@ -42,8 +42,9 @@ def main(folder: Path) -> None:
         notebook = in_browser.opened(browser, server, file, "all")
         notebook.run(1)
         explorer, page = notebook.explorer(1), notebook.page
+        explorer.get_by_role("tab", name="Code").click()
         explorer.get_by_role("button", name="Before AD", exact=True).click()
-        explorer.get_by_role("tab", name="Edit").click()
+        explorer.get_by_role("button", name="Edit", exact=True).click()
         explorer.locator(".cm-line").first.click()
         rounds = []
         for number in range(ROUNDS):

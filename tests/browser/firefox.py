@@ -86,7 +86,7 @@ class Firefox:
         self.send("session.new", capabilities={})
         self.send("session.subscribe", events=["log.entryAdded"])
         self.tab = self.send("browsingContext.create", type="tab")["context"]
-        size = {"width": 1600, "height": 1000}
+        size = {"width": 1800, "height": 1000}
         self.send("browsingContext.setViewport", context=self.tab, viewport=size)
 
     def send(self, method, **params):

@@ -97,7 +97,7 @@ class Server:
 
 
 class Notebook:
-    def __init__(self, browser, server, name, width=1600, height=1000, page=None, address=None):
+    def __init__(self, browser, server, name, width=1800, height=1000, page=None, address=None):
         """`page` is one that `leave` gave. It spares the seconds that JupyterLab takes to load.
 
         `address` is where the server has another front end, which is loaded in its place.

@@ -20,6 +20,34 @@ def opened(browser, path, width=1100):
     assert errors == []
 
 
+def button(scope, name):
+    return scope.get_by_role("button", name=name, exact=True)
+
+
+def tab(scope, name):
+    scope.get_by_role("tab", name=name, exact=True).click()
+
+
+def option(scope, name, is_on):
+    """Set an item of the Show menu."""
+    button(scope, "Show").click()
+    scope.get_by_role("checkbox", name=name, exact=True).set_checked(is_on)
+    button(scope, "Show").click()
+
+
+def run_menu(explorer, item):
+    explorer.locator("button.irl-title").click()
+    explorer.locator(".irl-menu").get_by_role("button", name=item).first.click()
+
+
+def findings(explorer):
+    """The drawer of findings, which this opens."""
+    row = explorer.locator(".irl-foot-finding")
+    if row.get_attribute("aria-expanded") == "false":
+        row.click()
+    return explorer.locator(".irl-findings")
+
+
 def settle(page):
     page.evaluate("() => new Promise(r => requestAnimationFrame(() => requestAnimationFrame(r)))")
 

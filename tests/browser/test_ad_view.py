@@ -93,7 +93,7 @@ CASES = {
 
 
 def pane(page, name):
-    return page.locator(".irl-panel:not([hidden])").get_by_role("region", name=name)
+    return page.locator(".irl-panel").get_by_role("region", name=name)
 
 
 def click(page, name, text):
@@ -137,7 +137,7 @@ def test_a_line_lights_exactly_its_ops(browser, tmp_path, monkeypatch, plain_pag
 
 
 def test_an_op_lights_its_line_and_its_relatives(browser, plain_page):
-    with pages.opened(browser, plain_page) as page:
+    with pages.opened(browser, plain_page, width=1600) as page:
         source, rules = pane(page, "Source files"), page.get_by_role("group", name="Rules")
         click(page, "Before AD", "stablehlo.tanh")
         expect(source.locator(".irl-selected")).to_contain_text(FIRST)
@@ -152,7 +152,7 @@ def test_an_op_lights_its_line_and_its_relatives(browser, plain_page):
         expect(page.locator(".irl-inspector h3")).to_have_text("stablehlo.cosine")
 
         page.keyboard.press("l")
-        expect(page.locator(".irl-inspector .irl-source")).to_contain_text(SECOND)
+        expect(page.locator(".irl-inspector [aria-label=Source]")).to_contain_text(SECOND)
         page.keyboard.press("ArrowUp")
         expect(source.locator(".irl-selected")).to_contain_text(CALL)
         page.keyboard.press("Enter")
@@ -199,3 +199,21 @@ def test_a_pasted_module_is_its_own_source_also_in_a_function_that_is_not_inline
     click(page, "Source files", "%r = stablehlo.log %y")
     assert ("∂rev", "divide") in lit(page, "After AD")
     expect(pane(page, "After AD").locator(".irl-fold")).to_have_text("⋯ @f, as it was before AD")
+
+
+def test_a_line_scrolls_to_its_ops_and_its_rules_can_be_read(browser, tmp_path):
+    def long(x):
+        for _ in range(40):
+            x = jnp.sin(x)
+        y = jnp.tanh(x * 3.0)
+        return y.sum()
+
+    irlens.trace(long, jnp.ones(4), ad="reverse").save_html(tmp_path / "a.html", keep_paths=True)
+    with pages.opened(browser, tmp_path / "a.html") as page:
+        click(page, "Source files", "jnp.tanh(x * 3.0)")
+        for name, op in (("Before AD", "stablehlo.tanh"), ("After AD", "stablehlo.subtract")):
+            line = pane(page, name).locator(".irl-primal, .irl-adjoint", has_text=op)
+            assert pages.is_in_sight(line.locator(".irl-value").first)
+        rules = page.get_by_role("group", name="Rules")
+        expect(rules).to_contain_text("dx += dy * (1 - y*y)")
+        assert rules.evaluate("rules => rules.scrollHeight <= rules.clientHeight")

@@ -14,7 +14,7 @@ def test_from_the_table_to_the_diff(open_notebook):
     output.get_by_role("checkbox", name="DisableTransposeReshape").check()
     output.get_by_role("checkbox", name="Default").check()
     expect(output.locator(".irl-title").last).to_contain_text("DisableTransposeReshape → Default")
-    expect(output.get_by_role("button", name="Split")).to_have_attribute("aria-pressed", "true")
+    expect(output.locator(".irl-pair").first).to_be_visible()
     expect(
         output.locator("[data-view=diff] .irl-removed", has_text="stablehlo.pad")
     ).to_be_visible()

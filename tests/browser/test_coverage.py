@@ -9,12 +9,12 @@ import irlens
 
 def test_the_table_opens_a_probe(open_notebook):
     notebook = open_notebook(
-        'import irlens\nirlens.ops(["stablehlo.add", "stablehlo.tan", "chlo.atanh"])'
+        'import irlens\nirlens.ops(["stablehlo.add", "stablehlo.tan", "chlo.atanh", "stablehlo.after_all"])'
     )
     notebook.run(0)
     output = notebook.output(0)
     rows = output.locator(".irl-ops-table tbody tr")
-    expect(rows).to_have_count(3)
+    expect(rows).to_have_count(4)
     output.get_by_role("button", name="wrong 1").click()
     expect(rows).to_contain_text(["chlo.atanh"])
     output.get_by_role("button", name="all", exact=True).click()
@@ -24,7 +24,18 @@ def test_the_table_opens_a_probe(open_notebook):
         output.get_by_role("button", name="Markdown").click()
     assert event.value.path().read_text().count("`stablehlo.") == 3
     output.locator('[data-key="stablehlo.tan forward"]').click()
-    expect(output.locator(".irl-finding")).to_contain_text("No derivative for stablehlo.tan")
+    expect(output.locator(".irl-foot-finding")).to_contain_text("No derivative for stablehlo.tan")
+
+    probe = output.get_by_role("group", name="irlens explorer")
+    output.get_by_label("Search ops").fill("")
+    output.locator('[data-key="stablehlo.after_all reverse"]').click()  # which has no probe
+    expect(probe).to_have_count(0)
+    output.locator('[data-key="stablehlo.tan forward"]').click()
+    expect(probe).to_be_visible()
+    notebook.page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
+    output.locator('[data-key="stablehlo.add forward"]').click()
+    expect(output.locator(".irl-sheet footer")).to_contain_text("The kernel is gone")
+    expect(probe).to_be_hidden()
 
 
 def test_what_does_not_batch(open_notebook):

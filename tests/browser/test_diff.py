@@ -47,7 +47,7 @@ def page(request, browser, saved):
     with pages.opened(browser, saved[0], width=1440) as page:
         page.keyboard.press("End")
         page.keyboard.press("d")
-        page.get_by_role("button", name=request.param).click()
+        pages.option(page, "Side by side", request.param == "Split")
         yield page
 
 
@@ -99,7 +99,7 @@ def test_search_finds_removed_and_folded_lines(page, saved):
 
 
 def test_one_side_is_copied_with_its_folded_lines(browser, saved):
-    with pages.opened(browser, saved[0], width=1600) as page:
+    with pages.opened(browser, saved[0], width=1800) as page:
         page.keyboard.press("End")
         page.keyboard.press("d")
         expect(page.locator(f"{DIFF} .irl-fold").first).to_be_visible()

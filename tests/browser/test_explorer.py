@@ -4,14 +4,15 @@ import psutil
 from playwright.sync_api import expect
 
 import support
+from browser import pages
 
-SELECTED_LINE = ".irl-panel:not([hidden]) .irl-line.irl-selected"
-SELECTED_NODE = ".irl-panel:not([hidden]) .node.irl-selected"
-CURRENT_PASS = ".irl-pass[aria-selected=true]"
+SELECTED_LINE = ".irl-panel .irl-line.irl-selected"
+SELECTED_NODE = ".irl-panel .node.irl-selected"
+CURRENT_PASS = ".irl-pass[aria-current=true]"
 
 
 def op_name(explorer, name):
-    return explorer.locator(".irl-panel:not([hidden]) .irl-op", has_text=name).first
+    return explorer.locator(".irl-panel .irl-op", has_text=name).first
 
 
 def test_the_tour(open_notebook):
@@ -81,7 +82,7 @@ def test_the_tour(open_notebook):
         op_name(explorer, "stablehlo.dot_general").click()
         expect(explorer.locator(".irl-inspector h3")).to_have_text("stablehlo.dot_general")
         explorer.get_by_role("tab", name=tab).click()
-        explorer.locator(".irl-finding-main").click()
+        pages.findings(explorer).locator(".irl-finding-main").click()
         expect(explorer).to_have_attribute("data-stage", "12")
         expect(explorer.locator(selected).last).to_contain_text("tan")
         expect(explorer.locator(selected).last).to_be_in_viewport()
@@ -113,6 +114,7 @@ def test_search_definitions_any_two_stages_play_and_traits(open_notebook):
 
     notebook.run(2)
     expect(notebook.explorer(0).locator(SELECTED_LINE)).to_contain_text("%4 = stablehlo.sine")
+    explorer.press("[")
     explorer.get_by_role("button", name="Play (Space)").click()
     expect(explorer).to_have_attribute("data-stage", "3")
     explorer.get_by_role("tab", name="Diff").click()
@@ -138,7 +140,7 @@ def test_the_kernel_survives_an_abort_and_an_interrupt_leaves_no_worker(open_not
     )
     notebook.run(0)
     explorer = notebook.explorer(0)
-    expect(explorer.locator(".irl-finding")).to_contain_text(
+    expect(explorer.locator(".irl-foot-finding")).to_contain_text(
         "start indices must have same element type"
     )
     notebook.run(1)
@@ -160,7 +162,7 @@ def test_the_kernel_survives_an_abort_and_an_interrupt_leaves_no_worker(open_not
     running = notebook.cell(3).locator(".irlens")
     expect(running.locator("[data-view=code]")).to_contain_text("stablehlo.transpose")
     running.get_by_role("button", name="Stop").click()
-    expect(running.locator(".irl-finding")).to_contain_text("was not checked")
+    expect(pages.findings(running)).to_contain_text("was not checked")
 
 
 def test_without_a_kernel_the_cell_shows_a_summary(open_notebook, server):

@@ -6,7 +6,7 @@ import irlens
 import support
 from browser import firefox
 
-PANEL = ".irl-panel:not([hidden])"
+PANEL = ".irl-panel"
 MODULE = support.function(
     "%dead = stablehlo.abs %x",
     "%a = stablehlo.sine %x",

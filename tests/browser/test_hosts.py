@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 import support
-from browser import lab
+from browser import lab, pages
 
 LOAD = f"import irlens\nirlens.load({str(support.TAN)!r})"
 
@@ -35,8 +35,9 @@ def page(browser, server):
 def bisects(explorer):
     """The first screen comes with the widget, and the rest from threads in the kernel."""
     expect(explorer.locator("[data-view=code] .irl-selected")).to_contain_text("stablehlo.tan")
+    pages.tab(explorer, "Cause")
     explorer.get_by_role("button", name="Bisect").click()
-    expect(explorer.locator("[data-view=cause]")).to_contain_text("stablehlo.tan")
+    expect(explorer.locator("[data-view=cause]")).to_contain_text("is at fault")
 
 
 def test_notebook_7_and_a_host_that_drops_what_threads_send(page, server):
@@ -51,7 +52,7 @@ def test_notebook_7_and_a_host_that_drops_what_threads_send(page, server):
     notebook.run(1)
     form = notebook.output(1)
     form.locator("textarea").fill(support.TAN.read_text())
-    form.get_by_role("button", name="Open").click()
+    form.get_by_role("button", name="Open", exact=True).click()
     bisects(form.get_by_role("group", name="irlens explorer"))
     notebook.run(2)
     expect(notebook.output(2)).to_have_text("lost 0")

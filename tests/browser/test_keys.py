@@ -4,7 +4,10 @@ import nbformat
 from playwright.sync_api import expect
 
 TRACE = "import irlens\nirlens.load('examples/missing-derivative-tan.mlir')"
-CELL_SHORTCUTS = ["x", "m", "Shift+M", "d", "d", "r", "a", "b", "Control+Backspace", "Control+z"]
+CELL_SHORTCUTS = [
+    *["x", "m", "Shift+M", "d", "d", "r", "a", "b", "Control+Backspace", "Control+z", "Alt+Enter"],
+    *["Control+Shift+M", "Control+Shift+Minus", "Control+Shift+ArrowUp", "Control+Shift+z"],
+]
 
 
 def press_shortcuts(notebook, widget):
@@ -25,7 +28,7 @@ def test_keys_stay_in_the_explorer_and_chords_leave_it(open_notebook, server):
         explorer.locator(".irl-pass[data-stage]").first,
         explorer.get_by_role("tab", name="Code"),
         explorer.get_by_label("Next change (→)"),
-        explorer.locator(".irl-finding-main"),
+        explorer.locator(".irl-foot-finding"),
         explorer.get_by_role("button", name="Clear"),  # which then goes away
     ):
         explorer.get_by_role("tab", name="Code").click()
@@ -39,8 +42,8 @@ def test_keys_stay_in_the_explorer_and_chords_leave_it(open_notebook, server):
     press_shortcuts(notebook, explorer)
     expect(explorer.get_by_label("Compare with")).to_have_value("0")
 
-    keys.press("g")
     for modifiers in ([], ["Shift"]):
+        keys.press("g")
         notebook.cell(1).locator(".cm-content").click()
         explorer.locator("[data-view=graph] .node").first.click(modifiers=modifiers)
         keys.press("x")
@@ -64,6 +67,22 @@ def test_keys_stay_in_the_explorer_and_chords_leave_it(open_notebook, server):
     expect(notebook.cell(1)).to_be_focused()
     keys.type("dd")
     expect(notebook.page.locator(".jp-Cell")).to_have_count(2)
+
+
+def test_undo_in_the_explorer_leaves_a_cells_typing_alone(open_notebook):
+    notebook = open_notebook("1", TRACE)
+    keys = notebook.page.keyboard
+    notebook.run(1)
+    notebook.cell(0).locator(".cm-content").click()
+    keys.type("  # typed")
+    cells, explorer = notebook.cells(), notebook.explorer(1)
+    for control in (explorer.get_by_role("tab", name="Code"), explorer.get_by_role("searchbox")):
+        control.click()
+        for key in ("Control+z", "Control+z", "Control+Enter", "x"):
+            keys.press(key)
+        expect(explorer.locator(":scope:focus-within")).to_have_count(1)
+        assert notebook.cells() == cells
+    expect(notebook.cell(1).locator(".jp-InputPrompt")).to_have_text("[1]:")
 
 
 def test_keys_stay_in_the_tables(open_notebook):

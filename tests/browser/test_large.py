@@ -9,7 +9,7 @@ def test_the_input_shows_while_the_pipeline_runs(open_notebook):
     explorer = notebook.cell(0).locator(".irlens")
     expect(explorer.locator("[data-view=code]")).to_contain_text("stablehlo.sine")
     explorer.get_by_role("button", name="Stop").click()
-    expect(explorer.locator(".irl-finding")).to_contain_text("stopped")
+    expect(explorer.locator(".irl-foot-finding")).to_contain_text("stopped")
 
 
 def test_a_collapsed_graph_opens_and_the_saved_notebook_is_small(open_notebook, server):

@@ -15,7 +15,7 @@ def test_paste_choose_and_upload(open_notebook):
     notebook.run(0)
     form = notebook.output(0)
     form.locator("textarea").fill("Dear <b>team</b>")
-    form.get_by_role("button", name="Open").click()
+    form.locator("textarea").press("Control+Enter")
     expect(form).to_contain_text("holds no MLIR")
 
     markup = "<img src=x onerror=console.error(1)>"
@@ -23,20 +23,35 @@ def test_paste_choose_and_upload(open_notebook):
     form.locator("textarea").fill(f"{PASTE}\nAnd also:\n{second}")
     form.get_by_role("button", name="Open").click()
     explorer = form.get_by_role("group", name="irlens explorer")
-    expect(explorer.locator(".irl-finding").first).to_contain_text(
+    expect(explorer.locator(".irl-foot-finding")).to_contain_text(
         "No derivative for stablehlo.reduce_precision (<pasted>:8)"
     )
     expect(explorer.locator("[data-view=code] .irl-selected")).to_contain_text("reduce_precision")
 
     form.get_by_label("Module").select_option(index=1)
-    expect(explorer.locator(".irl-finding").first).to_contain_text(markup)
+    expect(explorer.locator(".irl-foot-finding")).to_contain_text(markup)
     assert explorer.locator("img").count() == 0
 
     with notebook.page.expect_file_chooser() as chooser:
         form.get_by_role("button", name="Upload").click()
     packed = gzip.compress(support.TAN.read_text().encode("utf-16"))
     chooser.value.set_files({"name": "bug.gz", "mimeType": "application/gzip", "buffer": packed})
-    expect(explorer.locator(".irl-finding").first).to_contain_text("stablehlo.tan (bug.gz:4)")
+    expect(explorer.locator(".irl-foot-finding")).to_contain_text("stablehlo.tan (bug.gz:4)")
+
+
+def test_what_is_being_typed_outlives_a_reload(open_notebook):
+    notebook = open_notebook("import irlens\nirlens.paste()")
+    notebook.run(0)
+    notebook.output(0).locator("textarea").click()
+    notebook.command("docmanager:save")
+    notebook.page.keyboard.insert_text(module("sine"))  # and the box keeps the focus
+    notebook.page.reload()
+    notebook.wait_for_kernel("idle")
+    box = notebook.output(0).locator("textarea")
+    expect(box).to_have_value(module("sine"))
+    box.press("Control+Enter")
+    expect(notebook.output(0).locator("[data-view=code]")).to_contain_text("stablehlo.sine")
+    expect(notebook.cell(0).locator(".jp-InputPrompt")).to_have_text("[1]:")
 
 
 def upload(notebook, name, data):

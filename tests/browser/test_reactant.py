@@ -14,6 +14,7 @@ def test_a_dump_folder_opens_on_the_guilty_op(open_notebook, tmp_path):
     expect(notebook.output(0)).to_contain_text('1: dumps 006 to 009, failed in pipeline "all"')
     expect(explorer.locator("[data-view=code] .irl-selected")).to_contain_text("stablehlo.tan")
     expect(explorer.locator(".irl-source")).to_have_text("sim.jl:11")
+    explorer.locator(".irl-title").click()
     expect(explorer.locator(".irl-pipeline")).to_have_text("the pipeline that the file names")
     explorer.locator(".irl-stack summary").click()
     expect(explorer.locator(".irl-stack li")).to_have_text(

@@ -2,6 +2,7 @@
 
 from playwright.sync_api import expect
 
+from browser import pages
 from support import TAN
 
 
@@ -12,17 +13,16 @@ def test_repair_from_a_finding_and_then_from_python(open_notebook):
     )
     notebook.run(0)
     explorer = notebook.explorer(0)
-    expect(explorer.get_by_role("tab", name="Repair")).to_be_hidden()
-    explorer.locator(".irl-finding").get_by_role("button", name="Repair").click()
+    pages.button(explorer, "Repair").click()
     view = explorer.locator("[data-view=repair]")
     expect(view).to_contain_text("Repaired by 1 change, and verified.", timeout=60_000)
     expect(explorer.locator(".irl-task")).to_contain_text("Repair finished.")
-    change = view.locator("section").first
+    change = view.get_by_role("region", name="Repair").locator("section").first
     expect(change).to_contain_text("JAX's rule for stablehlo.tan (missing-derivative-tan.mlir:4)")
     expect(change.locator(".irl-added").first).to_be_hidden()
     change.locator("summary", has_text="Diff").click()
     expect(change.locator(".irl-added", has_text="ignore_derivatives").first).to_be_visible()
-    expect(view).to_contain_text("repair = trace.repair()")
+    offered = view.locator("pre").last.text_content()
 
     notebook.run(1)
     shown = notebook.page.locator(".irlens-static", has_text="Repaired by")
@@ -30,3 +30,11 @@ def test_repair_from_a_finding_and_then_from_python(open_notebook):
     expect(shown.locator("pre")).to_be_hidden()
     shown.locator("summary", has_text="Diff").click()
     expect(shown.locator("pre")).to_contain_text("ignore_derivatives")
+
+    pasted = f"trace = None\n{offered}\nprint(repair is made)"
+    notebook.page.evaluate(
+        "text => jupyterapp.shell.currentWidget.content.model.cells.get(1).sharedModel.setSource(text)",
+        pasted,
+    )
+    notebook.run(1)
+    expect(notebook.output(1)).to_have_text("True")

@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 import faults
 import irlens
+from browser import pages
 
 CELL = """\
 import irlens, jax.numpy as jnp
@@ -39,19 +40,20 @@ def test_from_finding_to_report(open_notebook, browser, tmp_path):
     def button(name):
         return explorer.get_by_role("button", name=name, exact=True)
 
-    explorer.locator(".irl-pass[data-stage='6'] .irl-opener").click()
-    explorer.locator(".irl-pass.irl-inner", has_text="remove abs").click()
+    explorer.locator(".irl-pass[data-stage='6'] button").click()
+    explorer.locator(".irl-inner .irl-pass", has_text="remove abs").click()
     explorer.get_by_role("tab", name="Diff").click()
     expect(explorer.locator("[data-view=diff] .irl-removed", has_text="abs")).to_contain_text(
         "stablehlo.abs"
     )
 
     button("Verify").click()
+    pages.tab(explorer, "Cause")
     button("Bisect").click()
     expect(explorer.locator(".irl-cause")).to_contain_text(
         "Pattern abs_positive_simplify is at fault"
     )
-    expect(explorer.locator(".irl-cause")).to_contain_text("f = with_workaround(f)")
+    expect(explorer.locator(".irl-cause")).to_contain_text("with_workaround(")
     button("Reduce").click()
     expect(explorer.locator(".irl-cause")).to_contain_text("From 5 ops to 4")
     zipfile.ZipFile(downloaded(page, button("Report")).path()).extractall(tmp_path)
@@ -59,13 +61,13 @@ def test_from_finding_to_report(open_notebook, browser, tmp_path):
     assert "abs_positive_simplify" in (tmp_path / "issue.md").read_text()
 
     button("Input").click()
-    button("Export").click()
+    button("More").click()
     assert (
         "stablehlo.abs"
         in downloaded(page, button("Download this stage (.mlir)")).path().read_text()
     )
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
-    button("Export").click()
+    button("More").click()
     button("Copy this stage").click()
     expect(button("Copied")).to_be_visible()
     assert "stablehlo.abs" in page.evaluate("navigator.clipboard.readText()")
@@ -73,9 +75,10 @@ def test_from_finding_to_report(open_notebook, browser, tmp_path):
     assert "<svg" in downloaded(page, button("Download as SVG")).path().read_text()
 
     saved, trouble = offline(browser, tmp_path / "explorer.html")
-    expect(saved.locator(".irl-finding")).to_contain_text("wrong-value")
+    expect(pages.findings(saved)).to_contain_text("wrong-value")
     saved.get_by_role("tab", name="Cause").click()
     expect(saved.locator(".irl-cause")).to_contain_text("abs_positive_simplify")
+    expect(saved.get_by_role("region", name="Small module")).to_contain_text("stablehlo.abs")
     assert trouble == []
 
 
@@ -97,10 +100,10 @@ def test_stepping_through_the_offline_page(browser, tmp_path):
         for stage in (stage for stage in trace if stage.changed):
             page.keyboard.press("ArrowRight")
             expect(explorer).to_have_attribute("data-stage", str(stage.index))
-            expect(explorer.locator(f".irl-panel:not([hidden]) {shows}").first).to_be_visible()
+            expect(explorer.locator(f".irl-panel {shows}").first).to_be_visible()
             expect(explorer).not_to_contain_text("does not hold")
     page.keyboard.press("a")
     page.keyboard.press("o")
-    expect(explorer.locator(".irl-pass.irl-inner").first).to_contain_text("differentiate")
+    expect(explorer.locator(".irl-inner .irl-pass").first).to_contain_text("differentiate")
     assert trouble == []
     page.context.close()

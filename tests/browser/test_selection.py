@@ -127,9 +127,33 @@ def test_closing_a_step_ends_the_comparison_with_a_stage_inside_it(open_page):
     expect(counts).to_contain_text("added")
     with_previous = counts.text_content()
     explorer.press("o")
-    inner = explorer.locator(".irl-pass.irl-inner[data-stage]").last.get_attribute("data-stage")
+    inner = explorer.locator(".irl-inner [data-stage]").last.get_attribute("data-stage")
     explorer.get_by_label(choice).select_option(inner)
-    expect(counts).not_to_have_text(with_previous)
+    expect(counts.filter(has_text=with_previous)).to_have_count(0)
     explorer.press("o")
     expect(explorer.get_by_label(choice)).to_have_value("")
     expect(counts).to_have_text(with_previous)
+
+
+def test_the_graph_selects_arguments_and_carried_values(open_page):
+    explorer = open_page(irlens.load(LOOP, "cse"))
+    heading, lit = explorer.locator(".irl-inspector h3"), explorer.locator(".node.irl-selected")
+    show_input(explorer)
+    token(explorer, "stablehlo.add", "%iterArg").click()
+    explorer.press("g")
+    expect(lit).to_have_text(["%iterArg", "%iterArg"])  # in the condition, and in the body
+    explorer.locator(".node.argument", has_text="%arg1").click()
+    expect(heading).to_have_text("%arg1")
+    expect(lit).to_have_text(["%arg1"])
+    expect(listed(explorer, "Users")).to_have_text(["while", "compare"])
+
+
+def test_an_argument_shows_its_tiles(open_page):
+    sharding = '{sdy.sharding = #sdy.sharding<@mesh, [{"x"}]>}'
+    text = f"""sdy.mesh @mesh = <["x"=4]>
+    func.func @main(%x: tensor<8xf32> {sharding}) -> tensor<8xf32> {{ return %x : tensor<8xf32> }}"""
+    explorer = open_page(irlens.load(text, "cse"))
+    show_input(explorer)
+    token(explorer, "return", "%arg0").click()
+    expect(explorer.locator(".irl-inspector h3")).to_have_text("%arg0")
+    expect(explorer.locator(".irl-tiles span")).to_have_text(list("0123"))

@@ -3,13 +3,14 @@
 from playwright.sync_api import expect
 
 import irlens
+from browser import pages
 from support import EXAMPLES
 
 
 def test_rows_select_their_op_and_the_overlay_marks_it(open_page):
     explorer = open_page(irlens.load(EXAMPLES / "loop-tape-size.mlir"))
     explorer.press("m")
-    view, inspector = explorer.locator("[data-view=tape]"), explorer.locator(".irl-inspector")
+    view, inspector = explorer.locator("[data-view=cost]"), explorer.locator(".irl-inspector")
     expect(view.locator(".irl-tape-chart")).to_contain_text("The tape8.19 MB")
     expect(view.locator(".irl-tape-chart")).to_contain_text("XLA's temporaries")
     row = view.locator(".irl-rows .irl-tape-row")
@@ -24,6 +25,6 @@ def test_rows_select_their_op_and_the_overlay_marks_it(open_page):
 
     explorer.press("c")
     code = explorer.locator("[data-view=code]")
-    code.get_by_role("button", name="Tape").click()
+    pages.option(explorer, "Tape", True)
     line = code.locator(".irl-line", has_text="stablehlo.sine")
     expect(line.locator(".irl-annotation")).to_have_text("8.19 MB")

@@ -5,6 +5,8 @@ import nbformat
 import pytest
 from playwright.sync_api import expect
 
+from browser import pages
+
 pytestmark = pytest.mark.slow
 
 SET_UP = "import time, irlens, jax, jax.numpy as jnp\n"
@@ -76,7 +78,7 @@ def test_what_verify_covered_is_shown_and_saved(open_notebook):
     notebook.run(2)
     covered = notebook.output(2).locator("pre").inner_text().splitlines()
     for index in (0, 1):
-        lines = notebook.explorer(index).locator(".irl-covered li")
+        lines = pages.findings(notebook.explorer(index)).locator(".irl-covered li")
         expect(lines).to_have_text(covered)
         expect(lines.first).to_be_visible()
 

@@ -1,5 +1,8 @@
 """The Values view reaches every iteration and element."""
 
+import re
+
+import pytest
 from playwright.sync_api import expect
 
 # Element [1, 70, 99] counts down from 1200.5, so its logarithm is NaN from iteration 1200 on.
@@ -48,3 +51,29 @@ def test_the_first_nan_wherever_it_is(open_notebook):
     expect(explorer.locator(".irl-inspector h3")).to_have_text("stablehlo.sine")
     expect(explorer.locator(".irl-grid [aria-current]")).to_have_attribute("title", "[1] = NaN")
     expect(explorer.locator(".irl-remark")).to_contain_text("The input holds a NaN")
+
+
+FALLING = """\
+import irlens, jax, jax.numpy as jnp
+jax.config.update("jax_enable_x64", True)
+def step(carried, _):
+    state, total = carried
+    return (state - 1 + 0 * jnp.sin(state), total + jnp.cbrt(state) * total), None
+def falling(x):  # Element 1 reaches 0, where the slope is infinite, in iteration 3.
+    return jax.lax.scan(step, (x, jnp.ones_like(x)), length=10)[0][1].sum()
+irlens.trace(falling, jnp.array([20.5, 3.0]), ad="reverse")"""
+
+
+@pytest.mark.slow
+def test_a_nan_that_is_only_in_a_loops_gradient(open_notebook):
+    notebook = open_notebook(FALLING)
+    notebook.run(0)
+    explorer = notebook.explorer(0)
+    for key in ("Home", "v"):
+        explorer.press(key)
+    explorer.get_by_role("button", name="First NaN or infinity").click()
+    expect(explorer.locator(".irl-iteration")).to_have_text("iteration 3 of 10")
+    expect(explorer.locator(".irl-grid [aria-current]")).to_have_attribute(
+        "title", re.compile(r"^\[1\]")
+    )
+    expect(explorer.locator(".irl-inspector .irl-source")).to_contain_text("jnp.cbrt")

@@ -2,6 +2,8 @@
 
 from playwright.sync_api import expect
 
+from browser import pages
+
 SET_UP = "import irlens, jax, jax.numpy as jnp\n"
 
 
@@ -13,7 +15,7 @@ def test_verify_and_read_a_value(open_notebook):
     notebook.run(0)
     explorer = notebook.explorer(0)
     explorer.get_by_role("button", name="Verify", exact=True).click()
-    explorer.locator(".irl-finding").get_by_role("button", name="Details").click()
+    pages.findings(explorer).get_by_role("button", name="Details").click()
     expect(explorer.locator(".irl-finding")).to_contain_text("is -6 but should be 6")
     expect(explorer.locator("[data-stage='0'] .irl-verified")).to_have_attribute(
         "title", "same values"
@@ -29,13 +31,13 @@ def test_verify_and_read_a_value(open_notebook):
     expect(explorer.locator(".irl-remark")).to_contain_text("stands for stablehlo.abs")
 
     explorer.get_by_role("tab", name="Graph").click()
-    explorer.get_by_role("button", name="Ranges").click()
+    pages.option(explorer, "Ranges", True)
     expect(explorer.locator(".node.irl-selected")).to_contain_text("-6 … 12")
 
     explorer.get_by_role("tab", name="Code").click()
     explorer.locator(".irl-pass", has_text="XLA").click()
     expect(explorer.locator(".irl-pass-list")).to_contain_text("XLA estimates 2 FLOPs")
-    explorer.locator(".irl-pass.irl-inner[role=option]").first.click()
+    explorer.locator(".irl-inner [data-stage]").first.click()
     expect(explorer.locator("[data-view=code] .irl-selected")).to_contain_text("multiply(")
 
 
@@ -59,4 +61,4 @@ def test_iterations_the_first_nan_and_cancel(open_notebook):
     expect(explorer.locator(".irl-task")).to_contain_text("Running stage 0")
     explorer.locator(".irl-task").get_by_role("button", name="Cancel").click()
     expect(explorer.locator(".irl-task")).to_contain_text("Verify was cancelled.")
-    expect(explorer.locator(".irl-findings")).to_contain_text("Values were not checked")
+    expect(explorer.locator(".irl-foot-finding")).to_contain_text("Values were not checked")

@@ -15,6 +15,7 @@ import websocket
 from playwright.sync_api import expect
 
 import support
+from browser import pages
 
 NAME = "a'\"); <img src=x onerror=alert(1)>{{7*7}}.mlir"
 LAX_SETTINGS = (
@@ -83,7 +84,7 @@ def test_from_the_shell_to_a_finding_and_back(browser, tmp_path):
         page.goto(opened)
         explorer = page.get_by_role("group", name="irlens explorer")
         expect(explorer.locator("[data-view=code] .irl-selected")).to_contain_text("stablehlo.tan")
-        expect(explorer.locator(".irl-finding").first).to_contain_text(NAME)
+        expect(explorer.locator(".irl-foot-finding")).to_contain_text(NAME)
         assert (page.title(), page.locator("img").count()) == (f"{NAME} · irlens", 0)
         assert page.url == f"http://{host}/explorer"
 
@@ -96,8 +97,9 @@ def test_from_the_shell_to_a_finding_and_back(browser, tmp_path):
                 f"ws://{host}/explorer/socket", cookie=cookie, origin="http://localhost:1"
             )
 
+        pages.tab(explorer, "Cause")
         explorer.get_by_role("button", name="Bisect").click()
-        expect(explorer.locator("[data-view=cause]")).to_contain_text("stablehlo.tan")
+        expect(explorer.locator("[data-view=cause]")).to_contain_text("is at fault")
         page.reload()
         explorer.get_by_role("tab", name="Diff").click()
         expect(explorer).to_have_attribute("aria-busy", "false")
@@ -110,6 +112,29 @@ def test_from_the_shell_to_a_finding_and_back(browser, tmp_path):
         psutil.wait_procs(workers, 1)
         assert support.alive(workers) == []
         assert [*(tmp_path / "home").iterdir(), *(tmp_path / "tmp").iterdir(), *errors] == []
+
+
+@pytest.mark.slow
+def test_an_edit_of_eleven_megabytes_is_run(browser, tmp_path):
+    with viewing(tmp_path) as process, browser.new_page() as page:
+        page.goto(re.search(r"http://\S+", process.stdout.readline())[0])
+        expect(page.locator(".irl-verdict")).to_have_text("1 error")
+        pages.button(page, "Edit").click()
+        expect(page.locator(".cm-content")).to_be_focused()
+        page.keyboard.press("Control+a")
+        padding = f'// \N{GRINNING FACE}"{"x" * 993}\n' * 11_000
+        page.locator(".cm-content").evaluate(
+            """(editor, text) => {
+                const clipboardData = new DataTransfer();
+                clipboardData.setData("text/plain", text);
+                editor.dispatchEvent(new ClipboardEvent("paste", { clipboardData }));
+            }""",
+            padding + support.function("%r = stablehlo.cbrt %x"),
+        )
+        page.keyboard.press("Control+Enter")
+        expect(page.locator(".irl-title")).to_contain_text("experiment 1")
+        pages.tab(page, "Code")
+        expect(page.locator("[data-view=code]")).to_contain_text("stablehlo.cbrt")
 
 
 def test_what_is_wrong_is_said_at_the_shell():

@@ -44,7 +44,7 @@ def test_each_name_runs_and_differentiates_as_in_reactant(name):
 def test_the_default_pipeline_follows_the_host():
     theirs, plain = irlens.load(HYPOT), irlens.load(support.function("%a = stablehlo.sine %x"))
     assert theirs.pipeline == irlens.load(HYPOT, "reactant:all").pipeline
-    assert "because Reactant printed" in theirs.widget()._summary["pipeline"]
+    assert "because Reactant printed" in theirs.widget().state["summary"]["pipeline"]
     assert "lower-jit" in theirs.pipeline and "lower-jit" not in plain.pipeline
     assert irlens.load(HYPOT, "all").pipeline == plain.pipeline
     with pytest.raises(irlens.InputError, match="reactant:before_jit"):

@@ -71,7 +71,8 @@ def repository(tmp_path_factory):
     """The working tree as a commit, so that what is tested need not have been committed."""
     folder = tmp_path_factory.mktemp("repository")
     for name in ("explorer", "widgets", "notebooks", "share"):
-        shutil.copytree(support.ROOT / name, folder / name)
+        built = shutil.ignore_patterns("node_modules", "static")
+        shutil.copytree(support.ROOT / name, folder / name, ignore=built)
     for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
         shutil.copy(support.ROOT / name, folder)
     settings = (

@@ -86,7 +86,7 @@ def test_a_budget_or_cancel_gives_the_best_so_far():
     assert [finding.kind for finding in hurried.findings] == ["missing-derivative", "not-checked"]
 
     stop, trace = threading.Event(), irlens.load(text)
-    with limits.cancellable(stop, lambda what: what.startswith("Down to 4 ops") and stop.set()):
+    with limits.cancellable(stop, lambda what: what.startswith("Down to 6 ops") and stop.set()):
         stopped = trace.reduce()
     assert inner_ops(stopped) == ["stablehlo.tan"]
     assert "stopped early" in stopped.findings[-1].message

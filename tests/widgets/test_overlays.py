@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 import irlens
+from browser import pages
 from irlens.cli.main import main
 from irlens.render import overlays
 from irlens.render.overlays.overlay import Mark, Overlay
@@ -71,9 +72,8 @@ def test_it_is_in_the_browser(trace, browser, tmp_path):
     expect(line.locator(".irl-annotation")).to_have_text(WAVE.text)
     line.locator(".irl-lineno").click()
     expect(page.locator(".irl-inspector .irl-chip")).to_have_text(f"periodic: {WAVE.text}")
-    toggle = page.get_by_role("button", name="Waves")
-    expect(toggle).to_have_text("≈ periodic")
-    toggle.click()
+    expect(page.locator(".irl-legend")).to_contain_text("≈ periodic")
+    pages.option(page, "Waves", False)
     expect(line).not_to_contain_text("≈")
     page.keyboard.press("g")
     expect(page.locator(".node.fill-orange")).to_contain_text("≈ %0 sine")

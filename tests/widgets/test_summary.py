@@ -16,9 +16,9 @@ def test_a_verification_from_another_cell_comes_with_its_findings(monkeypatch):
     )
     explorer = Explorer(trace)
     assert explorer._settling.wait(60)
-    assert explorer._summary["findings"] == []
+    assert explorer.state["summary"]["findings"] == []
 
     trace.verify()
     trace.experiments["again"] = trace
-    assert [one["kind"] for one in explorer._summary["findings"]] == ["wrong-gradient"]
+    assert [one["kind"] for one in explorer.state["summary"]["findings"]] == ["wrong-gradient"]
     explorer.close()

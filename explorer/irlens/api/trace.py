@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from irlens.api.repair import Repair
     from irlens.api.showing import Explorer
     from irlens.checks.run.verify import Verification
+    from irlens.repair.investigation import Investigation
     from irlens.report.bundle import Report
     from irlens.search.case import Symptom
 
@@ -120,6 +121,15 @@ class Trace:
     def steps(self) -> list[str]:
         """The same step by step. `steps[n]` makes stage n + 1."""
         return list(map(str, self._run.steps))
+
+    @property
+    def function(self) -> Callable[..., Any]:
+        """The JAX function that was traced, with its static arguments filled in."""
+        traced = self._run.program.traced
+        if not (traced and traced.call):
+            raise InputError("This trace has a module, and no JAX function that it was made from.")
+        function: Callable[..., Any] = traced.call.with_static_arguments()
+        return function
 
     def without(self, *names: str) -> "Trace":
         """The same input, less these passes or patterns. Earlier steps are not run again."""
@@ -204,11 +214,7 @@ class Trace:
         It does not lower ranks, and in a kernel removes only unused ops. Text that does not parse
         loses lines.
         """
-        if not (isinstance(budget, int | float) and 0 <= budget < math.inf):
-            raise InputError(f"budget must be a number of seconds, not {budget!r}.")
-        with waiting.progress():
-            investigation = self.state.investigation(_as_symptom(finding))
-            return Trace.of(investigation.run_of(investigation.reduced(budget)))
+        return Trace.of(reduced_run(self, finding, budget)[1])
 
     def repair(
         self, max_steps: int | None = None, inputs: Inputs = None, seconds: float | None = None
@@ -388,6 +394,14 @@ class Trace:
         if is_landmark:
             return "nothing was differentiated"
         return "the names are " + ", ".join(dict.fromkeys(stage.name for stage in self.stages))
+
+
+def reduced_run(trace: Trace, fault: Fault, budget: float) -> tuple["Investigation", Run]:
+    if not (isinstance(budget, int | float) and 0 <= budget < math.inf):
+        raise InputError(f"budget must be a number of seconds, not {budget!r}.")
+    with waiting.progress():
+        investigation = trace.state.investigation(_as_symptom(fault))
+        return investigation, investigation.run_of(investigation.reduced(budget))
 
 
 def _as_symptom(fault: Fault) -> "Finding | Symptom | None":

@@ -7,7 +7,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from irlens.api import waiting
-from irlens.api.trace import Fault, Trace
+from irlens.api.trace import Fault, Trace, reduced_run
 from irlens.cli import outputs
 from irlens.cli.inputs import open_trace, read_arrays
 from irlens.model.document import Sentence
@@ -49,15 +49,16 @@ def reduce(options: Namespace) -> int:
             raise InputError(f"{options.output} exists; choose another name, or pass --overwrite.")
     with waiting.progress():
         trace, fault = _fault(options)
-        small = trace.reduce(fault, options.budget).state.run
+        investigation, small = reduced_run(trace, fault, options.budget)
     small.cancel()  # only its input is wanted
     text = lit.test(small, fault if isinstance(fault, Finding) else None)
     if options.output:
         saving.write(Path(options.output), text)
     else:
         print(terminal.code(text))
-    sizes = f"From {trace.state.run.stages[0].op_count} ops to {small.stages[0].op_count}."
-    print(sizes, *(note.message for note in small.program.notes), file=sys.stderr)
+    print(
+        investigation.sizes(small), *(note.message for note in small.program.notes), file=sys.stderr
+    )
     return 0
 
 

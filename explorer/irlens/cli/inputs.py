@@ -1,5 +1,6 @@
 """Open what a command's arguments name."""
 
+import os
 import re
 import sys
 from argparse import Namespace
@@ -13,6 +14,7 @@ from irlens.inputs.files import DAMAGE, Budget, File
 from irlens.ir import tensors
 from irlens.model.errors import InputError
 from irlens.model.finding import inert
+from irlens.report import lit
 from irlens.state.opening import Input
 
 
@@ -38,6 +40,21 @@ def open_trace(name: str, options: Namespace) -> Trace:
         for note in run.program.notes:
             print(note.in_full, file=sys.stderr)
     return less(trace, options)
+
+
+def in_python(trace: Trace, options: Namespace) -> str:
+    """The call that opens what `open_trace` did, before `--without`, from any folder."""
+    path = Path(options.input)
+    given = {name: getattr(options, name) for name in ("timeout", "trust", "engine")}
+    if options.engine and os.path.exists(options.engine):
+        given["engine"] = os.path.abspath(options.engine)
+    if options.input != "-" and (path.is_file() or path.is_dir()):
+        source = str(path.resolve())
+        given |= {"pipeline": options.pipeline, "module": options.module}
+    else:  # a pipe cannot be read twice
+        source = lit.with_header(trace.state.family.first.run, ())
+    named = (f", {k}={v!r}" for k, v in given.items() if v is not None and v is not False)
+    return f"irlens.load({source!r}{''.join(named)})"
 
 
 def less(trace: Trace, options: Namespace) -> Trace:

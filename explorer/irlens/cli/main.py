@@ -36,9 +36,9 @@ _HOMES = {
 _EPILOGS = {
     "irlens": "--args also takes one .npy. -o refuses the input's name, and an ending that "
     "promises another format. A closed pipe does not change the exit status.",
-    "view": "Nothing is saved; use Export. The server has no kernel, listens on 127.0.0.1 and "
-    "needs its token. On another machine, use --no-browser --port 8890 and forward that port with "
-    "ssh -L.",
+    "view": "Nothing is saved unless you download it. The server has no kernel, listens on "
+    "127.0.0.1 and needs its token. On another machine, use --no-browser --port 8890 and forward "
+    "that port with ssh -L.",
     "engine": "Installing again upgrades. Each release takes about 470 MB. An enzyme-ad in the "
     "environment is preferred.",
     "check": "A folder's files are taken one by one, unless they are dumps of one run. A link, or "

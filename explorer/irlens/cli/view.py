@@ -24,7 +24,7 @@ from traitlets.config import Config
 
 from irlens.api.showing import Link
 from irlens.api.trace import Trace
-from irlens.cli.inputs import open_trace
+from irlens.cli.inputs import in_python, open_trace
 from irlens.model.errors import InputError
 from irlens.workers import folders
 
@@ -88,6 +88,7 @@ def view(options: Namespace) -> int:
     except (OSError, OverflowError) as error:
         raise InputError(f"Cannot listen on port {options.port}: {error}.") from None
     trace = open_trace(options.input, options)
+    trace.state.family.loading = in_python(trace, options)
     with folders.scratch() as folder:
         asyncio.run(_serve(trace, sockets, folder, opens_browser=not options.no_browser))
     return 0

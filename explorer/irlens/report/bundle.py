@@ -101,6 +101,7 @@ def _about_fault(
         small=finding,
         bisection=bisection,
         test=test,
+        sizes=investigation.sizes(small),
         trial=trial,
         workarounds=investigation.workarounds,
     )

@@ -53,6 +53,8 @@ class Facts(NamedTuple):
     rule: VerifiedRule | None = None
     releases: str = ""
     """Under which releases of Enzyme the fault shows."""
+    sizes: str = ""
+    """How many ops the module had, and has when reduced."""
 
 
 def document(facts: Facts, contents: Mapping[str, str]) -> Document:
@@ -63,7 +65,9 @@ def document(facts: Facts, contents: Mapping[str, str]) -> Document:
     sections = [
         Document("Symptom", _symptom(facts)),
         Document("Cause", _cause(facts.bisection)) if facts.bisection else None,
-        Document("Reduced module", [_code(facts.test, "mlir", "module")]) if facts.test else None,
+        Document("Reduced module", [Sentence(facts.sizes), _code(facts.test, "mlir", "module")])
+        if facts.test
+        else None,
         facts.rule and Document("A derivative that verifies", _rule(facts.rule)),
         Document("To reproduce", _trial(facts.trial, facts.compiler)),
         facts.workarounds and Document("Workarounds", _workarounds(facts.workarounds)),

@@ -17,7 +17,9 @@ _DIRECTIVE = re.compile(r"(?<=[A-Z}]):|(?<=CHECK-COUNT-)\d")
 _STRING_OR_COMMENT = re.compile(rf"{syntax.STRING}|//.*")
 
 
-def test(run: Run, finding: Finding | None, remarks: Iterable[str] = ()) -> str:
+def test(
+    run: Run, finding: Finding | None, remarks: Iterable[str] = (), with_arguments: bool = True
+) -> str:
     """Its checks pass once the pipeline compiles it. FileCheck cannot see a wrong value."""
     first = run.stages[0]
     pipeline = _as_argument(f"builtin.module({run.program.pipeline})")
@@ -25,7 +27,7 @@ def test(run: Run, finding: Finding | None, remarks: Iterable[str] = ()) -> str:
     lines = [f"// RUN: enzymexlamlir-opt %s{flags} --pass-pipeline={pipeline} | FileCheck %s"]
     lines += [f"// {_as_comment(remark)}" for remark in remarks]
     lines += [
-        *_arguments(run),
+        *(_arguments(run) if with_arguments else ()),
         "",
         _without_directives(first.text).strip("\n"),
         "",

@@ -1,4 +1,4 @@
-"""What a Session answers. All of it is JSON, which the widgets' types.js describes in turn.
+"""What a Session answers. All of it is JSON, and the front end's types are generated from these.
 
 A stage's id is its index, or `13.2` for the third stage inside step 13. An absent index is -1.
 """
@@ -8,13 +8,21 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any, Generic, Literal, NamedTuple, TypedDict, TypeVar
 
 from irlens.analyses.activity_paths import Link, Reason
+from irlens.analyses.kernels import Launch
 from irlens.analyses.sharding import Sharding
+from irlens.matching.diff import RowKind
+from irlens.matching.lineage import Fate
+from irlens.matching.match import Change
+from irlens.model.finding import Finding, Severity
 from irlens.render.colouring import Runs
-from irlens.render.overlays.overlay import Mark
+from irlens.render.graph import Layout
+from irlens.render.overlays.overlay import DependsOn, Mark, Paints
+from irlens.render.writers.tree import Section
 from irlens.workers.job import State
 
 Item = TypeVar("Item", bound=Hashable)
 Json = Mapping[str, Any]
+Landmark = Literal["input", "before", "after", "final"]
 Question = list[Any]
 """The name of a method of Session, then its arguments."""
 
@@ -70,6 +78,44 @@ class Failure(TypedDict):
     opens: bool
 
 
+class FindingWords(TypedDict):
+    kind: str
+    severity: Severity
+    message: str
+    excerpt: str | None
+    detail: str | None
+    below: list[tuple[str, str]]
+
+
+def words_of(finding: Finding) -> FindingWords:
+    return FindingWords(
+        kind=finding.kind,
+        severity=finding.severity,
+        message=finding.message,
+        excerpt=finding.excerpt,
+        detail=finding.detail,
+        below=finding.below,
+    )
+
+
+class ShownFinding(FindingWords):
+    passName: str | None
+    stage: int | None
+    line: int | None
+    at: int  # its op in that stage
+    input: int | None  # the one that shows it
+    followable: bool  # whether it can be bisected and reduced
+    progress: int  # changes with its Case; 0 while it has none
+
+
+class ShownOverlay(TypedDict):
+    name: str
+    about: str
+    dependsOn: DependsOn
+    paints: Paints
+    isOn: bool
+
+
 class Summary(TypedDict):
     title: str
     mode: str | None
@@ -79,16 +125,16 @@ class Summary(TypedDict):
     stages: list[StageEntry]
     pending: list[str]  # the steps that have not finished
     failure: Failure | None
-    landmarks: dict[str, str | None]
-    verified: Mapping[Any, str] | None  # by base stage; None before Verify
+    landmarks: dict[Landmark, str | None]
+    verified: Mapping[int, str] | None  # by base stage; None before Verify
     covered: list[str]  # what Verify checked
     sharded: bool
     stem: str  # starts the names of downloads
     filesMade: int
     measurements: int  # of checkpointing settings
     repairs: int  # how often Repair has finished here
-    findings: list[dict[str, Any]]  # each Finding's JSON, and what Session knows about it
-    overlays: list[Json]
+    findings: list[ShownFinding]
+    overlays: list[ShownOverlay]
     task: Task | None
 
 
@@ -97,6 +143,28 @@ class Inner(TypedDict):
     failure: Failure | None
     note: str
     more: bool
+
+
+class Stacks(TypedDict):
+    frames: list[tuple[str, str, str, bool] | None]  # label, path, code, and if it is a library's
+    of: Pooled[tuple[int, ...]]  # by op, innermost first
+
+
+class Roles(TypedDict):
+    """What AD made each op for."""
+
+    before: str  # the stage that AD got
+    phases: Pooled[str | None]
+    primals: Sequence[int]  # ops of that stage
+
+
+class CodeValues(TypedDict):
+    """Lists are by value."""
+
+    names: Sequence[str]
+    types: Pooled[str]
+    ops: list[int]  # that computes it, or that holds it as an argument
+    labels: dict[int, str]
 
 
 class Code(TypedDict):
@@ -111,16 +179,16 @@ class Code(TypedDict):
     operands: list[tuple[int, ...]]
     results: list[tuple[int, ...]]
     sources: Pooled[tuple[str, str, str] | None]  # label, path and code
-    stacks: Json
+    stacks: Stacks
     sourceLines: Pooled[tuple[tuple[int, int], ...]]  # file and line: its own, then its callers'
     overlays: dict[str, Pooled[Mark | None]]  # those that need no question of their own
-    roles: Json | None
+    roles: Roles | None
     functions: dict[int, str]
     arguments: dict[int, list[tuple[int, ...]]]  # those of each of its blocks
     callees: dict[int, int]
-    launches: dict[int, Json]
+    launches: dict[int, Launch]
     shardings: Pooled[Sharding | None] | None  # by value
-    values: Json
+    values: CodeValues
 
 
 class SourceFile(TypedDict):
@@ -139,14 +207,14 @@ class Links(TypedDict):
     """How a stage's ops relate to those of the stage before it."""
 
     back: Sequence[int]
-    changes: Pooled[str]
+    changes: Pooled[Change]
     names: Pooled[str]
     forward: Sequence[int]  # by op of the earlier stage
-    fates: Pooled[str]  # likewise
+    fates: Pooled[Fate]  # likewise
 
 
 class Diff(TypedDict):
-    kinds: Pooled[str]
+    kinds: Pooled[RowKind]
     left: list[int]
     right: list[int]
     spans: Mapping[int, tuple[Sequence[tuple[int, int]], ...]]
@@ -159,7 +227,7 @@ class Graph(TypedDict):
     ops: tuple[int, ...]
     leftOut: int
     collapsed: bool
-    layout: str
+    layout: Layout
     hasSweeps: bool  # whether the function can be laid out by its sweeps
 
 
@@ -170,25 +238,6 @@ class Activity(TypedDict):
     linkOf: dict[int, int]  # by value
     results: dict[int, int]  # by link, the position of the result that ends its path
     idle: list[int]  # the differentiated arguments that reach no result
-
-
-class Values(TypedDict):
-    inputs: list[str]
-    ranges: dict[int, str]
-    firstBad: int
-    nonFinite: list[int]  # the ops with a NaN or an infinity
-    notes: list[str]
-
-
-class Value(TypedDict):
-    """One value, with all axes but the last as rows."""
-
-    count: int  # how often it was computed
-    kept: int
-    rows: list[str]  # their indices
-    cells: list[list[str]]
-    heat: list[list[float | None]]  # from -1 to 1; None where it is not finite
-    cut: bool
 
 
 class Parting(TypedDict):
@@ -232,6 +281,23 @@ class Measured(TypedDict):
 
 class Checkpointing(TypedDict):
     loops: list[tuple[str, Measured | None]]
+
+
+class Case(TypedDict):
+    """What is known so far about one finding."""
+
+    cause: Section
+    workarounds: list[Section]
+    reduced: Section | None
+    report: str | None  # how its script fared
+
+
+class Collective(TypedDict):
+    kind: str
+    type: str
+    bytes: int
+    op: int
+    cause: str
 
 
 class Download(TypedDict):

@@ -1,4 +1,4 @@
-"""The checkpointing settings, for the Tape tab."""
+"""The checkpointing settings, for the Cost tab."""
 
 from irlens.analyses import loops
 from irlens.api.trace import Trace

@@ -2,24 +2,26 @@
 
 import base64
 import re
-from collections import Counter
+from dataclasses import replace
 
 from irlens.api.trace import Trace
 from irlens.model.document import Code, Document, Sentence
 from irlens.model.finding import Finding
-from irlens.model.words import plural
+from irlens.render.writers.tree import tree
+from irlens.repair.investigation import Investigation
+from irlens.repair.workarounds import Fix
 from irlens.report import bundle, folder, lit
 from irlens.report.privacy import Scrubber
 from irlens.search import symptoms
-from irlens.session.answers import Download
+from irlens.session import snippets
+from irlens.session.answers import Case, Download
 from irlens.workers import limits
 
 
 class Faults:
     def __init__(self, trace: Trace) -> None:
         self._trace = trace
-        self._reduced: dict[Finding, Document] = {}
-        self._reductions: Counter[Finding] = Counter()
+        self._written: dict[tuple[Investigation, int, bool], Document] = {}
         self._reports: dict[Finding, str] = {}
         self.downloads: list[Download] = []
         title = trace.state.run.program.title.removesuffix(".mlir")
@@ -35,7 +37,7 @@ class Faults:
         if investigation is None:
             return 0
         steps = [investigation.known, investigation.known_workarounds, self._reports.get(finding)]
-        return sum(step is not None for step in steps) + self._reductions[finding]
+        return sum(step is not None for step in steps) + investigation.reductions
 
     def bisect(self, finding: Finding) -> None:
         blame = self._trace.bisect(finding)
@@ -44,22 +46,9 @@ class Faults:
 
     def reduce(self, finding: Finding) -> None:
         investigation = self._trace.state.investigation(finding)
-        reduced = investigation.reduced()
-        small = investigation.run_of(reduced)
-        small.cancel()
+        investigation.reduced()
         with limits.shielded():
-            text = lit.test(small, finding)
-        before = plural(self._trace.state.run.stages[0].op_count, "op")
-        words = f"From {before} to {small.stages[0].op_count}."
-        if not reduced.finished:
-            words += " It was stopped early; in the notebook, Reduce goes on from here."
-        self._reduced[finding] = Document(
-            "Reduced",
-            [Sentence(words), Code.of(text, "mlir")],
-            copies={"Copy": text},
-            download=(f"{self.stem}-reduced.mlir", text),
-        )
-        self._reductions[finding] += 1
+            self._reduction(investigation, with_arguments=True)
         limits.raise_if_cancelled()  # The best so far is kept, but the task did not finish.
 
     def report(self, finding: Finding | None = None) -> None:
@@ -80,16 +69,47 @@ class Faults:
 
         return page_html(self._trace, scrub)
 
-    def case(self, finding: Finding) -> Document:
+    def case(self, finding: Finding, page: Scrubber | None = None) -> Case:
+        """For the user, or with `page` for whoever reads an offline page."""
         investigation = self._trace.state.investigation(finding)
-        found = (investigation.known or investigation.bisection).document(investigation.run)
+        bisection = investigation.known or investigation.bisection
+        found = bisection.document(investigation.run)
         fixes, why_none = investigation.known_workarounds or ([], None)
-        report = self._reports.get(finding)
-        sections = [
-            Document("Report", [Sentence(report)]) if report else None,
-            Document("Bisect", [Sentence(found.title), *found.blocks]),
-            self._reduced.get(finding),
-            *(fix.document(longest=600) for fix in fixes),
-            Document("Workaround", [Sentence(why_none)]) if why_none else None,
-        ]
-        return Document("", sections)
+        reduced = self._reduction(investigation, with_arguments=page is None or page.keeps_paths)
+
+        def offered(fix: Fix) -> Document:
+            if page:
+                python = snippets.for_any_function(fix)
+            else:
+                python = snippets.workaround(fix, self._trace, bisection)
+            return replace(fix, python=python).document(longest=600)
+
+        workarounds = list(map(offered, fixes))
+        if why_none:
+            workarounds.append(Document("Workaround", [Sentence(why_none)]))
+        return Case(
+            cause=tree(Document("", [Sentence(found.title), *found.blocks])),
+            workarounds=list(map(tree, workarounds)),
+            reduced=tree(reduced) if reduced else None,
+            report=self._reports.get(finding),
+        )
+
+    def _reduction(self, investigation: Investigation, with_arguments: bool) -> Document | None:
+        """The best so far, whoever asked for it. Its arguments are cut from the user's own."""
+        key = investigation, investigation.reductions, with_arguments
+        if (reduced := investigation.known_reduced) and key not in self._written:
+            small = investigation.run_of(reduced)
+            small.cancel()  # only its input is wanted
+            text = lit.test(small, investigation.finding, with_arguments=with_arguments)
+            words = investigation.sizes(small)
+            if not reduced.finished:
+                words += " It was stopped early; in the notebook, Reduce goes on from here."
+            if small.program.arguments and not with_arguments:
+                words += " The arguments that show the fault are left out of this page."
+            self._written[key] = Document(
+                "Reduced",
+                [Sentence(words), Code.of(text, "mlir")],
+                copies={"Copy": text},
+                download=(f"{self.stem}-reduced.mlir", text),
+            )
+        return self._written.get(key)

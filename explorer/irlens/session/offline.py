@@ -15,7 +15,7 @@ from irlens.record.stage import StageRecord
 from irlens.render import drawing, overlays
 from irlens.report.privacy import Scrubber
 from irlens.session import checkpointing, source_pane
-from irlens.session.answers import Json, Question, key_of
+from irlens.session.answers import Json, Question, key_of, words_of
 from irlens.session.session import Session, comes_with_code
 from irlens.session.stages import id_of, opens
 from irlens.workers import limits
@@ -63,9 +63,10 @@ def contents(trace: Trace, scrub: Scrubber) -> Json:
         answers[key_of(["checkpointing", summary["measurements"]])] = settings
     for number, finding in enumerate(summary["findings"]):
         if finding["progress"]:
-            answer(["case", number, finding["progress"]])
-        public = scrub.finding(session.findings[number])
-        finding.update(public.as_json(), below=public.below)
+            case = session.faults.case(session.findings[number], page=scrub)
+            answers[key_of(["case", number, finding["progress"]])] = case
+        public = words_of(scrub.finding(session.findings[number]))
+        summary["findings"][number] = {**finding, **public}
 
     deadline = time.monotonic() + _EXTRAS_SECONDS
     answer_in_time(_most_useful(session.run))

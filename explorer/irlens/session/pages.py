@@ -1,30 +1,40 @@
 """One value of a stage as a table, in pages that the Values view turns."""
 
 import math
+from typing import TypedDict
 
 import numpy as np
 
+from irlens.analyses import iterations
 from irlens.checks.run import wording
 from irlens.engine.protocol import ValueSummary
 from irlens.execute import origins
 from irlens.execute.watching import WatchedRun
 from irlens.ir import tensors
 from irlens.model.errors import EngineError, InputError
-from irlens.session.answers import Value
 
 SIDE = 64
 """The most rows and columns of a page."""
 
 
-class Page(Value):
+class Page(TypedDict):
+    """A part of one value, with all axes but the last as rows."""
+
+    count: int  # how often it was computed
+    kept: int
+    iteration: str  # this page's, in words; empty for a value that is computed once
+    rows: list[str]  # their indices
+    cells: list[list[str]]
+    heat: list[list[float | None]]  # from -1 to 1; None where it is not finite
+    cut: bool
     shape: list[int]
     side: int
-    firstBadTime: int | None  # the first iteration with a NaN or an infinity
+    firstBadTime: int | None  # the first time that it has a NaN or an infinity
     bad: list[int] | None  # the index of this iteration's first, on whichever page
 
 
 def page(watched: WatchedRun, value: int, number: int) -> Page:
-    """Pages are numbered across, then down, then by iteration."""
+    """Pages are numbered across, then down, then in the order of execution."""
     seen = watched.seen.get(value)
     tensor = tensors.parse(watched.stage.table.values[value].type)
     if seen is None or tensor is None:
@@ -44,6 +54,7 @@ def page(watched: WatchedRun, value: int, number: int) -> Page:
     return Page(
         count=seen.count,
         kept=len(seen.arrays),
+        iteration=iterations.words(watched, value, time),
         rows=[", ".join(map(str, np.unravel_index(row, leading))) for row in rows],
         cells=[[wording.number(cell) for cell in row] for row in part.tolist()],
         heat=_heat(part, seen),

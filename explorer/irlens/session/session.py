@@ -18,13 +18,14 @@ from irlens.record.stage import StageRecord
 from irlens.render import drawing, overlays
 from irlens.render.graph import Layout
 from irlens.render.overlays.overlay import Mark, Marked, MarkedStage, Overlay
-from irlens.render.writers.tree import tree
+from irlens.render.writers.tree import Section, tree
 from irlens.report.privacy import Scrubber
 from irlens.session import activity, answers, checkpointing, repairs, source_pane, stages, tape
 from irlens.session.answers import Json, Pooled, Position, Question, key_of, pooled
 from irlens.session.faults import Faults
+from irlens.session.pages import Page
 from irlens.session.tasks import Tasks
-from irlens.session.values import StageValues
+from irlens.session.values import StageValues, Values
 from irlens.workers import limits, parallel
 
 Method = TypeVar("Method", bound=Callable[..., Json])
@@ -32,12 +33,12 @@ Method = TypeVar("Method", bound=Callable[..., Json])
 _WORTH_PREPARING = range(1000, 50_000)
 """Smaller stages are read at once, and all of the larger ones would fill the memory."""
 
-_QUESTIONS: dict[str, Callable[..., Json]] = {}
+QUESTIONS: dict[str, Callable[..., Json]] = {}
 
 
 def question(method: Method) -> Method:
     """Let a front end ask for this method by its name."""
-    _QUESTIONS[method.__name__] = method
+    QUESTIONS[method.__name__] = method
     return method
 
 
@@ -64,7 +65,7 @@ class Session:
         self._values, self.faults = StageValues(self.run), Faults(trace)
         self._prepared: dict[str, Json] = {}
         self._rewrites: dict[int, Run] = {}
-        self._repairs: list[Json] = []
+        self._repairs: list[Section] = []
 
     def settle(self) -> None:
         """Wait for the run, and take in all that has been found about it."""
@@ -73,8 +74,12 @@ class Session:
 
     def summary(self) -> answers.Summary:
         run, made = self.run, list(self.run.stages)
-        landmarks = {"input": made[0], "before": run.before_ad, "after": run.after_ad}
-        landmarks["final"] = run.final
+        landmarks: dict[answers.Landmark, StageRecord | None] = {
+            "input": made[0],
+            "before": run.before_ad,
+            "after": run.after_ad,
+            "final": run.final,
+        }
         return answers.Summary(
             title=run.program.title,
             mode=run.program.mode,
@@ -94,8 +99,14 @@ class Session:
             repairs=len(self._repairs),
             findings=list(map(self.about, self.findings)),
             overlays=[
-                {name: value for name, value in vars(overlay).items() if name != "marks"}
-                for overlay in overlays.REGISTRY
+                answers.ShownOverlay(
+                    name=one.name,
+                    about=one.about,
+                    dependsOn=one.depends_on,
+                    paints=one.paints,
+                    isOn=one.is_on,
+                )
+                for one in overlays.REGISTRY
             ],
             task=self.tasks.current,
         )
@@ -111,11 +122,11 @@ class Session:
         return Position(len(self.run.stages) - 1, NONE, "code")
 
     def ask(self, name: str, *arguments: Any) -> Json:
-        if name not in _QUESTIONS:
+        if name not in QUESTIONS:
             raise InputError(f"There is no question {name!r}.")
         limits.raise_if_cancelled()
         prepared = self._prepared.pop(key_of([name, *arguments]), None)
-        return prepared or _QUESTIONS[name](self, *arguments)
+        return prepared or QUESTIONS[name](self, *arguments)
 
     def first_screen(self, stage: StageRecord, view: str) -> list[Question]:
         """The questions that showing a stage leads to."""
@@ -254,11 +265,11 @@ class Session:
         return answers.Inner(stages=entries, failure=stages.failure(run), note=note, more=more)
 
     @question
-    def values(self, stage: str, sample: int) -> answers.Values:
+    def values(self, stage: str, sample: int) -> Values:
         return self._values.overview(self.stage(stage), sample)
 
     @question
-    def value(self, stage: str, sample: int, op: int, result: int, page: int) -> answers.Value:
+    def value(self, stage: str, sample: int, op: int, result: int, page: int) -> Page:
         return self._values.value(self.stage(stage), sample, op, result, page)
 
     @question
@@ -266,11 +277,11 @@ class Session:
         return self._values.parting(self.stage(old), self.stage(new), sample)
 
     @question
-    def case(self, finding: int, _version: int) -> Json:
-        return tree(self.faults.case(self.findings[finding]))
+    def case(self, finding: int, _version: int) -> answers.Case:
+        return self.faults.case(self.findings[finding])
 
     @question
-    def repaired(self, number: int) -> Json:
+    def repaired(self, number: int) -> Section:
         """What a Repair gave, counted from 1."""
         return self._repairs[number - 1]
 
@@ -292,11 +303,16 @@ class Session:
         return checkpointing.of(self.trace)
 
     @question
-    def collectives(self) -> dict[str, list[Json]]:
-        rows: list[Json] = []
+    def collectives(self) -> dict[str, list[answers.Collective]]:
+        rows = []
         for one in collectives.find(self.run):
             cause = blame.subject(self.run.stages[-1], one.op) if one.op > 0 else "no op"
-            rows.append({**one._asdict(), "cause": cause.removeprefix("stablehlo.")})
+            cause = cause.removeprefix("stablehlo.")
+            rows.append(
+                answers.Collective(
+                    kind=one.kind, type=one.type, bytes=one.bytes, op=one.op, cause=cause
+                )
+            )
         return {"collectives": rows}
 
     def marked(self, stage: StageRecord, names: Collection[str], sample: int = 0) -> Marked:
@@ -333,11 +349,13 @@ class Session:
         page = self.faults.page(Scrubber(self.run, False))
         self.faults.offer(".html", page.encode())
 
-    def about(self, finding: Finding) -> dict[str, Any]:
+    def about(self, finding: Finding) -> answers.ShownFinding:
         stage = None if finding.stage is None else self.run.stages[finding.stage]
         return {
-            **finding.as_json(),
-            "below": finding.below,
+            **answers.words_of(finding),
+            "passName": finding.pass_name,
+            "stage": finding.stage,
+            "line": finding.line,
             "at": blame.op_of(stage, finding) if stage else NONE,
             "input": self._values.sample_of(finding),
             "followable": self.faults.can_follow(finding),

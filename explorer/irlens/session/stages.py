@@ -14,7 +14,16 @@ from irlens.record.comparison import Comparison
 from irlens.record.run import Run
 from irlens.record.stage import StageRecord
 from irlens.render import colouring, drawing
-from irlens.session.answers import Code, Diff, Failure, Json, Links, StageEntry, pooled
+from irlens.session.answers import (
+    Code,
+    Diff,
+    Failure,
+    Links,
+    Roles,
+    Stacks,
+    StageEntry,
+    pooled,
+)
 from irlens.workers import parallel
 
 _PATTERN_LIST = re.compile(r"(?<=patterns=)[^}]{200,}")
@@ -96,7 +105,7 @@ def code(stage: StageRecord) -> Code:
             for op, blocks in table.blocks_of.items()
         },
         callees=callees,
-        launches={op: launch._asdict() for op, launch in launches.items() if launch},
+        launches={op: launch for op, launch in launches.items() if launch},
         shardings=pooled(map(shardings.get, range(len(table.values)))) if shardings else None,
         values={
             "names": names,
@@ -108,18 +117,20 @@ def code(stage: StageRecord) -> Code:
     )
 
 
-def _roles(stage: StageRecord) -> Json | None:
+def _roles(stage: StageRecord) -> Roles | None:
     if (roles := derivatives.roles(stage)) is None:
         return None
     before = id_of(roles.before_ad.base)
     return {"before": before, "phases": pooled(roles.phases), "primals": roles.owners}
 
 
-def _stacks(stage: StageRecord) -> Json:
+def _stacks(stage: StageRecord) -> Stacks:
     """Stacks share most of their frames, so each frame is sent once."""
     stacks = pooled(sources.stacks(stage))
     numbers: dict[Frame, int] = {}
-    lists = [[numbers.setdefault(frame, len(numbers)) for frame in one] for one in stacks["pool"]]
+    lists = [
+        tuple(numbers.setdefault(frame, len(numbers)) for frame in one) for one in stacks["pool"]
+    ]
     described = [sources.describe(stage, frame) for frame in numbers]
     return {
         "frames": [s and (s.label, str(s), s.code, frames.is_library(s.file)) for s in described],

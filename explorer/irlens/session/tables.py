@@ -1,8 +1,9 @@
 """What the tables of pipeline variants and of op coverage ask."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
+from typing import TypedDict
 
 from irlens.api import symptoms
 from irlens.api.bench import Bench
@@ -10,24 +11,82 @@ from irlens.api.op_table import OpTable
 from irlens.api.trace import Trace
 from irlens.execute import timing
 from irlens.model.errors import EngineError
+from irlens.model.finding import Severity
 from irlens.pipeline.steps import Step
 from irlens.record.run import Run
 from irlens.search.case import Case
 from irlens.session import tasks
-from irlens.session.answers import Json
+from irlens.session.answers import Json, Task
 from irlens.state.trace_state import TraceState
 from irlens.surveys.bench import exports, tables
 from irlens.surveys.bench.measuring import Result
 from irlens.surveys.coverage import measure
-from irlens.surveys.coverage.probe import COLUMNS
+from irlens.surveys.coverage.probe import COLUMNS, Column
 
 
-def op_rows(table: OpTable) -> list[Json]:
-    rows = table.as_json()
-    for row in rows:
-        row["probed"] = [column for column in COLUMNS if measure.applies(row["op"], column)]
-        row["unprobed"] = table[row["op"]].reverse == measure.UNPROBED
-    return list(rows)
+class OpCell(TypedDict):
+    verdict: measure.Verdict
+    reason: str
+    rule: str | None  # which batching rule there is
+    against: measure.Verdict | None  # under the release that the table is set against
+    hasProbe: bool
+
+
+class OpRow(TypedDict):
+    op: str
+    cells: dict[Column, OpCell]
+    unprobed: bool
+
+
+class BenchFinding(TypedDict):
+    severity: Severity
+    kind: str
+    message: str
+
+
+class BenchRow(TypedDict):
+    name: str
+    group: str
+    variant: str
+    figures: Mapping[str, tuple[float | None, str]]  # to sort by, and to show
+    interval: tuple[float, float] | None
+    verdict: str | None
+    sameAs: str | None
+    counts: dict[str, int] | None  # of the final module, if there is one
+    finding: BenchFinding | None
+
+
+class BenchPair(TypedDict):
+    names: list[str]
+    verdict: str | None  # of the second against the first
+
+
+class BenchTable(TypedDict):
+    rows: list[BenchRow]
+    noise: float
+    task: Task
+    blamed: str
+    pair: BenchPair | None
+
+
+def op_rows(table: OpTable) -> list[OpRow]:
+    def cell(row: Json, column: Column) -> OpCell:
+        return OpCell(
+            verdict=row[column],
+            reason=row["reasons"][column],
+            rule=row["batch_rule"] if column == "batch" else None,
+            against=row.get("against", {}).get(column),
+            hasProbe=measure.applies(row["op"], column),
+        )
+
+    return [
+        OpRow(
+            op=row["op"],
+            cells={column: cell(row, column) for column in COLUMNS},
+            unprobed=table[row["op"]].reverse == measure.UNPROBED,
+        )
+        for row in table.as_json()
+    ]
 
 
 def op_checklist(table: OpTable, ops: list[str], columns: list[str]) -> str:
@@ -35,7 +94,8 @@ def op_checklist(table: OpTable, ops: list[str], columns: list[str]) -> str:
     return table.with_rows(table[op] for op in ops).markdown(columns)
 
 
-def _row(result: Result) -> Json:
+def _row(result: Result) -> BenchRow:
+    found = result.finding
     figures = {
         "ratio": (result.ratio, "" if result.ratio is None else f"{result.ratio:.2f}"),
         "time": (result.seconds, tables.duration(result.seconds)),
@@ -53,8 +113,8 @@ def _row(result: Result) -> Json:
         "verdict": result.verdict,
         "sameAs": result.same_as,
         "counts": dict(result.counts) or None,
-        "finding": result.finding.as_json() | {"message": result.finding.in_full}
-        if result.finding
+        "finding": BenchFinding(severity=found.severity, kind=found.kind, message=found.in_full)
+        if found
         else None,
     }
 
@@ -69,7 +129,7 @@ class BenchSession:
         """What the last Bisect found."""
         self._chosen: list[str] = []
 
-    def summary(self) -> Json:
+    def summary(self) -> BenchTable:
         task = self._tasks.current
         if task is None or not self.job.has_ended:
             task = tasks.describe("measure", self.job)
@@ -85,7 +145,7 @@ class BenchSession:
     def choose(self, names: list[str]) -> None:
         self._chosen, self.blamed = names, ""
 
-    def _pair(self) -> Json | None:
+    def _pair(self) -> BenchPair | None:
         """How the second chosen row's time compares with the first's, by the test Bisect uses."""
         names = self._chosen
         if len(names) != 2:

@@ -18,6 +18,10 @@ def describe(name: str, job: Job) -> Task:
     return Task(name=name, state=job.state, activity=activity, error=job.problem)
 
 
+def is_active(task: Task | None) -> bool:
+    return task is not None and task["activity"] is not None
+
+
 class Tasks:
     def __init__(self, on_change: Callable[[], None]) -> None:
         self._on_change, self._told = on_change, 0.0

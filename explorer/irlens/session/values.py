@@ -2,31 +2,48 @@
 
 import threading
 from collections.abc import Iterable
+from typing import TypedDict
 
 import numpy as np
 
 from irlens.checks import blame
+from irlens.checks.run.non_finite import following
+from irlens.checks.run.non_finite.cause import Origin
 from irlens.engine.protocol import ValueSummary
-from irlens.execute import arguments, parting
+from irlens.execute import arguments, origins, parting, watching
 from irlens.execute.samples import Sample
 from irlens.execute.watching import WatchedRun
 from irlens.ir import tensors
 from irlens.model.finding import Finding
-from irlens.model.table import NONE
 from irlens.record.lazy import lazy
 from irlens.record.run import Run
 from irlens.record.stage import StageRecord
 from irlens.render.overlays import ranges
 from irlens.render.overlays.overlay import MarkedStage
 from irlens.session import pages
-from irlens.session.answers import Json, Parting, Values
+from irlens.session.answers import Parting
+from irlens.session.stages import id_of
 
 _KEPT_RUNS = 3
 
 
-class Overview(Values):
-    spot: Json | None  # the result, time and element of op `firstBad`
+class Spot(TypedDict):
+    """One element of a value, which may be in another stage than the one that was asked about."""
+
+    stage: str
+    op: int
+    result: int
+    time: int  # in the order of execution, as pages are numbered
+    element: list[int]
+
+
+class Values(TypedDict):
+    inputs: list[str]
+    ranges: dict[int, str]
+    nonFinite: list[int]  # the ops with a NaN or an infinity
+    spot: Spot | None  # where the first one is made
     hasNonFinite: bool  # in an op, an input or a result
+    notes: list[str]
 
 
 def _holds_non_finite(arrays: Iterable[tensors.Array]) -> bool:
@@ -41,6 +58,7 @@ class StageValues:
     def __init__(self, run: Run) -> None:
         self._run = run
         self._recent: dict[tuple[StageRecord, int], WatchedRun] = {}
+        self._origins: dict[int, Origin | None] = {}
         self._lock = threading.Lock()
 
     @lazy
@@ -57,22 +75,31 @@ class StageValues:
         )
         return next(same, None)
 
+    def _sample(self, position: int) -> Sample:
+        """The position may have been chosen in another run, whose signature has more inputs."""
+        return self.samples[min(position, len(self.samples) - 1)]
+
     def watched(self, stage: StageRecord, sample: int) -> WatchedRun:
-        key, arrays = (stage.base, sample), self.samples[sample].arrays
+        key, arrays = (stage.base, sample), self._sample(sample).arrays
         with self._lock:
             found = self._recent.pop(key, None) or WatchedRun(stage.base, arrays)
             self._recent = dict([*self._recent.items(), (key, found)][-_KEPT_RUNS:])
             return found
 
-    def overview(self, stage: StageRecord, sample: int) -> Overview:
+    def overview(self, stage: StageRecord, sample: int) -> Values:
         watched = self.watched(stage, sample)
         marks = ranges.OVERLAY.marks(MarkedStage(stage, (), lambda: watched))
         lowering = [f"Lowered to run, with {watched.lowering}."] if watched.lowering else []
-        spot = watched.first_spot or watched.first_held()
-        is_given = _holds_non_finite(self.samples[sample].arrays)
+        own = watched.first_spot or watched.first_held()
+        spot = self._answer(stage, sample, own) if own else None
+        is_given = _holds_non_finite(self._sample(sample).arrays)
         is_returned = _holds_non_finite(watched.results)
         origin = []
-        if is_given:
+        if watched.begins_inside_ad and (found := self._origin(sample)) and found.shown_at:
+            spot = self._answer(found.shown_at[0], sample, found.shown_at[1])
+            what = blame.subject(found.stage, found.op)
+            origin = [f"A derivative is not finite because of {what}: {found.reason}."]
+        elif is_given:
             origin = ["The input holds a NaN or an infinity."]
         elif spot and not watched.first_spot:
             origin = [
@@ -80,14 +107,27 @@ class StageValues:
             ]
         elif is_returned and not spot:
             origin = ["A result holds a NaN or an infinity, from an op that is not watched."]
-        return Overview(
+        return Values(
             inputs=[sample.label for sample in self.samples],
             ranges={op: mark.text for op, mark in marks.items()},
             nonFinite=[op for op in marks if any(map(_has_non_finite, watched.of(op)))],
-            firstBad=spot.op if spot else NONE,
-            spot=spot._asdict() if spot else None,
+            spot=spot,
             hasNonFinite=spot is not None or is_given or is_returned,
             notes=[*origin, *watched.caveats, *lowering],
+        )
+
+    def _origin(self, sample: int) -> Origin | None:
+        if sample not in self._origins:
+            self._origins[sample] = following.first_origin(self._run, self._sample(sample))
+        return self._origins[sample]
+
+    def _answer(self, stage: StageRecord, sample: int, spot: watching.Spot) -> Spot:
+        if (at := spot.at) is None:
+            value = stage.table.ops[spot.op].results[spot.result]
+            array = tensors.widest(self.watched(stage, sample).array(value, spot.time))
+            at = next(iter(origins.bad_indices(array, 1)), (0,) * array.ndim)
+        return Spot(
+            stage=id_of(stage), op=spot.op, result=spot.result, time=spot.time, element=list(at)
         )
 
     def parting(self, old: StageRecord, new: StageRecord, sample: int) -> Parting:

@@ -23,6 +23,8 @@ class Family:
         self.first, self._new_state = first, new_state
         self.named: dict[str, TraceState | Plan] = {}
         """A trace that an earlier release saved has only plans, which are run when asked for."""
+        self.loading: str | None = None
+        """Python that opens the first run anew. Set only if the user cannot run code here."""
         self._listeners: set[weakref.WeakMethod[Callable[[], None]]] = set()
 
     def get(self, name: str) -> "TraceState":
@@ -55,7 +57,7 @@ class Family:
         self._listeners.add(weakref.WeakMethod(method, self._listeners.discard))
 
     def adopt(self, state: "TraceState", plan: Plan) -> "TraceState":
-        state.plan, state.family = plan, self
+        state.plan, state.family, state.run.first = plan, self, self.first.run
         return state
 
     def carry_out(self, plan: Plan, near: "TraceState") -> "TraceState":
@@ -70,9 +72,9 @@ class Family:
         return self.carry_out(self.onwards(state, stage, branching.check_text(text, trust)), state)
 
     def applied(
-        self, state: "TraceState", stage: StageRecord, passes: object, trust: bool
+        self, state: "TraceState", stage: StageRecord, passes: object, trust: bool, exact: bool
     ) -> "TraceState":
-        chosen, plan = catalogue.read(passes, state.run, trust), state.plan
+        chosen, plan = catalogue.read(passes, state.run, trust, exact), state.plan
         if stage is not state.run.stages[0]:
             text = None if stage.run is self.first.run else "\n".join(stage.listing.lines) + "\n"
             plan = self.onwards(state, stage, text)

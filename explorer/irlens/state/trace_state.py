@@ -61,16 +61,17 @@ class TraceState:
 
     @property
     def headline(self) -> str:
+        return self.headline_as(self.run.program.title)
+
+    def headline_as(self, title: str) -> str:
         run = self.run
         if self.no_module_note and run.from_dumps:
-            return f"{run.program.title}: an error message, with no module"
+            return f"{title}: an error message, with no module"
         run.wait()
         changed = sum(stage.changed for stage in run.stages)
         mode = f", {run.program.mode} mode" if run.program.mode else ""
         ran = "" if run.final else f"{len(run.stages) - 1} of "
-        return (
-            f"{run.program.title}{mode}: {ran}{plural(len(run.steps), 'step')}, {changed} changed"
-        )
+        return f"{title}{mode}: {ran}{plural(len(run.steps), 'step')}, {changed} changed"
 
     def verify(self, args: Sequence[Any] = (), inputs: Sequence[Any] = ()) -> "Verification":
         from irlens.checks.run import verify

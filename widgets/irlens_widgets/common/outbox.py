@@ -2,7 +2,7 @@
 
 Colab shows what a kernel sends while it handles a request, and not what a thread sends later.
 There the kernel gives the browser a ticket while work goes on. The browser hands it back a moment
-later (see loader.js), and the kernel's own thread then sends what has gathered.
+later (see src/entries/widget.tsx), and the kernel's own thread then sends what has gathered.
 """
 
 import sys

@@ -14,4 +14,4 @@ def page_html(trace: Trace, scrub: Scrubber) -> str:
     contents = offline.contents(trace, scrub)
     packed = gzip.compress(json.dumps(contents, separators=(",", ":")).encode(), mtime=0)
     title, data = contents["summary"]["title"], base64.b64encode(packed).decode()
-    return assets.page("await page", title=title, styles=assets.styles(), data=data)
+    return assets.page("page", title=title, data=data)

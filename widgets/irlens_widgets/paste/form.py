@@ -1,26 +1,32 @@
 """A form that takes pasted or uploaded IR, with the explorer under it."""
 
+import base64
 import threading
+from typing import TypedDict
 
 import ipywidgets
 import traitlets
 
 from irlens.api.trace import Trace
-from irlens.session.answers import Json
+from irlens.session.answers import Json, Question
 from irlens.session.front_end import PIPELINE_NAMES, Engine, File, Input, Job
-from irlens_widgets.common import assets, interrupts
+from irlens_widgets.common import interrupts
 from irlens_widgets.common.widget import Widget
 
 
+class Outcome(TypedDict):
+    """Of the last input that was opened."""
+
+    isOpening: bool
+    error: str | None
+    isCancelled: bool
+    labels: list[str]  # of its modules
+    module: int
+
+
 class Controls(Widget):
-    """What is to be opened comes in pieces, since Jupyter drops a message of over 10 MB."""
-
-    _css = assets.styles("tables/tables.css", "paste/form.css")
-
     pipelines = traitlets.List(list(PIPELINE_NAMES)).tag(sync=True)
     most_bytes = traitlets.Int(Input.most_bytes).tag(sync=True)
-    draft = traitlets.Dict(help="What was typed, to outlive a reload of the page.").tag(sync=True)
-    outcome = traitlets.Dict(help="Of the last request; see form.js.").tag(sync=True)
 
 
 class PasteForm(ipywidgets.VBox):  # type: ignore[misc]
@@ -32,29 +38,45 @@ class PasteForm(ipywidgets.VBox):  # type: ignore[misc]
         self._input: Input | None = None
         self._module = 0
         self._job: Job | None = None
-        self._one_at_a_time = threading.Semaphore()
-        self._controls, self._result = Controls("paste/form.js"), ipywidgets.VBox()
+        self._one_at_a_time, self._publishing = threading.Semaphore(), threading.Lock()
+        self._controls = Controls("paste", self._outcome(), self._handle)
+        self._result = ipywidgets.VBox()
         super().__init__([self._controls, self._result])
         self.add_class("irl-paste-form")
-        self._controls.on_msg(self._receive)
+        self._publish()
         interrupts.on_interrupt(self._cancel)
 
-    def _receive(self, _widget: object, message: Json, buffers: list[memoryview]) -> None:
-        match message["type"]:
-            case "begin":
+    def _handle(self, question: Question) -> None:
+        """A file comes in pieces, so that the browser never holds all of it."""
+        match question:
+            case ["begin", name]:
                 self._cancel()
                 self._clear()
-                self._name, self._pieces = message["name"], []
-            case "piece":
-                self._pieces.append(bytes(buffers[0]))
-            case "open":
+                self._name, self._pieces = name, []
+            case ["piece", encoded]:
+                self._pieces.append(base64.b64decode(encoded))
+            case ["open", request]:
                 file, self._pieces = File(self._name, b"".join(self._pieces)), []
-                self._start(message, file)
-            case "choose":
-                self._start(message, None)
-            case "cancel":
+                self._start(request, file)
+            case ["choose", request]:
+                self._start(request, None)
+            case ["cancel"]:
                 self._cancel()
-        self._controls.send({"heard": message["id"]})
+
+    def _outcome(self) -> Outcome:
+        job = self._job
+        return Outcome(
+            isOpening=job is not None and not job.has_ended,
+            error=job.problem if job else None,
+            isCancelled=job is not None and job.state == "cancelled",
+            labels=self._input.labels if self._input else [],
+            module=self._module,
+        )
+
+    def _publish(self) -> None:
+        with self._publishing:
+            outcome = self._outcome()
+            self._controls.publish(outcome, outcome["isOpening"])
 
     def _cancel(self) -> None:
         if self._job:
@@ -70,20 +92,11 @@ class PasteForm(ipywidgets.VBox):  # type: ignore[misc]
         self._result.children = () if trace is None else (trace.widget(),)
 
     def _start(self, request: Json, file: File | None) -> None:
-        def at_end() -> None:
-            if job.has_ended and job is self._job:
-                self._controls.outcome = {
-                    "id": request["id"],
-                    "state": job.state,
-                    "error": job.problem,
-                    "labels": self._input.labels if self._input else [],
-                    "module": self._module,
-                }
-
         self._cancel()
-        job = self._job = Job(lambda: self._open(request, file))
-        job.watch(at_end)
-        job.start(self._one_at_a_time)
+        self._job = Job(lambda: self._open(request, file))
+        self._job.watch(self._publish)
+        self._publish()
+        self._job.start(self._one_at_a_time)
 
     def _open(self, request: Json, file: File | None) -> None:
         self._clear()

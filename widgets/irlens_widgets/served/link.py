@@ -32,9 +32,7 @@ class Link:
         self._explorer.comm = _Comm(send)
 
     def page(self) -> str:
-        title = self._explorer.get_state("_summary")["_summary"]["title"]
-        styles = assets.styles("tables/tables.css")
-        return assets.page("await served", title=title, styles=styles, gone=_GONE)
+        return assets.page("served", title=self._explorer.state["summary"]["title"], gone=_GONE)
 
     def greeting(self) -> bytes:
         """The first message for a page that has connected: all traits but the code that it has."""

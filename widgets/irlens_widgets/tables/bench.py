@@ -1,7 +1,8 @@
 """The table of pipeline variants. Two chosen rows open as a diff under it."""
 
 from irlens.api.bench import Bench
-from irlens.session.answers import Json
+from irlens.session import tasks
+from irlens.session.answers import Question
 from irlens.session.tables import BenchSession
 from irlens_widgets.common import interrupts
 from irlens_widgets.explorer.widget import Explorer
@@ -11,24 +12,26 @@ from irlens_widgets.tables.table import TableView
 class BenchView(TableView):
     def __init__(self, bench: Bench) -> None:
         self._session = BenchSession(bench, self._publish)
-        super().__init__("tables/bench.js", self._session.summary(), self._receive)
+        super().__init__("bench", self._session.summary(), self._handle)
         interrupts.on_interrupt(self._session.cancel)
         self._session.job.watch(self._publish)
         self._publish()
 
     def _publish(self) -> None:
-        self.table.data = dict(self._session.summary())
+        summary = self._session.summary()
+        self.table.publish(summary, tasks.is_active(summary["task"]))
 
-    def _receive(self, message: Json) -> None:
-        if message["type"] == "cancel":
-            self._session.cancel()
-        elif message["type"] == "choose":
-            self._choose(message["names"])
-        elif message["type"] == "bisect":
-            self._session.start_bisect(message["op"], *message["names"])
-        else:
-            suffix = message["suffix"]
-            self.table.send({"name": f"bench{suffix}", "content": self._session.export(suffix)})
+    def _handle(self, question: Question) -> str | None:
+        match question:
+            case ["cancel"]:
+                self._session.cancel()
+            case ["choose", *names]:
+                self._choose(names)
+            case ["bisect", op, loser, winner]:
+                self._session.start_bisect(op, loser, winner)
+            case ["export", suffix]:
+                return self._session.export(suffix)
+        return None
 
     def _choose(self, names: list[str]) -> None:
         self._session.choose(names)

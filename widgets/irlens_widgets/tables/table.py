@@ -3,26 +3,21 @@
 from collections.abc import Callable
 
 import ipywidgets
-import traitlets
 from IPython.display import display
 
 from irlens.session.answers import Json
 from irlens.session.front_end import Job, explain, html
+from irlens_widgets.common.replies import Handler
 from irlens_widgets.common.widget import Widget
-
-
-class Table(Widget):
-    data = traitlets.Dict().tag(sync=True)
 
 
 class TableView(ipywidgets.VBox):  # type: ignore[misc]
     children: tuple[ipywidgets.Widget, ...]
 
-    def __init__(self, entry: str, data: Json, on_message: Callable[[Json], None]) -> None:
-        """`entry` is the JavaScript module that draws `data`."""
-        self.table = Table(entry, data=data)
-        self.table.on_msg(lambda _widget, message, _buffers: on_message(message))
+    def __init__(self, entry: str, state: Json, handle: Handler) -> None:
+        self.table = Widget(entry, state, handle)
         super().__init__([self.table])
+        self.add_class("irl-table-view")
 
     def show(self, text: Callable[[], str], job: Job | None = None) -> None:
         """`text` gives the copy for a notebook without a kernel."""

@@ -72,6 +72,23 @@ class Call:
         """For each leaf, whether it is differentiated by."""
         return [leaf in self.active for leaf in range(len(self.leaves.arrays))]
 
+    def with_static_arguments(self) -> Callable[..., Any]:
+        """The function of its other arguments. One that is itself a function is static too."""
+        listed = {one.position for one in self.static}
+        fixed = {
+            at: value
+            for at, value in enumerate(self.leaves.rebuild(self.leaves.arrays))
+            if at in listed or (callable(value) and at not in self.leaves.positions)
+        }
+
+        def bound(*args: Any) -> Any:
+            whole = list(args)
+            for at, value in fixed.items():
+                whole.insert(at, value)
+            return self.function(*whole)
+
+        return bound if fixed else self.function
+
     def flat(self, *arrays: Any) -> list[Any]:
         """From the leaves of the arguments to those of the result, and then of aux."""
         if self.body:

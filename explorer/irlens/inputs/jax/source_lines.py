@@ -4,7 +4,6 @@ import linecache
 import re
 import sys
 from collections.abc import Iterator
-from itertools import takewhile
 from pathlib import PurePath
 from typing import Any
 
@@ -41,7 +40,7 @@ def of_a_callback(lowered: Any) -> Frame | None:
     for op, function in callbacks:
         while op:
             stack = stacks.in_location(str(op.location))
-            if frame := frames.user_frame(takewhile(lambda f: not frames.is_irlens(f.file), stack)):
+            if frame := frames.user_frame(frames.of_the_program(stack)):
                 return frame
             op, function = calls.get(function.attributes["sym_name"].value, (None, function))
     return None

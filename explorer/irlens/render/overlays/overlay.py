@@ -9,6 +9,8 @@ from irlens.model.finding import Finding
 from irlens.record.stage import StageRecord
 
 Colour = Literal["grey", "red", "amber", "green", "teal", "blue", "violet", "orange"]
+DependsOn = Literal["module", "step", "findings", "values", "ad"]
+Paints = Literal["fill", "edge", "both", "dim"]
 
 
 class Mark(NamedTuple):
@@ -37,12 +39,12 @@ class Overlay:
     about: str
     marks: Callable[[MarkedStage], Mapping[int, Mark]]
     """By op."""
-    depends_on: Literal["module", "step", "findings", "values", "ad"] = "module"
+    depends_on: DependsOn = "module"
     """Says when its marks go out of date. A step that changed nothing has no marks of its own.
 
     With "ad", only a module that AD gets has marks. The explorer shows it without waiting for them.
     """
-    paints: Literal["fill", "edge", "both", "dim"] = "fill"
+    paints: Paints = "fill"
     """Which part of a graph's node takes the colour. An edge is a stripe beside a line of code.
 
     With "dim", the marked ops fade instead.

@@ -11,12 +11,13 @@ import numpy as np
 
 from irlens.checks.run import gradients
 from irlens.execute.watching import WatchedRun
-from irlens.ir import symbols, tensors
+from irlens.ir import generic, symbols, tensors
 from irlens.ir.draft import Draft
 from irlens.model import halving
 from irlens.model.errors import Bug, Cancelled, EngineError, InputError, PipelineRefused, Refused
 from irlens.model.kinds import Kind
 from irlens.model.table import NONE
+from irlens.model.words import plural
 from irlens.record import sources
 from irlens.record.stage import StageRecord
 from irlens.search import symptoms
@@ -71,6 +72,7 @@ class _Search:
         self._bisection, self._symptom = bisection, symptom
         self.best, self.tests, self.untold = case, 0, 0
         self._refuted: set[bytes] = set()
+        self._counted: tuple[Case | None, int] = None, 0
 
     def shrink(self) -> None:
         # Only the input is wanted, and the rest of the pipeline may never end.
@@ -135,7 +137,7 @@ class _Search:
         def smaller(candidates: Iterator[Subject]) -> Iterator[tuple[Case, Subject]]:
             size = subject.size()
             for candidate in candidates:
-                limits.report(f"Down to {size[0]} ops, after {self.tests} tests")
+                self._report()
                 if candidate.size() < size:
                     yield candidate.case(start, render, symptom.needs_inputs), candidate
 
@@ -145,6 +147,13 @@ class _Search:
                 while isinstance(better := self._first(smaller(strategy(subject))), Subject):
                     subject = better
                     subject.adopt(self.best.inputs)
+                    self._report()
+
+    def _report(self) -> None:
+        """Of the whole module, as a stage counts. A subject lacks the function that calls it."""
+        if self._counted[0] is not self.best:
+            self._counted = self.best, generic.op_counts(self.best.program.text).total()
+        limits.report(f"Down to {plural(self._counted[1], 'op')}, after {self.tests} tests")
 
     def _round_inputs(self) -> None:
         if not self._symptom.needs_inputs:

@@ -1,8 +1,13 @@
-"""What the workbench answers, as JSON. The widgets' workbench/types.js describes it in turn."""
+"""What the workbench answers, as JSON."""
 
-from typing import NotRequired, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
+from irlens.model.finding import Severity
+from irlens.render.writers.tree import Section
 from irlens.session.answers import Code, Diff
+
+BranchKind = Literal["first", "named", "unnamed", "other"]
+"""An `other` is another trace, which can only be compared."""
 
 
 class Branch(TypedDict):
@@ -12,20 +17,21 @@ class Branch(TypedDict):
     key: int  # changes when the experiment does
     name: str
     about: str
-    kind: str  # first, named, unnamed, or other for a trace that can only be compared
+    kind: BranchKind
 
 
 class Overview(TypedDict):
     key: int
     shown: str
     branches: list[Branch]
-    undoes: str | None  # the experiment that Undo would put back
+    undoes: str | None  # in a few words; None if there is nothing to undo
+    redoes: str | None  # likewise
     against: str | None  # what to compare it with at first
 
 
 class Fault(TypedDict):
     line: int
-    severity: str
+    severity: Severity
     message: str
 
 
@@ -36,24 +42,47 @@ class Editable(TypedDict):
     rest: int  # how many steps follow
 
 
-class StepChoice(TypedDict):
-    """One step of a pipeline, as the user leaves it."""
-
+class _Step(TypedDict):
     name: str
     passes: str
     origin: int | None
     on: bool
+
+
+class StepChoice(_Step):
+    """One step of a pipeline, as the user leaves it."""
+
     typed: NotRequired[bool]  # whether `passes` may be a bare name, to be given its usual options
+    despite: NotRequired[list[str]]  # as its StepRow had it
 
 
-class StepRow(StepChoice):
+class StepRow(_Step):
     stage: int | None  # the one that it makes, if it runs
     patterns: list[str]
+    despite: list[str]  # the names in `leftOut` that this step runs all the same
 
 
 class Pipeline(TypedDict):
     steps: list[StepRow]
     leftOut: list[str]
+
+
+class Choices(TypedDict):
+    """What can be added to the pipeline."""
+
+    passes: list[str]
+    patterns: list[str]
+
+
+class Recipe(TypedDict):
+    text: str
+
+
+class Maker(TypedDict):
+    """The pattern that made an op or, if there is none to name, why."""
+
+    pattern: str | None
+    words: str | None
 
 
 class SideBySide(TypedDict):
@@ -62,7 +91,7 @@ class SideBySide(TypedDict):
 
 
 class Applicable(TypedDict):
-    rows: list[tuple[str, str, int]]  # name, kind and change in ops
+    rows: list[tuple[str, Literal["pass", "pattern"], int]]  # name, kind and change in ops
     summary: str
 
 
@@ -91,3 +120,8 @@ class Compared(TypedDict):
 class ValuesParting(TypedDict):
     row: int | None
     words: str
+
+
+class Releases(TypedDict):
+    rows: Section
+    summary: str

@@ -1,6 +1,7 @@
 """The plan that each of the user's changes leads to, and the text and steps that they change."""
 
 import hashlib
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -49,8 +50,9 @@ def pipeline(session: Session) -> Pipeline:
             on=is_on,
             stage=made.get(at),
             patterns=list(map(steps.pattern_name, steps.patterns(step.first))),
+            despite=list(despite),
         )
-        for at, (step, origin, is_on) in enumerate(plan.entries)
+        for at, (step, origin, is_on, despite) in enumerate(plan.entries)
     ]
     return Pipeline(steps=rows, leftOut=list(plan.left_out))
 
@@ -70,12 +72,14 @@ def rearranged(trace: Trace, chosen: Sequence[StepChoice], left_out: Sequence[st
         if (origin := one["origin"]) is not None:
             found = [first.steps[origin]]
         elif one.get("typed"):
-            found = catalogue.read(one["passes"], trace.state.run, trust=False)
+            added = _added(one["passes"], trace, left_out)
+            return (entry._replace(is_on=one["on"]) for entry in added)
         elif one["passes"] in known:
             found = [known[one["passes"]]]
         else:
-            found = catalogue.exactly(one["passes"], trace.state.run)
-        return (Entry(step, origin, one["on"]) for step in found)
+            found = catalogue.read(one["passes"], trace.state.run, trust=False, exact=True)
+        despite = tuple(one.get("despite", ()))
+        return (Entry(step, origin, one["on"], despite).within(left_out) for step in found)
 
     every = tuple(entry for one in chosen for entry in entries(one))
     return replace(trace.state.plan, entries=every, left_out=tuple(left_out))
@@ -88,13 +92,18 @@ def with_step_after(trace: Trace, stage: StageRecord, name: str) -> tuple[Plan, 
         plan = trace.state.family.onwards(trace.state, stage, _listed(stage))
     elif stage.index:
         cut = plan.running()[stage.index - 1][0] + 1
-    new = map(Entry, catalogue.read(name, trace.state.run, trust=False))
-    plan = replace(
-        plan,
-        entries=(*plan.entries[:cut], *new, *plan.entries[cut:]),
-        left_out=tuple(one for one in plan.left_out if one != name),
-    )
+    new = _added(name, trace, plan.left_out)
+    plan = replace(plan, entries=(*plan.entries[:cut], *new, *plan.entries[cut:]))
     return plan, 1 + sum(at < cut for at, _ in plan.running())
+
+
+def _added(text: str, trace: Trace, left_out: Sequence[str]) -> Iterator[Entry]:
+    """What the user asks for by name runs here, and stays left out of the other steps."""
+    asked = set(re.findall(r"[\w-]+", text))
+    for step in catalogue.read(text, trace.state.run, trust=False):
+        if named := asked & Plan((Entry(step),)).names():
+            named.add(step.name)  # for a pattern, also if all pattern steps are left out
+        yield Entry(step, despite=tuple(sorted(named))).within(left_out)
 
 
 def _listed(stage: StageRecord) -> str:

@@ -1,14 +1,14 @@
 """Questions about one run that take further runs of the compiler, and so wait to be asked."""
 
 from collections import Counter
+from typing import Literal
 
 from irlens.api import listings
 from irlens.model.document import Document
 from irlens.record.run import Run
 from irlens.record.stage import StageRecord
 from irlens.render.writers.tree import tree
-from irlens.session import stages
-from irlens.session.answers import Json
+from irlens.session import snippets, stages
 from irlens.session.session import Session
 from irlens.session.workbench import answers
 from irlens.surveys.experiment import applicable as trials
@@ -16,14 +16,14 @@ from irlens.surveys.experiment import catalogue, pattern_names
 from irlens.workers import limits
 
 
-def choices(session: Session) -> dict[str, list[str]]:
-    """What can be added to the pipeline."""
+def choices(session: Session) -> answers.Choices:
     passes, patterns = catalogue.passes(session.run), catalogue.patterns(session.run)
     return {"passes": sorted(passes), "patterns": sorted(patterns)}
 
 
-def recipe(session: Session, language: str) -> dict[str, str]:
-    return {"text": session.trace.recipe(language)}
+def recipe(session: Session, language: Literal["python", "julia", "lit"]) -> answers.Recipe:
+    trace = session.trace
+    return {"text": snippets.experiment(trace) if language == "python" else trace.recipe(language)}
 
 
 def applicable(session: Session, stage: str, op: int) -> answers.Applicable:
@@ -44,7 +44,7 @@ def fired(session: Session, index: int, _count: int) -> answers.Fired:
     return {"names": names, "counts": Counter(filter(None, names)).most_common()}
 
 
-def maker(session: Session, stage: str, op: int) -> dict[str, str | None]:
+def maker(session: Session, stage: str, op: int) -> answers.Maker:
     name = pattern_names.maker(session.stage(stage), op)
     words = {
         None: "No pattern: it came with the input, or from a pass.",
@@ -60,7 +60,7 @@ def found(session: Session, text: str) -> answers.Found:
     return {"rows": [(str(row.stage.index), row.count) for row in table], "summary": table.summary}
 
 
-def releases(session: Session) -> Json:
+def releases(session: Session) -> answers.Releases:
     wait_for(session.run)
     table = session.trace.versions()
     return {"rows": tree(Document("", (row.document() for row in table))), "summary": table.summary}

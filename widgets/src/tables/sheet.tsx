@@ -1,0 +1,75 @@
+/** What the tables share: their frame, sorting by a heading, and requests whose errors show. */
+
+import type { ComponentChildren } from "preact";
+import { useState } from "preact/hooks";
+import { BUSY } from "../kernel/model.ts";
+import type { Requests } from "../kernel/requests.ts";
+import type { Children } from "../ui/controls.tsx";
+import { download } from "../ui/files.ts";
+import { messageOf } from "../ui/words.ts";
+import "./tables.css";
+
+type SheetProps = Children & {
+  header: ComponentChildren;
+  footer: ComponentChildren;
+  problem: string;
+};
+
+export const Sheet = ({ header, footer, problem, children }: SheetProps) => (
+  <div class="irl-sheet">
+    <div class="irl-header">{header}</div>
+    <div class="irl-sheet-body">{children}</div>
+    <footer>
+      {footer}
+      {problem && (
+        <p class="irl-warning" role="status">
+          {problem}
+        </p>
+      )}
+    </footer>
+  </div>
+);
+
+export function useKernel(requests: Requests<unknown>) {
+  const [error, setError] = useState("");
+  const attempt = (work: Promise<unknown>) =>
+    work.then(
+      () => setError(""),
+      (error) => setError(messageOf(error)),
+    );
+  return {
+    problem: requests.gone.value || (requests.isBusy.value ? BUSY : error),
+    send: (...question: unknown[]) => attempt(requests.change(question)),
+    save: (name: string, ...question: unknown[]) =>
+      attempt(requests.ask<string>(question).then((text) => download(name, text))),
+  };
+}
+
+/** A second click on a heading turns the order round. Rows without a value come last in both. */
+export function useSorting<Row>(valueOf: (row: Row, column: string) => string | number | null) {
+  const [[by, direction], setOrder] = useState<[string, number]>(["", 1]);
+
+  function compare(a: Row, b: Row) {
+    const [x, y] = [valueOf(a, by), valueOf(b, by)];
+    if (x === null || y === null) return Number(x === null) - Number(y === null);
+    return direction * (typeof x === "string" ? x.localeCompare(`${y}`) : x - Number(y));
+  }
+
+  const heading = (column: string, label: string, look = "", more?: ComponentChildren) => (
+    <th
+      scope="col"
+      class={look}
+      aria-sort={by !== column ? undefined : direction > 0 ? "ascending" : "descending"}
+    >
+      <button
+        title="Sort by this"
+        onClick={() => setOrder([column, by === column ? -direction : 1])}
+      >
+        {label}
+        {by === column && (direction > 0 ? " ↑" : " ↓")}
+      </button>
+      {more}
+    </th>
+  );
+  return { heading, sorted: (rows: Row[]) => (by ? rows.toSorted(compare) : rows) };
+}
