@@ -15,6 +15,9 @@ class Ratio(NamedTuple):
     value: float
     low: float
     high: float
+    seconds: float
+    """The baseline's median time, times `value`. A module's own median would not agree with the
+    ratio, since it may come from rounds in which the machine was busier."""
 
     @property
     def verdict(self) -> Literal["faster", "same", "slower"]:
@@ -33,4 +36,5 @@ def ratio(times: Sequence[float], baseline: Sequence[float]) -> Ratio:
     while (tail := tail + math.comb(count, left_out) / 2**count) <= (1 - CONFIDENCE) / 2:
         left_out += 1
     edge = max(left_out - 1, 0)
-    return Ratio(float(np.median(ratios)), float(ratios[edge]), float(ratios[-1 - edge]))
+    value, low, high = float(np.median(ratios)), float(ratios[edge]), float(ratios[-1 - edge])
+    return Ratio(value, low, high, seconds=float(np.median(baseline)) * value)

@@ -4,7 +4,7 @@ import { useState } from "preact/hooks";
 import type { OpCell, OpRow } from "../answers.ts";
 import type { WidgetProps } from "../kernel/model.ts";
 import { Segments, Select } from "../ui/controls.tsx";
-import { classes, plural } from "../ui/words.ts";
+import { classes, holdsWords, plural } from "../ui/words.ts";
 import { Sheet, useKernel, useSorting } from "./sheet.tsx";
 
 type Column = keyof OpRow["cells"];
@@ -43,10 +43,7 @@ export function OpSheet({ requests }: WidgetProps<{ rows: OpRow[] }>) {
   const matching = (inAny: string, inEach: Filters) =>
     rows.filter(
       ({ op, cells }) =>
-        query
-          .toLowerCase()
-          .split(/\s+/)
-          .every((word) => op.toLowerCase().includes(word)) &&
+        holdsWords(op.toLowerCase(), query) &&
         COLUMNS.some((column) => fits(cells[column], inAny)) &&
         COLUMNS.every((column) => fits(cells[column], inEach[column])),
     );

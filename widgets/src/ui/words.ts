@@ -21,6 +21,13 @@ export const capital = (word: string) => word.charAt(0).toUpperCase() + word.sli
 export const short = (text: string) =>
   text.replace(/^tensor<(.*)>$/, "$1").replaceAll("stablehlo.", "");
 
+/** Whether a text in lower case holds every word that was typed into a search box. */
+export const holdsWords = (text: string, query: string) =>
+  query
+    .toLowerCase()
+    .split(/\s+/)
+    .every((word) => text.includes(word));
+
 export const messageOf = (error: unknown) =>
   error instanceof Error ? error.message : String(error);
 

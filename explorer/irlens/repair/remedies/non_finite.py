@@ -75,4 +75,5 @@ def _from_its_line(stage: StageRecord, op: int) -> tuple[int, ...]:
     if sources.source(stage, op) is None:
         return (op,)
     named = (one for one, record in enumerate(table.ops) if record.name == table.ops[op].name)
-    return tuple(one for one in named if identity(one) == identity(op))
+    own = identity(op)
+    return tuple(one for one in named if identity(one) == own)

@@ -158,5 +158,5 @@ def _time(built: Sequence[_Built], sample: Sample, limit: float) -> None:
     rounds = runtimes.time(texts, sample.arrays, "cpu", _SECONDS_EACH, limit * len(texts))
     times = list(zip(*rounds, strict=True))
     for one, own in zip(built, times, strict=True):
-        one.row.ratio = timing.ratio(own, times[0]).value
-        one.row.seconds = float(np.median(times[0])) * one.row.ratio
+        found = timing.ratio(own, times[0])
+        one.row.seconds, one.row.ratio = found.seconds, found.value

@@ -165,12 +165,10 @@ class Measurement:
         rounds = runtimes.time(distinct, inputs, settings.backend, settings.seconds, limit)
         times = dict(zip(distinct, zip(*rounds, strict=True), strict=True))
         baseline = next((name for name in texts if name in ("XLA", "NoOpt")), next(iter(texts)))
-        # A variant's own median may come from rounds in which the machine was busier.
-        unit = float(np.median(times[texts[baseline]]))
         for name, text in texts.items():
             result, self.times[name] = self.results[name], times[text]
             found = timing.ratio(times[text], times[texts[baseline]])
-            result.seconds, result.ratio = unit * found.value, found.value
+            result.seconds, result.ratio = found.seconds, found.value
             result.interval = found.low, found.high
             result.verdict = "baseline" if name == baseline else found.verdict
         self._changed()

@@ -1,5 +1,6 @@
 /** The edge of a pane, by which the mouse or the arrow keys resize it. */
 
+import { followDrag } from "../../ui/drag.ts";
 import { SMALLEST, type Sized } from "../state/panes.ts";
 import { useWorkspace } from "../state/workspace.ts";
 
@@ -18,15 +19,8 @@ export function Divider({ pane }: { pane: Sized }) {
   const size = panes.size(pane);
   const along = ([x, y]: number[]) => x * GROWTH[pane][0] + y * GROWTH[pane][1];
 
-  function drag(down: PointerEvent) {
-    if (down.button !== 0) return;
-    const [divider, ended] = [down.currentTarget as HTMLElement, new AbortController()];
-    const follow = ({ clientX, clientY }: PointerEvent) =>
-      panes.resize(pane, size + along([clientX - down.clientX, clientY - down.clientY]));
-    divider.setPointerCapture(down.pointerId);
-    divider.addEventListener("pointermove", follow, ended);
-    divider.addEventListener("lostpointercapture", () => ended.abort(), ended);
-  }
+  const drag = (down: PointerEvent) =>
+    followDrag(down, (x, y) => panes.resize(pane, size + along([x, y])));
 
   function press(event: KeyboardEvent) {
     const by = along(ARROWS[event.key] ?? [0, 0]);

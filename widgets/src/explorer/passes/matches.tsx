@@ -4,7 +4,7 @@ import type { ComponentChild } from "preact";
 import type { Pipeline } from "../../answers.ts";
 import { Check } from "../../ui/controls.tsx";
 import { Icon } from "../../ui/icon.tsx";
-import { classes } from "../../ui/words.ts";
+import { classes, holdsWords } from "../../ui/words.ts";
 import { useAnswer } from "../state/workspace.ts";
 
 type Props = {
@@ -58,13 +58,10 @@ export function Matches({ query, pipeline: { steps, leftOut }, after, add, switc
       )
     );
 
-  const matches = (name: string) =>
-    query
-      .toLowerCase()
-      .split(/\s+/)
-      .every((word) => name.includes(word));
   const among = (names: string[]) =>
-    names.filter(matches).sort((a, b) => Number(b === query) - Number(a === query));
+    names
+      .filter((name) => holdsWords(name, query))
+      .sort((a, b) => Number(b === query) - Number(a === query));
   const own = [...new Set(steps.flatMap((step) => step.patterns))].sort();
   const found = among(own);
   const [passes, patterns] = [choices?.passes, choices?.patterns].map((all) =>

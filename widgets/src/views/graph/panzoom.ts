@@ -1,5 +1,7 @@
 /** A picture that can be dragged and zoomed. */
 
+import { followDrag } from "../../ui/drag.ts";
+
 const SMALLEST = 0.05;
 /** In pixels: the controls float over this much of the top and of the bottom. */
 const MARGIN = 38;
@@ -66,21 +68,13 @@ export class PanZoom {
   }
 
   #drag(down: PointerEvent) {
-    if (down.button !== 0) return;
-    const [x, y, ended, viewport] = [this.#x, this.#y, new AbortController(), this.#viewport];
+    const [x, y] = [this.#x, this.#y];
     let hasMoved = false;
-    const move = ({ clientX, clientY }: PointerEvent) => {
-      const [dx, dy] = [clientX - down.clientX, clientY - down.clientY];
+    const move = (dx: number, dy: number) => {
       hasMoved ||= Math.hypot(dx, dy) > 4;
       if (hasMoved) this.#place(x + dx, y + dy);
     };
-    const end = () => {
-      ended.abort();
-      if (!hasMoved) this.onClick(down.target as Element);
-    };
-    viewport.setPointerCapture(down.pointerId);
-    viewport.addEventListener("pointermove", move, ended);
-    viewport.addEventListener("lostpointercapture", end, ended);
+    followDrag(down, move, () => hasMoved || this.onClick(down.target as Element));
   }
 
   #wheel(event: WheelEvent) {
