@@ -97,6 +97,12 @@ class Kind(StrEnum):
         """The compiler passed its limit of time or memory. In a `patterns` step, the usual cause
         is two patterns that undo each other.""",
     )
+    OUT_OF_MEMORY = (
+        "out-of-memory",
+        "reading",
+        "",
+        """A pasted error says that XLA could not allocate a buffer when the program ran.""",
+    )
     IGNORED_CHECKPOINT = (
         "ignored-checkpoint",
         "compiling",
@@ -134,6 +140,12 @@ class Kind(StrEnum):
         "The derivative agrees with finite differences, and no pass changes it.",
         """An op's rule is wrong, as for `chlo.atanh`, or a pass changed the derivative; or Enzyme
         and JAX differ, and neither a kink nor a dropped rule explains it.""",
+    )
+    OUT_OF_BOUNDS = (
+        "out-of-bounds",
+        "verify",
+        "A kernel that stays inside its buffers does so after every pass.",
+        """A kernel reads or writes outside a buffer.""",
     )
     DROPPED_RULE = (
         "dropped-rule",
