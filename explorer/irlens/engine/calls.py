@@ -31,7 +31,7 @@ def call(
         *arguments,
         seconds=seconds,
         on_event=on_event,
-        site=enzyme_home.site(release) if job.startswith("compiler.") else None,
+        site=enzyme_home.site(release) if job.startswith(("compiler.", "kernel.")) else None,
         opens_accelerator=backend != "cpu",
         fresh=fresh,
     )

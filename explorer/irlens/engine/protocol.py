@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from enum import IntEnum
 from typing import Any, NamedTuple
 
 from irlens.model.snapshot import Outcome, Snapshot
@@ -89,6 +90,38 @@ class ValueSummary:
 class WatchedValues(NamedTuple):
     results: list[Any]
     seen: dict[int, ValueSummary]
+
+
+class Kernel(NamedTuple):
+    text: str
+    """A module for `lower-jit`."""
+    buffers: int
+    allocas: int | None = None
+    """How many it has. None if it has no guard, because the user trusts it."""
+
+
+class KernelCall(NamedTuple):
+    kernel: Kernel
+    returned: tuple[int, ...]
+    """For each result, the buffer that it is."""
+    op: int
+    """Its index in its stage."""
+
+
+class KernelRun(NamedTuple):
+    results: list[Any]
+    writers: list[Any]
+    """For each element of each result, the op of the stage that wrote it last, or 0."""
+
+
+class Stop(IntEnum):
+    """Why a guard ended a kernel. guard.mlir has these numbers too."""
+
+    OUTSIDE = 1
+    INDEX = 2
+    RACE = 3
+    UNDEFINED = 4
+    TOO_LARGE = 5
 
 
 class Compiled(NamedTuple):

@@ -7,7 +7,15 @@ from contextvars import ContextVar
 from functools import lru_cache
 
 from irlens.engine import calls
-from irlens.engine.protocol import Compiled, Loaded, Pasting, RouteResult, WatchedValues
+from irlens.engine.protocol import (
+    Compiled,
+    KernelCall,
+    KernelRun,
+    Loaded,
+    Pasting,
+    RouteResult,
+    WatchedValues,
+)
 from irlens.ir.tensors import Array
 from irlens.model.errors import Crashed, EngineError, Refused
 from irlens.workers import folders, limits
@@ -21,20 +29,37 @@ def without_passes(*names: str) -> AbstractContextManager[None]:
 
 
 def run(
-    text: str, inputs: list[list[Array]], backend: str, seconds: float, unoptimised: bool = False
+    text: str,
+    inputs: list[list[Array]],
+    backend: str,
+    seconds: float,
+    unoptimised: bool = False,
+    kernels: tuple[KernelCall, ...] = (),
 ) -> list[list[Array]]:
     """The results of `@main` for each list of arguments.
 
     `unoptimised` compiles in a third of the time, to slower code whose last digit may differ.
+    `kernels` are the module's callbacks.
     """
-    job = "xla.run", text, inputs, backend, _LEFT_OUT.get(), unoptimised
+    job = "xla.run", text, inputs, backend, _LEFT_OUT.get(), unoptimised, kernels
     try:
         results: list[list[Array]] = calls.call(*job, seconds=seconds, backend=backend)
     except Crashed:
-        if calls_back(text):
+        if calls_back(text) and not kernels:
             raise Refused("It calls back into Python, which only its own process can do.") from None
         raise
     return results
+
+
+def run_kernel(call: KernelCall, arrays: list[Array], seconds: float) -> KernelRun:
+    """On its own, and with the op that wrote each element."""
+    done: KernelRun = calls.call("kernel.run", call, arrays, True, seconds=seconds)
+    return done
+
+
+def compile_kernel(call: KernelCall, seconds: float) -> None:
+    """Raises Refused if the JIT cannot."""
+    calls.call("kernel.prepare", [call.kernel], seconds=seconds)
 
 
 def calls_back(text: str) -> bool:
@@ -48,10 +73,14 @@ def interpret(text: str, literals: list[str], seconds: float) -> list[Array]:
 
 
 def probe(
-    text: str, arguments: list[Array], groups: list[list[int]], seconds: float
+    text: str,
+    kernels: tuple[KernelCall, ...],
+    arguments: list[Array],
+    groups: list[list[int]],
+    seconds: float,
 ) -> WatchedValues:
     probed: WatchedValues = calls.call(
-        "xla.probe", text, arguments, groups, _LEFT_OUT.get(), seconds=seconds
+        "xla.probe", text, kernels, arguments, groups, _LEFT_OUT.get(), seconds=seconds
     )
     return probed
 

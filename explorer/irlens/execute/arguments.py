@@ -42,7 +42,7 @@ def parameters(stage: StageRecord) -> list[Parameter]:
     labels = naming.arguments(table, entry)
     for number, type_ in enumerate(table.types(symbols.arguments(table, entry))):
         name = f"{number} ({labels[number]})" if labels[number] else str(number)
-        if (tensor := tensors.parse(type_)) is None:
+        if (tensor := tensors.standing_for(type_)) is None:
             raise Refused(f"Argument {name} is a {type_}, which no array can stand for.")
         found.append(Parameter(name, type_, tensor))
     return found

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from irlens.engine.compiler import Compiler, snapshot_pass
-from irlens.engine.protocol import SnapshotWritten
+from irlens.engine.protocol import KernelCall, SnapshotWritten
 from irlens.enzyme import ad_ops, ad_request, diagnostics, lowerings
 from irlens.model.errors import Refused
 from irlens.model.snapshot import MARK_PREFIX, Outcome
@@ -16,6 +16,8 @@ _MOST_ROUNDS = 12
 class Lowered(NamedTuple):
     text: str
     passes: str
+    kernels: tuple[KernelCall, ...] = ()
+    """What its callbacks run."""
 
 
 def lower(

@@ -1,5 +1,6 @@
 """A stage, or a module made from one, in a form that can be run."""
 
+import copy
 import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -9,11 +10,12 @@ from irlens.enzyme import ad_request
 from irlens.enzyme.ad_ops import IGNORE
 from irlens.enzyme.ad_request import AdRequest
 from irlens.execute import check_ops, holding, lowering, stand_ins
+from irlens.execute.kernels import calling, wrapping
 from irlens.inputs.upgrade import upgrading
 from irlens.ir import dense, surgery, symbols, tensors, unshard, widen
 from irlens.ir.draft import Draft, Op
 from irlens.ir.tensors import Array
-from irlens.model.errors import EngineError, Refused
+from irlens.model.errors import EngineError, KernelStopped, Refused
 from irlens.model.table import NONE
 from irlens.record.lazy import lazy
 from irlens.record.run import Run
@@ -67,6 +69,12 @@ def wraps_ahead(stage: StageRecord) -> list[AdRequest]:
     return [request for request in later if request.name == request.result_name == name]
 
 
+def _began_with_kernels(run: Run) -> bool:
+    """Then `arith` on tensors comes from raising, and `arith-raise` is a pass to be checked."""
+    names = run.stages[0].counts
+    return any(name in calling.CALLS or name.startswith("affine.") for name in names)
+
+
 def with_ad(stage: StageRecord, is_reference: bool = False) -> "Runnable":
     """The stage with the signature that it ends with, and so comparable with any other."""
     return Runnable(stage, ahead=wraps_ahead(parsed(stage)), is_reference=is_reference)
@@ -81,10 +89,12 @@ class Runnable:
         wide: bool = False,
         one_device: bool = False,
         is_reference: bool = False,
+        raises_kernels: bool = False,
     ) -> None:
         """`ahead` are requests still to come in the pipeline, which change the signature.
 
         A module that `is_reference` is not what the user runs, so XLA may skip optimising it.
+        Kernels run as they are written where that can be done, unless it `raises_kernels`.
         """
         self._is_reference = is_reference or wide
         self.stage, self._edit, self._ahead, self._is_wide = parsed(stage), edit, ahead, wide
@@ -94,6 +104,10 @@ class Runnable:
         if self.is_sharded and (one_device or wide or edit is not entry_function):
             self.is_sharded = not unshard.is_possible(draft)
         main = edit(draft)
+        self.is_scalar_code = wrapping.is_scalar_code(main)
+        if self.is_scalar_code:
+            main = wrapping.as_call(draft, main)
+        self._raises_kernels = raises_kernels
         if self.stage.is_sharded and not self.is_sharded:
             if main not in draft.module.body.ops:
                 draft.module.body.ops.append(main)
@@ -107,6 +121,9 @@ class Runnable:
         self.checks, self.dropped_checks = check_ops.extract(draft, main)
         surgery.update_signature(main)
         self.stand_ins = stand_ins.fill(draft)
+        self.has_kernels = any(op.name in calling.CALLS for op in draft.module.walk())
+        if wide and self.has_kernels and widen.has_narrow_floats(draft):
+            raise Refused("A kernel cannot be made to compute in float64.")
         if wide:
             widen.widen(draft)
 
@@ -133,18 +150,65 @@ class Runnable:
 
     @property
     def text(self) -> str:
+        return self._printed(self._draft)
+
+    def _printed(self, draft: Draft) -> str:
         def named(op: Op) -> str:
             """XLA keeps a location's name through all its passes, but not always its line."""
             at = self.stage.locate(op)
             return at if op.origin == NONE else f'"{at.replace(chr(34), "")}"({at})'
 
-        return self.stage.whole(self._draft.text(named))
+        return self.stage.whole(draft.text(named))
 
     @lazy
     def lowered(self) -> lowering.Lowered:
+        """For XLA alone, so that any kernel is raised."""
+        if self.is_scalar_code:
+            raise Refused("XLA takes no function of scalars or memrefs.")
+        return self._lower(self._draft)
+
+    def _lower(self, draft: Draft) -> lowering.Lowered:
         wraps = [str(request.on_main()) for request in self._ahead]
+        names, compiler = {op.name for op in draft.module.walk()}, self.stage.run.compiler
+        return lowering.lower(self._printed(draft), names, compiler, self.seconds, wraps)
+
+    @lazy
+    def prepared(self) -> lowering.Lowered:
+        """What is run on the CPU."""
+        if isinstance(self.as_written, lowering.Lowered):
+            return self.as_written
+        if self.is_scalar_code and self.as_written:
+            raise self.as_written
+        return self.lowered
+
+    @lazy
+    def as_written(self) -> lowering.Lowered | Refused | None:
+        """With kernels left to the JIT; or why they cannot be; or None if it has none."""
         names = {op.name for op in self._draft.module.walk()}
-        return lowering.lower(self.text, names, self.stage.run.compiler, self.seconds, wraps)
+        has_ad = bool(self._ahead or ad_request.modes(names))
+        is_raised = not self.has_kernels and _began_with_kernels(self.stage.run)
+        if not (self.has_kernels or (is_raised and not has_ad)):
+            return None
+        if has_ad or self.is_sharded or self._raises_kernels:
+            why = "under AD" if has_ad else "on several devices" if self.is_sharded else "there"
+            return (
+                Refused(f"A kernel cannot run as it is written {why}.")
+                if self.has_kernels
+                else None
+            )
+        draft = copy.copy(self._draft)
+        draft.module = surgery.clone(draft.module)
+        calling.make_kernels_of_arith(draft)
+        if not any(op.name in calling.CALLS for op in draft.module.walk()):
+            return None
+        try:
+            self.stage.run.compiler.require()
+            kernels = calling.replace_calls(
+                draft, self.stage.run.program.is_trusted, self.stage.whole
+            )
+        except Refused as error:
+            return error if self.has_kernels else None
+        return self._lower(draft)._replace(kernels=kernels)
 
     def fit(self, arguments: Sequence[Array]) -> list[Array]:
         if not self._is_wide:
@@ -157,15 +221,15 @@ class Runnable:
         self, *calls: Sequence[Array], seconds: float | None = None, backend: str = "cpu"
     ) -> list[list[Array]]:
         """On XLA, for each list of arguments. The operands of checks come last."""
-        text, inputs = self.lowered.text, list(map(self.fit, calls))
+        (text, _, kernels), inputs = self.prepared, list(map(self.fit, calls))
         unoptimised = self._is_reference and self.is_little_work
-        return runtimes.run(text, inputs, backend, seconds or self.seconds, unoptimised)
+        return runtimes.run(text, inputs, backend, seconds or self.seconds, unoptimised, kernels)
 
     @lazy
     def is_little_work(self) -> bool:
         """Whether compiling it takes far longer than running it, however often."""
         shapes = (value.type.shape or () for value in self.stage.table.values)
-        return "stablehlo.while" not in self.lowered.text and all(
+        return "stablehlo.while" not in self.prepared.text and all(
             None not in shape and math.prod(filter(None, shape)) <= _FEW_ELEMENTS
             for shape in shapes
         )
@@ -173,6 +237,8 @@ class Runnable:
     def interpret(
         self, arguments: Sequence[Array], seconds: float = _INTERPRETER_SECONDS
     ) -> list[Array]:
+        if self.has_kernels and self.prepared.kernels:
+            raise Refused("The reference interpreter cannot run a kernel.")
         literals = [dense.literal(array, tensors.type_of(array)) for array in self.fit(arguments)]
         return runtimes.interpret(
             lowering.without_chlo(self.on_one_device.lowered.text, seconds), literals, seconds
@@ -185,10 +251,12 @@ class Runnable:
         seconds = seconds or self.seconds
         if backend == "interpreter":
             return self._judged(self.interpret(arguments, seconds))
-        _ = self.lowered  # the interpreter needs it too, so it is no way around a refusal here
+        _ = self.prepared  # the interpreter needs it too, so it is no way around a refusal here
         try:
             (arrays,) = self.results(arguments, seconds=seconds, backend=backend or "cpu")
             first = self._judged(arrays)
+        except KernelStopped:
+            raise
         except Refused as error:
             second = None if backend else self._second_opinion(arguments)
             if second is None:
@@ -217,8 +285,9 @@ class Runnable:
         notes = []
         if self.stand_ins:
             notes.append(f"{self.stand_ins} elided constant(s) got stand-in values.")
-        if "raise-affine-to-stablehlo" in self.lowered.passes:
-            notes.append("Kernels were raised to StableHLO to run, so the raising is not checked.")
+        if isinstance(self.as_written, Refused):
+            raised = "Kernels were raised to StableHLO to run, so the raising is not checked."
+            notes.append(f"{raised} {self.as_written}")
         if self.dropped_checks:
             notes.append(
                 f"{self.dropped_checks} check op(s) outside the entry block were not evaluated."

@@ -16,7 +16,7 @@ def run(
     """The results, and notes on how they were got."""
     try:
         readable = parsed(stage)
-        runnable = Runnable(readable)
+        runnable = Runnable(readable, raises_kernels=backend not in (None, "cpu"))
         done = runnable.execute(arguments.for_stage(readable, args)[0].arrays, backend)
     except EngineError as error:
         raise EngineError(f"Stage {stage.index} ({stage.name}) did not run. {error}") from None
@@ -30,6 +30,6 @@ def run(
             f"{' and more' if len(names) > 8 else ''}, which the traced call does not give. "
             "Pass all arguments to choose them."
         )
-    if passes := runnable.lowered.passes:
+    if passes := runnable.prepared.passes:
         notes.insert(0, f"Stage {stage.index} was lowered to run, with: {passes}")
     return done.results, notes

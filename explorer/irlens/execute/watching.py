@@ -1,26 +1,24 @@
 """The value of every op of a stage, for one input."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from irlens.engine import calls, runtimes
 from irlens.engine.protocol import ValueSummary
 from irlens.enzyme import ad_ops
-from irlens.execute import elements, origins
+from irlens.execute import callbacks, elements, origins
 from irlens.execute.elements import Index
 from irlens.execute.flow import Element, Flow
 from irlens.execute.order import Order
 from irlens.execute.runnable import Runnable, entry_function
 from irlens.ir import surgery, symbols, syntax, tensors
-from irlens.ir.draft import Block, Draft, Op, Value
+from irlens.ir.draft import Block, Draft, Op
 from irlens.ir.tensors import Array
 from irlens.model.errors import EngineError, Refused
 from irlens.model.table import NONE
 from irlens.record.lazy import lazy
 from irlens.record.stage import StageRecord
 
-_CONTROL_FLOW = ("func.func", "stablehlo.while", "stablehlo.if", "stablehlo.case")
-"""XLA can call out from these. The bodies of reduce, sort and scatter run element by element."""
 _GROUP = 48
 _COPY = ".probed"
 _FOLLOWED = 16
@@ -59,8 +57,13 @@ class WatchedRun:
         self._groups: list[list[int]] = []
         runnable = Runnable(stage, self._instrument, wide=wide)
         arguments = arguments[: runnable.arity]  # without the seeds of an enzyme-wrap to come
-        self.lowering, self.caveats = runnable.lowered.passes, runnable.caveats()
-        self._call = (runnable.lowered.text, runnable.fit(arguments), self._groups)
+        self.lowering, self.caveats = runnable.prepared.passes, runnable.caveats()
+        self._call = (
+            runnable.prepared.text,
+            runnable.prepared.kernels,
+            runnable.fit(arguments),
+            self._groups,
+        )
         self._seconds = runnable.seconds
         self.results, self.seen = runtimes.probe(*self._call, self._seconds)
         self._replayed: tuple[int, dict[int, Array]] = (NONE, {})
@@ -78,7 +81,7 @@ class WatchedRun:
         }
         indices = {value: index for index, value in enumerate(copy.values)}
         for name, function in functions.items():
-            for block in _watchable(function):
+            for block in callbacks.blocks(function):
                 _call_primals(block, functions, self._primal_only)
                 for op in block.ops:
                     if op.name == "func.call":
@@ -87,7 +90,7 @@ class WatchedRun:
                 watched = [v for v in values if v in indices and self._wants(indices[v], v.type)]
                 for start in range(0, len(watched), _GROUP):
                     group = watched[start : start + _GROUP]
-                    block.ops.insert(-1, _callback(len(self._groups), group))
+                    block.ops.insert(-1, callbacks.call(len(self._groups), group))
                     self._groups.append([indices[value] for value in group])
             function.set(sym_name=syntax.quote(name + _COPY))
             draft.module.body.ops.append(function)
@@ -198,18 +201,6 @@ class WatchedRun:
         return min(spots)[-1] if spots else None
 
 
-def _watchable(op: Op) -> Iterator[Block]:
-    if op.name in _CONTROL_FLOW:
-        for number, region in enumerate(op.regions):
-            # A loop's condition runs once more than its body, and XLA wants it free of effects.
-            if op.name == "stablehlo.while" and number == 0:
-                continue
-            for block in region:
-                yield block
-                for inner in list(block.ops):
-                    yield from _watchable(inner)
-
-
 def _call_primals(block: Block, functions: dict[str, Op], instead: bool) -> None:
     """Beside each request for a derivative, call the function too, so that its values show."""
     for op in [op for op in block.ops if op.name in ad_ops.MODES]:
@@ -219,27 +210,4 @@ def _call_primals(block: Block, functions: dict[str, Op], instead: bool) -> None
             block.ops.insert(block.ops.index(op), surgery.call(name, functions[name], primals))
         if instead:
             at = block.ops.index(op)
-            block.ops[at : at + 1] = [_zeros(result) for result in op.results]
-
-
-def _zeros(value: Value) -> Op:
-    zero = "0.0" if value.type.is_inexact else "0"
-    literal = f"({zero}, {zero})" if value.type.is_complex else zero
-    return Op("stablehlo.constant", [], [value], f"value = dense<{literal}> : {value.type}")
-
-
-def _callback(index: int, values: list[Value]) -> Op:
-    ranks = (len(value.type.shape or ()) for value in values)
-    layouts = (
-        f"dense<{list(reversed(range(rank))) or ''}> : tensor<{rank}xindex>" for rank in ranks
-    )
-    config = f"mhlo.backend_config = {{index = {index} : ui64}}"
-    call = Op("stablehlo.custom_call", values, attributes=config)
-    call.set(
-        call_target_name='"xla_ffi_python_cpu_callback"',
-        has_side_effect="true",
-        backend_config='""',
-        operand_layouts=f"[{', '.join(layouts)}]",
-        result_layouts="[]",
-    )
-    return call
+            block.ops[at : at + 1] = [surgery.zeros(result) for result in op.results]

@@ -61,6 +61,7 @@ def program(choice: Choice, pipeline: str | None, compiler: Compiler, trust: boo
         notes=notes,
         host=host,
         pipeline_choice=why,
+        is_trusted=trust,
     )
 
 

@@ -111,6 +111,13 @@ def call(name: str, callee: Op, operands: Sequence[Value]) -> Op:
     return Op("func.call", list(operands), results, f"callee = {reference(name)}")
 
 
+def zeros(value: Value) -> Op:
+    """A constant that defines this tensor."""
+    zero = "0.0" if value.type.is_inexact else "0"
+    literal = f"({zero}, {zero})" if value.type.is_complex else zero
+    return Op("stablehlo.constant", [], [value], f"value = dense<{literal}> : {value.type}")
+
+
 def replace_uses(scope: Op, replacements: Mapping[Value, Value]) -> None:
     for op in scope.walk():
         op.operands[:] = [replacements.get(value, value) for value in op.operands]

@@ -7,6 +7,9 @@ from irlens.ir.attributes import AnyOp
 from irlens.model.reach import reachable
 from irlens.model.table import NONE, Table
 
+RAISED = "_raised"
+"""Raising replaces a kernel by a private function of tensors, with this after its name."""
+
 
 def symbol(op: AnyOp) -> str | None:
     """The name that an op defines."""
@@ -110,7 +113,10 @@ def entry(table: Table) -> int:
     """
     with_body = [op for op in table.blocks_of if table.ops[op].name == "func.func"]
     defined = sorted([op for op in with_body if table.ops[op].parent == 0] or with_body)
-    chosen = [op for op in defined if symbol(table.ops[op]) == table.entry_name]
+    names = [table.entry_name + suffix for suffix in (RAISED, "")] if table.entry_name else []
+    chosen = [op for name in names for op in defined if symbol(table.ops[op]) == name]
     main = [op for op in defined if symbol(table.ops[op]) == "main"]
     public = [op for op in defined if not is_private(table.ops[op])]
+    if all((symbol(table.ops[op]) or "").endswith(RAISED) for op in defined):
+        defined.reverse()  # as raising did
     return next(iter(chosen or main or public or defined), NONE)

@@ -38,6 +38,17 @@ def parse(type_: str) -> Tensor | None:
     return Tensor(shape, element, dtype)
 
 
+def standing_for(type_: str) -> Tensor | None:
+    """The same for a tensor, a scalar or a memref of fixed size. An index is an i64."""
+    if type_.startswith("tensor<"):
+        return parse(type_)
+    memref = re.fullmatch(r"memref<((?:\d+x)*)(\w+)(?:, \d+(?: : i\d+)?)?>", type_)
+    sizes, element = memref.groups() if memref else ("", type_)
+    if not re.fullmatch(r"index|i(1|8|16|32|64)|b?f16|f32|f64", element):
+        return None
+    return parse(f"tensor<{sizes}{element.replace('index', 'i64')}>")
+
+
 def _dtype(element: str) -> np.dtype[Any] | None:
     if element in _NAMED:
         name = _NAMED[element]

@@ -16,6 +16,12 @@ def wide(type_: str) -> Type:
     return Type(_NARROW.sub("f64", type_))
 
 
+def has_narrow_floats(draft: Draft) -> bool:
+    values = [value for op in draft.module.walk() for value in op.results]
+    values += [value for block in draft.module.blocks() for value in block.arguments]
+    return any(_NARROW.search(f"<{value.type}>") for value in values)
+
+
 def widen(draft: Draft) -> None:
     """Constants keep the value that they had when they were rounded."""
     narrow = {value: value.type for op in draft.module.walk() for value in op.results}

@@ -36,6 +36,31 @@ class XlaRefused(Refused):
         return f"XLA cannot run it: {self.said[:400]}"
 
 
+class UnsafeKernel(Refused):
+    """It holds something that is not known to be harmless, and the user has not said to trust it."""
+
+    def __init__(self, what: str, op: int) -> None:
+        super().__init__(what, op)
+        self.what, self.op = what, op
+
+    def __str__(self) -> str:
+        return (
+            f"A kernel holds {self.what}, which is not known to be safe to run as native code; "
+            "if you trust it, pass trust=True or --trust."
+        )
+
+
+class KernelStopped(Refused):
+    """On these inputs the kernel has no one result. `op` is an index of the stage, or NONE."""
+
+    def __init__(self, why: Literal["out-of-bounds", "race", "undefined"], op: int, what: str):
+        super().__init__(why, op, what)
+        self.why, self.op, self.what = why, op, what
+
+    def __str__(self) -> str:
+        return f"A kernel {self.what}."
+
+
 class Stopped(EngineError):
     """The worker did not live to finish its job: it was killed, or passed a limit."""
 

@@ -185,6 +185,8 @@ class Program:
     """The long constants for which the text has stand-ins."""
     made_from: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)
     """For an experiment: the input and the edit, whose lines its locations name, by file."""
+    is_trusted: bool = field(default=False, compare=False, repr=False)
+    """Whether its kernels may run whatever they hold. It is never saved."""
 
     def derived(self, text: str, pipeline: str) -> "Program":
         """Another module with the same sources and arguments, and no function or past behind it."""

@@ -280,6 +280,7 @@ class Reader:
             arguments=self._arguments,
             pipeline_choice=saved.get("pipeline_choice", ""),
             made_from={name: str(text) for name, text in dict(saved.get("made_from", {})).items()},
+            is_trusted=self.trust,
         )
         done = [Step(step["name"], tree.parse(step["passes"])) for step in saved["steps"]]
         stages = self._stages(saved["stages"], folder, None)

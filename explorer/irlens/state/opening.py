@@ -160,6 +160,7 @@ class Input:
             host=hosts.of(first.module.text),
             pipeline_choice="read from dumps, with no pass run",
             literals=self._literals,
+            is_trusted=self._trust,
         )
         names = [*(dump.name for dump in later), *filter(None, [dumps.failed_pass])]
         run = Run.finished(

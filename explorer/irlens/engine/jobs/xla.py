@@ -18,8 +18,8 @@ from jax._src.sharding_impls import GSPMDSharding
 from jaxlib import lapack, xla_client
 from jaxlib.mlir import ir
 
-from irlens.engine.jobs import reshards
-from irlens.engine.protocol import Compiled, ValueSummary, WatchedValues
+from irlens.engine.jobs import kernel_calls, reshards
+from irlens.engine.protocol import Compiled, KernelCall, ValueSummary, WatchedValues
 from irlens.ir import tensors
 from irlens.ir.devices import device_count
 from irlens.ir.tensors import Array
@@ -46,11 +46,16 @@ def warm() -> None:
 
 
 def run(
-    text: str, calls: list[list[Array]], backend: str, without: tuple[str, ...], unoptimised: bool
+    text: str,
+    calls: list[list[Array]],
+    backend: str,
+    without: tuple[str, ...],
+    unoptimised: bool,
+    kernels: tuple[KernelCall, ...],
 ) -> list[list[Array]]:
     """`without` names passes of XLA to leave out."""
-    with explained():
-        executable = _cached(text, backend, without, unoptimised)
+    with explained(), kernel_calls.running(kernels):
+        executable = _cached(text, backend, without, unoptimised, kernels)
         if len(executable.local_devices()) > 1 or re.search("aliasing_output|buffer_donor", text):
             return [execute(executable, arguments) for arguments in calls]
         # The calls of a finite difference have most of their arguments in common.
@@ -60,9 +65,13 @@ def run(
 
 
 def probe(
-    text: str, arguments: list[Array], groups: list[list[int]], without: tuple[str, ...]
+    text: str,
+    kernels: tuple[KernelCall, ...],
+    arguments: list[Array],
+    groups: list[list[int]],
+    without: tuple[str, ...],
 ) -> WatchedValues:
-    """The module's callback number `n` hands over the values named in `groups[n]`."""
+    """After those of the kernels, the module's callback number `n` hands over the values named in `groups[n]`."""
     seen: dict[int, ValueSummary] = {}
     room = _KEPT_BYTES
 
@@ -74,11 +83,16 @@ def probe(
             record.arrays.append(array.copy())
         _note(record, array)
 
-    return WatchedValues(_watch(text, arguments, groups, take, without), seen)
+    return WatchedValues(_watch(text, kernels, arguments, groups, take, without), seen)
 
 
 def replay(
-    text: str, arguments: list[Array], groups: list[list[int]], value: int, time: int
+    text: str,
+    kernels: tuple[KernelCall, ...],
+    arguments: list[Array],
+    groups: list[list[int]],
+    value: int,
+    time: int,
 ) -> dict[int, Array]:
     """What `probe` had no room for: `value` by time, for as many times around `time` as fit."""
     kept: dict[int, Array] = {}
@@ -93,12 +107,13 @@ def replay(
                 kept[count] = array.copy()
             count += 1
 
-    _watch(text, arguments, groups, take, ())
+    _watch(text, kernels, arguments, groups, take, ())
     return kept
 
 
 def _watch(
     text: str,
+    kernels: tuple[KernelCall, ...],
     arguments: list[Array],
     groups: list[list[int]],
     take: Callable[[int, Any], None],
@@ -109,8 +124,8 @@ def _watch(
             take(value, array)
         return ()
 
-    callbacks = [partial(callback, group) for group in groups]
-    with explained():
+    callbacks = [*kernel_calls.callbacks(kernels), *(partial(callback, group) for group in groups)]
+    with explained(), kernel_calls.running(kernels):
         return execute(compiled(text, "cpu", _leaving_out(without), callbacks), arguments)
 
 
@@ -183,13 +198,19 @@ def _client(backend: str, devices: int) -> Any:
 
 
 @lru_cache(maxsize=24)
-def _cached(text: str, backend: str, without: tuple[str, ...], unoptimised: bool) -> Any:
-    flags = _leaving_out(without)
+def _cached(
+    text: str,
+    backend: str,
+    without: tuple[str, ...],
+    unoptimised: bool,
+    kernels: tuple[KernelCall, ...],
+) -> Any:
+    flags, callbacks = _leaving_out(without), kernel_calls.callbacks(kernels)
     if unoptimised:
         # Whether XLA takes a module is for its usual settings to say, and it may not know these.
         with suppress(jax.errors.JaxRuntimeError):
-            return compiled(text, backend, flags | _UNOPTIMISED)
-    return compiled(text, backend, flags)
+            return compiled(text, backend, flags | _UNOPTIMISED, callbacks)
+    return compiled(text, backend, flags, callbacks)
 
 
 def _leaving_out(names: tuple[str, ...]) -> dict[str, Any]:

@@ -1,0 +1,1 @@
+"""Run kernels and scalar code as they are written, by Enzyme's JIT, and not by raising them."""
