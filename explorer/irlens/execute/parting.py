@@ -85,10 +85,12 @@ def _first_difference(before: ValueSummary, after: ValueSummary) -> int | None:
 
 
 def differ(a: Array, b: Array) -> bool:
+    return a.shape != b.shape or bool(where_differ(a, b).any())
+
+
+def where_differ(a: Array, b: Array) -> Array:
     """By more than a rewrite's other rounding could explain."""
-    if a.shape != b.shape:
-        return True
     tolerance = np.sqrt(tensors.epsilon(a.dtype))
     a, b = tensors.widest(a), tensors.widest(b)
     scale = max(float(np.abs(a[np.isfinite(a)]).max(initial=0)), 1e-3)
-    return not np.allclose(a, b, rtol=tolerance, atol=tolerance * scale, equal_nan=True)
+    return ~np.isclose(a, b, rtol=tolerance, atol=tolerance * scale, equal_nan=True)

@@ -121,9 +121,10 @@ class Runnable:
         self.checks, self.dropped_checks = check_ops.extract(draft, main)
         surgery.update_signature(main)
         self.stand_ins = stand_ins.fill(draft)
-        self.has_kernels = any(op.name in calling.CALLS for op in draft.module.walk())
-        if wide and self.has_kernels and widen.has_narrow_floats(draft):
-            raise Refused("A kernel cannot be made to compute in float64.")
+        names = {op.name for op in draft.module.walk()}
+        self.has_kernels = bool(names & calling.CALLS)
+        self.has_ad = bool(ahead or ad_request.modes(names))
+        self._stays_narrow = wide and self.has_kernels and widen.has_narrow_floats(draft)
         if wide:
             widen.widen(draft)
 
@@ -165,7 +166,13 @@ class Runnable:
         """For XLA alone, so that any kernel is raised."""
         if self.is_scalar_code:
             raise Refused("XLA takes no function of scalars or memrefs.")
+        self._require_its_precision()
         return self._lower(self._draft)
+
+    def _require_its_precision(self) -> None:
+        """A kernel may count in bytes, and a raised one would vouch for a fault of raising."""
+        if self._stays_narrow:
+            raise Refused("A kernel cannot be made to compute in float64.")
 
     def _lower(self, draft: Draft) -> lowering.Lowered:
         wraps = [str(request.on_main()) for request in self._ahead]
@@ -175,27 +182,25 @@ class Runnable:
     @lazy
     def prepared(self) -> lowering.Lowered:
         """What is run on the CPU."""
+        self._require_its_precision()
         if isinstance(self.as_written, lowering.Lowered):
             return self.as_written
-        if self.is_scalar_code and self.as_written:
-            raise self.as_written
-        return self.lowered
+        try:
+            return self.lowered
+        except Refused as error:
+            if self.as_written is None or self.has_ad:
+                raise
+            raise self.as_written from error
 
     @lazy
     def as_written(self) -> lowering.Lowered | Refused | None:
         """With kernels left to the JIT; or why they cannot be; or None if it has none."""
-        names = {op.name for op in self._draft.module.walk()}
-        has_ad = bool(self._ahead or ad_request.modes(names))
-        is_raised = not self.has_kernels and _began_with_kernels(self.stage.run)
-        if not (self.has_kernels or (is_raised and not has_ad)):
+        if not (self.has_kernels or _began_with_kernels(self.stage.run)):
             return None
-        if has_ad or self.is_sharded or self._raises_kernels:
-            why = "under AD" if has_ad else "on several devices" if self.is_sharded else "there"
-            return (
-                Refused(f"A kernel cannot run as it is written {why}.")
-                if self.has_kernels
-                else None
-            )
+        if self.has_ad or self.is_sharded or self._raises_kernels:
+            where = "under AD" if self.has_ad else "but on one CPU"
+            refusal = Refused(f"A kernel cannot run as it is written {where}.")
+            return refusal if self.has_kernels else None
         draft = copy.copy(self._draft)
         draft.module = surgery.clone(draft.module)
         calling.make_kernels_of_arith(draft)

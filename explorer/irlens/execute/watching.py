@@ -55,7 +55,7 @@ class WatchedRun:
             raise Refused("Values need a stage that the compiler has parsed.")
         self.stage, self._only, self._entry = stage, only, entry
         self._groups: list[list[int]] = []
-        runnable = Runnable(stage, self._instrument, wide=wide)
+        self.runnable = runnable = Runnable(stage, self._instrument, wide=wide)
         arguments = arguments[: runnable.arity]  # without the seeds of an enzyme-wrap to come
         self.lowering, self.caveats = runnable.prepared.passes, runnable.caveats()
         self._call = (

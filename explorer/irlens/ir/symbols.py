@@ -106,6 +106,13 @@ def returned(table: Table, holder: int) -> list[tuple[int, ...]]:
     return [op.operands for op in ops if op.name.endswith(("return", "yield"))]
 
 
+def is_kernel(table: Table, function: int) -> bool:
+    """Whether raising would take it: it has only memrefs, and returns nothing."""
+    types = table.types(arguments(table, function))
+    is_void = not any(returned(table, function))
+    return is_void and bool(types) and all(type_.startswith("memref<") for type_ in types)
+
+
 def entry(table: Table) -> int:
     """The function that running the module means: `main`, else the first public one.
 
@@ -113,10 +120,8 @@ def entry(table: Table) -> int:
     """
     with_body = [op for op in table.blocks_of if table.ops[op].name == "func.func"]
     defined = sorted([op for op in with_body if table.ops[op].parent == 0] or with_body)
-    names = [table.entry_name + suffix for suffix in (RAISED, "")] if table.entry_name else []
+    names = [table.entry_name + suffix for suffix in ("", RAISED)] if table.entry_name else []
     chosen = [op for name in names for op in defined if symbol(table.ops[op]) == name]
     main = [op for op in defined if symbol(table.ops[op]) == "main"]
     public = [op for op in defined if not is_private(table.ops[op])]
-    if all((symbol(table.ops[op]) or "").endswith(RAISED) for op in defined):
-        defined.reverse()  # as raising did
     return next(iter(chosen or main or public or defined), NONE)

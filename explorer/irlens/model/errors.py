@@ -37,7 +37,7 @@ class XlaRefused(Refused):
 
 
 class UnsafeKernel(Refused):
-    """It holds something that is not known to be harmless, and the user has not said to trust it."""
+    """It holds something that is not known to be harmless, and the user does not trust it."""
 
     def __init__(self, what: str, op: int) -> None:
         super().__init__(what, op)

@@ -20,6 +20,7 @@ Cause = Literal[
     "no-op",
     "nested",
     "skipped",
+    "race",
 ]
 """What code has to tell apart within one kind of finding, and must not read from its message."""
 

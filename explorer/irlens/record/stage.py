@@ -8,7 +8,7 @@ from itertools import takewhile
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from irlens.engine import tools
-from irlens.ir import devices, hlo, literals, names, sketch, syntax
+from irlens.ir import devices, hlo, literals, names, sketch, symbols, syntax
 from irlens.ir.draft import Draft
 from irlens.ir.draft import Op as DraftOp
 from irlens.matching import lineage
@@ -103,7 +103,16 @@ class StageRecord:
         if self.base is not self:
             return self.base.table
         table = (self.parsed_table if self.snapshot else None) or self.sketched[0]
-        return replace(table, entry_name=self.run.program.entry)
+        return replace(table, entry_name=self.run.program.entry or self._bare_kernel())
+
+    def _bare_kernel(self) -> str | None:
+        """The input's function to run, if raising will rename it and move it among the others."""
+        first = self.run.stages[0] if self.index else None
+        if not (first and any(name.startswith(("affine.", "memref.")) for name in first.counts)):
+            return None
+        entry = symbols.entry(first.table)
+        is_kernel = entry != NONE and symbols.is_kernel(first.table, entry)
+        return symbols.symbol(first.table.ops[entry]) if is_kernel else None
 
     @lazy_from_text
     def parsed_table(self) -> Table | None:

@@ -6,6 +6,7 @@ from itertools import islice
 
 from irlens.checks import blame
 from irlens.execute import parting
+from irlens.execute.kernels import parting as in_kernels
 from irlens.execute.parting import Parting
 from irlens.execute.runnable import Runnable, only, parsed
 from irlens.execute.watching import WatchedRun
@@ -58,6 +59,7 @@ def find(good: StageRecord, bad: StageRecord, inputs: Sequence[Array]) -> WrongO
         found = parting.first(before, after)
         if found and bad.step and bad.step.pipeline and bad.previous and bad.previous.base is good:
             found = _among_vanished(found, before, bad) or found
+        found = in_kernels.inside(found, before, after, inputs)
     except EngineError as error:
         return WrongOp(good, bad, why_unknown=f"The op could not be told. {error}")
     if found is None:

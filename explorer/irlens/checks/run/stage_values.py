@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from irlens.checks.run import gradients, guilty_op, wording
+from irlens.checks.run import gradients, guilty_op, kernels, wording
 from irlens.checks.run.gradient_check import GradientCheck
 from irlens.checks.run.trial import Trial
 from irlens.execute.reference import Difference, EarlierStage
@@ -80,10 +80,16 @@ def _compare_primals(trial: Trial) -> None:
         if not samples or name not in symbols.functions(parsed(run.before_ad).table):
             continue
         primal = Trial(run.focused_on(name, up_to=run.before_ad.index), samples)
-        if primal.execute(primal.landmarks[0], samples[0]):
+        kernels.check(primal)
+        if primal.landmarks and primal.execute(primal.landmarks[0], primal.samples[0]):
             _compare_with(primal, primal.landmarks[0])
+        if trial.runs_kernels_as_written:  # nothing else checks their raising
+            trial.add(*(found for found in primal.findings if found.severity == "note"))
+            trial.covered += (f"in @{name}, {what}" for what in primal.covered)
         for found in primal.findings:
-            if found.severity == "error":
+            if found.kind == Kind.OUT_OF_BOUNDS or found.cause == "race":
+                trial.add(replace(found, function=name))
+            elif found.severity == "error":
                 found = found.plus("AD then differentiates the wrong function.")
                 trial.add(replace(found, kind=Kind.WRONG_GRADIENT, function=name, cause="primal"))
                 trial.marks |= primal.marks
@@ -109,7 +115,8 @@ def _compare_with(trial: Trial, anchor: StageRecord) -> None:
     ran = sorted({anchor.index, *trial.marks})
     first, *others = (f"{index} ({trial.run.stages[index].name})" for index in ran)
     what = f"stage {first} against {', '.join(others)}" if others else f"that stage {first} runs"
-    trial.cover(f"{what}, on {', '.join(tried)}")
+    how = ", with kernels run as they are written" * trial.runs_kernels_as_written
+    trial.cover(f"{what}, on {', '.join(tried)}{how * trial.runnable(anchor).has_kernels}")
 
 
 def _is_undefined(result: tensors.Array) -> bool:
@@ -164,11 +171,11 @@ class _LaterStages:
             if (wrong := self._differs(stage)) is not None:
                 self._trial.marks[stage.index] = "differs" if wrong else "same"
 
-    def _differs(self, stage: StageRecord) -> bool | None:
+    def _differs(self, stage: StageRecord, leads_to_a_fault: bool = False) -> bool | None:
         """None if that could not be told, which has then been noted."""
         if stage not in self._seen:
             if (done := self._trial.execute(stage, self._sample)) is None:
-                return None
+                return self._stop_is_wrong(stage, leads_to_a_fault)
             try:
                 difference = self._reference.confirmed(self._trial.runnable(stage), done.results)
             except EngineError as error:
@@ -178,15 +185,26 @@ class _LaterStages:
         done, difference = self._seen[stage]
         return bool(difference or done.failed_checks)
 
+    def _stop_is_wrong(self, stage: StageRecord, leads_to_a_fault: bool) -> bool | None:
+        """Threads that meet may still agree, so that counts only before a stage that is wrong."""
+        stop = self._trial.stop(stage, self._sample)
+        if stop and (stop.why == "out-of-bounds" or (stop.why == "race" and leads_to_a_fault)):
+            return True
+        if stop:
+            self._trial.note(f"Stage {stage.index} ({stage.name}) was not compared.", stop, stage)
+        return None
+
     def _first_wrong(self, good: StageRecord, bad: StageRecord) -> tuple[StageRecord, StageRecord]:
         between = self._trial.run.stages[good.index + 1 : bad.index]
         stages = [good, *(stage for stage in between if stage.base is stage), bad]
-        last, first = halving.narrowed(lambda at: self._differs(stages[at]), 0, len(stages) - 1)
+        last, first = halving.narrowed(
+            lambda at: self._differs(stages[at], leads_to_a_fault=True), 0, len(stages) - 1
+        )
         return stages[last], stages[first]
 
     def _explain(self, good: StageRecord, bad: StageRecord) -> Finding | None:
         trial, sample = self._trial, self._sample
-        done, difference = self._seen[bad]
+        done, difference = self._seen.get(bad, (Execution([], []), None))
         nature = difference.nature if difference else None
         at_a_kink = (
             nature == "differs" and self._has_ad and self._reference.is_at_a_kink(done.results)
@@ -196,6 +214,9 @@ class _LaterStages:
             return None
 
         good, bad = self._first_wrong(good, bad)
+        if stop := trial.stop(bad, sample):
+            trial.marks[bad.index] = "differs"
+            return kernels.made_by_a_pass(wording.guilty_pass(good, bad), bad, stop, sample)
         done, difference = self._seen[bad]
         if difference is None:
             return wording.failed_checks(parsed(bad), bad, done, sample)[0]

@@ -2,6 +2,7 @@
 
 import math
 import time
+from contextlib import suppress
 from typing import Literal
 
 from irlens.engine import runtimes
@@ -11,7 +12,7 @@ from irlens.execute.reference import Difference, EarlierStage, Reference
 from irlens.execute.runnable import Execution, Runnable, parsed, with_ad
 from irlens.execute.samples import Sample
 from irlens.ir.tensors import Array
-from irlens.model.errors import EngineError, Refused, Stopped
+from irlens.model.errors import EngineError, KernelStopped, Refused, Stopped
 from irlens.model.finding import Finding, not_checked
 from irlens.record.run import Run
 from irlens.record.stage import StageRecord
@@ -22,6 +23,7 @@ Mark = Literal["same", "differs"]
 _GENERATED_SECONDS = 15
 """A generated input may send a loop on for ever, where the user's own would not."""
 _LEAST_PATIENCE = 2
+_LOOPS = frozenset({"stablehlo.while", "scf.while", "cf.cond_br", "llvm.cond_br"})
 
 
 class Trial:
@@ -39,8 +41,11 @@ class Trial:
         self.findings: list[Finding] = []
         self.covered: list[str] = []
         self.marks: dict[int, Mark] = {}
+        self.runs_kernels_as_written = False
+        """Then no stage is raised to run, since a fault of raising would pass for that stage's."""
+        self._stops: dict[tuple[StageRecord, str], KernelStopped] = {}
         self._runnables: dict[StageRecord, Runnable] = {}
-        self._on_first_sample: dict[StageRecord, Execution | None] = {}
+        self._on_first_sample: dict[tuple[StageRecord, str], Execution | None] = {}
 
     @property
     def has_error(self) -> bool:
@@ -70,7 +75,7 @@ class Trial:
     @property
     def _has_loops(self) -> bool:
         first = self.run.stages[0]
-        return bool(first.snapshot) and "stablehlo.while" in first.counts
+        return bool(first.snapshot) and not _LOOPS.isdisjoint(first.counts)
 
     def leave_out_endless_inputs(self) -> None:
         """A generated input on which the program itself does not end is outside its domain."""
@@ -103,7 +108,8 @@ class Trial:
             arrays = sample.arrays[: len(traced.primal.active_arguments)]
             runtimes.run(traced.primal.text(), [arrays], "cpu", seconds)
         else:
-            self.runnable(self.run.stages[0]).results(sample.arrays, seconds=seconds)
+            with suppress(KernelStopped):  # that is an end too
+                self.runnable(self.run.stages[0]).results(sample.arrays, seconds=seconds)
 
     def runnable(self, stage: StageRecord) -> Runnable:
         if stage not in self._runnables:
@@ -112,11 +118,17 @@ class Trial:
         return self._runnables[stage]
 
     def execute(self, stage: StageRecord, sample: Sample) -> Execution | None:
-        """None if it did not run, which has then been noted."""
-        if stage not in self._on_first_sample:
-            self._on_first_sample[stage] = self._execute(stage, self.samples[0])
-        first = self._on_first_sample[stage]
-        return first if first is None or sample is self.samples[0] else self._execute(stage, sample)
+        """None if it did not run, which has then been noted, unless `stop` says why."""
+        key = stage, self.samples[0].label
+        if key not in self._on_first_sample:
+            self._on_first_sample[key] = self._execute(stage, self.samples[0])
+        first = self._on_first_sample[key]
+        never_runs = first is None and key not in self._stops
+        return first if never_runs or sample is self.samples[0] else self._execute(stage, sample)
+
+    def stop(self, stage: StageRecord, sample: Sample) -> KernelStopped | None:
+        """What ended a kernel when the stage was run."""
+        return self._stops.get((stage, sample.label))
 
     def run_jaxs(self, text: str, sample: Sample) -> list[Array]:
         """A module that JAX lowered, as a reference."""
@@ -144,7 +156,13 @@ class Trial:
         title = f"Stage {stage.index} ({stage.name})"
         limits.report(f"Running stage {stage.index} ({stage.name}) on {sample.label}")
         try:
-            done = self.runnable(stage).execute(sample.arrays, seconds=self.seconds(sample))
+            module = self.runnable(stage)
+            if self.runs_kernels_as_written and isinstance(module.as_written, Refused):
+                raise module.as_written
+            done = module.execute(sample.arrays, seconds=self.seconds(sample))
+        except KernelStopped as stop:
+            self._stops[stage, sample.label] = stop
+            return None
         except EngineError as error:
             self.did_not_run(f"{title} did not run on {sample.label}.", error, stage)
             return None

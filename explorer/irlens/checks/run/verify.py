@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from irlens.checks.run import batching, on_xla, stage_values
+from irlens.checks.run import batching, kernels, on_xla, stage_values
 from irlens.checks.run.jax import against_jax, whole_call, wrapped_route
 from irlens.checks.run.non_finite import search as non_finite
 from irlens.checks.run.references import final_stage
@@ -17,7 +17,7 @@ from irlens.checks.run.trial import Mark, Trial
 from irlens.execute import arguments
 from irlens.execute.runnable import parsed
 from irlens.execute.samples import Sample
-from irlens.ir import symbols
+from irlens.ir import attributes, symbols
 from irlens.model.errors import EngineError
 from irlens.model.finding import Finding, errors_first, not_checked, without_needless_notes
 from irlens.record.run import Run
@@ -26,6 +26,7 @@ from irlens.workers import limits
 from irlens.workers.job import Job
 
 CHECKS: dict[str, Callable[[Trial], None]] = {
+    "The kernels": kernels.check,
     "The values of the stages": stage_values.check,
     "NaN and infinity": non_finite.check,
     "Batching": batching.check,
@@ -35,7 +36,7 @@ CHECKS: dict[str, Callable[[Trial], None]] = {
     "The whole call": whole_call.check,
     "Enzyme-JAX's own route": wrapped_route.check,
 }
-"""In order, each with what a note calls it. The first sets the trial's `anchor`."""
+"""In order, each with what a note calls it. The second sets the trial's `anchor`."""
 
 _MOST_FUNCTIONS = 16
 
@@ -117,6 +118,8 @@ def _verify_entry(run: Run, samples: Callable[[], list[Sample]]) -> Verification
     except EngineError as error:
         return Verification([not_checked("Nothing was run.", error, cause="did-not-run")])
     for subject, check in CHECKS.items():
+        if not trial.landmarks:
+            break
         try:
             with np.errstate(all="ignore"):
                 check(trial)
@@ -150,7 +153,7 @@ def _add_other_functions(run: Run, done: Verification) -> None:
                 not_checked(f"{more} more public functions were not run, from @{name} on.")
             )
             return
-        if name not in kept:
+        if name not in kept and name + symbols.RAISED not in kept:
             done.findings.append(not_checked(f"@{name} was not checked: the last stage lacks it."))
             continue
         focused = run.focused_on(name)
@@ -163,14 +166,20 @@ def _add_other_functions(run: Run, done: Verification) -> None:
 
 
 def _public(stage: StageRecord) -> list[str]:
-    """The names of the functions that can be called from outside, the entry function's first."""
+    """The functions that can be called from outside, and bare kernels. The entry's name is first."""
     table, entry = stage.table, symbols.entry(stage.table)
+    called = {path[0] for op in table.ops for path in attributes.references(op)}
+
+    def is_bare(name: str, op: int) -> bool:
+        is_kernel = name.endswith(symbols.RAISED) or symbols.is_kernel(table, op)
+        return is_kernel and name not in called
+
     found = {
         op: name
         for name, op in symbols.functions(table).items()
         if table.ops[op].name == "func.func"
         and op in table.blocks_of
         and table.ops[op].parent == 0
-        and not symbols.is_private(table.ops[op])
+        and (not symbols.is_private(table.ops[op]) or is_bare(name, op))
     }
     return [found.pop(entry, ""), *found.values()]

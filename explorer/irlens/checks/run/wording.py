@@ -85,11 +85,14 @@ def softened(finding: Finding, why: str = "") -> Finding:
     return replace(finding.plus(why), severity="warning")
 
 
+def guilty_pass(good: StageRecord, bad: StageRecord) -> str:
+    is_next = bad.previous and bad.previous.base is good
+    return f"Pass {bad.name}" if is_next else f"A pass up to {bad.name}"
+
+
 def wrong_stage(op: WrongOp, difference: Difference, sample: Sample, gradient: bool) -> Finding:
     kind, what = (Kind.WRONG_GRADIENT, "derivative") if gradient else (Kind.WRONG_VALUE, "result")
-    is_next = op.bad.previous and op.bad.previous.base is op.good
-    who = f"Pass {op.bad.name}" if is_next else f"A pass up to {op.bad.name}"
-    message = f"{who} changes the {what}{op.at}."
+    message = f"{guilty_pass(op.good, op.bad)} changes the {what}{op.at}."
     return op.placed(differing(kind, message, op.bad, difference, sample))
 
 

@@ -71,7 +71,7 @@ def probe(
     groups: list[list[int]],
     without: tuple[str, ...],
 ) -> WatchedValues:
-    """After those of the kernels, the module's callback number `n` hands over the values named in `groups[n]`."""
+    """After those of the kernels, callback number `n` hands over the values in `groups[n]`."""
     seen: dict[int, ValueSummary] = {}
     room = _KEPT_BYTES
 

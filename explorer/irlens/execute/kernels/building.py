@@ -56,6 +56,8 @@ def built(text: str, is_trusted: bool) -> Kernel:
     guarded = _lowered(draft.text(sites.location), _TO_LLVM)
     parameters = _parameters(guarded, name)
     if unsafe := safe_ops.first_unsafe(guarded):
+        if unsafe[1].startswith(("nvvm.", "gpu.", "enzymexla.")):
+            raise Refused(f"A kernel holds {unsafe[1]}, which needs a GPU.")
         if not is_trusted:
             raise UnsafeKernel(unsafe[1], unsafe[0].origin)
         return Kernel(_with_entry(_lowered(unguarded, _TO_LLVM), name, parameters), len(parameters))

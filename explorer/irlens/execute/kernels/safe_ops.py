@@ -29,10 +29,8 @@ _INTRINSICS = """
     exp exp2 exp10 log log2 log10 sin cos tan asin acos atan atan2 sinh cosh tanh
     assume expect trap memcpy memmove memset
 """
-HINTS = tuple(
-    f"llvm.intr.{name}"
-    for name in ("lifetime.start", "lifetime.end", "dbg.value", "dbg.declare", "stackrestore")
-) + ("llvm.intr.experimental.noalias.scope.decl",)
+_HINTS = "lifetime.start lifetime.end dbg.value dbg.declare stackrestore"
+HINTS = [f"llvm.intr.{name}" for name in (*_HINTS.split(), "experimental.noalias.scope.decl")]
 """Ops that change no value, and are left out."""
 _OPS = {
     *(f"llvm.{name}" for name in _PURE.split()),

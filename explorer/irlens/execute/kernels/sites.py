@@ -1,4 +1,4 @@
-"""Locations by which an op of a lowered kernel is known as the op of the stage that it came from."""
+"""Locations by which an op of a lowered kernel leads back to the op of the stage."""
 
 from irlens.ir.draft import Draft, Op
 from irlens.model.snapshot import MARK_PREFIX

@@ -1,0 +1,78 @@
+"""The op inside a kernel that is to blame for a wrong element."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from irlens.engine import runtimes
+from irlens.execute import parting
+from irlens.execute.kernels.calling import CALLS
+from irlens.execute.parting import Parting
+from irlens.execute.watching import WatchedRun
+from irlens.ir import symbols
+from irlens.ir.tensors import Array
+from irlens.model.reach import reachable
+from irlens.model.table import NONE, Table
+
+
+def inside(
+    found: Parting | None, before: WatchedRun, after: WatchedRun, inputs: Sequence[Array]
+) -> Parting | None:
+    """If the stages part at a kernel: the changed op nearest to the store of a wrong element."""
+    old, new = before.stage.table, after.stage.table
+    if before.runnable.is_scalar_code:
+        call, holder, heir = NONE, symbols.entry(old), symbols.entry(new)
+        scalars = len(symbols.returned(old, holder)[0])
+        given, got = [*inputs, *map(np.zeros_like, before.results[:scalars])], after.results
+    elif found and old.ops[found.old].name in CALLS:
+        call, heir, time = found
+        (holder,) = symbols.SymbolTable(old).callees(call)
+        values = old.ops[call].operands, new.ops[heir].results
+        if not (set(values[0]) <= set(before.seen) and set(values[1]) <= set(after.seen)):
+            return found
+        given = [before.array(value, time) for value in values[0]]
+        got = [after.array(value, time) for value in values[1]]
+    else:
+        return found
+    kernel = next((one for one in before.runnable.prepared.kernels if one.op == call), None)
+    if kernel is None:
+        return found
+    done = runtimes.run_kernel(kernel, given[-kernel.kernel.buffers :], before.runnable.seconds)
+    for right, wrong, writers in zip(done.results, got, done.writers, strict=False):
+        if right.shape == wrong.shape and (off := parting.where_differ(right, wrong)).any():
+            stores = [int(op) for op in np.unique(writers[off.ravel()]) if op > 0]
+            return _nearest_change(stores or _outlets(old, holder), before, after, heir) or found
+    return found
+
+
+def _outlets(table: Table, function: int) -> list[int]:
+    """The ops by which anything leaves a function."""
+    ops = ((op, table.ops[op]) for op in symbols.run_by(table, [function]))
+    return [
+        index
+        for index, op in ops
+        if op.name.endswith(".store") or (op.name.endswith(".return") and op.operands)
+    ]
+
+
+def _nearest_change(
+    starts: list[int], before: WatchedRun, after: WatchedRun, holder: int
+) -> Parting | None:
+    old, new = before.stage.table, after.stage.table
+    heirs = parting.successors(before.stage, after.stage)
+
+    def behind(op: int) -> Iterator[int]:
+        near = (*(old.values[value].op for value in old.ops[op].operands), old.ops[op].parent)
+        return (one for one in near if not symbols.is_function(old.ops[one]))
+
+    def is_changed(op: int) -> bool:
+        was, now = old.ops[op], new.ops[heirs[op]]
+        return heirs[op] == NONE or (was.name, was.properties) != (now.name, now.properties)
+
+    suspects = (op for op in reachable(starts, behind) if not symbols.is_constant(old.ops[op]))
+    op = next(filter(is_changed, suspects), next(iter(starts), NONE))
+    if op == NONE:
+        return None
+    kept = (heirs[one] for one in (op, *old.ancestors(op)) if one > 0 and heirs[one] != NONE)
+    heir = next(kept, holder)
+    return Parting(op, new.ops[heir].parent if new.ops[heir].name.endswith("yield") else heir)
