@@ -150,6 +150,31 @@ module @reactant_f attributes {mhlo.num_partitions = 1 : i64, mhlo.num_replicas 
         assert bench.ask(branches[0]["key"], "compared", branches[1]["key"])["parting"] == 2
         assert re.match(r"A: .*0\.0\.15.*\nB: .*0\.0\.16", repr(compared))
 
+    def test_a_result_that_the_older_release_cannot_read_back(self):
+        kernel = """\
+func.func private @keep(%to: memref<f64, 1>, %from: memref<f64, 1>, %asked: memref<i1, 1>) {
+  %yes = affine.load %asked[] : memref<i1, 1>
+  %new = affine.load %from[] : memref<f64, 1>
+  scf.if %yes {
+    affine.store %new, %to[] : memref<f64, 1>
+  }
+  return
+}
+func.func @main(%a: tensor<f64>, %b: tensor<f64>, %c: tensor<i1>) -> tensor<f64> {
+  %r = enzymexla.jit_call @keep (%a, %b, %c) {output_operand_aliases = [#stablehlo.output_operand_alias<output_tuple_indices = [], operand_index = 0, operand_tuple_indices = []>]} : (tensor<f64>, tensor<f64>, tensor<i1>) -> tensor<f64>
+  return %r : tensor<f64>
+}
+"""
+        pipeline = "cse,raise-affine-to-stablehlo,symbol-dce,cse"
+        old = irlens.load(kernel, pipeline, engine="0.0.15")
+        assert irlens.load(old.final.text, "none", engine="0.0.15").final is None
+        found = old.findings[0]
+        assert (found.kind, found.pass_name) == ("invalid-ir", "raise-affine-to-stablehlo")
+        assert (found.op, found.source) == ("stablehlo.dynamic_slice", "<text>:5")
+        assert old.bisect().pass_name == found.pass_name
+        assert old.reduce(budget=5).findings[0].op == found.op
+        assert all(f.severity == "note" for f in irlens.load(kernel, pipeline).findings)
+
     def test_the_older_release_reads_a_paste_and_what_it_lacks_is_one_line(self):
         bench = Workbench(irlens.load(self.OLD_PASTE))
         answer = bench.ask(bench.overview(bench.own)["key"], "releases")

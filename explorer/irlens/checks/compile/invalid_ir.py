@@ -2,19 +2,22 @@
 
 import re
 from dataclasses import replace
+from itertools import takewhile
 
 from irlens.checks import blame
+from irlens.checks.compile.registry import check
 from irlens.enzyme import diagnostics
 from irlens.enzyme.diagnostics import Diagnostic
 from irlens.inputs.text import brackets, hlo
 from irlens.ir import literals, syntax
-from irlens.model.errors import Refused
-from irlens.model.finding import Finding
+from irlens.model.errors import EngineError, Refused
+from irlens.model.finding import Finding, not_checked
 from irlens.model.kinds import Kind
 from irlens.model.table import INPUT_FILE, NONE, Frame
 from irlens.pipeline.steps import Step
 from irlens.record import sources
-from irlens.record.stage import StageRecord
+from irlens.record.run import Run
+from irlens.record.stage import StageRecord, from_text_alone
 
 _HLO_ERROR = re.compile(r"was parsing (\d+):\d+: error: (.*)")
 _ELLIPSIS = re.compile(r"[\[(<]?(?:\.\.\.|…|⋮)")
@@ -26,6 +29,54 @@ def after_pass(stage: StageRecord, step: Step, error: Diagnostic) -> Finding:
     message = f"Pass {step.name} made invalid IR{where}{blame.quoted(error.message)}"
     found = Finding(Kind.INVALID_IR, "error", message, pass_name=step.name, detail=error.text)
     return blame.at(found, stage, op)
+
+
+@check("sound")
+def _does_not_parse_again(run: Run) -> list[Finding]:
+    """Enzyme-JAX hands its result on as text, and an op's printer and parser may disagree."""
+    final = run.stages[-1].base
+    if final.snapshot is None or run.compiler.is_missing:
+        return []
+    try:
+        if final.remember(_complaint) is None:
+            return []
+        *_, first = takewhile(lambda stage: stage.remember(_complaint), final.chain())
+    except EngineError as error:
+        message = "Whether the final module parses again could not be told."
+        return [not_checked(message, error, stage=final.index)]
+    return [_unparsable(first)]
+
+
+@from_text_alone
+def _complaint(stage: StageRecord) -> str | None:
+    """What the compiler says if it cannot read the stage as it prints it."""
+    if stage.snapshot is None:
+        return None
+    outcome = stage.run.compiler.run("\n".join(stage.listing.lines), ())
+    outcome.raise_unless_definite()
+    return None if outcome.status == "ok" else outcome.log or outcome.status
+
+
+def _unparsable(stage: StageRecord) -> Finding:
+    """As for a pass that failed, it stands in the pass's input."""
+    log, listing = stage.remember(_complaint) or "", stage.listing
+    errors = diagnostics.errors(log)
+    row = _input_row(errors)
+    op = listing.owners[row - 1] if row and row <= len(listing.lines) else NONE
+    what = "the module" if op <= 0 else blame.subject(stage, op)
+    said = blame.quoted(errors[0].message if errors else diagnostics.last_words(log))
+    message = f"The input's {what.removeprefix('the ')} does not parse once it is printed{said}"
+    if stage.step:
+        made = "a module" if op <= 0 else f"a {what}"
+        message = f"Pass {stage.name} made {made} that does not parse once it is printed{said}"
+    found = Finding(Kind.INVALID_IR, "error", message, detail=log)
+    found = blame.at(found, stage, op if op > 0 else NONE)
+    if stage.previous is None:
+        return found
+    found = found.plus(f"It is printed as `{found.excerpt}`." if found.excerpt else "")
+    before = replace(found, pass_name=stage.name, line=None, excerpt=None)
+    placed = blame.at(before, stage.previous, stage.links.back[op] if op > 0 else NONE)
+    return replace(placed, op=found.op, source=found.source)
 
 
 def at_input(stage: StageRecord, log: str) -> Finding:
