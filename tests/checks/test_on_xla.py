@@ -5,7 +5,7 @@ import pytest
 
 import irlens
 import support
-from irlens.model.errors import Stopped
+from irlens.model.errors import Stopped, XlaRefused
 
 X = np.array([0.5, 95, -120, 1], np.float32)
 
@@ -122,7 +122,30 @@ def test_a_comparison_that_is_stopped_is_not_listed_as_covered(monkeypatch):
     def stop(*_):
         raise Stopped("timeout", "64 s", "")
 
-    monkeypatch.setattr("irlens.checks.run.references.without_algsimp._floors", stop)
+    monkeypatch.setattr("irlens.execute.closeness.half_the_digits", stop)
     verified = one_argument("%e = stablehlo.exponential %x", "%y = stablehlo.log %e").verify(X)
     assert any(f.kind == "not-checked" and "64 s" in f.in_full for f in verified)
     assert verified.covered and not any("algsimp" in what for what in verified.covered)
+
+
+def test_an_abort_counts_though_the_interpreter_runs_the_module():
+    trace = irlens.load(
+        "HloModule sum\n\nENTRY sum {\n  a = f32[2] parameter(0)\n  b = f32[2] parameter(1), "
+        'frontend_attributes={xla.sdy.sharding="#sdy.sharding<@nowhere, [{}]>"}\n'
+        "  ROOT c = f32[2] add(a, b)\n}\n",
+        "cse",
+    )
+    verified = trace.verify(inputs=[(X[:2], X[2:])])
+    (error,) = from_xla(verified)
+    assert (verified.verdict, error.severity, error.source) == ("fails", "error", "<text>:5")
+    assert "XLA aborts" in error.message and "@nowhere" in error.message
+    assert "already in the input" in repr(trace.bisect())
+
+
+def test_what_only_the_interpreter_runs_does_not_hold(monkeypatch):
+    def refuse(*_):
+        raise XlaRefused("No registered implementation")
+
+    monkeypatch.setattr("irlens.engine.runtimes.run", refuse)
+    verified = one_argument("%y = stablehlo.sine %x").verify()
+    assert verified.verdict == "unknown" and "only on the interpreter" in repr(verified)

@@ -28,7 +28,7 @@ def candidates(run: Run) -> list[InputLoop]:
     if (before := run.before_ad) is None or not before.base.snapshot:
         return []
     trips = {
-        origin: _trips(before.table, op)
+        origin: trip_count(before.table, op)
         for op in before.table.holders
         if before.table.ops[op].name == stacks.WHILE and (origin := in_input(before, op)) != NONE
     }
@@ -53,7 +53,9 @@ def _words(first: StageRecord, op: int, trips: int | None) -> str:
     return f"the loop {'' if trips is None else f'of {trips:,} steps '}at {place}"
 
 
-def _trips(table: Table, loop: int) -> int | None:
+def trip_count(table: Table, loop: int) -> int | None:
+    """None unless the loop plainly counts from one constant to another."""
+
     def made_by(value: int, name: str) -> tuple[int, ...]:
         op = stacks.defining(table, value)
         return table.ops[op].operands if op != NONE and table.ops[op].name == name else ()

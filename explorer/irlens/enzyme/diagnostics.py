@@ -107,6 +107,12 @@ def xla_complaint(said: str) -> XlaComplaint:
     return XlaComplaint(op, not _XLA_ON_THIS_PROCESS.search(words), marks)
 
 
+def failed_check(log: str) -> str | None:
+    """What XLA said as it aborted, if one of its own assertions made it do so."""
+    found = re.search(r"^F\d{4} .*?\] (?:Check failed: (?:false )?)?(.+)", log, re.MULTILINE)
+    return found[1].strip() if found else None
+
+
 def xla_reason(said: str) -> str:
     """XLA's first error, without its place and its notes. Its lines come joined into one."""
     reason = said.partition("error: ")[2] or said

@@ -51,6 +51,25 @@ def distance(a: Array, b: Array) -> Array:
     return np.where(equal, 0.0, np.nan_to_num(gap, nan=np.inf, posinf=np.inf))
 
 
+def half_the_digits(module: Runnable, arguments: list[Array], results: list[Array]) -> list[float]:
+    """For each result: half the digits of the coarsest float in the module may be lost.
+
+    A result that should be zero holds only the rounding of numbers of the arguments' size.
+    """
+    types = filter(None, map(tensors.parse, {value.type for value in module.stage.table.values}))
+    epsilon = max((tensors.epsilon(tensor.dtype) for tensor in types), default=0.0)
+    given = max((_size(array) for array in arguments if tensors.epsilon(array.dtype)), default=0.0)
+    return [
+        epsilon**0.5 * max(_size(result), min(given, 1.0)) if tensors.epsilon(result.dtype) else 0.0
+        for result in results
+    ]
+
+
+def _size(array: Array) -> float:
+    sizes = np.abs(tensors.widest(array))
+    return float(sizes[np.isfinite(sizes)].max(initial=0))
+
+
 class Noise:
     """Of a module that gave `results` on `arguments`. Each part is measured when it is wanted.
 
@@ -61,14 +80,14 @@ class Noise:
         self, module: Runnable, arguments: list[Array], results: list[Array], seconds: float = 0
     ) -> None:
         self.module, self.arguments, self.results = module, arguments, results
-        self._seconds = seconds or module.seconds
+        self.seconds = seconds or module.seconds
         # A float32 result that went through bfloat16 is only as good as bfloat16.
         self._coarsest = max((tensors.epsilon(array.dtype) for array in arguments), default=0.0)
 
     def run(self, module: Runnable, *calls: list[Array]) -> list[list[Array]]:
         """No results if it cannot run: a type or a foreign call may not exist in float64."""
         try:
-            return [r[: len(self.results)] for r in module.results(*calls, seconds=self._seconds)]
+            return [r[: len(self.results)] for r in module.results(*calls, seconds=self.seconds)]
         except Refused:
             return []
 

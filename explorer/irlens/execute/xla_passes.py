@@ -7,6 +7,25 @@ from irlens.model.program import Written
 from irlens.pipeline.steps import Step
 from irlens.record.run import Run
 
+OPTIMISING = (
+    "algsimp",
+    "constant_folding",
+    "cse",
+    "reshape-mover",
+    "transpose-folding",
+    "batch-dot-simplification",
+    "tree_reduction_rewriter",
+    "reduce-window-rewriter",
+    "simplify-sorts",
+    "topk-rewriter",
+    "simplify-conditional",
+    "simplify-while-loops",
+    "while-loop-constant-sinking",
+    "while-loop-invariant-code-motion",
+    "fusion",
+)
+"""The passes that XLA's CPU backend can compile a module without."""
+
 
 def follow(run: Run, backend: str = "cpu") -> tuple[Run, dict[str, float | None]]:
     """The HLO stages as a run after the last stage, and XLA's estimates for the result."""

@@ -16,6 +16,8 @@ Cause = Literal[
     "no-module",
     "primal",
     "also-in-jax",
+    "also-in-xla",
+    "unexpected",
     "did-not-run",
     "no-op",
     "nested",

@@ -10,8 +10,8 @@ from irlens.record.archive import Json, Members, Opened
 from irlens.record.comparison import Comparison
 from irlens.repair.investigation import Investigation
 from irlens.repair.workarounds import Fix, Workarounds
-from irlens.search import symptoms
 from irlens.search.bisect import Bisection
+from irlens.state import xla_symptoms
 from irlens.state.trace_state import TraceState
 
 
@@ -68,7 +68,7 @@ def _investigations(opened: Opened) -> dict[Finding, Investigation]:
             rewrite=saved["rewrite"] and _rewrite(saved["rewrite"], folder, opened),
         )
 
-        found[finding] = Investigation(opened.run, finding, symptoms.of(finding, opened.run))
+        found[finding] = Investigation(opened.run, finding, xla_symptoms.of(finding, opened.run))
         found[finding].known = bisection
         if saved["fixes"] is not None:
             fixes = [_fix(fix, opened) for fix in saved["fixes"]]

@@ -92,7 +92,8 @@ class TraceState:
 
     def with_compile_faults(self, done: "Verification") -> list[Finding]:
         """What does not compile is not well either."""
-        doubts = (f for f in self.findings if (f.kind, f.severity) == (Kind.NOT_CHECKED, "warning"))
+        kinds = (Kind.NOT_CHECKED, Kind.ZERO_GRADIENT)
+        doubts = (f for f in self.findings if f.kind in kinds and f.severity == "warning")
         return errors_first([*errors(self.findings), *doubts, *done.findings])
 
     def first_error(self) -> Finding | None:
@@ -103,7 +104,7 @@ class TraceState:
     def investigation(self, fault: "Finding | Symptom | None") -> "Investigation":
         """The default is the first error."""
         from irlens.repair.investigation import Investigation
-        from irlens.search import symptoms
+        from irlens.state import xla_symptoms
 
         if fault is None and (fault := self.first_error()) is None:
             kinds = ", ".join(dict.fromkeys(finding.kind for finding in self.known))
@@ -119,7 +120,7 @@ class TraceState:
             self.require_module("No stage of this trace shows that fault.")
         if fault not in self.investigations:
             self.investigations[fault] = Investigation(
-                self.run, fault, symptoms.of(fault, self.run)
+                self.run, fault, xla_symptoms.of(fault, self.run)
             )
         return self.investigations[fault]
 

@@ -1,12 +1,14 @@
 """Check a derivative against finite differences of its primal, both in float64."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from functools import partial
 from types import MappingProxyType
 from typing import Literal, NamedTuple
 
 import numpy as np
 
+from irlens.engine import runtimes
 from irlens.enzyme.ad_ops import Layout
 from irlens.execute import naming
 from irlens.execute.reference import Reference
@@ -44,7 +46,10 @@ class Derivative(NamedTuple):
     results: Mapping[int, str] = MappingProxyType({})
     """The same of its results."""
 
-    def check(self, operands: Sequence[Array], seconds: float | None = None) -> Slope:
+    def check(
+        self, operands: Sequence[Array], seconds: float | None = None, without: Sequence[str] = ()
+    ) -> Slope:
+        """The primal is compiled `without` these passes of XLA."""
         layout, operands = self.layout, self.primal.wide.fit(operands)
         (results,) = self.derived.wide.results(operands, seconds=seconds)
         point = [operands[position] for position in layout.primals]
@@ -54,7 +59,8 @@ class Derivative(NamedTuple):
             given = {key: operands[position][at] for key, position in layout.given.items()}
             derived = {key: results[position][at] for key, position in layout.derived.items()}
             check = self._forward if layout.mode == "forward" else self._reverse
-            slopes += check(point, given, derived, seconds)
+            with runtimes.without_passes(*without) if without else nullcontext():
+                slopes += check(point, given, derived, seconds)
         order = ("differs", "non-finite", "agrees", "unknown")
         return min(slopes, key=lambda slope: order.index(slope.status), default=Slope("agrees"))
 

@@ -1,21 +1,23 @@
 """Check each derivative of a stage on each input, and tell a wrong rule from a kink."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
 from irlens.checks.run import gradients, kinks, wording
-from irlens.checks.run.finite_differences import Slope
+from irlens.checks.run.finite_differences import Derivative, Slope
 from irlens.checks.run.gradients import RunnableRequest
 from irlens.engine import runtimes
+from irlens.execute import xla_passes
 from irlens.execute.closeness import nudged
 from irlens.execute.reference import Reference
 from irlens.execute.runnable import Runnable, wraps_ahead
 from irlens.execute.samples import Sample
 from irlens.ir import tensors
 from irlens.ir.tensors import Array
-from irlens.model.errors import EngineError
+from irlens.model.errors import EngineError, Refused
 from irlens.model.finding import Finding, not_checked
 from irlens.model.table import NONE
 from irlens.record.run import Run
@@ -77,7 +79,7 @@ class GradientCheck:
                 given = gradients.operands(self._stage, request, sample.arrays)
                 slope = Slope("unknown")
                 if given:
-                    slope = request.derivative.check(given, self._seconds(sample))
+                    slope = _slope(request.derivative, given, self._seconds(sample))
                 if given and slope.status in ("differs", "non-finite"):
                     self.findings += filter(None, [self._explain(request, given, slope, sample)])
             except EngineError as error:
@@ -128,3 +130,13 @@ class GradientCheck:
             kinks.find(self._stage, point, request.function) if slope.status == "differs" else None
         )
         return wording.unlike_differences(self._run, slope, sample, kink)
+
+
+def _slope(derivative: Derivative, given: list[Array], seconds: float) -> Slope:
+    """A right derivative differs from the differences of a primal that XLA has miscompiled."""
+    slope = derivative.check(given, seconds)
+    if slope.status == "differs":
+        with suppress(Refused):
+            again = derivative.check(given, seconds, xla_passes.OPTIMISING)
+            return again if again.status == "agrees" else slope
+    return slope

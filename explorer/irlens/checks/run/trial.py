@@ -39,6 +39,8 @@ class Trial:
         self.findings: list[Finding] = []
         self.covered: list[str] = []
         self.marks: dict[int, Mark] = {}
+        self.not_on_xla: dict[StageRecord, Sample] = {}
+        """The stages whose results came from the interpreter, each with the first such input."""
         self._runnables: dict[StageRecord, Runnable] = {}
         self._on_first_sample: dict[StageRecord, Execution | None] = {}
 
@@ -150,6 +152,8 @@ class Trial:
             return None
         for caveat in self.runnable(stage).caveats():
             self.note(caveat)
+        if done.on_interpreter:
+            self.not_on_xla.setdefault(stage, sample)
         if done.on_interpreter and stage.is_sharded:
             self.note(f"{title} was not run on several devices.", " ".join(done.notes), stage)
         elif done.on_interpreter:

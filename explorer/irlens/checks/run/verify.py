@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from irlens.checks.run import batching, on_xla, stage_values
+from irlens.checks.run import batching, on_xla, three_judges
 from irlens.checks.run.jax import against_jax, whole_call, wrapped_route
 from irlens.checks.run.non_finite import search as non_finite
 from irlens.checks.run.references import final_stage
@@ -26,7 +26,7 @@ from irlens.workers import limits
 from irlens.workers.job import Job
 
 CHECKS: dict[str, Callable[[Trial], None]] = {
-    "The values of the stages": stage_values.check,
+    "The values of the stages": three_judges.check,
     "NaN and infinity": non_finite.check,
     "Batching": batching.check,
     "Whether XLA takes the final module": on_xla.check,

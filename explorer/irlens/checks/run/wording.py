@@ -129,6 +129,12 @@ def xla_at_fault(
     return found.plus(checked="The reference interpreter gets it right, so no pass is at fault.")
 
 
+def undecided(stage: StageRecord, gap: Difference, sample: Sample, why: object) -> Finding:
+    message = f"XLA and the interpreter disagree on stage {stage.index}, and nothing decides it."
+    found = not_checked(message, f"On {sample.label}, {gap_in_words(gap)}.", stage=stage.index)
+    return found.plus(why)
+
+
 def wrong_rule(
     stage: StageRecord,
     run: Run,

@@ -4,9 +4,9 @@ import re
 from typing import Any
 
 import numpy as np
-from jax._src.interpreters import mlir
 from jaxlib.mlir import ir
-from jaxlib.mlir.dialects import stablehlo
+from jaxlib.mlir._mlir_libs import _jax_mlir_ext
+from jaxlib.mlir.dialects import chlo, mhlo, sdy, stablehlo
 
 from irlens.ir import dense
 from irlens.ir.tensors import Array
@@ -15,10 +15,10 @@ from irlens.model.errors import Refused
 
 def run(text: str, arguments: list[str]) -> list[Array]:
     """The arguments are `dense<...>` literals, which can spell every element type."""
-    with mlir.make_ir_context() as context, ir.Location.unknown():
-        context.allow_unregistered_dialects = True
+    with _context(), ir.Location.unknown():
         try:
             module = ir.Module.parse(text)
+            _copy_what_is_scattered_into(module)
             is_complex = _wrap_main(module, arguments)
             parts = (dense.array(str(result)) for result in stablehlo.eval_module(module, []))
             return [
@@ -26,6 +26,35 @@ def run(text: str, arguments: list[str]) -> list[Array]:
             ]
         except (ir.MLIRError, ValueError) as error:
             raise Refused(f"The interpreter cannot run it: {str(error)[:400]}") from None
+
+
+def _context() -> ir.Context:
+    """JAX takes four times as long to import, and each op that the interpreter lacks aborts it."""
+    context, upstream = ir.Context(), ir.DialectRegistry()
+    _jax_mlir_ext.register_dialects(upstream)
+    context.append_dialect_registry(upstream)
+    context.load_all_available_dialects()
+    for dialect in (stablehlo, chlo, sdy):
+        dialect.register_dialect(context)
+    mhlo.register_mhlo_dialect(context)
+    context.allow_unregistered_dialects = True
+    return context
+
+
+def _copy_what_is_scattered_into(module: ir.Module) -> None:
+    """The interpreter's scatter writes into its operand, which other ops may still read."""
+    scatters: list[Any] = []
+
+    def note(op: ir.Operation) -> ir.WalkResult:
+        scatters.extend([op] if op.name == "stablehlo.scatter" else [])
+        return ir.WalkResult.ADVANCE
+
+    module.operation.walk(note)
+    for scatter in scatters:
+        with ir.InsertionPoint(scatter):
+            for position in range(len(scatter.results)):
+                operand = scatter.operands[position]
+                scatter.operands[position] = stablehlo.reshape(operand.type, operand)
 
 
 def _wrap_main(module: ir.Module, arguments: list[str]) -> list[bool]:

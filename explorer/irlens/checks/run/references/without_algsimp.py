@@ -1,5 +1,6 @@
 """The final stage without XLA's own simplifications, on the user's arguments."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -12,9 +13,9 @@ from irlens.execute.reference import Reference, Tolerance
 from irlens.execute.runnable import Runnable, parsed
 from irlens.execute.samples import Sample
 from irlens.execute.watching import WatchedRun
-from irlens.ir import tensors
 from irlens.ir.tensors import Array
 from irlens.model.errors import EngineError
+from irlens.model.finding import errors
 from irlens.record.stage import StageRecord
 from irlens.workers import limits
 
@@ -27,10 +28,11 @@ _MARGIN = 8
 def reference(trial: Trial, stage: StageRecord, sample: Sample) -> Reference | None:
     """One more compile, without the pass. Only a difference costs more."""
     done = trial.execute(stage, sample) if sample.is_given and sample is trial.samples[0] else None
-    if done is None or done.on_interpreter:
+    is_known = any(found.pass_name == "xla" for found in errors(trial.findings))
+    if done is None or done.on_interpreter or is_known:
         return None
     module, results = trial.runnable(stage), done.results
-    floors = _floors(module, sample.arrays, results)
+    floors = closeness.half_the_digits(module, sample.arrays, results)
 
     def computed_by(runner: Runnable) -> Reference:
         with runtimes.without_passes(PASS):
@@ -49,11 +51,11 @@ def reference(trial: Trial, stage: StageRecord, sample: Sample) -> Reference | N
     return computed_by(module) if quick.compare(results).difference else quick
 
 
-def wrong_op(final: StageRecord, sample: Sample) -> WrongOp:
-    """The first op whose value depends on the pass."""
+def wrong_op(final: StageRecord, sample: Sample, passes: Sequence[str] = (PASS,)) -> WrongOp:
+    """The first op whose value depends on these passes."""
     try:
         simplified = WatchedRun(parsed(final), sample.arrays)
-        with runtimes.without_passes(PASS):
+        with runtimes.without_passes(*passes):
             plain = WatchedRun(parsed(final), sample.arrays)
     except EngineError as error:
         return WrongOp(final, final, why_unknown=f"The op could not be told. {error}")
@@ -75,22 +77,3 @@ def _noise(
     )
     # One element's noise can be small by luck, so the others' counts too.
     return [np.maximum(noise, noise[np.isfinite(noise)].max(initial=0)) for noise in each]
-
-
-def _floors(module: Runnable, arguments: list[Array], results: list[Array]) -> list[float]:
-    """For each result: half the digits of the coarsest float in the module may be lost.
-
-    A result that should be zero holds only the rounding of numbers of the arguments' size.
-    """
-    types = filter(None, map(tensors.parse, {value.type for value in module.stage.table.values}))
-    epsilon = max((tensors.epsilon(tensor.dtype) for tensor in types), default=0.0)
-    given = max((_size(array) for array in arguments if tensors.epsilon(array.dtype)), default=0.0)
-    return [
-        epsilon**0.5 * max(_size(result), min(given, 1.0)) if tensors.epsilon(result.dtype) else 0.0
-        for result in results
-    ]
-
-
-def _size(array: Array) -> float:
-    sizes = np.abs(tensors.widest(array))
-    return float(sizes[np.isfinite(sizes)].max(initial=0))
