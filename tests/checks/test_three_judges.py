@@ -9,6 +9,7 @@ import irlens
 import support
 from irlens.checks.run.references import interpreter
 from irlens.execute.runnable import Runnable
+from irlens.ir import dense
 
 # Both starts are clamped, each to its own operand. Adding them up first clamps only once.
 WINDOWS = """\
@@ -118,3 +119,11 @@ def test_work_is_estimated_before_it_is_done(size, steps):
     is_small = products < interpreter.MOST_WORK
     assert ("stage 0 against StableHLO's interpreter" in covered) == is_small
     assert ("too large" in covered) != is_small
+
+
+def test_the_command_names_the_pattern():
+    header = "".join(
+        f"// ARGUMENT: {dense.readable(np.asarray(a))}\n" for a in (X, *np.int32([5, 1]))
+    )
+    done = support.command("check", "-", "--verify", "--pipeline", FOLD, stdin=header + WINDOWS)
+    assert done.returncode == 1 and "Pattern dynamic_slice_dynamic_slice" in done.stdout

@@ -87,7 +87,7 @@ class Repair(Shown):
         """One for each fault that was removed."""
         self.remaining = Findings(done.remaining)
         """The errors that are left. Their field `checked` says what was tried."""
-        self.unchecked = Findings(outcome.unchecked)
+        self.unchecked = Findings(done.unchecked)
         """What verifying the result left out."""
         self.warnings = Findings(outcome.last.warnings if outcome.is_complete else ())
         """Those of the result, which are no faults to repair."""

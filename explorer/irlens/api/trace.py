@@ -176,7 +176,7 @@ class Trace:
             )
         return explain(self._run, about)
 
-    def verify(self, *args: Any, inputs: Inputs = None) -> Verified:
+    def verify(self, *args: Any, inputs: Inputs = None, expect: Any = None) -> Verified:
         """Run the stages against their references. Empty only if all was checked and is well.
 
         It tries the given arguments, else the traced ones, and then `inputs`, a list of argument
@@ -186,10 +186,13 @@ class Trace:
         differences go along random directions. For a plain function, it warns if
         `jax.grad(enzyme_jax_ir()(f))` would fail, since that uses another pass. A saved error that
         needs the function, such as `dropped-rule`, stays in the result.
+
+        `expect` is the results that you expect on those first arguments, as a pytree or a list.
+        They may differ by rounding alone, so give all their digits. `repair` is held to them too.
         """
         listed = settings.listed(inputs)
         with waiting.progress():
-            return self._as_verified(self.state.verify(args, listed))
+            return self._as_verified(self.state.verify(args, listed, expect))
 
     def bisect(self, finding: Fault = None) -> "Blame":
         """Find the guilty pass, pattern and single rewrite.

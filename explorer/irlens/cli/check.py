@@ -5,6 +5,7 @@ import sys
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -35,6 +36,7 @@ from irlens.state.opening import Input, compiler_for
 from irlens.workers import limits, parallel
 
 _FILES_SHOWN = 5
+_MOST_OPS_TO_BISECT = 200
 _NOT_VERIFIED = " Values were not checked; see --verify."
 
 
@@ -43,6 +45,11 @@ class _Job(NamedTuple):
     source: File | Path | InputError
     """A file's content goes with it, since the machine that checks it may not have the file."""
     in_folder: bool = False
+
+
+class _Given(NamedTuple):
+    arguments: list[Array]
+    results: list[Array] | None
 
 
 class _Checked(NamedTuple):
@@ -62,7 +69,8 @@ def check(options: Namespace) -> int:
     compiler_for(options.engine, options.timeout).require()
     skipped: list[Skipped] = []
     jobs = [job for name in options.input for job in _jobs(name, skipped)]
-    work = partial(_check, options=options, arrays=read_arrays(options.args))
+    given = _Given(read_arrays(options.args), read_arrays(options.expect) or None)
+    work = partial(_check, options=options, given=given)
     done: dict[int, _Checked] = {}
     with waiting.progress():
         for (number, _), checked in parallel.as_done(work, enumerate(jobs)):
@@ -75,7 +83,7 @@ def check(options: Namespace) -> int:
     if unread and not found and len(jobs) == 1 and not options.json:
         return 2
 
-    verifies = bool(options.verify or options.args)
+    verifies = _verifies(options)
     ran_nothing = verifies and not any(checked.has_run for checked in done.values())
     counts = Counter(finding.severity for _, finding in found)
     on_values = _on_values(found)
@@ -110,6 +118,23 @@ def check(options: Namespace) -> int:
     if unread or any(one.is_unreadable for one in skipped):
         return 2
     return 1 if counts["error"] else 2 if ran_nothing else 0
+
+
+def _verifies(options: Namespace) -> bool:
+    return bool(options.verify or options.args or options.expect)
+
+
+def _with_pattern(trace: Trace, finding: Finding) -> Finding:
+    """A step has some 500 patterns. On a small module it takes about a second to name one."""
+    run = trace.state.run
+    if finding.severity != "error" or finding.pass_name != "patterns" or finding.inputs is None:
+        return finding
+    if run.from_dumps or run.stages[0].op_count > _MOST_OPS_TO_BISECT:
+        return finding
+    with suppress(EngineError, InputError):  # the finding stands without it
+        if (found := trace.state.investigation(finding).bisection).patterns:
+            return finding.plus(found.words)
+    return finding
 
 
 def _verdict(checked: Iterable[_Checked], has_problems: bool) -> str:
@@ -152,18 +177,18 @@ def _jobs(name: str, skipped: list[Skipped]) -> Iterator[_Job]:
         yield _Job(name, error)
 
 
-def _check(numbered: tuple[int, _Job], options: Namespace, arrays: list[Array]) -> _Checked:
+def _check(numbered: tuple[int, _Job], options: Namespace, given: _Given) -> _Checked:
     """A compiler that was killed from outside says nothing about the file, so it is tried again."""
     job = numbered[1]
-    checked = _check_once(job, options, arrays)
-    return _check_once(job, options, arrays) if checked.was_killed else checked
+    checked = _check_once(job, options, given)
+    return _check_once(job, options, given) if checked.was_killed else checked
 
 
 def _was_killed(error: Exception) -> bool:
     return isinstance(error, Stopped) and error.cause in FROM_OUTSIDE
 
 
-def _check_once(job: _Job, options: Namespace, arrays: list[Array]) -> _Checked:
+def _check_once(job: _Job, options: Namespace, given: _Given) -> _Checked:
     """Every module and RUN line of an input, unless one was chosen."""
     if isinstance(job.source, InputError):
         return _Checked([], [str(job.source)])
@@ -181,9 +206,9 @@ def _check_once(job: _Job, options: Namespace, arrays: list[Array]) -> _Checked:
         try:
             trace = less(Trace.of(opened.open(module, options.pipeline)), options)
             findings += trace.findings
-            if options.verify or options.args:
-                verified = trace.verify(*arrays)
-                findings += verified
+            if _verifies(options):
+                verified = trace.verify(*given.arguments, expect=given.results)
+                findings += (_with_pattern(trace, finding) for finding in verified)
                 verdicts.append(verified.verdict)
                 has_run |= bool(trace.state.verification and trace.state.verification.marks)
                 prefix = f"in module {module}, " if len(opened) > 1 else ""

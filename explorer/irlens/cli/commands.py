@@ -42,7 +42,7 @@ def stages(options: Namespace) -> int:
 
 
 def show(options: Namespace) -> int:
-    session = Session(open_trace(options.input, options))
+    session = Session(open_trace(options.input, options, with_args=True))
     stage = stage_of(session.trace, options.stage)
     if options.overlay:
         session.settle()

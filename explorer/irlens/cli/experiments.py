@@ -58,7 +58,7 @@ def compare(options: Namespace) -> int:
 
 
 def versions(options: Namespace) -> int:
-    rows = open_trace(options.input, options).versions()
+    rows = open_trace(options.input, options, with_args=True).versions()
     listed = [
         {"release": r.release, "status": r.status, "findings": [f.as_json() for f in r.findings]}
         for r in rows

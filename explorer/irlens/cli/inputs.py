@@ -14,6 +14,7 @@ from irlens.inputs.files import DAMAGE, Budget, File
 from irlens.ir import tensors
 from irlens.model.errors import InputError
 from irlens.model.finding import inert
+from irlens.model.words import listed
 from irlens.report import lit
 from irlens.state.opening import Input
 
@@ -29,7 +30,9 @@ def read_input(name: str, options: Namespace) -> Input:
     return Input(source, options.timeout, options.trust, options.engine)
 
 
-def open_trace(name: str, options: Namespace) -> Trace:
+def open_trace(name: str, options: Namespace, with_args: bool = False) -> Trace:
+    """`with_args`: those of `--args` become the program's own."""
+    arrays = read_arrays(options.args) if with_args else []
     opened = read_input(name, options)
     if len(opened) > 1 and options.module is None:
         which = f"This is module {opened.default}; --module goes up to {len(opened) - 1}."
@@ -39,6 +42,8 @@ def open_trace(name: str, options: Namespace) -> Trace:
     if run.compiler.is_missing:
         for note in run.program.notes:
             print(note.in_full, file=sys.stderr)
+    if arrays:
+        trace.state.use_arguments(arrays)
     return less(trace, options)
 
 
@@ -70,7 +75,7 @@ def stage_of(trace: Trace, key: str) -> Stage:
 
 
 def read_arrays(path: str | None) -> list[tensors.Array]:
-    """The arrays of an .npz file, in the order in which they were saved, or that of an .npy."""
+    """The arrays of an .npz file, or that of an .npy."""
     if path is None:
         return []
     try:
@@ -78,12 +83,31 @@ def read_arrays(path: str | None) -> list[tensors.Array]:
         if isinstance(saved, np.ndarray):
             return [saved]
         with saved:
-            arrays = [saved[name] for name in saved.files]
+            named = {name: saved[name] for name in saved.files}
     except DAMAGE as error:
         raise InputError(
             f"Cannot read arrays from {path}, which should be an .npz or .npy: {error}"
         ) from None
-    if not arrays or not all(isinstance(array, np.ndarray) for array in arrays):
-        holds = "files that are not arrays" if arrays else "no arrays"
+    if not named or not all(isinstance(array, np.ndarray) for array in named.values()):
+        holds = "files that are not arrays" if named else "no arrays"
         raise InputError(f"{path} holds {holds}; write it with numpy.savez(path, x, y, ...).")
-    return arrays
+    return [named[name] for name in _in_order(list(named), path)]
+
+
+def _in_order(names: list[str], path: str) -> list[str]:
+    """Julia saves a Dict in any order, so `arr_N` counts by its number."""
+    others = [name for name in names if not re.fullmatch(r"arr_[0-9]+", name)]
+    if len(others) == len(names):
+        return names
+    if others:
+        raise InputError(
+            f"{path} has both numbered arrays and {listed(others, 3)}, whose place is not known; "
+            "name them all arr_0, arr_1, ..."
+        )
+    wanted = [f"arr_{number}" for number in range(len(names))]
+    if missing := set(wanted).difference(names):
+        raise InputError(
+            f"{path} has {listed(names, 8)}, but no {min(missing, key=wanted.index)}; "
+            "number them from arr_0, without a gap."
+        )
+    return wanted

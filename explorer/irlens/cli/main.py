@@ -34,8 +34,9 @@ _HOMES = {
 
 
 _EPILOGS = {
-    "irlens": "--args also takes one .npy. -o refuses the input's name, and an ending that "
-    "promises another format. A closed pipe does not change the exit status.",
+    "irlens": "In --args and --expect, arr_N is number N, and other names count in the "
+    "order in which they were saved; both also take one .npy. -o refuses the input's name, and an "
+    "ending that promises another format. A closed pipe does not change the exit status.",
     "view": "Nothing is saved unless you download it. The server has no kernel, listens on "
     "127.0.0.1 and needs its token. On another machine, use --no-browser --port 8890 and forward "
     "that port with ssh -L.",
@@ -104,6 +105,7 @@ def parser() -> argparse.ArgumentParser:
     lab.add_argument("--dir", default="irlens-guides", help="where the copy goes (%(default)s)")
 
     view = command("view", "open the live explorer in your browser")
+    view.add_argument("--args", metavar="F.npz", help="for whatever the explorer runs")
     view.add_argument("--port", type=int, default=0, help="on 127.0.0.1; default: a free one")
     view.add_argument("--no-browser", action="store_true", help="only print the address")
 
@@ -119,6 +121,7 @@ def parser() -> argparse.ArgumentParser:
     show = command("show", "print one stage")
     show.add_argument("--stage", default="final", help=f"{_STAGE} (the default)")
     show.add_argument("--overlay", action="append", metavar="NAME", help=_OVERLAY)
+    show.add_argument("--args", metavar="F.npz", help="for the overlay ranges, which runs it")
 
     diff = command("diff", "compare two stages, op by op")
     diff.add_argument("a", metavar="A", help=_STAGE)
@@ -138,7 +141,7 @@ def parser() -> argparse.ArgumentParser:
 
     run = command("run", "run one stage")
     run.add_argument("--stage", default="final", help=f"{_STAGE} (the default)")
-    run.add_argument("--args", metavar="F.npz", help="its arguments, in order; default: random")
+    run.add_argument("--args", metavar="F.npz", help="its arguments; default: random")
     run.add_argument("--backend", help="a JAX backend, or interpreter; default: cpu")
     run.add_argument("-o", "--output", metavar="F.npz", help="default: print the results")
 
@@ -157,10 +160,12 @@ def parser() -> argparse.ArgumentParser:
     check = command("check", "report findings; exit 1 if one is an error", inputs="+")
     check.add_argument("--verify", action="store_true", help="also run the stages and compare them")
     check.add_argument("--args", metavar="F.npz", help="verify with these arguments too")
+    check.add_argument("--expect", metavar="F.npz", help="the results that those should give")
     check.add_argument("--json", action="store_true", help="print the result as JSON")
 
     repair = command("repair", "remove each fault by the smallest change; exit 1 if one remains")
     repair.add_argument("-o", "--output", metavar="F.mlir", help="the module, with its pipeline")
+    repair.add_argument("--args", metavar="F.npz", help="verify with these arguments too")
     repair.add_argument("--max-steps", type=int, metavar="N", help="a bound on a loop's iterations")
     repair.add_argument("--seconds", type=float, metavar="N", help="when to stop; default: 100")
     repair.add_argument("--json", action="store_true", help="print the result as JSON")
@@ -172,6 +177,7 @@ def parser() -> argparse.ArgumentParser:
     find = command("find", "list the stages that hold an op or a text; exit 1 if none does")
     find.add_argument("text", metavar="TEXT", help="such as transpose")
     versions = command("versions", "give the findings under each release; exit 1 if one fails")
+    versions.add_argument("--args", metavar="F.npz", help="verify with these arguments too")
     compare = command("compare", "show where two runs part; exit 1 if they do")
     compare.add_argument("b", metavar="B", help="another input, or the same one")
     compare.add_argument("--pipeline-b", metavar="PIPELINE", help="for B, in place of --pipeline")

@@ -25,7 +25,8 @@ def repair(options: Namespace) -> int:
         raise InputError(f"--max-steps must be positive, not {options.max_steps}.")
     chosen = settings.checked(options.max_steps, None, options.seconds)
     with waiting.progress(chosen.seconds):
-        done = open_trace(options.input, options).repair(chosen.max_steps, None, chosen.seconds)
+        trace = open_trace(options.input, options, with_args=True)
+        done = trace.repair(chosen.max_steps, None, chosen.seconds)
         is_cut_short = not (done.remaining or done.state.outcome.is_complete)
         failure = {"error": done.summary} if is_cut_short else {}
         said = (

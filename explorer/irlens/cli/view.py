@@ -87,7 +87,7 @@ def view(options: Namespace) -> int:
         sockets = netutil.bind_sockets(options.port, _HOST)
     except (OSError, OverflowError) as error:
         raise InputError(f"Cannot listen on port {options.port}: {error}.") from None
-    trace = open_trace(options.input, options)
+    trace = open_trace(options.input, options, with_args=True)
     trace.state.family.loading = in_python(trace, options)
     with folders.scratch() as folder:
         asyncio.run(_serve(trace, sockets, folder, opens_browser=not options.no_browser))

@@ -18,6 +18,7 @@ Cause = Literal[
     "also-in-jax",
     "also-in-xla",
     "unexpected",
+    "as-written",
     "did-not-run",
     "no-op",
     "nested",
@@ -125,6 +126,11 @@ class Finding:
         """The fields that `--json` prints."""
         fields = ((name, value) for name, value in vars(self).items() if name not in _NOT_IN_JSON)
         return {name: list(value) if isinstance(value, tuple) else value for name, value in fields}
+
+    @property
+    def is_unexpected(self) -> bool:
+        """Whether only the user's expected results show it. If `as-written`, no pass is guilty."""
+        return self.cause in ("unexpected", "as-written")
 
     @property
     def label(self) -> str:

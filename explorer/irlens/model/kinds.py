@@ -60,8 +60,9 @@ class Kind(StrEnum):
         "XLA compiles the pipeline's result.",
         """XLA refuses the final module, such as the gradient of a loop whose trip count is known
         only at run time. `op` and `source` name your op that led to it. `verify` always asks XLA;
-        `findings` does only on a sign, such as a dynamic size that a pass made. What your own
-        process may have, such as a custom call's handler or more devices, is not reported.""",
+        `findings` does only on a sign, such as a dynamic size that a pass made. `verify` also
+        reports it if XLA aborts. What your own process may have, such as a custom call's handler or
+        more devices, is not reported.""",
     )
     UNBATCHABLE_OP = (
         "unbatchable-op",
@@ -74,8 +75,9 @@ class Kind(StrEnum):
         "invalid-ir",
         "compiling",
         "The module is valid after every pass.",
-        """A pass made malformed IR, as `enzyme` does for `jnp.sort`. If `pass_name` is None, the
-        input itself is malformed or cut off; it is still shown.""",
+        """A pass made malformed IR, as `enzyme` does for `jnp.sort`, or the final module does not
+        parse once it is printed. If `pass_name` is None, the input itself is malformed or cut off;
+        it is still shown.""",
     )
     PASS_FAILURE = (
         "pass-failure",
@@ -123,7 +125,8 @@ class Kind(StrEnum):
         "",
         """A note: nothing active reaches the result, as in `jnp.round(x).sum()`. It stands at the
         op that stops the derivative. It is looked for only if AD added no more ops than a copy of
-        the function has, so it misses a zero derivative beside one that is not zero.""",
+        the function has, so it misses a zero derivative beside one that is not zero.
+        It is a warning if every seed or tangent of an AD op in the input is a constant zero.""",
     )
     WRONG_VALUE = (
         "wrong-value",
@@ -131,15 +134,17 @@ class Kind(StrEnum):
         "The module computes the same before and after the pipeline.",
         """A stage's results differ from the input stage's, a batched call from a loop, or a
         sharded run from one on one device; or a `check` op fails. It names the first wrong stage
-        and op. It is a warning if only the rounding changed, or what happens to a NaN, or if the
-        cause is XLA's own pass `algsimp`.""",
+        and op. It is a warning if only the rounding changed, or what happens to a NaN. `pass_name`
+        is `xla` if one of XLA's own passes is wrong; for `algsimp`, that is a warning unless
+        StableHLO's interpreter confirms it. Results that differ from `expect` have none.""",
     )
     WRONG_GRADIENT = (
         "wrong-gradient",
         "verify",
         "The derivative agrees with finite differences, and no pass changes it.",
         """An op's rule is wrong, as for `chlo.atanh`, or a pass changed the derivative; or Enzyme
-        and JAX differ, and neither a kink nor a dropped rule explains it.""",
+        and JAX differ, and neither a kink nor a dropped rule explains it; or it is not the one
+        in `expect`.""",
     )
     OUT_OF_BOUNDS = (
         "out-of-bounds",

@@ -12,7 +12,7 @@ from irlens.repair.investigation import Investigation
 from irlens.repair.workarounds import Fix, Workarounds
 from irlens.search.bisect import Bisection
 from irlens.state import xla_symptoms
-from irlens.state.trace_state import TraceState
+from irlens.state.trace_state import TraceState, less_unexpected
 
 
 def describe(state: TraceState, home: str, members: Members) -> Json:
@@ -37,7 +37,7 @@ def describe(state: TraceState, home: str, members: Members) -> Json:
 
 def restore(state: TraceState, opened: Opened) -> None:
     state.verification = _verification(opened)
-    state.evidence.restore(state.verification)
+    state.evidence.restore(state.verification and less_unexpected(state.verification))
     state.investigations, state.has_saved_results = _investigations(opened), True
 
 

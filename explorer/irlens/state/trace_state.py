@@ -1,13 +1,15 @@
 """One run, and all that has been found out about it."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from irlens.checks.compile import compile_time
 from irlens.checks.pasted import reported
-from irlens.execute import arguments
-from irlens.model.errors import InputError
+from irlens.execute import arguments, expected
+from irlens.execute.runnable import parsed
+from irlens.model.errors import InputError, Refused
 from irlens.model.finding import Finding, errors, errors_first, without_needless_notes
 from irlens.model.kinds import Kind
 from irlens.model.words import plural
@@ -24,6 +26,11 @@ if TYPE_CHECKING:
     from irlens.search.case import Symptom
 
 
+def less_unexpected(done: "Verification") -> "Verification":
+    """The user may correct what they expect, so such an error is no lasting evidence."""
+    return replace(done, findings=[one for one in done.findings if not one.is_unexpected])
+
+
 class TraceState:
     def __init__(self, run: Run, findings: list[Finding] | None = None) -> None:
         """`findings` are given where compiling here would not show them, as for a saved trace."""
@@ -31,6 +38,8 @@ class TraceState:
         self.verification: Verification | None = None
         """The latest."""
         self.evidence = Evidence()
+        self.expected: expected.Expected | None = None
+        """The latest results that the user said are right."""
         self.investigations: dict[Finding, Investigation] = {}
         self.has_saved_results = False
         """Whether it was opened from a file that held what verify or bisect had found."""
@@ -73,21 +82,37 @@ class TraceState:
         ran = "" if run.final else f"{len(run.stages) - 1} of "
         return f"{title}{mode}: {ran}{plural(len(run.steps), 'step')}, {changed} changed"
 
-    def verify(self, args: Sequence[Any] = (), inputs: Sequence[Any] = ()) -> "Verification":
+    def use_arguments(self, args: Sequence[Any]) -> None:
+        """In place of those that came with the program, for all that is run from now on."""
+        self.require_module("An error message alone takes no arguments.")
+        run = self.run
+        if any(step.is_wrap for step in run.steps):  # it changes the signature
+            sample = arguments.for_run(run, args)[0]
+        else:
+            sample = arguments.for_stage(parsed(run.stages[0]), args)[0]
+        run.program = replace(run.program, arguments=tuple(sample.arrays))
+
+    def verify(
+        self, args: Sequence[Any] = (), inputs: Sequence[Any] = (), expect: Any = None
+    ) -> "Verification":
         from irlens.checks.run import verify
 
         if self.no_module_note:
             self.verification = verify.Verification([reported.NOT_RUN])
             return self.verification
-        done = verify.verify(self.run, args, (), arguments.for_inputs(self.run, inputs))
+        wanted = None
+        if expect is not None:
+            with suppress(Refused):  # a module that cannot run, which verify then says
+                wanted = self.expected = expected.of(self.run, args, expect)
+        others = arguments.for_inputs(self.run, inputs)
+        done = verify.verify(self.run, args, (), others, expected=wanted)
         done = replace(done, findings=self._with_remedies(done.findings))
-        return self.take_in(done, is_usual=not (args or inputs))
+        return self.take_in(done, is_usual=not (args or inputs or wanted))
 
     def take_in(self, done: "Verification", is_usual: bool) -> "Verification":
-        done = self.evidence.with_verification(done, is_usual)
-        self.verification = replace(
-            done, findings=without_needless_notes(done.findings, self.findings)
-        )
+        kept = self.evidence.with_verification(less_unexpected(done), is_usual)
+        findings = errors_first([*kept.findings, *done.findings])
+        self.verification = replace(kept, findings=without_needless_notes(findings, self.findings))
         return self.verification
 
     def with_compile_faults(self, done: "Verification") -> list[Finding]:
@@ -114,6 +139,11 @@ class TraceState:
             )
         if not isinstance(fault, Finding):
             return Investigation(self.run, None, fault)
+        if fault.cause == "unexpected":
+            raise InputError(
+                "Only your expected results show this, and a pass may or may not be the cause. "
+                "Name another finding, or a function that tests a trace for them."
+            )
         if fault.inputs is None and fault.severity == "error" and fault not in self.known:
             raise InputError("This is not a finding of this trace.")
         if fault.stage is None or self.run.from_dumps:
@@ -141,4 +171,7 @@ class TraceState:
         from irlens.repair.trying import with_remedies
 
         now = Attempt(self.run)
-        return [with_remedies(now, f) if f.severity == "error" else f for f in findings]
+        return [
+            with_remedies(now, f) if f.severity == "error" and not f.is_unexpected else f
+            for f in findings
+        ]

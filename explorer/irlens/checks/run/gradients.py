@@ -85,10 +85,21 @@ def operands(
     """What the request is given the first time that it runs, or None if it never does."""
     if request.op == NONE:
         return arguments
-    wanted = stage.table.ops[request.op].operands
+    op = stage.table.ops[request.op]
+    is_sure_to_run = op.parent == symbols.entry(stage.table)
+    return values(stage, op.operands, arguments, primal_only, is_sure_to_run)
+
+
+def values(
+    stage: StageRecord,
+    wanted: Sequence[int],
+    arguments: list[Array],
+    primal_only: bool = False,
+    is_sure_to_run: bool = True,
+) -> list[Array] | None:
+    """What these values are the first time, or None if one is never computed."""
     known = [_plain_to_see(stage.table, value, arguments) for value in wanted]
-    in_entry = stage.table.ops[request.op].parent == symbols.entry(stage.table)
-    if in_entry and all(a is not None for a in known):
+    if is_sure_to_run and all(a is not None for a in known):
         return [array for array in known if array is not None]
     seen = WatchedRun(stage, arguments, only=set(wanted), primal_only=primal_only).seen
     if not all(value in seen and seen[value].arrays for value in wanted):

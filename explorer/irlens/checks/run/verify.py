@@ -9,12 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from irlens.checks.run import batching, on_xla, three_judges
+from irlens.checks.run import as_expected, batching, on_xla, three_judges
 from irlens.checks.run.jax import against_jax, whole_call, wrapped_route
 from irlens.checks.run.non_finite import search as non_finite
 from irlens.checks.run.references import final_stage
 from irlens.checks.run.trial import Mark, Trial
 from irlens.execute import arguments
+from irlens.execute.expected import Expected
 from irlens.execute.runnable import parsed
 from irlens.execute.samples import Sample
 from irlens.ir import symbols
@@ -57,16 +58,18 @@ def verify(
     samples: Sequence[Sample] = (),
     inputs: Sequence[Sample] = (),
     also: Sequence[Sample] = (),
+    expected: Expected | None = None,
 ) -> Verification:
     """With `samples`, only those are tried, and only on the entry function.
 
     Else it tries the given arguments, then `inputs` or else generated ones, and then `also`.
+    `expected` is about the first of these.
     """
     run.wait()
     if run.final and run.program.traced and run.program.traced.by_jax:
         # JAX lowers its own derivative while XLA compiles. If that fails, its check says so.
         Job(run.program.traced.by_jax).start()
-    done = _verify_entry(run, lambda: list(samples) or _chosen(run, args, inputs, also))
+    done = _verify_entry(run, lambda: list(samples) or _chosen(run, args, inputs, also), expected)
     if not samples and run.program.entry is None:
         try:
             _add_other_functions(run, done)
@@ -75,7 +78,9 @@ def verify(
                 done.findings.append(
                     not_checked("Other public functions were not looked for.", error)
                 )
-    findings = without_needless_notes(errors_first(done.findings))
+    # Bisecting begins with the first error, and any other says more than an unexpected result.
+    in_order = sorted(done.findings, key=lambda found: found.is_unexpected)
+    findings = without_needless_notes(errors_first(in_order))
     return replace(done, findings=findings, covered=list(dict.fromkeys(done.covered)))
 
 
@@ -110,13 +115,18 @@ def _chosen(
     return [*usual, *(sample for sample in also if not any(map(sample.is_like, own)))]
 
 
-def _verify_entry(run: Run, samples: Callable[[], list[Sample]]) -> Verification:
+def _verify_entry(
+    run: Run, samples: Callable[[], list[Sample]], expected: Expected | None = None
+) -> Verification:
     try:
         trial = Trial(run, samples())
         trial.leave_out_endless_inputs()
     except EngineError as error:
         return Verification([not_checked("Nothing was run.", error, cause="did-not-run")])
-    for subject, check in CHECKS.items():
+    own = (
+        {"The expected results": partial(as_expected.check, expected=expected)} if expected else {}
+    )
+    for subject, check in (CHECKS | own).items():
         try:
             with np.errstate(all="ignore"):
                 check(trial)
