@@ -13,6 +13,7 @@ from irlens.record.lazy import lazy
 _MARGIN = 8
 """How much more than the measured noise a difference must be."""
 _NUDGES = 3
+_NUDGES_OF_KERNELS = 12
 
 
 def nudged(arrays: Sequence[Array], seed: int, size: float | None = None) -> list[Array]:
@@ -51,6 +52,25 @@ def distance(a: Array, b: Array) -> Array:
     return np.where(equal, 0.0, np.nan_to_num(gap, nan=np.inf, posinf=np.inf))
 
 
+def half_the_digits(module: Runnable, arguments: list[Array], results: list[Array]) -> list[float]:
+    """For each result: half the digits of the coarsest float in the module may be lost.
+
+    A result that should be zero holds only the rounding of numbers of the arguments' size.
+    """
+    types = filter(None, map(tensors.parse, {value.type for value in module.stage.table.values}))
+    epsilon = max((tensors.epsilon(tensor.dtype) for tensor in types), default=0.0)
+    given = max((_size(array) for array in arguments if tensors.epsilon(array.dtype)), default=0.0)
+    return [
+        epsilon**0.5 * max(_size(result), min(given, 1.0)) if tensors.epsilon(result.dtype) else 0.0
+        for result in results
+    ]
+
+
+def _size(array: Array) -> float:
+    sizes = np.abs(tensors.widest(array))
+    return float(sizes[np.isfinite(sizes)].max(initial=0))
+
+
 class Noise:
     """Of a module that gave `results` on `arguments`. Each part is measured when it is wanted.
 
@@ -61,14 +81,14 @@ class Noise:
         self, module: Runnable, arguments: list[Array], results: list[Array], seconds: float = 0
     ) -> None:
         self.module, self.arguments, self.results = module, arguments, results
-        self._seconds = seconds or module.seconds
+        self.seconds = seconds or module.seconds
         # A float32 result that went through bfloat16 is only as good as bfloat16.
         self._coarsest = max((tensors.epsilon(array.dtype) for array in arguments), default=0.0)
 
     def run(self, module: Runnable, *calls: list[Array]) -> list[list[Array]]:
         """No results if it cannot run: a type or a foreign call may not exist in float64."""
         try:
-            return [r[: len(self.results)] for r in module.results(*calls, seconds=self._seconds)]
+            return [r[: len(self.results)] for r in module.results(*calls, seconds=self.seconds)]
         except Refused:
             return []
 
@@ -98,6 +118,24 @@ class Noise:
                 noise = noise + pooled + floor
             tolerances.append(_MARGIN * noise)
         return tolerances
+
+    @lazy
+    def of_kernels(self) -> list[Array]:
+        """A kernel has no float64 to settle a doubt, and shares no maths function with XLA.
+
+        So its noise is measured on more inputs, and half of an element's digits may be lost.
+        """
+        nudges = (nudged(self.arguments, seed) for seed in range(_NUDGES_OF_KERNELS))
+        measured = self._allowing(self.run(self.module, *nudges))
+        values = self.module.stage.table.values
+        types = filter(None, map(tensors.standing_for, {value.type for value in values}))
+        lost = max((tensors.epsilon(tensor.dtype) for tensor in types), default=0.0) ** 0.5
+        allowed = []
+        for result, noise in zip(self.results, measured, strict=True):
+            sizes = np.nan_to_num(np.abs(tensors.widest(result)), posinf=0.0)
+            floor = lost * (sizes + (np.median(sizes) if sizes.size else 0))
+            allowed.append(np.maximum(4 * noise, floor) if tensors.epsilon(result.dtype) else noise)
+        return allowed
 
     def across_kinks(self) -> list[Array]:
         """From how far the results move when the input moves off its zeros and ties."""

@@ -21,6 +21,8 @@ class Parting(NamedTuple):
     """The op that stands for `old` in the later stage."""
     time: int = 0
     """Of the times that it ran, the first at which they differ."""
+    is_gone: bool = False
+    """Then `new` is the op that held it."""
 
 
 def first(before: WatchedRun, after: WatchedRun) -> Parting | None:

@@ -124,7 +124,8 @@ class EarlierStage(Reference):
     """A module that another was made from. They share most ops, so less noise is allowed."""
 
     def __init__(self, noise: Noise, says: str = "should be") -> None:
-        super().__init__(noise.results, says, [lambda: noise.tolerances])
+        of_kernels = [lambda: noise.of_kernels] if noise.module.has_kernels else []
+        super().__init__(noise.results, says, [lambda: noise.tolerances, *of_kernels])
         self.noise = noise
 
     def confirmed(self, module: Runnable, results: list[Array]) -> Difference | None:

@@ -113,7 +113,7 @@ class Runnable:
                 draft.module.body.ops.append(main)
             unshard.unshard(draft)
         surgery.make_main(draft, main)
-        surgery.prune(draft, [main], ("func.func", "builtin.module"))
+        calling.prune(draft)
         self.parameters = [argument.type for argument in main.body.arguments]
         self.arity = len(self.parameters)
         results = surgery.returned(main)

@@ -67,6 +67,20 @@ def samples(parameters: Sequence[Tensor], own: Sequence[Array | None] = ()) -> l
     return found
 
 
+def with_small_integers(sample: Sample) -> list[Sample]:
+    """For integers that turn out to be indices into something short, from 0 or from 1."""
+
+    def within(low: int, high: int) -> Sample:
+        arrays = [
+            np.asarray(low + a % (high - low + 1), a.dtype) if a.dtype.kind in "iu" else a
+            for a in sample.arrays
+        ]
+        return sample._replace(label=f"integers from {low} to {high}", arrays=arrays, kind="other")
+
+    made = [within(1, 7), within(1, 2), within(0, 1)]
+    return made if any(array.dtype.kind in "iu" for array in sample.arrays) else []
+
+
 def _overlaid(generated: list[Array], own: list[Array | None]) -> list[Array]:
     return [made if array is None else array for made, array in zip(generated, own, strict=True)]
 

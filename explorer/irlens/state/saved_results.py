@@ -10,9 +10,9 @@ from irlens.record.archive import Json, Members, Opened
 from irlens.record.comparison import Comparison
 from irlens.repair.investigation import Investigation
 from irlens.repair.workarounds import Fix, Workarounds
-from irlens.search import symptoms
 from irlens.search.bisect import Bisection
-from irlens.state.trace_state import TraceState
+from irlens.state import xla_symptoms
+from irlens.state.trace_state import TraceState, less_unexpected
 
 
 def describe(state: TraceState, home: str, members: Members) -> Json:
@@ -37,7 +37,7 @@ def describe(state: TraceState, home: str, members: Members) -> Json:
 
 def restore(state: TraceState, opened: Opened) -> None:
     state.verification = _verification(opened)
-    state.evidence.restore(state.verification)
+    state.evidence.restore(state.verification and less_unexpected(state.verification))
     state.investigations, state.has_saved_results = _investigations(opened), True
 
 
@@ -68,7 +68,7 @@ def _investigations(opened: Opened) -> dict[Finding, Investigation]:
             rewrite=saved["rewrite"] and _rewrite(saved["rewrite"], folder, opened),
         )
 
-        found[finding] = Investigation(opened.run, finding, symptoms.of(finding, opened.run))
+        found[finding] = Investigation(opened.run, finding, xla_symptoms.of(finding, opened.run))
         found[finding].known = bisection
         if saved["fixes"] is not None:
             fixes = [_fix(fix, opened) for fix in saved["fixes"]]

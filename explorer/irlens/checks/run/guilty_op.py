@@ -49,13 +49,17 @@ class WrongOp:
             return finding.plus(checked=self.why_unknown)
         finding = blame.at(finding, self.bad, _as_written(self.bad, self.ops.new))
         source = _source(self.good, self.ops.old)
+        if self.ops.is_gone:
+            finding = finding.plus(f"Stage {self.bad.index} has nothing that comes from that op.")
         own = str(source) if source else finding.source
         return replace(finding, op=parsed(self.good).table.ops[self.ops.old].name, source=own)
 
 
 def find(good: StageRecord, bad: StageRecord, inputs: Sequence[Array]) -> WrongOp:
     try:
-        before, after = (WatchedRun(parsed(stage), inputs) for stage in (good, bad))
+        before = WatchedRun(parsed(good), inputs)
+        wanted = in_kernels.worth_watching(parsed(bad)) if before.runnable.has_kernels else None
+        after = WatchedRun(parsed(bad), inputs, wanted)
         found = parting.first(before, after)
         if found and bad.step and bad.step.pipeline and bad.previous and bad.previous.base is good:
             found = _among_vanished(found, before, bad) or found

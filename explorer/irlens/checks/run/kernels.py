@@ -5,6 +5,7 @@ from dataclasses import replace
 from irlens.checks import blame
 from irlens.checks.run import wording
 from irlens.checks.run.trial import Trial
+from irlens.execute import samples
 from irlens.execute.runnable import parsed
 from irlens.execute.samples import Sample
 from irlens.ir import symbols, tensors
@@ -77,13 +78,16 @@ def _begin_at(trial: Trial, start: StageRecord | None) -> None:
 
 def _keep_fit_inputs(trial: Trial, stage: StageRecord) -> bool:
     """Whether there are any on which the kernels have one result."""
-    stops = {}
-    for sample in trial.samples:
-        if trial.execute(stage, sample) is None and (stop := trial.stop(stage, sample)):
-            stops[sample.label] = stop
-    stopped = [(sample, stops[sample.label]) for sample in trial.samples if sample.label in stops]
-    fit = [sample for sample in trial.samples if sample.label not in stops]
-    is_always_so = not fit and len({(stop.op, stop.what) for stop in stops.values()}) == 1
+
+    def stop_on(sample: Sample) -> KernelStopped | None:
+        return None if trial.execute(stage, sample) else trial.stop(stage, sample)
+
+    tried = [(sample, stop_on(sample)) for sample in trial.samples]
+    if all(stop and stop.why == "out-of-bounds" and not s.is_given for s, stop in tried):
+        tried += ((s, stop_on(s)) for s in samples.with_small_integers(trial.samples[0]))
+    stopped = [(sample, stop) for sample, stop in tried if stop]
+    fit = [sample for sample, stop in tried if not stop]
+    is_always_so = not fit and len({(stop.op, stop.what) for _, stop in stopped}) == 1
     for sample, stop in stopped:
         is_meant = sample.is_given or is_always_so or not _has_indices(stage, sample)
         if stop.why == "out-of-bounds" and is_meant:
@@ -91,10 +95,12 @@ def _keep_fit_inputs(trial: Trial, stage: StageRecord) -> bool:
             trial.marks[stage.index] = "differs"
             return False
     for sample, stop in stopped:
-        if sample.special and fit:
+        is_unfit = stop.why != "race" or _has_indices(stage, sample)
+        if fit and is_unfit and not sample.is_given:
             trial.cover(f"nothing on {sample.label}, on which a kernel {stop.what}")
-        elif not (sample.special and stopped[0][0] is not sample):
+        else:
             trial.add(_could_not_tell(stage, stop, sample))
+            break
     if fit:
         trial.samples = [fit[0]._replace(special=False), *fit[1:]] if fit[0].special else fit
     return bool(fit)
@@ -111,7 +117,7 @@ def _could_not_tell(stage: StageRecord, stop: KernelStopped, sample: Sample) -> 
     if stop.why == "race":
         message = "Raising was not checked: a kernel's result depends on the order of its threads."
     else:
-        message = f"Raising was not checked on {sample.label}, which do not suit a kernel."
+        message = f"Raising was not checked on {sample.label}, for which a kernel has no result."
     found = not_checked(message, f"On {sample.label}, {_subject(stage, stop)} {stop.what}.")
     advice = "" if sample.is_given or stop.why == "race" else "Give arguments of your own."
     return _placed(found.plus(advice=advice), stage, stop.op)

@@ -254,8 +254,9 @@ class _LaterStages:
         if difference.nature == "shape":
             return None
         try:
-            modules = (self._reference.noise.module, self._trial.runnable(bad))
-            both = [module.interpret(self._sample.arrays) for module in modules]
+            noise, arrays = self._reference.noise, self._sample.arrays
+            first = noise.results if noise.module.has_kernels else noise.module.interpret(arrays)
+            both = [first, self._trial.runnable(bad).interpret(arrays)]
         except EngineError:  # with no second opinion, the first one stands
             return None
         want, got = (

@@ -44,6 +44,8 @@ class Trial:
         self.runs_kernels_as_written = False
         """Then no stage is raised to run, since a fault of raising would pass for that stage's."""
         self._stops: dict[tuple[StageRecord, str], KernelStopped] = {}
+        self.not_on_xla: dict[StageRecord, Sample] = {}
+        """The stages whose results came from the interpreter, each with the first such input."""
         self._runnables: dict[StageRecord, Runnable] = {}
         self._on_first_sample: dict[tuple[StageRecord, str], Execution | None] = {}
 
@@ -168,6 +170,8 @@ class Trial:
             return None
         for caveat in self.runnable(stage).caveats():
             self.note(caveat)
+        if done.on_interpreter:
+            self.not_on_xla.setdefault(stage, sample)
         if done.on_interpreter and stage.is_sharded:
             self.note(f"{title} was not run on several devices.", " ".join(done.notes), stage)
         elif done.on_interpreter:

@@ -53,13 +53,15 @@ def replace_calls(
         new = callbacks.call(number, buffers, op.results)
         op.name, op.operands = new.name, new.operands
         op.properties, op.attributes = new.properties, new.attributes
-    code = [op.name for op in draft.module.body.ops if _is_code(op)]
-    surgery.prune(draft, [surgery.symbols(draft)["main"]], code)
+    prune(draft)
     return tuple(made)
 
 
-def _is_code(op: Op) -> bool:
-    return op.name.startswith(("func.", "llvm.", "gpu.", "memref."))
+def prune(draft: Draft) -> None:
+    """Remove what `@main` does not reach, which XLA may not even be able to parse."""
+    names = (op.name for op in draft.module.body.ops)
+    code = [name for name in names if name.startswith(("func.", "llvm.", "gpu.", "memref."))]
+    surgery.prune(draft, [surgery.symbols(draft)["main"]], [*code, "builtin.module"])
 
 
 def _returned(call: Op, buffers: int) -> tuple[int, ...]:

@@ -13,6 +13,7 @@ from irlens.ir import symbols
 from irlens.ir.tensors import Array
 from irlens.model.reach import reachable
 from irlens.model.table import NONE, Table
+from irlens.record.stage import StageRecord
 
 
 def inside(
@@ -75,4 +76,14 @@ def _nearest_change(
         return None
     kept = (heirs[one] for one in (op, *old.ancestors(op)) if one > 0 and heirs[one] != NONE)
     heir = next(kept, holder)
-    return Parting(op, new.ops[heir].parent if new.ops[heir].name.endswith("yield") else heir)
+    heir = new.ops[heir].parent if new.ops[heir].name.endswith("yield") else heir
+    return Parting(op, heir, is_gone=heirs[op] == NONE)
+
+
+def worth_watching(stage: StageRecord) -> set[int]:
+    """The values outside raised kernels, each of which has thousands as large as its grid."""
+    table = stage.table
+    functions = symbols.functions(table).items()
+    raised = {op for name, op in functions if name.endswith(symbols.RAISED)}
+    values = enumerate(table.values)
+    return {at for at, value in values if symbols.function_of(table, value.op) not in raised}
