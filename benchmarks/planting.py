@@ -168,7 +168,7 @@ def plant(stage: StageRecord, sort: str, chance: random.Random) -> Planted | Non
         op = draft.ops[index]
         block = next(block for block in draft.module.blocks() if op in block.ops)
         if SORTS[sort](op, block, draft):
-            return Planted(_continued(stage, draft), stage.index + 1, index)
+            return Planted(continued(stage, draft), stage.index + 1, index)
     return None
 
 
@@ -181,7 +181,7 @@ def _is_computed(stage: StageRecord, index: int) -> bool:
     return is_tensor_op and (symbols.is_function(holder) or in_loop_body)
 
 
-def _continued(stage: StageRecord, draft: Draft) -> Run:
+def continued(stage: StageRecord, draft: Draft) -> Run:
     run, before = stage.run, stage.run.stages[: stage.index + 1]
     rest, later = run.steps[stage.index :], []
     recording = Recording(

@@ -14,6 +14,8 @@ from irlens.model.finding import Verdict
 
 _ROUNDINGS = 8
 """Results this many roundings apart are equal without a second look."""
+_OWN_ROUNDING = 64
+"""A kernel may round this many times worse than the code that was raised from it."""
 Nature = Literal["differs", "non-finite", "rounding", "shape"]
 Tolerance = Callable[[], Sequence[Array | float] | None]
 """Gives how far each result may be off, or None if that cannot be measured."""
@@ -131,6 +133,8 @@ class EarlierStage(Reference):
     def confirmed(self, module: Runnable, results: list[Array]) -> Difference | None:
         """Reassociation vanishes in float64, and a wrong rewrite does not."""
         noise, found = self.noise, self.compare(results).difference
+        if found and found.nature == "differs" and noise.module.has_kernels:
+            return self._beyond_its_own_rounding(module, results, found)
         if found is None or found.nature != "differs" or noise.in_float64 is None:
             return found
         for wide in noise.run(module.wide, noise.arguments):
@@ -141,6 +145,18 @@ class EarlierStage(Reference):
             far = lax.compare(results).difference
             return far and far._replace(nature="rounding")
         return found
+
+    def _beyond_its_own_rounding(
+        self, module: Runnable, results: list[Array], found: Difference
+    ) -> Difference | None:
+        """Raised code can run in float64, which shows the elements that rounding decides."""
+        wide = next(iter(self.noise.run(module.wide, self.noise.arguments)), None)
+        if wide is None:
+            return found
+        own = (np.nan_to_num(gap, posinf=0) for gap in map(distance, results, wide))
+        pairs = zip(self.noise.of_kernels, own, strict=True)
+        allowed = [np.maximum(usual, _OWN_ROUNDING * gap) for usual, gap in pairs]
+        return Reference(self.results, self.says, [lambda: allowed]).compare(results).difference
 
     def is_at_a_kink(self, results: list[Array]) -> bool:
         """Whether moving the input off its zeros and ties moves the reference as far as this."""

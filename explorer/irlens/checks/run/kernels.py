@@ -107,7 +107,7 @@ def _keep_fit_inputs(trial: Trial, stage: StageRecord) -> bool:
 
 
 def _has_indices(stage: StageRecord, sample: Sample) -> bool:
-    """Whether its generated values may be used as indices, whose valid range only the user knows."""
+    """Whether its generated values may be indices, whose valid range only the user knows."""
     return any(tensors.kind(array.dtype) != "f" for array in sample.arrays) or any(
         name.endswith((".fptosi", ".fptoui", ".bitcast", ".convert")) for name in stage.counts
     )

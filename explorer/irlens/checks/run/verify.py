@@ -176,7 +176,7 @@ def _add_other_functions(run: Run, done: Verification) -> None:
 
 
 def _public(stage: StageRecord) -> list[str]:
-    """The functions that can be called from outside, and bare kernels. The entry's name is first."""
+    """The functions that can be called from outside, and bare kernels. The entry is first."""
     table, entry = stage.table, symbols.entry(stage.table)
     called = {path[0] for op in table.ops for path in attributes.references(op)}
 

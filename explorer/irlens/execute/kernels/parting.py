@@ -26,7 +26,7 @@ def inside(
         scalars = len(symbols.returned(old, holder)[0])
         given, got = [*inputs, *map(np.zeros_like, before.results[:scalars])], after.results
     elif found and old.ops[found.old].name in CALLS:
-        call, heir, time = found
+        call, heir, time = found.old, found.new, found.time
         (holder,) = symbols.SymbolTable(old).callees(call)
         values = old.ops[call].operands, new.ops[heir].results
         if not (set(values[0]) <= set(before.seen) and set(values[1]) <= set(after.seen)):
@@ -76,7 +76,8 @@ def _nearest_change(
         return None
     kept = (heirs[one] for one in (op, *old.ancestors(op)) if one > 0 and heirs[one] != NONE)
     heir = next(kept, holder)
-    heir = new.ops[heir].parent if new.ops[heir].name.endswith("yield") else heir
+    while new.ops[heir].name.endswith(("yield", "stablehlo.return")):
+        heir = new.ops[heir].parent
     return Parting(op, heir, is_gone=heirs[op] == NONE)
 
 
