@@ -101,7 +101,10 @@ class Kind(StrEnum):
         "out-of-memory",
         "reading",
         "",
-        """A pasted error says that XLA could not allocate a buffer when the program ran.""",
+        """A pasted error says that XLA had too little memory for the program. It gives the size,
+        and the largest buffer and its line if XLA listed them. One request may be for all the
+        temporaries together. With the module, `irlens show` has each value's type, and
+        `irlens tape` lists what a gradient keeps.""",
     )
     IGNORED_CHECKPOINT = (
         "ignored-checkpoint",

@@ -16,6 +16,7 @@ from irlens.record.run import Run
 from irlens.state.trace_state import TraceState
 
 _MOST_RETRIES = 5
+_IN_XLA = (Kind.NOT_COMPILABLE, Kind.UNRAISED_OP, Kind.OUT_OF_MEMORY)
 
 
 def of_report(
@@ -45,7 +46,7 @@ def _paste_as_run(
     report: ErrorReport, first: Finding, compiler: Compiler, timeout: float | None
 ) -> Run:
     program = Program(report.text, "", PurePath(report.file).name, FromDumps(report.file))
-    unnamed = "xla" if first.kind == Kind.NOT_COMPILABLE else "unknown"
+    unnamed = "xla" if first.kind in _IN_XLA else "unknown"
     return Run.finished(
         program,
         compiler,

@@ -4,12 +4,12 @@ from collections.abc import Iterable
 
 from irlens.checks import blame
 from irlens.checks.compile.registry import check
-from irlens.enzyme import reactant_pipelines
+from irlens.enzyme import lowerings, reactant_pipelines
 from irlens.ir import symbols
 from irlens.model.finding import Finding, Severity, not_checked
 from irlens.model.kinds import Kind
 from irlens.model.table import NONE, Table
-from irlens.pipeline import steps
+from irlens.pipeline import steps, tree
 from irlens.record import history, sources
 from irlens.record.run import Run
 from irlens.record.stage import StageRecord
@@ -20,10 +20,46 @@ _STRUCTURE = ("builtin.module", "func.func", "func.call", "func.return")
 _FOR_XLA = (*_DIALECTS, "mhlo", "enzymexla")
 _KERNEL_CALLS = ("enzymexla.kernel_call", "enzymexla.jit_call")
 _RAISES_KERNELS = "raise-affine-to-stablehlo"
+_SCALAR_DIALECTS = ("arith.", "math.", "complex.")
+_SPELLED_OUT = {
+    "math.sinh": "(exp(x) - exp(-x)) / 2",
+    "math.cosh": "(exp(x) + exp(-x)) / 2",
+    "math.tan": "sin(x) / cos(x)",
+    "math.asin": "atan2(x, sqrt(1 - x * x))",
+    "math.acos": "atan2(sqrt(1 - x * x), x)",
+    "math.asinh": "log(x + sqrt(x * x + 1))",
+    "math.acosh": "log(x + sqrt(x * x - 1))",
+    "math.atanh": "(log1p(x) - log1p(-x)) / 2",
+    "math.exp2": "exp(x * log(2))",
+    "math.log2": "log(x) / log(2)",
+    "math.log10": "log(x) / log(10)",
+    "math.erfc": "1 - erf(x)",
+}
 
 
 def is_raised(name: str) -> bool:
     return name in _STRUCTURE or name.partition(".")[0] in _DIALECTS
+
+
+def is_for_xla(name: str) -> bool:
+    """XLA also reads MHLO, which is not portable."""
+    return is_raised(name) or name.startswith("mhlo.")
+
+
+def left_by(passes: str, final: StageRecord) -> set[str] | None:
+    """The kinds of op that there are after these further passes; None if they fail."""
+    return _left_by(tree.parse(passes), final)
+
+
+def with_no_rule(finding: Finding, passes: str) -> Finding:
+    """For an op that the passes which should lower it were seen to leave."""
+    name = passes.partition("{")[0] if "," not in passes else "The pass that lowers such ops"
+    spelled = _SPELLED_OUT.get(finding.op or "")
+    example = f", such as {spelled}" if spelled else ""
+    return finding.plus(
+        f"{name} has no rule for it, in the installed Enzyme.",
+        advice=f"Write it with other ops{example}.",
+    )
 
 
 @check("compiled")
@@ -40,7 +76,24 @@ def findings(run: Run) -> list[Finding]:
     if ops and run.program.host == "reactant":
         left = _left_by_reactant(final)
         ops = [op for op in ops if left is None or final.table.ops[op].name in left]
-    return [*kernels, *_grouped(final, ops, "error" if _is_bound_for_xla(final) else "note")]
+    if not _is_bound_for_xla(final):
+        return [*kernels, *_grouped(final, ops, "note")]
+    return [*kernels, *_with_missing_rules(final, ops, _grouped(final, ops, "error"))]
+
+
+def _with_missing_rules(final: StageRecord, ops: list[int], found: list[Finding]) -> list[Finding]:
+    """An op on scalars stays for another reason: the loop around it was not raised."""
+    table = final.table
+    on_tensors = {
+        table.ops[op].name
+        for op in ops
+        if table.ops[op].name.startswith(_SCALAR_DIALECTS)
+        and any(type_.shape is not None for type_ in table.types(table.ops[op].results))
+    }
+    if not (passes := lowerings.needed(on_tensors)):
+        return found
+    stuck = on_tensors & (left_by(passes, final) or set())
+    return [with_no_rule(one, passes) if one.op in stuck else one for one in found]
 
 
 def _unraised(final: StageRecord) -> list[int]:
@@ -107,9 +160,15 @@ def _left_by_reactant(final: StageRecord) -> set[str] | None:
     compiler = final.run.compiler
     if compiler.is_missing:
         return None
+    return _left_by(reactant_pipelines.last_lowerings(compiler.reactant_patterns), final)
+
+
+def _left_by(passes: tree.Pipeline, final: StageRecord) -> set[str] | None:
+    compiler = final.run.compiler
+    if compiler.is_missing:
+        return None
     text = final.whole(final.generic if final.snapshot else final.written.text)
-    lowerings = reactant_pipelines.last_lowerings(compiler.reactant_patterns)
-    _, captured = compiler.capture(text, lowerings, final.run.seconds)
+    _, captured = compiler.capture(text, passes, final.run.seconds)
     return set(captured.snapshot.counts) if captured else None
 
 

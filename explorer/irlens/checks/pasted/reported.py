@@ -1,23 +1,19 @@
 """The findings that an error message gives by itself, before anything is run."""
 
 import re
-from dataclasses import replace
-from pathlib import PureWindowsPath
 from typing import NamedTuple
 
 from irlens.checks import blame
-from irlens.checks.compile.crash import known_cure
+from irlens.checks.compile import unraised_op
+from irlens.checks.pasted import crash, linking, memory
+from irlens.checks.pasted.placing import label, placed
 from irlens.engine.compiler import Compiler
-from irlens.enzyme import julia
 from irlens.enzyme.diagnostics import NO_DERIVATIVE, Diagnostic, kind_of
-from irlens.inputs.error_text import suspects
 from irlens.inputs.error_text.complaints import Complaint
-from irlens.inputs.error_text.crashes import Crash
 from irlens.inputs.error_text.error_report import ErrorReport
 from irlens.model.finding import Finding, not_checked
-from irlens.model.frames import Owner, owner, user_frame
+from irlens.model.frames import user_frame
 from irlens.model.kinds import Kind
-from irlens.model.table import Frame
 
 NOT_RUN = not_checked("Your program was not run: the input holds only its error message.")
 _NO_MODULE = "The input holds an error message and no module."
@@ -36,7 +32,8 @@ _RUN_TIME_LOOP = (
     "Reverse-mode AD makes such an op for the tape of a loop whose trip count is known only at "
     "run time. If you differentiate such a loop, give it a constant trip count."
 )
-_LONGEST_DETAIL = 20_000
+_ON_A_DEVICE = re.compile(r"CUDA|CUDNN|CUBLAS|cuDNN|ptxas|ROCM|HIP_|NCCL|\b[GT]PU\b|/gpu/")
+_BAD_ADDRESS = re.compile("ILLEGAL_ADDRESS|MISALIGNED_ADDRESS|illegal memory access")
 
 
 class Fault(NamedTuple):
@@ -66,12 +63,19 @@ def faults(report: ErrorReport, compiler: Compiler) -> list[Fault]:
     in_ad = any(kind_of(complaint.message) == "failed-callee" for complaint in said)
     causes = [complaint for complaint in said if kind_of(complaint.message) != "failed-callee"]
     found = [Fault(_finding(report, c, in_ad), c.line, c) for c in causes or said]
-    if report.crash is None:
-        return found
+    if link := report.link_error:
+        found.append(Fault(linking.finding(report, link), link.line))
+    if full := report.out_of_memory:
+        found.append(Fault(memory.finding(report, full), full.line))
+    # After either of those, a process that dies in no pass dies of it.
+    if report.crash is None or ((link or full) and report.crash.is_cut):
+        return sorted(found, key=lambda fault: fault.line)
     # A pass that builds a bad op reports it and then aborts, which is one fault.
-    last = found[-1] if found and found[-1].finding.kind != Kind.MISSING_DERIVATIVE else None
-    crash = _crash(report, report.crash, last.complaint if last else None, compiler)
-    return [*(fault for fault in found if fault is not last), Fault(crash, report.crash.line)]
+    last = next((fault for fault in reversed(found) if fault.complaint), None)
+    if last and last.finding.kind == Kind.MISSING_DERIVATIVE:
+        last = None
+    died = crash.finding(report, report.crash, last.complaint if last else None, compiler)
+    return [*(fault for fault in found if fault is not last), Fault(died, report.crash.line)]
 
 
 def _distinct(complaints: tuple[Complaint, ...]) -> list[Complaint]:
@@ -90,7 +94,7 @@ def _finding(report: ErrorReport, complaint: Complaint, in_ad: bool) -> Finding:
     own = user_frame(complaint.frames)
     subject = complaint.op or "an op"
     if own:
-        subject += f" ({_label(own)})"
+        subject += f" ({label(own)})"
     on = f" on {subject}" if complaint.op or own else ""
     a_pass = "A pass"
     if report.pipeline_key:
@@ -100,6 +104,10 @@ def _finding(report: ErrorReport, complaint: Complaint, in_ad: bool) -> Finding:
         pass_name, message = "enzyme", f"No derivative for {subject}: pass enzyme "
         no_rule = kind_of(complaint.message) == "no-rule"
         message += "had no rule for it." if no_rule else f"said{said}"
+    elif kind == Kind.UNRAISED_OP:
+        message = f"{subject} was not raised to StableHLO, so XLA refused it."
+    elif kind == Kind.CRASH:
+        message = f"XLA failed outside Enzyme's passes{said}"
     elif kind == Kind.NOT_COMPILABLE:
         message = f"XLA refused {subject if on else 'the module'}{said}"
     elif kind == Kind.INVALID_IR:
@@ -109,83 +117,30 @@ def _finding(report: ErrorReport, complaint: Complaint, in_ad: bool) -> Finding:
     found = Finding(kind, "error", message, complaint.op, pass_name, detail=complaint.text)
     if kind == Kind.NOT_COMPILABLE and complaint.op in _DYNAMIC_PADS:
         found = found.plus(advice=_RUN_TIME_LOOP)
+    if complaint.by_xla and _BAD_ADDRESS.search(complaint.message):
+        found = found.plus(
+            "A GPU reports that late, so an earlier call may have caused it.",
+            advice="If the program has a kernel of your own, check its bounds.",
+        )
+    if complaint.by_xla and not complaint.op and _ON_A_DEVICE.search(complaint.message):
+        found = found.plus(advice=crash.on_the_cpu(report.host))
     if not complaint.message:
         found = found.plus(
             advice="The paste lacks the reason: look above it for a line with `error:`."
         )
-    return _placed(found, report, own, complaint.line)
+    did = "compiled it" if complaint.while_compiling else "failed"
+    return placed(found, report, own, complaint.line, did)
 
 
 def _kind(complaint: Complaint, in_ad: bool) -> Kind:
     diagnostic = Diagnostic(complaint.message, complaint.frames, 0, complaint.text)
     if complaint.by_xla:
-        return Kind.NOT_COMPILABLE
+        if complaint.op and not unraised_op.is_for_xla(complaint.op):
+            return Kind.UNRAISED_OP
+        return Kind.NOT_COMPILABLE if complaint.while_compiling else Kind.CRASH
     if NO_DERIVATIVE.search(complaint.message):
         return Kind.MISSING_DERIVATIVE
     about_ad = in_ad or re.search(r"(?i)autodiff|derivative|adjoint", complaint.message)
     if about_ad and diagnostic.lacks_derivative:
         return Kind.MISSING_DERIVATIVE
     return Kind.INVALID_IR if diagnostic.kind == "verifier" else Kind.PASS_FAILURE
-
-
-def _crash(
-    report: ErrorReport, crash: Crash, error: Complaint | None, compiler: Compiler
-) -> Finding:
-    names = None if compiler.is_missing or not crash.frames else compiler.names()
-    at = suspects.of(crash.frames, names.passes if names else (), names.patterns if names else ())
-    in_words = re.search(r'"(\w+\.[\w.]+)"\(', crash.words)
-    op = (error and error.op) or (in_words[1] if in_words else at.op)
-    own = user_frame(error.frames) if error else None
-
-    message = (
-        "The compiler was stopped from outside" if crash.was_stopped else "The compiler crashed"
-    )
-    if crash.signal:
-        message += f" ({crash.signal})"
-    if at.pass_class:
-        message += f" in pass {at.pass_name or at.pass_class}"
-    if at.pattern:
-        message += f", in pattern {at.pattern} ({at.pattern_class})"
-    elif at.pattern_class:
-        message += f", in the pattern whose C++ class is {at.pattern_class}"
-    if op:
-        message += f", on {op} ({_label(own)})" if own else f", on {op}"
-    message += blame.quoted("; ".join(filter(None, [error.message if error else "", crash.words])))
-    lines = report.text.split("\n")
-    shown = sorted({crash.line, *at.lines, *([error.line] if error else [])})
-    detail = "\n".join(lines[number - 1].strip() for number in shown)
-    kind = Kind.TIMEOUT if crash.was_stopped else Kind.CRASH
-    found = Finding(kind, "error", message, op, at.pass_name, detail=detail)
-    found = found.plus(advice=known_cure(report.text, report.host))
-    if not (crash.signal or crash.words):
-        found = found.plus(
-            "That is judged by its native stack; the lines that say why are missing."
-        )
-    if not at.pass_class:
-        found = found.plus("No frame in the paste names a pass.")
-    elif at.pass_name == "transform-interpreter" and not at.pattern_class:
-        found = found.plus("That pass applies patterns, and no frame in the paste names which.")
-    # enzyme-hlo-opt has its own, fixed list.
-    if at.pattern and report.host == "reactant" and at.pass_name != "enzyme-hlo-opt":
-        option = julia.excluding([at.pattern])
-        found = found.plus(advice=f"To leave the pattern out, try `@compile {option} ...`.")
-    return _placed(found, report, own, crash.line)
-
-
-def _placed(found: Finding, report: ErrorReport, own: Frame | None, line: int) -> Finding:
-    """At the op's own line, else at the call that compiled it, else in the paste."""
-    caller = user_frame(report.callers)
-    if caller and owner(caller.file) == Owner.PROBABLY_USER:
-        # With the folders cut off, Reactant's files look like the user's. The outermost is theirs.
-        caller = user_frame(reversed(report.callers))
-    if caller and not own:
-        found = found.plus(
-            f"{_label(caller)} is the call that compiled it; the op's line is not given."
-        )
-    place = own or caller or Frame(report.file, line)
-    detail = (found.detail or "")[:_LONGEST_DETAIL]
-    return replace(found, source=f"{place.file}:{place.line}", detail=detail)
-
-
-def _label(frame: Frame) -> str:
-    return f"{PureWindowsPath(frame.file).name}:{frame.line}"  # which splits at either slash

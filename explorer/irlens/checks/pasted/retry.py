@@ -5,11 +5,11 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from irlens.checks import blame
-from irlens.checks.compile import compile_time
+from irlens.checks.compile import compile_time, unraised_op
 from irlens.checks.pasted.reported import Fault
 from irlens.engine import runtimes
 from irlens.engine.compiler import Compiler
-from irlens.enzyme import diagnostics
+from irlens.enzyme import diagnostics, lowerings
 from irlens.enzyme.diagnostics import gist
 from irlens.inputs import pipelines, safety
 from irlens.inputs.error_text import lone_op
@@ -71,6 +71,9 @@ def retry(
 
 
 def not_tried(finding: Finding, reason: str) -> Retried:
+    if finding.kind == Kind.UNRAISED_OP and (passes := lowerings.needed({finding.op or ""})):
+        how = f"Append {passes} to the pipeline" if len(passes) < 80 else "Try `irlens repair`"
+        finding = finding.plus(advice=f"{how}; if the op stays, write it with other ops.")
     return Retried(finding.plus(checked=f"Whether it still fails is not known: {reason}."))
 
 
@@ -86,6 +89,8 @@ def _modes(report: ErrorReport, finding: Finding, op: lone_op.LoneOp) -> list[Mo
 def _same_fault(finding: Finding, complaint: Complaint, run: Run) -> Finding | None:
     if finding.kind == Kind.NOT_COMPILABLE:
         return _refused(finding, run)
+    if finding.kind == Kind.UNRAISED_OP:
+        return _left_over(finding, run)
     for found in errors(compile_time.findings(run)):
         words = diagnostics.last_words(found.detail or "")
         no_rule = found.kind == finding.kind == Kind.MISSING_DERIVATIVE
@@ -117,6 +122,26 @@ def _refused(finding: Finding, run: Run) -> Finding | None:
     return None
 
 
+def _left_over(finding: Finding, run: Run) -> Finding | None:
+    """With what came of the passes that lower such an op, if there are any."""
+    run.wait()
+    final, name = run.final, finding.op or ""
+    if final is None or name not in final.counts:
+        return None
+    found = finding.plus(checked=f"The installed pipeline also leaves it, in {_AROUND}.")
+    passes = lowerings.needed({name})
+    if passes and (left := unraised_op.left_by(passes, final)) is not None:
+        if name in left:
+            found = unraised_op.with_no_rule(found, passes)
+        elif all(map(unraised_op.is_raised, left)):
+            found = found.plus(
+                remedy=f"Append {passes} to the pipeline: that raises the op in this module.",
+                advice="If your pipeline has that already, a newer release may be all you need.",
+            )
+    op = [op.name for op in final.table.ops].index(name)
+    return replace(blame.at(found, final, op), source=finding.source)
+
+
 def _not_seen(finding: Finding, runs: list[Run]) -> Retried:
     for run in runs:
         failures = errors(compile_time.findings(run))
@@ -134,6 +159,11 @@ def _not_seen(finding: Finding, runs: list[Run]) -> Retried:
         sentence = (
             f"The installed Enzyme no longer fails on {_AROUND}, in {modes} mode, so a newer "
             "release may be all that you need."
+        )
+    elif finding.kind == Kind.UNRAISED_OP:
+        sentence = (
+            f"The installed pipeline lowers it in {_AROUND}: either a newer release is all that "
+            "you need, or a later pass of yours made it."
         )
     elif finding.kind == Kind.NOT_COMPILABLE:
         sentence = f"After the installed pipeline, XLA no longer fails on {_AROUND}, on the CPU."

@@ -17,7 +17,10 @@ _XLA_STATUS = re.compile(
     r"\b(?:UNKNOWN|INTERNAL|UNIMPLEMENTED|INVALID_ARGUMENT|NOT_FOUND|FAILED_PRECONDITION): "
     r"(?!Failed to parse pipeline)"
 )
-_XLA_COMPILING = re.compile(r"post_xla_compile|\bcompile_xla\b|backend_compile|compile_and_load")
+_XLA_COMPILING = re.compile(
+    r"post_xla_compile|\bcompile_xla\b|backend_compile|compile_and_load|ClientCompile|ptxas"
+)
+_XLA_RAISED = re.compile(r"(?:Xla|Jax)RuntimeError|reactant_err|Reactant\.XLA|CUDA_ERROR_")
 _XLA_REFUSAL = re.compile(
     r"can't be translated to XLA HLO|unsupported op for export to XLA"
     r"|No registered implementation for .{0,20}custom call|No FFI handler registered"
@@ -55,6 +58,8 @@ class Complaint:
     frames: tuple[Frame, ...] = ()
     """The op's own location, innermost first."""
     by_xla: bool = False
+    while_compiling: bool = True
+    """False for an error of XLA's with no sign that it was compiling."""
 
 
 def find(lines: list[str], crashed: bool) -> list[Complaint]:
@@ -68,9 +73,9 @@ def find(lines: list[str], crashed: bool) -> list[Complaint]:
         complaint = _complaint(lines[start:end], start + 1)
         if failed is not None or crashed or _is_mlirs(complaint):
             found.append(complaint)
-    if not found and in_xla:
+    if not found and (in_xla or (not crashed and any(map(_XLA_RAISED.search, lines)))):
         found = [
-            Complaint(number, line[status.start() :], line, by_xla=True)
+            Complaint(number, line[status.start() :], line, by_xla=True, while_compiling=in_xla)
             for number, line in enumerate(lines, 1)
             if (status := _XLA_STATUS.search(line))
         ]

@@ -5,25 +5,37 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-HINT = re.compile(r"signal|SIG[A-Z]|LLVM ERROR|Assertion|UNREACHABLE|Stack dump|fault|Abort|mlir")
+HINT = re.compile(
+    r"signal|SIG[A-Z]|LLVM ERROR|Assertion|UNREACHABLE|Stack dump|fault|Abort|mlir|xla|Killed"
+    r"|Check failed|Bus error|Illegal instruction|EXCEPTION_"
+)
 """Text without any of these holds no crash."""
 
 _SIGNAL = re.compile(
     r"(?:\[\d+\] )?signal \(?(?P<number>\d+)[-\d. ()]*+: (?P<name>[A-Z][\w /]++)"
     r"|(?:Program|Thread .{0,80}) (?:received|terminated with) signal (?P<symbol>SIG[A-Z]+)"
+    r"|Exception: (?P<windows>EXCEPTION_[A-Z_]++)"
     r"|(?:Fatal Python error: |\S+: line \d+: +\d+ )?"
-    r"(?P<shell>Segmentation fault|Aborted|Bus error|Illegal instruction)(?:$|: \d| +\(core)"
+    r"(?P<shell>Segmentation fault|Aborted|Bus error|Illegal instruction|Killed)"
+    r"(?:$|: \d| +\(core|  )"
 )
 _LAST_WORDS = re.compile(
     r"^LLVM ERROR: .*|Assertion [`'].*' failed|^Assertion failed: .*|^UNREACHABLE executed.*"
     r"|\] Check failed: .*|^what\(\): .*"
 )
 _STACK_DUMP = re.compile(r"Stack dump|PLEASE submit a bug report")
-_OURS = re.compile(r"mlir|Reactant|stablehlo|xla::|3xla|enzyme_(?:ad|call)|llvm::|^LLVM ERROR")
+_OURS = re.compile(
+    r"mlir|Reactant|stablehlo|xla::|3xla|/xla/|/jax(?:lib)?/|enzyme_(?:ad|call)|llvm::|^LLVM ERROR"
+)
+_LIBRARY = re.compile(r"(?<![\w.+-])lib([\w+-]++)[\d.]*?\.(?:so|dylib|dll)\b")
+_SYSTEM = re.compile(r"c(?:-\d+)?|pthread.*|system_\w+|stdc\+\+|c\+\+(?:abi)?|gcc_s|julia.*")
+_FOR_DEVICES = re.compile(r"cu[a-z]|nccl|MIOpen|roc|amdhip|tpu")
+_DYING = re.compile(r"_*(?:GI_+)?(?:pthread_kill\w*|gsignal|raise|abort|assert\w*|restore_rt)")
 _NUMBERED = re.compile(r"(?:\* )?(?:frame )?#\d++:? ++(?:0x[0-9a-f]++ ++)?(?:in )?(?:\S+`)?(.*)")
 _BY_LIBRARY = re.compile(r"(?:\d++ ++\S++|@) ++0x[0-9a-f]++ ++(.*)")
 _NATIVE_FILE = re.compile(r"([\w.+-]++)(?<=\.cpp):\d+")
 _BY_JULIA = re.compile(r"(?:\(unknown line\)|\.(?:cpp|cc|h|inc):\d+(?: \[inlined\])?)$")
+_UNNAMED = "unknown function (ip:"
 _MANGLED = re.compile(r"(?<![A-Za-z0-9])_Z[NLZ\d]\w++")
 _LENGTH = re.compile(r"[ST][0-9A-Z]{0,3}_|L[a-z]n?\d++E|(\d{1,3})")
 _MOST_WRAPS = 12
@@ -36,6 +48,15 @@ class NativeFrame(NamedTuple):
     """The namespaces, classes and function in its symbol, in the order that they are written."""
     file: str
     """The stem of its C++ file, which a debug build gives in place of the class."""
+    library: str = ""
+    """Its shared library, without `lib` and the ending."""
+
+    @property
+    def is_the_systems(self) -> bool:
+        """Whether any program's stack could begin with it."""
+        if self.library:
+            return bool(_SYSTEM.fullmatch(self.library))
+        return not self.names or bool(_DYING.fullmatch(self.names[0]))
 
 
 @dataclass(frozen=True)
@@ -47,6 +68,21 @@ class Crash:
     """The failed assertion or the fatal error, if there is one."""
     frames: tuple[NativeFrame, ...]
     """Innermost first."""
+    is_ours: bool
+    """Whether the log names these compilers at all."""
+
+    @property
+    def is_cut(self) -> bool:
+        """Whether its stack ends before the first frame that could tell where it was."""
+        return all(frame.is_the_systems for frame in self.frames)
+
+    @property
+    def is_abort(self) -> bool:
+        return bool(re.search("Abort|ABRT", self.signal))
+
+    @property
+    def was_killed(self) -> bool:
+        return bool(re.search("Killed|SIGKILL", self.signal))
 
     @property
     def was_stopped(self) -> bool:
@@ -60,14 +96,14 @@ def tells_of_death(line: str) -> bool:
 
 
 def find(lines: list[str]) -> Crash | None:
-    """None also for the crash of a program that has nothing to do with these compilers."""
+    """None also if the log names another program and none of these compilers."""
     frames = tuple(_frames(lines))
     signal = words = ""
     starts = []
     for number, line in enumerate(lines, 1):
         if not signal and (found := _SIGNAL.match(line)):
             numbered = f"signal {found['number']}, {found['name']}"
-            signal = found["symbol"] or found["shell"] or numbered
+            signal = found["symbol"] or found["windows"] or found["shell"] or numbered
         elif not words and (found := _LAST_WORDS.search(line[:5000])):
             words = found[0].removeprefix("] ")
             if words.endswith(":"):
@@ -76,12 +112,13 @@ def find(lines: list[str]) -> Crash | None:
             continue
         starts.append(number)
     if not starts:  # people often leave out the top of a long log
-        starts = [frame.line for frame in frames if "mlir" in frame.names]
+        starts = [frame.line for frame in frames if {"mlir", "xla"} & {*frame.names}]
         if len(starts) < 2 or any("error: " in line for line in lines):
             return None
-    if not any(map(_OURS.search, lines)):
-        return None
-    return Crash(starts[0], signal, words, frames)
+    crash = Crash(starts[0], signal, words, frames, any(map(_OURS.search, lines)))
+    in_a_device = any(_FOR_DEVICES.match(frame.library) for frame in frames)
+    may_be_ours = signal and not words and (crash.is_cut or in_a_device)
+    return crash if crash.is_ours or may_be_ours else None
 
 
 def _frames(lines: list[str]) -> list[NativeFrame]:
@@ -93,12 +130,16 @@ def _frames(lines: list[str]) -> list[NativeFrame]:
             names = mangled_names(mangled[0])
         elif listed := _NUMBERED.match(line) or _BY_LIBRARY.match(line):
             names = _plain_names(listed[1])
+        elif line.startswith(_UNNAMED):
+            names = ()
         elif _BY_JULIA.search(line[-40:]):
             names = _plain_names(line)
         else:
             continue
         file = _NATIVE_FILE.match(line.rpartition("/")[2].rpartition(" at ")[2])
-        frames.append(NativeFrame(number + 1, names, PurePosixPath(file[1]).stem if file else ""))
+        stem = PurePosixPath(file[1]).stem if file else ""
+        library = _LIBRARY.search(line[:200]) or _LIBRARY.search(line[-200:])
+        frames.append(NativeFrame(number + 1, names, stem, library[1] if library else ""))
     return frames
 
 

@@ -4,9 +4,11 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from irlens.inputs.error_text import complaints, crashes, stacks
+from irlens.inputs.error_text import complaints, crashes, linking, memory, stacks
 from irlens.inputs.error_text.complaints import Complaint
 from irlens.inputs.error_text.crashes import Crash
+from irlens.inputs.error_text.linking import LinkError
+from irlens.inputs.error_text.memory import OutOfMemory
 from irlens.inputs.text import modules
 from irlens.model.program import Host, Mode
 from irlens.model.table import Frame
@@ -48,6 +50,8 @@ class ErrorReport:
     """Where the log says that the module was written. It is named, and never opened."""
     pipeline_key: str | None = None
     """Reactant's name for the run of passes that failed."""
+    link_error: LinkError | None = None
+    out_of_memory: OutOfMemory | None = None
 
     @property
     def label(self) -> str:
@@ -62,9 +66,8 @@ def read(text: str, file: str) -> ErrorReport | None:
     lines = [_bare(line) for line in text.split("\n")]
     if _defines_code(lines):
         return None
-    crash = crashes.find(lines)
-    said = complaints.find(lines, crashed=crash is not None)
-    if not said and not crash:
+    said, crash, link_error, out_of_memory = _failures(lines)
+    if not (said or crash or link_error or out_of_memory):
         return None
     dumps, key = _DUMP.findall(text), _PIPELINE_KEY.search(text)
     return ErrorReport(
@@ -77,7 +80,20 @@ def read(text: str, file: str) -> ErrorReport | None:
         _mode(text),
         dumps[0] if dumps else None,
         key[1] if key else None,
+        link_error,
+        out_of_memory,
     )
+
+
+def _failures(
+    lines: list[str],
+) -> tuple[list[Complaint], Crash | None, LinkError | None, OutOfMemory | None]:
+    """A complaint that only repeats or follows from a fuller report is left out."""
+    crash, link_error, out_of_memory = crashes.find(lines), linking.find(lines), memory.find(lines)
+    said = complaints.find(lines, crashed=crash is not None)
+    if link_error or out_of_memory:
+        said = [one for one in said if one.op or (one.message and not one.by_xla)]
+    return said, crash, link_error, out_of_memory
 
 
 @lru_cache(maxsize=1)
@@ -90,8 +106,10 @@ def beside_modules(text: str) -> str | None:
         for number, code in extract.lines.items():
             lines[number] = lines[number].removesuffix(code)
     lines = [_bare(_LIT_COMMENT.sub("", line)) for line in lines]
-    crash = crashes.find(lines)
-    if said := complaints.find(lines, crashed=crash is not None):
+    said, crash, link_error, out_of_memory = _failures(lines)
+    if late := link_error or out_of_memory:
+        return f"Line {late.line} reports an error: {_quoted(late.words)}."
+    if said:
         first = said[0]
         words = first.message or first.text.partition("\n")[0]
         about = f" about {first.op}" if first.op and first.op not in words else ""
@@ -104,7 +122,7 @@ def beside_modules(text: str) -> str | None:
 
 @lru_cache(maxsize=1)
 def _may_report(text: str) -> bool:
-    return bool(complaints.HINT.search(text) or crashes.HINT.search(text))
+    return any(reader.HINT.search(text) for reader in (complaints, crashes, linking, memory))
 
 
 def _quoted(words: str) -> str:
