@@ -203,6 +203,7 @@ def test_a_module_says_the_same_of_an_op_with_no_rule():
     [
         "JIT session error: Symbols not found: [ ceilf ]\n",
         "grpc: RESOURCE_EXHAUSTED: quota exceeded\n",
+        "2030-01-01 10:00:00.1: I a.cc:1] RESOURCE_EXHAUSTED: CUDA_ERROR_OUT_OF_MEMORY\n",
         "I think that it ran out of memory.\n",
         "W0101 10:00:00.1 7 bfc_allocator.cc:1] Allocator (GPU_0_bfc) ran out of memory trying to "
         "allocate 2GiB. The caller indicates that this is not a failure\n",

@@ -56,6 +56,11 @@ _RULE_FALLS_SHORT = re.compile(
     re.IGNORECASE,
 )
 
+NOT_RAISED = "failed to raise func:"
+"""What the pass that raises kernels prints before one that it gives up on."""
+_OP_ON_A_LINE = re.compile(r'^ ++(?:%\S++ = )?"?([a-z_]++\.[\w.]++)', re.MULTILINE)
+_RAISED_AS_A_RULE = ("arith.", "math.", "affine.", "func.")
+
 PipelineFault = Literal["pass", "option", "value", "pattern", "anchor"]
 _PIPELINE_FAULTS: dict[PipelineFault, re.Pattern[str]] = {
     "pass": re.compile("()does not refer to a registered pass"),
@@ -177,6 +182,13 @@ def last_words(log: str) -> str:
     lines = [line.strip() for line in log.splitlines() if line.strip()]
     telling = (line for line in lines if re.search(r"ERROR|Assertion|UNREACHABLE|what\(\)", line))
     return next(telling, lines[0] if lines else "")
+
+
+def unusual_in_kernel(log: str) -> list[str]:
+    """The kinds of op that most kernels lack, in the first one that could not be raised."""
+    kernel = log.partition(NOT_RAISED)[2].partition("\n}")[0]
+    names = dict.fromkeys(_OP_ON_A_LINE.findall(kernel))
+    return [name for name in names if not name.startswith(_RAISED_AS_A_RULE)]
 
 
 def gist(message: str) -> str:

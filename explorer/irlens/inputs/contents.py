@@ -46,6 +46,8 @@ def parts(name: str, packed: list[File], compiler: Compiler) -> list[Part]:
         elif file in with_ir:
             found += reading.choices_in(file, text, compiler)
     if not found:
+        if why := next(filter(None, map(error_report.before_any_module, texts.values())), None):
+            raise InputError(f"{name} holds no MLIR. {why}")
         raise InputError(f"{name} holds no MLIR: no line looks like an op.")
     return found
 

@@ -54,7 +54,8 @@ def finding(
     found = found.plus(advice=known_cure(report.text, report.host))
     if not (crash.signal or crash.words):
         found = found.plus(
-            "That is judged by its native stack; the lines that say why are missing."
+            "That is judged by its native stack; the lines that say why are missing.",
+            advice="Paste the log from the signal on: its first frames name the pass and pattern.",
         )
     if crash.was_killed:
         found = replace(found, cause="killed").plus(
@@ -100,6 +101,11 @@ def _about_xla(found: Finding, at: InXla, host: Host | None) -> Finding:
         found = found.plus(advice=f"Paste the rest of the stack, to see what called {at.library}.")
     else:
         found = found.plus("It is in no pass of Enzyme: those had ended.")
+    if at.phase == "compiling" and host == "reactant" and not at.library:
+        found = found.plus(
+            advice="Have Reactant write dumps, as below: the last is what XLA was given, and "
+            "`irlens check` gives it to XLA again."
+        )
     if at.is_autotuning:
         found = found.plus(advice=f"To do without the autotuner, try {_no_autotuning(host)}.")
     if at.library and at.backend == "GPU":

@@ -82,6 +82,8 @@ def _room(report: ErrorReport, error: OutOfMemory) -> str:
     sentences = []
     if error.wanted is not None and error.wanted < _SMALL:
         sentences.append("The request is small, so also look for arrays that are still held.")
+    if report.host == "reactant":
+        sentences.append("If earlier calls worked, `GC.gc()` between them frees their results.")
     if error.device == "gpu" and (share := _SHARES.get(report.host)):
         sentences.append(f"XLA takes 75% of a GPU's memory unless {share} says otherwise.")
     return " ".join(sentences)

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from irlens.inputs.error_text import complaints, crashes, linking, memory, stacks
+from irlens.inputs.error_text import complaints, crashes, linking, memory, stacks, tracing
 from irlens.inputs.error_text.complaints import Complaint
 from irlens.inputs.error_text.crashes import Crash
 from irlens.inputs.error_text.linking import LinkError
@@ -83,6 +83,11 @@ def read(text: str, file: str) -> ErrorReport | None:
         link_error,
         out_of_memory,
     )
+
+
+def before_any_module(text: str) -> str | None:
+    """Why Julia or Clang failed, for a text that holds neither IR nor a compiler's error."""
+    return tracing.explain([_bare(line) for line in text.split("\n")])
 
 
 def _failures(

@@ -18,6 +18,7 @@ _WORDS = re.compile(
     r"|(?:INTERNAL|UNKNOWN): .{0,300}?(?:CUDA_ERROR_OUT_OF_MEMORY|[Oo]ut of memory)"
 )
 _ALLOCATOR = re.compile(r"Allocator \(\w++\) ran out of memory trying to allocate")
+_BELOW_AN_ERROR = re.compile(r"[IW]\d{4} |(?:\S++ ){1,2}[IW] \S++(?<=\])")
 _SURVIVABLE = "this is not a failure"
 _AMOUNT = r"(\d{1,20}(?:\.\d{1,6})?) ?(?:([KMGTP])i?B?|B|bytes)\b"
 _WANTED = re.compile(rf"(?:allocat(?:e|ing)|reserve|request for|Used|requested) {_AMOUNT}")
@@ -66,9 +67,8 @@ def find(lines: list[str]) -> OutOfMemory | None:
 
 
 def _is_survivable(line: str) -> bool:
-    """XLA logs, as a warning, each algorithm that its autotuner had no room to try."""
-    is_warning = re.match(r"W\d{4} |(?:\S++ ){1,2}W \S++\]", line) and not _ALLOCATOR.search(line)
-    return bool(is_warning) or _SURVIVABLE in line
+    """XLA logs, below the level of an error, each allocation that it then does without."""
+    return _SURVIVABLE in line or bool(_BELOW_AN_ERROR.match(line) and not _ALLOCATOR.search(line))
 
 
 def _report(lines: list[str], number: int, words: str) -> OutOfMemory:

@@ -80,6 +80,11 @@ def of(frames: Sequence[NativeFrame], passes: Iterable[str], patterns: Iterable[
                 return found._replace(pass_name=name, pass_class=owner, lines=lines)
         elif not found.pattern_class and not found.op:
             found = found._replace(op=_op(frame))
+    # Only one pass applies a transform script, so its own frame may be cut off.
+    if frame_of_script := next((one for one in frames if "ApplyPatternsOp" in one.names), None):
+        lines = (*found.lines, frame_of_script.line)
+        name = "transform-interpreter"
+        return found._replace(pass_name=name, pass_class="InterpreterPass", lines=lines)
     return found
 
 

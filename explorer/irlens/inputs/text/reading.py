@@ -7,6 +7,7 @@ from pathlib import Path
 
 from irlens.engine import tools
 from irlens.engine.compiler import Compiler
+from irlens.enzyme.diagnostics import NOT_RAISED
 from irlens.inputs import files
 from irlens.inputs.error_text import error_report
 from irlens.inputs.files import File
@@ -18,6 +19,11 @@ from irlens.ir.tensors import Array
 from irlens.model.errors import InputError, Refused
 from irlens.model.finding import Finding, not_checked
 from irlens.model.kinds import Kind
+
+_BEFORE_A_KERNEL = re.compile(rf"^{NOT_RAISED} (?=.*\{{$)", re.MULTILINE)
+_RAISING = headers.Named(
+    "raise-affine-to-stablehlo{prefer_while_raising=false},canonicalize,arith-raise{stablehlo=true}"
+)
 
 Source = str | bytes | os.PathLike[str] | File
 
@@ -105,9 +111,13 @@ class _Reader:
     """Finds the choices of one text. Some come with the line that they start on, to order them."""
 
     def __init__(self, file: str, text: str, compiler: Compiler) -> None:
-        self._file, self._lines, self._compiler = file, text.split("\n"), compiler
+        self._file, self._compiler = file, compiler
+        self._lines = _BEFORE_A_KERNEL.sub("", text).split("\n")
+        self._failed_to_raise = NOT_RAISED in text
         self._lenient = "allow-unregistered-dialect" in text
         self._reported = error_report.beside_modules(text)
+        if self._failed_to_raise and not self._reported:
+            self._reported = "The log says that a kernel could not be raised."
 
     def take_hlo(self) -> list[tuple[int, Choice]]:
         found = []
@@ -147,6 +157,9 @@ class _Reader:
         text = "\n".join(self._lines)
         extracts = modules.extracts(text)
         named = [headers.for_module(e.before, e.placed.body) for e in extracts]
+        if self._failed_to_raise:
+            pairs = zip(named, extracts, strict=True)
+            named = [own or (_RAISING if _is_a_kernel(e.placed.body) else None) for own, e in pairs]
         # The scanner goes by layout. If it set code aside, let the parser say if that was right.
         if modules.code_outside(text, extracts) and self._parses(text):
             arguments = self._arguments(range(len(self._lines)))
@@ -201,7 +214,8 @@ class _Reader:
             part = Placed(wrapped.text, part.skipped - spare)
             notes += (_note(wrapped.message).plus(advice=wrapped.advice),)
         reported = self._reported
-        if reported and (caveat := _why_not_retried(part.body, is_fragment=wrapped is not None)):
+        caveat = _why_not_retried(part.body, wrapped is not None, pipeline is _RAISING)
+        if reported and caveat:
             notes += (not_checked(caveat, reported, severity="warning"),)
             reported = None
         return Choice(part, self._file, pipeline, self._lenient, arguments, notes, reported)
@@ -213,13 +227,17 @@ class _Reader:
         return not brackets.too_deep_at(text) and self._compiler.run(text, ()).status == "ok"
 
 
-def _why_not_retried(text: str, is_fragment: bool) -> str | None:
+def _is_a_kernel(text: str) -> bool:
+    return "memref<" in text and "tensor<" not in text
+
+
+def _why_not_retried(text: str, is_fragment: bool, is_run_again: bool) -> str | None:
     """To look for a reported error is to ask XLA too, which would refuse these in any case."""
     last = text.rstrip().rpartition("\n")[2].lstrip()
     stops_in_op = last.startswith("%") and brackets.stops_in_op(last)
     if is_fragment or stops_in_op or brackets.depth_change(text) > 0:
         return "It takes the whole module to look for the cause of the pasted error."
-    if "hlo." not in text:
+    if "hlo." not in text and not is_run_again:
         return "Unless a finding says the same, the pasted error did not show with this Enzyme."
     return None
 
