@@ -34,7 +34,9 @@ def _renamed(*pairs: str) -> Mutation:
 
 def _rewritten(ops: str, pattern: str, new: Callable[[re.Match[str]], str]) -> Mutation:
     def mutate(op: Op, block: Block, draft: Draft) -> bool:
-        old = op.properties
+        old = re.sub(
+            r"#\w+", lambda alias: draft.table.aliases.get(alias[0], alias[0]), op.properties
+        )
         op.properties = re.sub(pattern, new, old, count=1) if re.fullmatch(ops, op.name) else old
         return op.properties != old
 
@@ -79,7 +81,7 @@ SORTS: dict[str, Mutation] = {
     "a dropped op": _dropped_op,
     "another buffer": _other_buffer,
     "a wrong constant": _rewritten(r".*\.constant", r"= ([\d.]+e[+-]\d+) : f32", lambda m: f"= {float(m[1]) + 0.25} : f32"),
-    "an index off by one": _rewritten(r"affine\.(load|store)", r"\)>$", lambda _: " + 1)>"),
+    "an index off by one": _rewritten(r"affine\.(load|store)", r"\)>", lambda _: " + 1)>"),
     "a short loop": _rewritten(r"affine\.(for|parallel)", r"(upperBounds?Map = affine_map<\(\) -> \()([2-9])", lambda m: f"{m[1]}{int(m[2]) - 1}"),
     "a wrong comparison": _rewritten(r"arith\.cmp[fi]|llvm\.icmp", r"predicate = 2\b", lambda _: "predicate = 4"),
 }  # fmt: skip

@@ -117,6 +117,15 @@ PROGRAMS = {
       affine.store %new, %out[%i, %j] : {F44}
     }}
   }}""", "4x4xf32", "4x4xf32"), lambda out, x: np.c_[out[:, 0], x[:, 1:]] @ np.triu(0.75 ** np.subtract.outer(range(4), range(4)).T), ((4, 4), (4, 4))),
+    "halo": Program(called(f"""
+  %wall = arith.constant 2.0 : f32
+  affine.parallel (%i) = (0) to (4) {{
+    %near = affine.load %x[%i, 1] : {F44}
+    %far = affine.load %x[%i, 2] : {F44}
+    %mirrored = arith.subf %wall, %far : f32
+    affine.store %near, %out[%i, 0] : {F44}
+    affine.store %mirrored, %out[%i, 3] : {F44}
+  }}""", "4x4xf32", "4x4xf32"), lambda out, x: np.c_[x[:, 1], out[:, 1:3], 2 - x[:, 2]], ((4, 4), (4, 4))),
     "axpy": Program(launched(f"""{THREAD}
   %scale = llvm.mlir.constant(2.5 : f32) : f32
   {place("from", "x")}

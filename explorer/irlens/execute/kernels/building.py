@@ -48,6 +48,10 @@ def built(text: str, is_trusted: bool) -> Kernel:
     """For a text from `alone`. Raises Refused, and UnsafeKernel where only trust is lacking."""
     draft = _lowered(text, _TO_LOOPS)
     name = _keep_only_the_kernel(draft)
+    if any(op.name.startswith(("nvvm.read.", "gpu.")) for op in draft.module.walk()):
+        # Only the launched function learns which thread it is, and Reactant launches a wrapper.
+        draft = _lowered(text, f"inline{{default-pipeline=}},{_TO_LOOPS}")
+        name = _keep_only_the_kernel(draft)
     if taken := [other for other in surgery.symbols(draft) if other.startswith(GUARD)]:
         raise Refused(f"The name @{taken[0]} is one that irlens needs.")
     gpu.replace_libdevice(draft)

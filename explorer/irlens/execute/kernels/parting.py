@@ -1,5 +1,6 @@
 """The op inside a kernel that is to blame for a wrong element."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -63,12 +64,20 @@ def _nearest_change(
     heirs = parting.successors(before.stage, after.stage)
 
     def behind(op: int) -> Iterator[int]:
-        near = (*(old.values[value].op for value in old.ops[op].operands), old.ops[op].parent)
+        makers = (old.values[value].op for value in old.ops[op].operands)
+        yields = (child for child in old.children(op) if old.ops[child].name.endswith("yield"))
+        near = (*makers, *yields, old.ops[op].parent)
         return (one for one in near if not symbols.is_function(old.ops[one]))
 
     def is_changed(op: int) -> bool:
-        was, now = old.ops[op], new.ops[heirs[op]]
-        return heirs[op] == NONE or (was.name, was.properties) != (now.name, now.properties)
+        if heirs[op] == NONE or _spelling(old, op) != _spelling(new, heirs[op]):
+            return True
+        operands = zip(old.ops[op].operands, new.ops[heirs[op]].operands, strict=False)
+        pairs = ((old.values[was], new.values[now]) for was, now in operands)
+        return any(
+            heirs[was.op] != NONE and (heirs[was.op], was.position) != (now.op, now.position)
+            for was, now in pairs
+        )
 
     suspects = (op for op in reachable(starts, behind) if not symbols.is_constant(old.ops[op]))
     op = next(filter(is_changed, suspects), next(iter(starts), NONE))
@@ -79,6 +88,12 @@ def _nearest_change(
     while new.ops[heir].name.endswith(("yield", "stablehlo.return")):
         heir = new.ops[heir].parent
     return Parting(op, heir, is_gone=heirs[op] == NONE)
+
+
+def _spelling(table: Table, op: int) -> tuple[str, str]:
+    """Aliases such as `#map1` are numbered anew in each stage."""
+    name, properties = table.ops[op].name, table.ops[op].properties
+    return name, re.sub(r"#\w+", lambda alias: table.aliases.get(alias[0], alias[0]), properties)
 
 
 def worth_watching(stage: StageRecord) -> set[int]:

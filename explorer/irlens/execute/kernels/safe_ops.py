@@ -17,7 +17,8 @@ _PURE = """
     add sub mul udiv sdiv urem srem and or xor shl lshr ashr icmp
     fadd fsub fmul fdiv frem fneg fcmp select freeze
     trunc zext sext fptrunc fpext fptosi fptoui sitofp uitofp bitcast addrspacecast ptrtoint
-    getelementptr extractvalue insertvalue mlir.constant mlir.zero mlir.undef mlir.poison
+    getelementptr extractvalue insertvalue extractelement insertelement shufflevector
+    mlir.constant mlir.zero mlir.undef mlir.poison
     br cond_br switch return unreachable
 """
 _INTRINSICS = """
