@@ -28,9 +28,10 @@ def test_raised_step_by_step():
     assert raised.findings == []
     x = np.arange(32, dtype=np.float32)
     np.testing.assert_array_equal(raised.final.run(x)[0], 2 * x)
+    np.testing.assert_array_equal(raised[0].run(x)[0], 2 * x)
     with pytest.warns(UserWarning, match="raise"):
-        np.testing.assert_array_equal(raised[0].run(x)[0], 2 * x)
-    assert ["raising is not checked" in finding.in_full for finding in raised.verify()] == [True]
+        np.testing.assert_array_equal(raised[0].run(x, backend="interpreter")[0], 2 * x)
+    assert raised.verify().verdict == "holds"
 
 
 def test_what_stays_unraised_has_its_line_in_the_kernel():

@@ -14,6 +14,7 @@ nav:
   - Guides:
       - guides/explore.md
       - guides/check.md
+      - guides/kernels.md
       - guides/repair.md
       - guides/cost.md
       - guides/report.md

@@ -10,4 +10,4 @@ def add_input_options(parser: ArgumentParser) -> None:
     add("--timeout", type=float, metavar="SECONDS", help="for each run of a compiler")
     add("--engine", help="a release such as 0.0.15, or your own enzymexlamlir-opt or mlir-opt")
     add("--without", action="append", metavar="NAME", help="a pass or pattern to leave out")
-    add("--trust", action="store_true", help="allow passes that write files or load code")
+    add("--trust", action="store_true", help="allow any pass, and run any kernel")

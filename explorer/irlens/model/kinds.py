@@ -153,7 +153,9 @@ class Kind(StrEnum):
         "out-of-bounds",
         "verify",
         "A kernel that stays inside its buffers does so after every pass.",
-        """A kernel reads or writes outside a buffer.""",
+        """A kernel reads or writes outside a buffer, or outside one dimension of a memref. Raised
+        code clamps or drops such an access, so later stages are not compared. If `pass_name` is
+        None, the kernel does so as you wrote it: guard the access, or launch fewer threads.""",
     )
     DROPPED_RULE = (
         "dropped-rule",

@@ -58,9 +58,9 @@ def in_libm(name: str) -> str | None:
 def first_unsafe(draft: Draft) -> tuple[Op, str] | None:
     """An op that is not on the list, and a few words for it."""
     defined = surgery.symbols(draft)
-    for top in draft.module.body.ops:
+    for top in sorted(draft.module.body.ops, key=lambda op: op.name != "llvm.func"):
         if top.name != "llvm.func":
-            continue
+            return top, top.name
         for op in top.walk():
             if op.name not in _OPS:
                 return op, op.name
