@@ -100,7 +100,13 @@ def test_markdown_keeps_text_as_text_and_fits():
 def test_commands(tmp_path):
     pad = support.EXAMPLES / "wrong-value-pad.mlir"
     names = json.loads(command("bisect", pad, "--json").stdout)
-    assert names == {"pass_name": "patterns", "pattern": "pad_pad", "op": "stablehlo.pad"}
+    assert names.pop("source").endswith("demo.jl:4") and "pad_pad" in names.pop("summary")
+    assert names == {
+        "pass_name": "patterns",
+        "pattern": "pad_pad",
+        "op": "stablehlo.pad",
+        "part": "pattern",
+    }
 
     small = tmp_path / "small.mlir"
     assert command("reduce", pad, "-o", small).returncode == 0

@@ -14,10 +14,14 @@ class Blame(Shown):
     def __init__(self, investigation: Investigation) -> None:
         self._investigation = investigation
         self._found = found = investigation.known or investigation.bisection
+        self.summary = found.words
+        """The cause in sentences, with how it was shown."""
         self.pass_name = found.pass_name
         """The guilty pass."""
         self.pattern = ",".join(found.patterns) or None
         """Several, joined by commas, if they undo each other or are guilty only together."""
+        self.part = found.part
+        """Of the pass: `pattern`, `derivative rule`, `batching rule` or `checkpointing`."""
         self.op = found.op
         """The name of the op."""
         self.source = found.source
@@ -33,7 +37,7 @@ class Blame(Shown):
 
     @property
     def why_no_fix(self) -> str | None:
-        """What was tried, if there is no workaround."""
+        """If there is no workaround to paste: what a repair does, and what else was tried."""
         with waiting.progress():
             return self._investigation.workarounds.why_none
 

@@ -18,6 +18,7 @@ from irlens.render import terminal
 from irlens.report import folder, lit
 
 _NO_ERROR = "Neither compiling nor running shows an error."
+_IN_JSON = ("pass_name", "pattern", "op", "part", "source", "summary")
 
 
 def bisect(options: Namespace) -> int:
@@ -26,7 +27,7 @@ def bisect(options: Namespace) -> int:
         blame = trace.bisect(fault) if fault else None
         fixes = blame.fixes if blame and not options.json else []
     if options.json:
-        names = {key: getattr(blame, key, None) for key in ("pass_name", "pattern", "op")}
+        names = {key: getattr(blame, key, None) for key in _IN_JSON}
         print(json.dumps(names, indent=2))
     if blame is None:
         unchecked = (f"{note.kind}: {note.in_full}" for note in trace.verified or ())

@@ -7,9 +7,9 @@ from irlens.model.words import plural
 from irlens.record.lazy import lazy
 from irlens.record.run import Run
 from irlens.repair.workarounds import Workarounds, find
-from irlens.search import bisect
+from irlens.search import behind_checks, bisect
 from irlens.search.case import Symptom
-from irlens.search.reduce import reducer
+from irlens.search.reduce import locating, reducer
 from irlens.workers import limits
 
 BUDGET_SECONDS = 300.0
@@ -26,23 +26,46 @@ class Investigation:
         """The last bisection. One from a saved trace has no case to go on from."""
         self.known_workarounds: Workarounds | None = None
 
+    @property
+    def can_follow(self) -> bool:
+        """Whether bisecting may find anything. This is quick."""
+        finding = self.finding
+        return bool(self.symptom or (finding and behind_checks.may_have_a_rule(self.run, finding)))
+
     @lazy
-    def bisection(self) -> bisect.Bisection:
+    def _bisected(self) -> bisect.Bisection:
         self.known = bisect.bisect(self.run, self.finding, self.symptom)
         return self.known
+
+    @property
+    def bisection(self) -> bisect.Bisection:
+        """For a failure with no location, this reduces the module to find the op."""
+        if locating.is_needed(self._bisected) and self.known_reduced is None:
+            self.reduced(locating.SECONDS)
+            limits.raise_if_cancelled()
+        return self.known or self._bisected
+
+    @property
+    def fault(self) -> Finding | None:
+        """The finding that bisecting followed, which may lie behind the one that was given."""
+        return self._bisected.behind or self.finding
 
     @lazy
     def workarounds(self) -> Workarounds:
         if self.known_workarounds is None:
-            self.known_workarounds = find(self.run, self.finding, self.bisection)
+            self.known_workarounds = find(self.run, self.fault, self.bisection)
         return self.known_workarounds
 
     def reduced(self, budget: float = BUDGET_SECONDS) -> reducer.Reduced:
         """A reduction that was stopped goes on from where it was."""
         last = self.known_reduced
         if last is None or not last.finished:
-            start = replace(self.bisection, case=last.case) if last else self.bisection
-            last = self.known_reduced = reducer.reduce(start, budget)
+            found = self._bisected
+            last = reducer.reduce(replace(found, case=last.case) if last else found, budget)
+            if locating.is_needed(found):
+                with limits.shielded():
+                    self.known = locating.located(found, last)
+            self.known_reduced = last
             self.reductions += 1
         return last
 

@@ -73,7 +73,8 @@ class Graft(Change):
         traced = program.traced
         if not (traced and traced.replay):
             return program
-        text = traced.replay.lower(sites.with_grafts(traced.replay, self.ways))
+        with traced.replay.as_traced():  # x64 may have been on for the trace alone
+            text = traced.replay.lower(sites.with_grafts(traced.replay, self.ways))
         left = sites.rules_left(traced.replay, self.ways)
         rules = [rule for rule in traced.rules() if rule in left]
         return replace(program.with_function(replace(traced, rules=lambda: rules)), text=text)

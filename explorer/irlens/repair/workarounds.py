@@ -1,6 +1,8 @@
 """Remedies as text to paste. One is offered only after it was run and seen to work."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
+from pathlib import PurePath
 from typing import NamedTuple
 
 from irlens.enzyme import julia
@@ -10,18 +12,21 @@ from irlens.model.errors import EngineError
 from irlens.model.finding import Finding, inert
 from irlens.model.kinds import Kind
 from irlens.model.program import Host
+from irlens.model.words import listed
 from irlens.record.changes import EnableX64
 from irlens.record.run import Run
-from irlens.repair import paste_trial
+from irlens.repair import paste_trial, repairing
 from irlens.repair.attempt import Attempt, Demands
 from irlens.repair.problem import Problem
 from irlens.repair.remedies import catalogue
 from irlens.repair.remedy import Remedy
-from irlens.repair.trying import Tried, tried
+from irlens.repair.settings import Settings
+from irlens.repair.trying import Tried, in_brief, tried
 from irlens.search.bisect import Bisection
 from irlens.workers import limits
 
 _LONGEST_SHOWN = 2000
+_REPAIR_SECONDS = 30
 
 
 @dataclass(frozen=True, repr=False)
@@ -60,25 +65,50 @@ class Workarounds(NamedTuple):
 
 def find(run: Run, finding: Finding | None, bisection: Bisection) -> Workarounds:
     """With no finding, the fault is what the bisection's symptom sees."""
-    problem, fixes, failures, edits = _problem(run, finding, bisection), [], [], []
+    problem, fixes, failures = _problem(run, finding, bisection), [], []
+    helped: set[Hashable] = set()
     for remedy in catalogue.remedies(problem):
+        if remedy.about is not None and remedy.about in helped:
+            continue
         if len(remedy.changes) > 1 or (python := remedy.changes[0].python(run)) is None:
-            edits.append(remedy)
-        elif (result := _definite(problem, remedy)).verdict == "holds":
+            continue  # it has no text to paste, and is left to the repair
+        if (result := _definite(problem, remedy)).verdict == "holds":
             fixes.append(_fix(problem, result, python))
+            helped.add(remedy.about)
         else:
             failures.append(f"{remedy.what} ({result.outcome})")
     if fixes:
         return Workarounds(fixes)
     why = "irlens knows no change of pipeline for this fault, so it tried none."
     if failures:
-        why = f"No workaround that was tried worked: {'; '.join(failures)}."
-    results = (_definite(problem, remedy) for remedy in edits)
-    if helps := next((result for result in results if result.verdict == "holds"), None):
-        why += f" A change to the module itself helps, which a repair can make: {helps}"
-    elif bisection.op and not failures:
+        why = f"No change of pipeline that was tried worked: {'; '.join(failures)}."
+    if finding and bisection.symptom and (repaired := _by_repair(problem)):
+        return Workarounds([], f"{repaired} {why}")
+    if bisection.op and not failures:
         why += f" Writing that line without {bisection.op} may avoid the fault."
     return Workarounds([], why)
+
+
+def _by_repair(problem: Problem) -> str:
+    """What a whole repair does about the fault, in sentences. Empty if the fault stays."""
+    limits.report("Trying a repair")
+    outcome = repairing.repair(problem.now, Settings(None, [], _REPAIR_SECONDS))
+    how = "trace.repair() or irlens repair"
+    if not outcome.is_complete:
+        return f"A repair had not ended after {_REPAIR_SECONDS} s; {how} gives it longer."
+    now = problem.now
+    others = set(map(now.identity, now.faults)) - {now.identity(problem.fault)}
+    # A fault that is new may only have taken the place of this one.
+    if not (outcome.made and others.issuperset(map(outcome.last.identity, outcome.faults))):
+        return ""
+    places = ((made.remedy.what, made.remedy.source) for made in outcome.made)
+    done = [f"{what} ({PurePath(source).name})" if source else what for what, source in places]
+    then = "then it compiles, and verify finds no error"
+    if outcome.faults:
+        then = f"then this fault is gone, but {in_brief(outcome.faults[0])} remains"
+    elif outcome.verdict != "holds":
+        then = "then it compiles; not all of its values could be checked"
+    return f"A repair works around it, by {how}: {listed(done, 4)}. Tested: {then}."
 
 
 def _problem(run: Run, finding: Finding | None, bisection: Bisection) -> Problem:

@@ -60,7 +60,7 @@ def build(
 
     others = list(map(scrub.finding, others))
     facts = issue.Facts(finding and scrub.finding(finding), run.compiler, keep_paths, others)
-    if investigation and investigation.symptom:
+    if investigation and investigation.can_follow and investigation.bisection.symptom:
         facts = _about_fault(investigation, facts, files, scrub)
     limits.report("Writing the page")
     files = {name: scrub.text(c) if isinstance(c, str) else c for name, c in files.items()}
@@ -75,21 +75,21 @@ def build(
 def _about_fault(
     investigation: Investigation, facts: issue.Facts, files: Files, scrub: Scrubber
 ) -> issue.Facts:
-    bisection, reduced = investigation.bisection, investigation.reduced()
+    reduced, bisection = investigation.reduced(), investigation.bisection
     limits.raise_if_cancelled()
     assert bisection.symptom and bisection.stage
     case, small = reduced.case, investigation.run_of(reduced)
     if isinstance(bisection.symptom, symptoms.Endless):
         small.cancel()
     small.wait()
-    finding = _again(investigation.finding, small)
+    finding = _again(investigation.fault, small)
     files["before-failing-pass.mlir"] = bisection.stage.text
-    files["test.mlir"] = test = lit.test(small, investigation.finding, [bisection.words])
-    files |= script.files(bisection.symptom, case, small, finding or investigation.finding)
+    files["test.mlir"] = test = lit.test(small, investigation.fault, [bisection.words])
+    files |= script.files(bisection.symptom, case, small, finding or investigation.fault)
     if fixes := investigation.workarounds.fixes:
         texts = (f"# {fix.title}\n\n{fix.python}\n\n{fix.julia or ''}" for fix in fixes)
         files["workarounds.txt"] = "\n\n".join(texts).strip() + "\n"
-    original = (investigation.run, investigation.finding)
+    original = (investigation.run, investigation.fault)
     right = rule.of(bisection, {"reduced": (small, finding), "original": original})
     if right and right.module:
         files["derivative.mlir"] = right.module

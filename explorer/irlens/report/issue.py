@@ -24,7 +24,7 @@ CONTENTS = {
     "reproduce.py": "the script; it reads `case.json`",
     "case.json": "the pipeline, and what the script looks for",
     "inputs.npz": "inputs for the reduced module, which may be cut from the reporter's own data",
-    "expected.npz": "the reference interpreter's results",
+    "expected.npz": "the right results, from the reference interpreter or a loop over the batch",
     "primal.mlir": "the reduced function in float64, for finite differences",
     "runnable.mlir": "the reduced module with values for its elided constants",
     "derivative.mlir": "JAX's rule for the guilty op, which was verified",
@@ -127,6 +127,7 @@ def _cause(found: Bisection) -> list[Block]:
     patterns = ", ".join(found.patterns)
     rows = {"Pass": found.pass_name, "Pattern": patterns, "Op": found.op, "Source": found.source}
     blocks: list[Block] = [Items([(f"{k}: ", Name(v) if v else "none") for k, v in rows.items()])]
+    blocks.append(Sentence(found.words))
     if found.rewrite:
         lines = "\n".join(map("".join, found.rewrite.unified(1)))
         blocks += [

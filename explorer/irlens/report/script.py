@@ -70,8 +70,6 @@ def _compiling(symptom: symptoms.Reported, finding: Finding) -> dict[str, Any]:
 
 def _running(symptom: Symptom, case: Case, run: Run, made: Files) -> dict[str, Any] | None:
     assert run.final is not None
-    if isinstance(symptom, run_symptoms.WrongBatch):  # the script has no loop to compare with
-        return None
     before, after = with_ad(run.stages[0]), with_ad(run.final)
     facts: dict[str, Any] = {
         "inputs": _saved("inputs", case.inputs, made),
@@ -100,12 +98,20 @@ def _running(symptom: Symptom, case: Case, run: Run, made: Files) -> dict[str, A
             "derived": list(layout.derived.items()),
             "tolerance": max(1e-4, 30 * coarsest),
         }
-    assert isinstance(symptom, run_symptoms.Differs | run_symptoms.WrongOnXla)
-    if (shown := symptom.shown(case)) is None:
+    if isinstance(symptom, run_symptoms.WrongBatch):
+        if (looped := run_symptoms.in_a_loop(run.stages[0], case.inputs)) is None:
+            return None
+        facts["expected"] = _saved("expected", looped.results, made)
+        difference = looped.compare(after.results(case.inputs)[0]).difference
+    else:
+        assert isinstance(symptom, run_symptoms.Differs | run_symptoms.WrongOnXla)
+        shown = symptom.shown(case)
+        difference = shown.difference if shown else None
+    if difference is None:
         return None
     if isinstance(symptom, run_symptoms.WrongOnXla):
         facts["expected"] = _saved("expected", after.interpret(case.inputs), made)
-    nature, result, at, got, expected, *_ = shown.difference
+    nature, result, at, got, expected, *_ = difference
     if nature == "shape":
         return None
     gap = abs(got - expected)

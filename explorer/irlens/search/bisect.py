@@ -1,8 +1,8 @@
-"""Narrow a symptom down to a pass, its patterns, and one rewrite."""
+"""Narrow a symptom down to a pass, the part of it that is at fault, and one rewrite."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from irlens.checks import blame
 from irlens.ir import symbols
@@ -14,16 +14,19 @@ from irlens.model.finding import Finding
 from irlens.model.kinds import Kind
 from irlens.model.snapshot import Snapshot
 from irlens.model.table import NONE
+from irlens.model.words import listed
 from irlens.pipeline import steps
 from irlens.pipeline.steps import Step
 from irlens.record import history, rewrites, sources
 from irlens.record.comparison import Comparison
 from irlens.record.run import Run
 from irlens.record.stage import StageRecord
-from irlens.search import regressions, symptoms
+from irlens.search import behind_checks, built_in, checkpointing, regressions, symptoms
 from irlens.search.case import Case, Symptom
-from irlens.search.run_symptoms import Differs, WrongOnXla, WrongRule
+from irlens.search.run_symptoms import Differs, WrongBatch, WrongOnXla, WrongRule
 from irlens.workers import limits
+
+Part = Literal["pattern", "derivative rule", "batching rule", "checkpointing"]
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,12 @@ class Bisection:
     op: str | None = None
     source: str | None = None
     rewrite: Comparison | None = None
+    part: Part | None = None
+    """What in the pass is at fault, if that is known."""
+    behind: Finding | None = None
+    """The finding that was followed, if another lies behind the one that was asked about."""
+    loops: tuple[checkpointing.Loop, ...] = ()
+    """Those whose checkpointing is at fault."""
 
     def document(self, run: Run) -> Document:
         where = sources.labelled(run, self.source)
@@ -66,6 +75,8 @@ class _Scope(NamedTuple):
 def bisect(run: Run, finding: Finding | None, symptom: Symptom | None) -> Bisection:
     run.wait()
     run.compiler.require()
+    if finding and behind_checks.may_have_a_rule(run, finding):
+        return _behind_a_check(run, finding)
     if symptom is None:
         return Bisection("No pass is guilty of this: it is not a fault of the pipeline.")
     run.require_passes()
@@ -74,9 +85,8 @@ def bisect(run: Run, finding: Finding | None, symptom: Symptom | None) -> Bisect
     if isinstance(symptom, regressions.Regression):
         patterns, words, case = regressions.patterns_behind(run, symptom)
         op = symptom.op if isinstance(symptom, regressions.MoreOf) else None
-        return Bisection(
-            words, symptom, case, run.stages[0], "patterns" if patterns else None, patterns, op
-        )
+        found = Bisection(words, symptom, case, run.stages[0], None, patterns, op)
+        return replace(found, pass_name="patterns", part="pattern") if patterns else found
     index = _step_of(run, finding) if finding else _first_step(run, symptom)
     op, source = (finding.op, finding.source) if finding else (None, None)
     inputs = (finding and finding.inputs) or ()
@@ -103,10 +113,83 @@ def bisect(run: Run, finding: Finding | None, symptom: Symptom | None) -> Bisect
         narrowed = _narrowed(found, earlier)
         words = f"Pass {step.name} fails on an op that an earlier rewrite made. {narrowed.words}"
         return replace(narrowed, words=words, op=op, source=source)
-    if isinstance(symptom, WrongRule) and op:
-        return replace(found, words=f"The derivative rule of {op} is wrong. No pattern is guilty.")
-    on = f", on {op}" if op else ""
-    return replace(found, words=f"Pass {step.name} is at fault{on}. No pattern is guilty.")
+    if step.name == built_in.PASS:
+        return _among_built_in(found, scope)
+    is_from_ad = run.before_ad is not None and index > run.before_ad.index
+    if finding and is_from_ad and (loops := checkpointing.guilty_loops(run, finding)):
+        return _of_checkpointing(found, run, finding, loops)
+    if isinstance(symptom, WrongRule | WrongBatch) and op and op != "enzyme.batch":
+        part: Part = "batching rule" if isinstance(symptom, WrongBatch) else "derivative rule"
+        words = f"The {part} of {op} is wrong. No pattern is guilty."
+        return replace(found, words=words, part=part)
+    return replace(found, words=f"{_pass_at_fault(found)} No pattern is guilty.")
+
+
+def _pass_at_fault(found: Bisection) -> str:
+    return f"Pass {found.pass_name} is at fault{f', on {found.op}' if found.op else ''}."
+
+
+def _behind_a_check(run: Run, finding: Finding) -> Bisection:
+    focused = run.focused_on(finding.function) if finding.function else run
+    if (rule := behind_checks.wrong_rule(focused, finding)) is None:
+        return Bisection(
+            "The check fails already in the input, and no batching or derivative rule that it "
+            "depends on was found to be wrong."
+        )
+    rule = replace(rule, function=finding.function)
+    found = bisect(run, rule, symptoms.of(rule, run))
+    words = f"The check reads a result of pass {rule.pass_name}. {found.words}"
+    return replace(found, words=words, behind=rule)
+
+
+def _of_checkpointing(
+    found: Bisection, run: Run, finding: Finding, loops: list[checkpointing.Loop]
+) -> Bisection:
+    first = run.stages[0]
+    each = (f'{blame.subject(first, op)} with setting "{setting.name}"' for op, _, setting in loops)
+    then = "the pipeline compiles" if finding.inputs is None else "the derivative is right"
+    words = f"The checkpointing of {listed(list(each))} is at fault. Without it, {then}."
+    op, source = first.table.ops[loops[0].op].name, loops[0].line
+    return replace(
+        found, words=words, op=op, source=source, part="checkpointing", loops=tuple(loops)
+    )
+
+
+def _among_built_in(found: Bisection, scope: _Scope) -> Bisection:
+    """The case keeps the real pass. Named patterns in its place only give the name."""
+    real, symptom = found.case, found.symptom and built_in.by_name(found.symptom)
+    assert real is not None
+    lead = f"{_pass_at_fault(found)} It has a fixed list of patterns"
+    if symptom is None:
+        return replace(found, words=f"{lead}, so none was tried alone.")
+    try:
+        own = _by_named_patterns(replace(found, symptom=symptom), scope)
+        if own and own.case and built_in.fail_alike(symptom, real, own.case):
+            words = (
+                f"{own.words} That is inferred, since pass {built_in.PASS} has a fixed list: "
+                f"running {'it' if len(own.patterns) == 1 else 'them'} by name in the place of "
+                f"the pass gives the same {'wrong value' if symptom.needs_inputs else 'failure'}."
+            )
+            return replace(own, words=words, symptom=found.symptom, case=real)
+        if own is None and isinstance(symptom, symptoms.Reported) and real.run().final is None:
+            own = _by_named_patterns(replace(found, symptom=symptoms.Fails()), scope)
+    except EngineError as error:  # the pass is known all the same
+        return replace(found, words=f"{lead}, and named ones could not be tried. {error}")
+    words = f"{lead}, and no named one was seen to do the same in its place."
+    if own:
+        words += f" Run by name, {' with '.join(own.patterns)} goes wrong here in another way."
+    return replace(found, words=words)
+
+
+def _by_named_patterns(found: Bisection, scope: _Scope) -> Bisection | None:
+    assert found.symptom is not None
+    for step in built_in.stand_ins(scope.case.compiler):
+        limits.report(f"Trying named patterns in the place of pass {built_in.PASS}")
+        named = scope._replace(step=step)
+        shows = found.symptom.seen_in(named.with_patterns(steps.patterns(step.first)))
+        if shows and (own := _narrowed(found, named)).patterns:
+            return own
+    return None
 
 
 def _step_of(run: Run, finding: Finding) -> int:
@@ -200,6 +283,7 @@ def _narrowed(found: Bisection, scope: _Scope) -> Bisection:
     found = replace(found, case=scope.with_patterns(patterns), patterns=names)
     if not patterns:
         return replace(found, words="No pattern is guilty: the step's own folding does it.")
+    found = replace(found, part="pattern")
     if isinstance(symptom, symptoms.Endless):
         return _cycle(found, scope, patterns)
 
@@ -221,7 +305,7 @@ def _cycle(found: Bisection, scope: _Scope, patterns: list[str]) -> Bisection:
         words = "The patterns take many rewrites, but no few of them go on for ever."
         hang = symptoms.Hang("patterns", found.case.seconds)
         whole = scope.with_patterns(steps.patterns(scope.step.first))
-        return replace(found, words=words, patterns=(), symptom=hang, case=whole)
+        return replace(found, words=words, patterns=(), part=None, symptom=hang, case=whole)
     *others, last = found.patterns
     who = f"Patterns {', '.join(others)} and {last} undo each other"
     found = replace(found, words=f"{who}." if others else f"Pattern {last} never comes to an end.")

@@ -1,6 +1,6 @@
 """The symptoms that only running shows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -14,6 +14,7 @@ from irlens.execute import arguments, samples
 from irlens.execute.closeness import Noise
 from irlens.execute.reference import Difference, EarlierStage, Reference
 from irlens.execute.runnable import Runnable, with_ad
+from irlens.ir import symbols
 from irlens.ir.tensors import Array
 from irlens.model.errors import Refused
 from irlens.record.run import Run
@@ -179,6 +180,20 @@ class WrongBatch(Symptom):
                     if wrong and ops[batch.op if wrong.op < 0 else wrong.op].name == self.op:
                         return replace(case, inputs=tuple(inputs))
         return None
+
+
+def in_a_loop(stage: StageRecord, inputs: Sequence[Array]) -> Reference | None:
+    """What a loop over the batch gives, if the entry function is just one batched call."""
+    table, entry = stage.table, symbols.entry(stage.table)
+    for batch in batching.batches(stage):
+        call = table.ops[batch.op]
+        ends = [tuple(end) for end in symbols.returned(table, entry)]
+        if (call.operands, [call.results]) == (tuple(symbols.arguments(table, entry)), ends):
+            calls = ([np.asarray(a[lane]) for a in inputs] for lane in np.ndindex(batch.shape))
+            lanes = batch.single.results(*calls, seconds=_SECONDS)
+            each = zip(*lanes, strict=True)
+            return Reference([np.stack(r).reshape(*batch.shape, *r[0].shape) for r in each])
+    return None
 
 
 @dataclass(frozen=True)

@@ -81,6 +81,17 @@ class Reported(Symptom):
 
 
 @dataclass(frozen=True)
+class Fails(Symptom):
+    """A pass fails or crashes, in whatever words."""
+
+    def seen_in(self, case: Case) -> Case | None:
+        run = case.run()
+        assert run.outcome is not None
+        is_stopped = run.outcome.status in ("timeout", "memory")
+        return case if run.began and run.final is None and not is_stopped else None
+
+
+@dataclass(frozen=True)
 class RefusedByXla(Symptom):
     """XLA refuses the pipeline's result, in these words."""
 

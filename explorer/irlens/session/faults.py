@@ -29,7 +29,9 @@ class Faults:
 
     def can_follow(self, finding: Finding) -> bool:
         run = self._trace.state.run
-        return finding.severity != "note" and not run.from_dumps and bool(symptoms.of(finding, run))
+        if finding.severity == "note" or run.from_dumps:
+            return False
+        return Investigation(run, finding, symptoms.of(finding, run)).can_follow
 
     def progress(self, finding: Finding) -> int:
         """Changes whenever `case` would, and is 0 while that has nothing to show."""
@@ -53,7 +55,8 @@ class Faults:
 
     def report(self, finding: Finding | None = None) -> None:
         finding = finding or self._trace.state.first_error()
-        if finding and self.can_follow(finding):
+        is_open = finding and self.can_follow(finding)
+        if finding and is_open and self._trace.state.investigation(finding).bisection.case:
             self.reduce(finding)
         files, reproduced = self._trace.state.report(finding, self.page, keep_paths=False)
         if finding:

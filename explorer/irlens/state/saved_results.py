@@ -1,6 +1,7 @@
 """What verify and bisect found, as an optional part of a saved trace."""
 
 from dataclasses import replace
+from typing import get_args
 
 from irlens.checks.run.verify import Verification
 from irlens.ir import tensors
@@ -11,7 +12,7 @@ from irlens.record.comparison import Comparison
 from irlens.repair.investigation import Investigation
 from irlens.repair.workarounds import Fix, Workarounds
 from irlens.search import symptoms
-from irlens.search.bisect import Bisection
+from irlens.search.bisect import Bisection, Part
 from irlens.state.trace_state import TraceState
 
 
@@ -66,6 +67,7 @@ def _investigations(opened: Opened) -> dict[Finding, Investigation]:
             op=_optional_text(saved["op"]),
             source=_optional_text(saved["source"]),
             rewrite=saved["rewrite"] and _rewrite(saved["rewrite"], folder, opened),
+            part=saved["part"] if saved.get("part") in get_args(Part) else None,
         )
 
         found[finding] = Investigation(opened.run, finding, symptoms.of(finding, opened.run))
@@ -110,6 +112,7 @@ def _describe_bisection(investigation: Investigation, folder: str, members: Memb
         "words": bisection.words,
         "pass_name": bisection.pass_name,
         "patterns": bisection.patterns,
+        "part": bisection.part,
         "op": bisection.op,
         "source": bisection.source,
         "rewrite": bisection.rewrite and _describe_rewrite(bisection.rewrite, folder, members),

@@ -31,7 +31,10 @@ def finding(stage: StageRecord, step: Step | None, outcome: Outcome) -> Finding:
     found = Finding(Kind.CRASH, "error", message, pass_name=name, detail=outcome.log)
     found = replace(found, signal=outcome.cause, cause="killed" if outcome.was_killed else None)
     cure = known_cure(outcome.log, stage.run.program.host) if step and step.is_ad else ""
-    return blame.at(found.plus(advice=cure), stage, op)
+    found = found.plus(advice=cure)
+    if step and op == NONE and not outcome.was_killed:
+        found = found.plus(advice="The compiler names no op: bisect looks for it, by reducing.")
+    return blame.at(found, stage, op)
 
 
 def known_cure(log: str, host: Host | None) -> str:

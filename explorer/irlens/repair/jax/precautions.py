@@ -83,7 +83,8 @@ def of(original: Run, used: Collection[Site]) -> Precautions:
                 refused.update(dict.fromkeys(_rules_to_keep(one), str(error).rstrip(".")))
         return equation
 
-    equations.replaced(replay.jaxpr, replay.varied, note, respects_stops=True)
+    with replay.as_traced():
+        equations.replaced(replay.jaxpr, replay.varied, note, respects_stops=True)
     doubts = tuple(_doubt(original, rule, why) for rule, why in refused.items())
     return Precautions(_remedy(list(wanted)), doubts, bool(wanted) and all(wanted.values()))
 

@@ -20,7 +20,8 @@ CATALOGUE: list[tuple[Proposer, tuple[Use, ...]]] = [
     (pipelines.x64, ("workaround",)),  # it changes the types of the results
     (pipelines.after_enzyme, ("workaround",)),
     (loops.bound, ("repair",)),
-    (loops.wider_counter, USUAL),
+    (loops.wider_counter, ("repair",)),
+    (loops.no_checkpoints, ("repair",)),
     (rules.of_jax, ("repair",)),
 ]
 

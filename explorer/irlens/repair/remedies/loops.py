@@ -1,4 +1,4 @@
-"""Remedies for loops that AD cannot reverse: a wider counter, or a bound on the trip count."""
+"""Remedies for loops that AD cannot reverse: a wider counter, a bound, or no checkpointing."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -17,6 +17,7 @@ from irlens.record.run import Run
 from irlens.record.stage import StageRecord
 from irlens.repair.problem import Problem
 from irlens.repair.remedy import Remedy
+from irlens.search import checkpointing
 
 _WHILE = "stablehlo.while"
 _COUNTER = Type("tensor<i64>")
@@ -53,6 +54,13 @@ def wider_counter(problem: Problem) -> Iterator[Remedy]:
         if lines := tuple(_line(stage, loop) for loop in loops):
             price = "Only the counter changes."
             yield Remedy((WidenCounters(lines),), price, lines[0] or fault.source, "module")
+
+
+def no_checkpoints(problem: Problem) -> Iterator[Remedy]:
+    if checkpointing.may_be_at_fault(problem.run, problem.fault) and (loops := problem.cause.loops):
+        lines = tuple(dict.fromkeys(loop.line for loop in loops))
+        price = "The loop keeps its whole tape, which takes more memory."
+        yield Remedy((checkpointing.NoCheckpoints(lines),), price, lines[0], "module")
 
 
 @dataclass(frozen=True)

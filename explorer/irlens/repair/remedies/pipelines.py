@@ -1,20 +1,23 @@
 """Remedies that leave the function as it is: other passes, other patterns, or an option of AD."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 from irlens.checks import blame
 from irlens.checks.compile import nested_ad
-from irlens.enzyme import jax_pipelines, lowerings, reactant_pipelines
+from irlens.enzyme import jax_lines, jax_pipelines, lowerings, reactant_pipelines
+from irlens.model.errors import EngineError
 from irlens.model.finding import Finding
 from irlens.model.kinds import Kind
 from irlens.pipeline import steps
 from irlens.pipeline.steps import Step
 from irlens.record import changes, history
-from irlens.record.change import Change
+from irlens.record.change import Change, in_python
 from irlens.record.run import Run
 from irlens.repair.problem import Problem
 from irlens.repair.remedy import Remedy
+from irlens.search import built_in
 
 OPTIMISES_LESS = "It only leaves optimisations out."
 _MAKE_THE_RESULT = (*steps.AD_PASSES, "enzyme-batch")
@@ -71,12 +74,64 @@ def leaving_out(problem: Problem) -> Iterator[Remedy]:
         return
     cause, is_proven = problem.cause, fault.kind in _WRONG_RESULTS
     source, guilty = cause.source or fault.source, cause.pass_name
+    if cause.part == "checkpointing":
+        return
+    if guilty == built_in.PASS:
+        about = guilty if problem.use == "workaround" else None  # a repair may need several
+        for change in _without_built_in(problem):
+            yield Remedy((change,), OPTIMISES_LESS, source, about=about, is_proven=is_proven)
+        return
     for name in cause.patterns:
         yield Remedy((changes.LeaveOut((name,)),), OPTIMISES_LESS, source, is_proven=is_proven)
     # A repair has finer ways to do without patterns than to drop every step of them.
     is_too_much = guilty == "patterns" and (cause.patterns or problem.use == "repair")
     if guilty and guilty not in (*_MAKE_THE_RESULT, "xla") and not is_too_much:
         yield Remedy((changes.LeaveOut((guilty,)),), OPTIMISES_LESS, source)
+
+
+@dataclass(frozen=True)
+class WithoutBuiltIn(Change):
+    """Pass enzyme-hlo-opt with some bits of its switches cleared or, with none, left out."""
+
+    bits: int
+    setting: int
+    """The switches that this leaves the guilty step with."""
+    patterns: tuple[str, ...]
+    """They also go from the pattern steps, where they would do the same."""
+    are_named: bool
+    """Whether the pipeline has them in such a step."""
+
+    @property
+    def words(self) -> str:
+        words = f"leave out the pass {built_in.PASS}"
+        if self.bits:
+            words = f"run the pass as {built_in.PASS}{{{built_in.SWITCHES}={self.setting}}}"
+        also = f", and {changes.LeaveOut(self.patterns).words}" if self.are_named else ""
+        return words + also
+
+    def to_steps(self, old: list[Step], run: Run) -> list[Step]:
+        names = self.patterns if self.bits else (*self.patterns, built_in.PASS)
+        kept = changes.LeaveOut(names).to_steps(old, run)
+        return [built_in.switched(step, self.bits) for step in kept]
+
+    def python(self, run: Run) -> str | None:
+        if len(self.patterns) != 1:
+            return super().python(run)
+        return jax_lines.without_pattern(self.patterns[0], in_python(self.to_steps(run.steps, run)))
+
+
+def _without_built_in(problem: Problem) -> Iterator[Change]:
+    cause = problem.cause
+    named = {
+        steps.pattern_name(p) for step in problem.run.steps for p in steps.patterns(step.first)
+    }
+    whole = WithoutBuiltIn(0, 0, cause.patterns, not named.isdisjoint(cause.patterns))
+    symptom, case = cause.symptom, cause.case
+    if symptom and case and problem.fault.kind != Kind.TIMEOUT:
+        with suppress(EngineError):  # leaving the whole pass out is still to be tried
+            if bits := built_in.curing_bits(symptom, case):
+                yield replace(whole, bits=bits, setting=built_in.switches_in(case) & ~bits)
+    yield whole
 
 
 def _is_worth_bisecting(run: Run, fault: Finding) -> bool:

@@ -18,12 +18,11 @@ from irlens.model.errors import Bug, Cancelled, EngineError, InputError, Pipelin
 from irlens.model.kinds import Kind
 from irlens.model.table import NONE
 from irlens.model.words import plural
-from irlens.record import sources
 from irlens.record.stage import StageRecord
 from irlens.search import symptoms
 from irlens.search.bisect import Bisection
 from irlens.search.case import Case, Symptom, source_location
-from irlens.search.reduce import cuts, shrinks
+from irlens.search.reduce import cuts, guilty, shrinks
 from irlens.search.reduce.subject import Caller, Subject
 from irlens.search.run_symptoms import WrongBatch, WrongRule
 from irlens.workers import limits, parallel
@@ -112,7 +111,8 @@ class _Search:
 
     def _shrink_module(self, stage: StageRecord) -> None:
         subject, start = _subject(stage, self.best, self._symptom), self.best
-        suspects = _suspects(stage, self._bisection)
+        suspects = guilty.suspects(stage, self._bisection)
+        keeps_the_guilty = guilty.keeper(stage, self._bisection)
         symptom = self._symptom
         survives = isinstance(symptom, symptoms.Reported) and symptom.kind == Kind.UNRAISED_OP
         clean = survives or symptom.local or symptom.needs_inputs
@@ -138,7 +138,7 @@ class _Search:
             size = subject.size()
             for candidate in candidates:
                 self._report()
-                if candidate.size() < size:
+                if candidate.size() < size and keeps_the_guilty(candidate):
                     yield candidate.case(start, render, symptom.needs_inputs), candidate
 
         before = None
@@ -187,12 +187,6 @@ class _Search:
 def _key(case: Case) -> bytes:
     parts = [case.program.text.encode(), case.program.pipeline.encode()]
     return hashlib.sha1(b"\0".join([*parts, *(a.tobytes() for a in case.inputs)])).digest()
-
-
-def _suspects(stage: StageRecord, bisection: Bisection) -> set[int]:
-    named = [n for n, op in enumerate(stage.table.ops) if op.name == bisection.op]
-    ops = named or range(1, len(stage.table.ops))
-    return {op for op in ops if str(sources.source(stage, op)) == bisection.source} or set(named)
 
 
 def _subject(stage: StageRecord, case: Case, symptom: Symptom) -> Subject:
