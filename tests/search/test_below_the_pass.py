@@ -214,3 +214,16 @@ def test_the_report_names_the_repair(tmp_path):
     workarounds = issue.partition("## Workarounds")[2].partition("##")[0].strip()
     assert workarounds.startswith("A repair works around it")
     assert "scatter-max" in workarounds and "verify finds no error" in workarounds
+
+
+@pytest.mark.slow
+def test_a_pattern_whose_mistake_xla_makes_too(tmp_path):
+    def window(x, start, offset):
+        wide = lax.dynamic_slice(x, [start], [4], allow_negative_indices=False)
+        return lax.dynamic_slice(wide, [offset], [2], allow_negative_indices=False)
+
+    trace = irlens.trace(window, np.arange(6, dtype="f4"), 3, 1, pipeline=HLO_OPT)
+    blame = trace.bisect()
+    assert blame.pattern == "dynamic_slice_dynamic_slice"
+    assert blame.fixes == [] and "--xla_disable_hlo_passes=algsimp" in blame.why_no_fix
+    assert trace.report(tmp_path / "report").reproduced

@@ -139,6 +139,9 @@ def _on_the_whole(problem: Problem, attempt: Attempt) -> tuple[Verdict, str]:
 
     shown = [other for other in found if not is_the_programs_own(other)]
     if left := [other for other in shown if other.severity == "error" or other.kind == kind]:
+        if problem.fault.cause == "also-in-xla" and all(f.pass_name == "xla" for f in left):
+            said = " ".join([left[0].message, *left[0].advice]).rstrip(".")
+            return "fails", f"then Enzyme's passes are right, but {said}"
         return "fails", f"then it has {in_brief(left[0])}"
     if left := errors(found):
         return "holds", f"then this fault is gone; the program's own {left[0].kind} remains"

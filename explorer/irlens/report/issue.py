@@ -24,7 +24,7 @@ CONTENTS = {
     "reproduce.py": "the script; it reads `case.json`",
     "case.json": "the pipeline, and what the script looks for",
     "inputs.npz": "inputs for the reduced module, which may be cut from the reporter's own data",
-    "expected.npz": "the right results, from the reference interpreter or a loop over the batch",
+    "expected.npz": "the right results: the interpreter's, unoptimised XLA's or a loop's",
     "primal.mlir": "the reduced function in float64, for finite differences",
     "runnable.mlir": "the reduced module with values for its elided constants",
     "derivative.mlir": "JAX's rule for the guilty op, which was verified",

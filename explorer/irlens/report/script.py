@@ -111,6 +111,9 @@ def _running(symptom: Symptom, case: Case, run: Run, made: Files) -> dict[str, A
         return None
     if isinstance(symptom, run_symptoms.WrongOnXla):
         facts["expected"] = _saved("expected", after.interpret(case.inputs), made)
+    elif isinstance(symptom, run_symptoms.Differs) and symptom.on_plain_xla:
+        with symptom.running():  # the script's XLA would get the input wrong too
+            facts["expected"] = _saved("expected", before.results(case.inputs)[0], made)
     nature, result, at, got, expected, *_ = difference
     if nature == "shape":
         return None

@@ -23,6 +23,7 @@ PASS = "enzyme-hlo-opt"
 SWITCHES = "passses"
 """An option, spelled so. Each of its bits adds a group of patterns."""
 _USUAL_SWITCHES = 24575
+_TELLING = (Differs, symptoms.RefusedByXla, symptoms.AbortsXla)
 
 
 def stand_ins(compiler: Compiler) -> list[Step]:
@@ -37,7 +38,7 @@ def by_name(symptom: Symptom) -> Symptom | None:
     if isinstance(symptom, symptoms.Reported):
         is_its_own = symptom.pass_name == PASS
         return replace(symptom, pass_name="patterns") if is_its_own else symptom
-    return symptom if isinstance(symptom, Differs | symptoms.RefusedByXla) else None
+    return symptom if isinstance(symptom, _TELLING) else None
 
 
 def fail_alike(symptom: Symptom, real: Case, named: Case) -> bool:
@@ -51,7 +52,8 @@ def fail_alike(symptom: Symptom, real: Case, named: Case) -> bool:
     if witness is None or final is None or witness.difference.nature == "shape":
         return False
     _, result, at, got, expected, *_ = witness.difference
-    (results,) = with_ad(final).results(witness.inputs)
+    with symptom.running():
+        (results,) = with_ad(final).results(witness.inputs)
     gap = abs(got - expected)
     allowed = gap / 100 if np.isfinite(gap) else 0
     value = tensors.widest(results[result])[at]

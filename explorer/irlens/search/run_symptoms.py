@@ -1,7 +1,7 @@
 """The symptoms that only running shows."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple
@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from irlens.checks.run import batching, gradients
+from irlens.engine import runtimes
 from irlens.enzyme import ad_request
-from irlens.execute import arguments, samples
+from irlens.execute import arguments, samples, xla_passes
 from irlens.execute.closeness import Noise
 from irlens.execute.reference import Difference, EarlierStage, Reference
 from irlens.execute.runnable import Runnable, with_ad
@@ -55,7 +56,7 @@ class _Baseline:
 
 
 @lru_cache(maxsize=2)
-def _baseline(_text: str, _wraps: tuple[str, ...], _compiler: object) -> _Baseline:
+def _baseline(_text: str, _wraps: tuple[str, ...], _compiler: object, _plain: bool) -> _Baseline:
     return _Baseline()
 
 
@@ -73,6 +74,8 @@ class Differs(Symptom):
     """A changed rounding counts too."""
     explore: bool = False
     rough: bool = False
+    on_plain_xla: bool = False
+    """Without XLA's own optimising passes, which would hide the fault by making it too."""
     needs_inputs = True
 
     def exploring(self) -> Symptom:
@@ -85,6 +88,11 @@ class Differs(Symptom):
         shown = self.shown(case)
         return replace(case, inputs=tuple(shown.inputs)) if shown else None
 
+    def running(self) -> AbstractContextManager[object]:
+        """The context in which modules are run to show it."""
+        plain = self.on_plain_xla
+        return runtimes.without_passes(*xla_passes.OPTIMISING) if plain else nullcontext()
+
     def shown(self, case: Case) -> Witness | None:
         run = case.run()
         first, final = run.stages[0], run.final
@@ -94,11 +102,10 @@ class Differs(Symptom):
         if asks != self.gradient and self.explore:
             return None
         wraps = [step for step in run.steps if step.is_wrap]
-        baseline = _baseline(
-            case.baseline or case.program.text, tuple(map(str, wraps)), case.compiler
-        )
+        text = case.baseline or case.program.text
+        baseline = _baseline(text, tuple(map(str, wraps)), case.compiler, self.on_plain_xla)
         seconds = min(case.seconds, _SECONDS + first.op_count / 50)
-        with suppress(Refused):
+        with suppress(Refused), self.running():
             if baseline.module is None:
                 good = (
                     case.with_text(case.baseline).with_steps(wraps).run() if case.baseline else run

@@ -8,7 +8,8 @@ from pathlib import Path
 from irlens.checks.compile import compile_time, not_compilable
 from irlens.enzyme import diagnostics
 from irlens.enzyme.diagnostics import gist
-from irlens.model.errors import InputError
+from irlens.execute.runnable import Runnable
+from irlens.model.errors import Crashed, InputError, Refused
 from irlens.model.finding import Finding
 from irlens.model.kinds import Kind
 from irlens.pipeline import steps
@@ -21,7 +22,8 @@ from irlens.workers import folders, subprocesses
 
 def of(finding: Finding, run: Run) -> Symptom | None:
     """None for a finding that is no fault of a module and its pipeline."""
-
+    if finding.kind == Kind.NOT_COMPILABLE and finding.signal:
+        return AbortsXla(_failed_check(finding.detail or ""))
     if finding.kind == Kind.NOT_COMPILABLE:
         return RefusedByXla(gist(diagnostics.xla_reason(finding.detail or "")))
     if finding.kind == Kind.TIMEOUT:
@@ -41,6 +43,7 @@ def of(finding: Finding, run: Run) -> Symptom | None:
     return Differs(
         gradient=finding.kind == Kind.WRONG_GRADIENT and finding.cause != "primal",
         lenient=finding.severity != "error",
+        on_plain_xla=finding.cause == "also-in-xla",
     )
 
 
@@ -103,6 +106,27 @@ class RefusedByXla(Symptom):
             return None
         said = (found.detail or "" for found in not_compilable.findings(final))
         return case if self.words in (gist(diagnostics.xla_reason(s)) for s in said) else None
+
+
+@dataclass(frozen=True)
+class AbortsXla(Symptom):
+    """XLA dies as it compiles the pipeline's result, with these words."""
+
+    words: str
+
+    def seen_in(self, case: Case) -> Case | None:
+        if (final := case.run().final) is None:
+            return None
+        try:
+            Runnable(final).results()
+        except Refused as error:
+            is_alike = isinstance(error, Crashed) and _failed_check(error.log) == self.words
+            return case if is_alike else None
+        return None
+
+
+def _failed_check(log: str) -> str:
+    return gist(diagnostics.failed_check(log) or "")
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,8 @@ from irlens.record.archive import Json, Members, Opened
 from irlens.record.comparison import Comparison
 from irlens.repair.investigation import Investigation
 from irlens.repair.workarounds import Fix, Workarounds
+from irlens.search import symptoms
 from irlens.search.bisect import Bisection, Part
-from irlens.state import xla_symptoms
 from irlens.state.trace_state import TraceState, less_unexpected
 
 
@@ -70,7 +70,7 @@ def _investigations(opened: Opened) -> dict[Finding, Investigation]:
             part=saved["part"] if saved.get("part") in get_args(Part) else None,
         )
 
-        found[finding] = Investigation(opened.run, finding, xla_symptoms.of(finding, opened.run))
+        found[finding] = Investigation(opened.run, finding, symptoms.of(finding, opened.run))
         found[finding].known = bisection
         if saved["fixes"] is not None:
             fixes = [_fix(fix, opened) for fix in saved["fixes"]]

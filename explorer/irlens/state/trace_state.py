@@ -129,7 +129,7 @@ class TraceState:
     def investigation(self, fault: "Finding | Symptom | None") -> "Investigation":
         """The default is the first error."""
         from irlens.repair.investigation import Investigation
-        from irlens.state import xla_symptoms
+        from irlens.search import symptoms
 
         if fault is None and (fault := self.first_error()) is None:
             kinds = ", ".join(dict.fromkeys(finding.kind for finding in self.known))
@@ -150,7 +150,7 @@ class TraceState:
             self.require_module("No stage of this trace shows that fault.")
         if fault not in self.investigations:
             self.investigations[fault] = Investigation(
-                self.run, fault, xla_symptoms.of(fault, self.run)
+                self.run, fault, symptoms.of(fault, self.run)
             )
         return self.investigations[fault]
 
