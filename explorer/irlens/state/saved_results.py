@@ -1,6 +1,7 @@
 """What verify and bisect found, as an optional part of a saved trace."""
 
 from dataclasses import replace
+from typing import get_args
 
 from irlens.checks.run.verify import Verification
 from irlens.ir import tensors
@@ -10,8 +11,8 @@ from irlens.record.archive import Json, Members, Opened
 from irlens.record.comparison import Comparison
 from irlens.repair.investigation import Investigation
 from irlens.repair.workarounds import Fix, Workarounds
-from irlens.search.bisect import Bisection
-from irlens.state import xla_symptoms
+from irlens.search import symptoms
+from irlens.search.bisect import Bisection, Part
 from irlens.state.trace_state import TraceState, less_unexpected
 
 
@@ -66,9 +67,10 @@ def _investigations(opened: Opened) -> dict[Finding, Investigation]:
             op=_optional_text(saved["op"]),
             source=_optional_text(saved["source"]),
             rewrite=saved["rewrite"] and _rewrite(saved["rewrite"], folder, opened),
+            part=saved["part"] if saved.get("part") in get_args(Part) else None,
         )
 
-        found[finding] = Investigation(opened.run, finding, xla_symptoms.of(finding, opened.run))
+        found[finding] = Investigation(opened.run, finding, symptoms.of(finding, opened.run))
         found[finding].known = bisection
         if saved["fixes"] is not None:
             fixes = [_fix(fix, opened) for fix in saved["fixes"]]
@@ -110,6 +112,7 @@ def _describe_bisection(investigation: Investigation, folder: str, members: Memb
         "words": bisection.words,
         "pass_name": bisection.pass_name,
         "patterns": bisection.patterns,
+        "part": bisection.part,
         "op": bisection.op,
         "source": bisection.source,
         "rewrite": bisection.rewrite and _describe_rewrite(bisection.rewrite, folder, members),
