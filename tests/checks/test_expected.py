@@ -137,3 +137,10 @@ def test_on_the_command_line(tmp_path):
         np.save(expect, results)
         done = support.command("check", module, "--args", args, "--expect", expect, "--json")
         assert (done.returncode, json.loads(done.stdout)["verdict"]) == (status, verdict)
+
+
+def test_a_small_difference_is_shown_with_enough_digits():
+    trace = irlens.load(SUM.replace("f32", "f64"), "cse")
+    thirds = np.full(4, 1 / 3)
+    (found,) = verify(trace, thirds, 0 * thirds, expect=thirds.round(6))
+    assert "is 0.333333333 but you expect 0.333333." in found.in_full

@@ -127,3 +127,12 @@ def test_the_command_names_the_pattern():
     )
     done = support.command("check", "-", "--verify", "--pipeline", FOLD, stdin=header + WINDOWS)
     assert done.returncode == 1 and "Pattern dynamic_slice_dynamic_slice" in done.stdout
+
+
+def test_a_branch_on_the_last_digit_is_no_error():
+    import jax.numpy as jnp
+
+    x = np.random.default_rng(0).uniform(1, 2, 200).astype(np.float32)
+    trace = irlens.trace(lambda x: jnp.where(x / 7 * 7 == x, 0, x), x, pipeline="cse")
+    assert (trace.final.run()[0] != np.where(x / 7 * 7 == x, 0, x)).any()
+    assert trace.verify().verdict == "holds"

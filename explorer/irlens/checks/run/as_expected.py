@@ -107,7 +107,7 @@ def _from_the_start(
         got, want = (
             wording.in_words([side[gap.result]]) for side in (done.results, expected.results)
         )
-        found = found.plus(got and f"In full, it is {got} for {want}.")
+        found = found.plus(f"In full, it is {got} for {want}." if got != want else "")
     reference = _reference(trial, stage, expected)
 
     def gives_them(arrays: list[Array]) -> bool:

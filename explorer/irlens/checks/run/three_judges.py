@@ -7,13 +7,17 @@ The interpreter can be wrong too. Where the two differ, XLA without its optimisi
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
+from itertools import accumulate
 from typing import NamedTuple
+
+import numpy as np
 
 from irlens.checks.run import stage_values, wording
 from irlens.checks.run.references import interpreter, without_algsimp
 from irlens.checks.run.trial import Trial
 from irlens.engine import runtimes
-from irlens.execute import xla_passes
+from irlens.execute import closeness, xla_passes
 from irlens.execute.closeness import Noise
 from irlens.execute.reference import Reference
 from irlens.execute.runnable import parsed
@@ -28,6 +32,8 @@ from irlens.record.stage import StageRecord
 from irlens.workers import limits
 
 _NAME = "StableHLO's interpreter"
+_NUDGES = 32
+"""Each goes on from the last, since one alone gives an element only two other values."""
 
 
 class _Mistake(NamedTuple):
@@ -71,8 +77,9 @@ def _mistakes(trial: Trial, stage: StageRecord) -> tuple[list[_Mistake], list[st
         if (done := trial.execute(stage, sample)) is None or done.on_interpreter:
             continue
         limits.report(f"Running stage {stage.index} on the interpreter, on {sample.label}")
+        noise = trial.reference(stage, sample, done).noise
         try:
-            reference = interpreter.reference(trial.reference(stage, sample, done).noise)
+            reference = interpreter.reference(noise)
         except EngineError as error:
             if not (agreed or outvoted or mistakes):
                 why = "cannot run it" if isinstance(error, Refused) else "did not end in time"
@@ -83,12 +90,14 @@ def _mistakes(trial: Trial, stage: StageRecord) -> tuple[list[_Mistake], list[st
             agreed += [sample.label] if verdict == "holds" else []
             continue
         try:
+            plain = _without(xla_passes.OPTIMISING, noise)
+            is_backed = reference.compare(plain, finite_only=True).difference is None
             if (mistake := _by_xlas_passes(trial, stage, sample)) is None:
-                outvoted.append(sample.label)
-            elif reference.compare(mistake.right.results, finite_only=True).difference:
-                raise Refused("XLA without its optimising passes agrees with neither.")
-            else:
+                (agreed if is_backed else outvoted).append(sample.label)
+            elif is_backed:
                 mistakes.append(mistake)
+            else:
+                raise Refused("XLA without its optimising passes agrees with neither.")
         except EngineError as error:
             trial.add(wording.undecided(stage, trial.named(difference), sample, error))
     words = []
@@ -108,31 +117,48 @@ def _by_xlas_passes(trial: Trial, stage: StageRecord, sample: Sample) -> _Mistak
     if (done := trial.execute(stage, sample)) is None or done.on_interpreter:
         return None
     usual = trial.reference(stage, sample, done).noise
-    module, count = usual.module, len(usual.results)
-
-    def without(passes: Sequence[str]) -> list[Array]:
-        with runtimes.without_passes(*passes):
-            return module.results(sample.arrays, seconds=usual.seconds)[0][:count]
-
-    plain = Noise(module, sample.arrays, without(xla_passes.OPTIMISING), usual.seconds)
+    results = _without(xla_passes.OPTIMISING, usual)
+    plain = Noise(usual.module, sample.arrays, results, usual.seconds)
     with runtimes.without_passes(*xla_passes.OPTIMISING):
         allowed = plain.of_two()
-    right = Reference(plain.results, "the interpreter gives", [lambda: allowed, usual.of_two])
+    lasting = cache(lambda: _where_it_lasts(usual, plain, allowed))
+    right = Reference(
+        plain.results, "the interpreter gives", [lambda: allowed, usual.of_two, lasting]
+    )
     if right.compare(usual.results, finite_only=True).difference is None:
         return None
-    if plain.in_float64 and usual.in_float64:
-        wide = Reference(plain.in_float64, tolerances=[lambda: allowed])
-        if wide.compare(usual.in_float64, finite_only=True).difference is None:
-            return None
 
     def is_right_without(passes: list[str]) -> bool:
         try:
-            return right.compare(without(passes), finite_only=True).difference is None
+            return right.compare(_without(passes, usual), finite_only=True).difference is None
         except Refused:
             return False
 
     passes = halving.needed(xla_passes.OPTIMISING, is_right_without)
     return _Mistake(stage, sample, usual.results, right, passes)
+
+
+def _without(passes: Sequence[str], usual: Noise) -> list[Array]:
+    with runtimes.without_passes(*passes):
+        (results,) = usual.module.results(usual.arguments, seconds=usual.seconds)
+    return results[: len(usual.results)]
+
+
+def _where_it_lasts(usual: Noise, plain: Noise, allowed: list[Array]) -> list[Array]:
+    """A tolerance that passes each element on which the two agree in float64 or on a nudged input.
+
+    Whether `x / 7 * 7 == x` depends on the last digit, and a wrong index does not.
+    """
+    nudged = list(accumulate(range(_NUDGES), closeness.nudged, initial=usual.arguments))[1:]
+    ours, ours_wide = usual.run(usual.module, *nudged), usual.in_float64
+    with runtimes.without_passes(*xla_passes.OPTIMISING):
+        pairs = list(zip(ours, plain.run(plain.module, *nudged), strict=False))
+        pairs += [(ours_wide, plain.in_float64)] if ours_wide and plain.in_float64 else []
+    tolerances = []
+    for number, most in enumerate(allowed):
+        agree = [closeness.distance(a[number], b[number]) <= most for a, b in pairs]
+        tolerances.append(np.where(np.any(agree, axis=0), np.inf, most))
+    return tolerances
 
 
 def _compare_despite(trial: Trial, mistakes: list[_Mistake]) -> None:

@@ -24,10 +24,10 @@ from irlens.record.stage import StageRecord
 _SHOWN_ELEMENTS = 8
 
 
-def number(value: complex) -> str:
+def number(value: complex, digits: int = 6) -> str:
     if value != value:
         return "NaN"
-    return str(value) if isinstance(value, int) else f"{value:.6g}"
+    return str(value) if isinstance(value, int) else f"{value:.{digits}g}"
 
 
 def describe_inputs(sample: Sample) -> str:
@@ -55,7 +55,10 @@ def gap_in_words(difference: Difference) -> str:
         return f"{name} is {f' but {difference.says} '.join(difference.shapes)}"
     if difference.at:
         name += str(list(difference.at)) if difference.name else f" at {list(difference.at)}"
-    got, expected = number(difference.got), number(difference.expected)
+    for digits in (6, 9, 12, 17):  # as many as it takes to see the difference
+        got, expected = number(difference.got, digits), number(difference.expected, digits)
+        if got != expected:
+            break
     return f"{name} is {got} but {difference.says} {expected}"
 
 
