@@ -2,7 +2,7 @@
 
 make benchmark NAME=planted_in_kernels ARGS="[COUNT] [SEED]"
 
-A fault counts if the kernel is still raised, and XLA's result for it is then over 0.1% from NumPy's.
+A fault counts if the kernel is still raised, and its result on XLA is over 0.1% from NumPy's.
 """
 
 import random
@@ -74,17 +74,32 @@ def _other_buffer(op: Op, block: Block, draft: Draft) -> bool:
 
 
 SORTS: dict[str, Mutation] = {
-    "a sign": _renamed("arith.addf arith.subf", "arith.subf arith.addf", "llvm.fadd llvm.fsub", "llvm.fsub llvm.fadd"),
-    "another function": _renamed("math.sin math.cos", "math.exp math.tanh", "arith.mulf arith.addf", "llvm.fmul llvm.fadd"),
+    "a sign": _renamed(
+        "arith.addf arith.subf",
+        "arith.subf arith.addf",
+        "llvm.fadd llvm.fsub",
+        "llvm.fsub llvm.fadd",
+    ),
+    "another function": _renamed(
+        "math.sin math.cos", "math.exp math.tanh", "arith.mulf arith.addf", "llvm.fmul llvm.fadd"
+    ),
     "swapped operands": _swapped,
     "a dropped store": _dropped_store,
     "a dropped op": _dropped_op,
     "another buffer": _other_buffer,
-    "a wrong constant": _rewritten(r".*\.constant", r"= ([\d.]+e[+-]\d+) : f32", lambda m: f"= {float(m[1]) + 0.25} : f32"),
+    "a wrong constant": _rewritten(
+        r".*\.constant", r"= ([\d.]+e[+-]\d+) : f32", lambda m: f"= {float(m[1]) + 0.25} : f32"
+    ),
     "an index off by one": _rewritten(r"affine\.(load|store)", r"\)>", lambda _: " + 1)>"),
-    "a short loop": _rewritten(r"affine\.(for|parallel)", r"(upperBounds?Map = affine_map<\(\) -> \()([2-9])", lambda m: f"{m[1]}{int(m[2]) - 1}"),
-    "a wrong comparison": _rewritten(r"arith\.cmp[fi]|llvm\.icmp", r"predicate = 2\b", lambda _: "predicate = 4"),
-}  # fmt: skip
+    "a short loop": _rewritten(
+        r"affine\.(for|parallel)",
+        r"(upperBounds?Map = affine_map<\(\) -> \()([2-9])",
+        lambda m: f"{m[1]}{int(m[2]) - 1}",
+    ),
+    "a wrong comparison": _rewritten(
+        r"arith\.cmp[fi]|llvm\.icmp", r"predicate = 2\b", lambda _: "predicate = 4"
+    ),
+}
 
 
 @cache
@@ -99,7 +114,9 @@ def plant(stage: StageRecord, sort: str, chance: random.Random) -> Planted | Non
         draft = stage.draft()
         op = draft.ops[index]
         block = next(block for block in draft.module.blocks() if op in block.ops)
-        if not op.name.startswith("stablehlo.") and SORTS[sort](op, block, draft):
+        if symbols.function_of(table, index) != symbols.entry(table) and SORTS[sort](
+            op, block, draft
+        ):
             return Planted(continued(stage, draft), stage.index + 1, index)
     return None
 

@@ -93,6 +93,26 @@ def test_a_fault_that_a_release_fixed(tmp_path, monkeypatch):
     assert irlens.compare(old, irlens.load(path)).parting.a.index > 0
     report = old.report(tmp_path / "report")
     assert report.reproduced and "fixed in 0.0.16" in (report.path / "issue.md").read_text()
+
+    # That release drops the last turn of a loop that tests at its end.
+    tripling = """func.func @main(%x: i64) -> i64 {
+  %c0 = arith.constant 0 : i64
+  %c1 = arith.constant 1 : i64
+  %c3 = arith.constant 3 : i64
+  %last:2 = scf.while (%n = %c0, %v = %x) : (i64, i64) -> (i64, i64) {
+    %grown = arith.muli %v, %c3 : i64
+    %turns = arith.addi %n, %c1 : i64
+    %again = arith.cmpi slt, %turns, %c3 : i64
+    scf.condition(%again) %turns, %grown : i64, i64
+  } do {
+  ^bb0(%a: i64, %b: i64):
+    scf.yield %a, %b : i64, i64
+  }
+  return %last#1 : i64
+}"""
+    found = irlens.load(tripling, "canonicalize-scf-for", engine="0.0.15").verify(2)[0]
+    assert (found.kind, found.op, found.source) == ("wrong-value", "scf.while", "<text>:5")
+    assert "is 18 but should be 54" in found.in_full
     written = support.TAN.read_text()
     noted = written.replace("]}>", "], strong_zero = true}> {note = 1}")
     for text in (written, noted, irlens.load(written)[0].text, irlens.load(noted)[0].text):

@@ -76,7 +76,8 @@ def load(
     Reactant printed, else "all". `module` chooses among several modules, RUN lines or compilations;
     the default is the last compilation that failed, else 0. `trust` allows passes that write files
     or load code, and runs any kernel. Dumps and saved traces are not compiled unless `pipeline` is
-    given. An unknown pass in `pipeline` is an InputError; one that the file names is left out with a warning.
+    given. An unknown pass in `pipeline` is an InputError; one that the file names is left out with
+    a warning.
     """
     opened = Input(path_or_text, timeout, trust, engine)
     if module is None and len(opened) > 1:

@@ -206,7 +206,8 @@ class Trace:
 
         with waiting.progress():
             investigation = self.state.investigation(_as_symptom(finding))
-            if investigation.finding and investigation.finding.kind == Kind.NOT_COMPILABLE:
+            kind = investigation.finding and investigation.finding.kind
+            if kind in (Kind.NOT_COMPILABLE, Kind.UNRAISED_OP):
                 self.state.require_module("The op alone cannot show which pass made it.")
             return Blame(investigation)
 

@@ -57,7 +57,7 @@ _EPILOGS = {
 _NO_RESULT: dict[str, dict[str, object]] = {
     "stages": {"stages": []},
     "check": {"findings": [], "groups": []},
-    "bisect": {"pass_name": None, "pattern": None, "op": None},
+    "bisect": dict.fromkeys(("pass_name", "pattern", "op", "part", "source", "summary")),
     "ops": {"ops": []},
     "applicable": {"applicable": []},
     "rewrites": {"steps": []},

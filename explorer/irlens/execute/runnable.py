@@ -164,8 +164,8 @@ class Runnable:
     @lazy
     def lowered(self) -> lowering.Lowered:
         """For XLA alone, so that any kernel is raised."""
-        if self.is_scalar_code:
-            raise Refused("XLA takes no function of scalars or memrefs.")
+        if wrapping.OF_SCALARS in surgery.symbols(self._draft):
+            raise Refused("XLA takes no function of scalars.")
         self._require_its_precision()
         return self._lower(self._draft)
 

@@ -6,9 +6,10 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from irlens.enzyme import julia
+from irlens.execute.runnable import Runnable
 from irlens.execute.samples import GIVEN, Sample
 from irlens.model.document import Code, Document, Sentence
-from irlens.model.errors import EngineError
+from irlens.model.errors import EngineError, Refused
 from irlens.model.finding import Finding, inert
 from irlens.model.kinds import Kind
 from irlens.model.program import Host
@@ -39,7 +40,8 @@ class Fix:
     """The passes with it."""
     python: str
     """For Enzyme-JAX: it rebinds a function `f`, and was run in a fresh process under `jit`,
-    `grad`, `value_and_grad` and `jvp`. The title says under which it was right."""
+    `grad`, `value_and_grad` and `jvp`. The title says under which it was right. For a module
+    with kernels, which JAX does not make, it only sets `passes`."""
     julia: str | None
     """For Reactant, if one of its options does the same."""
     host: Host | None = None
@@ -131,6 +133,13 @@ def _definite(problem: Problem, remedy: Remedy) -> Tried:
     return result
 
 
+def _has_kernels(run: Run) -> bool:
+    try:
+        return Runnable(run.stages[0]).has_kernels
+    except Refused:
+        return False
+
+
 def _fix(problem: Problem, result: Tried, python: str) -> Fix:
     assert result.attempt is not None
     original, changed, (change,) = problem.run, result.attempt.run, result.remedy.changes
@@ -138,6 +147,9 @@ def _fix(problem: Problem, result: Tried, python: str) -> Fix:
     line, said = option and julia.compiling(option), [str(result)]
     if host == "reactant":
         said.append("Reactant's passes were run with the installed Enzyme; Julia was not.")
+    if not line and _has_kernels(original):  # JAX lowers to no such module
+        passes = changed.program.pipeline
+        return Fix(" ".join(said), passes, f"passes = {passes!r}", None, host)
     if host == "reactant" and line:
         trial = paste_trial.Pasted(False, "Not run, since this module is Reactant's.")
     else:

@@ -39,7 +39,7 @@ def sentence(reproduced: bool | None) -> str:
     return {
         True: "Its script reproduced the fault.",
         False: "Its script did NOT reproduce the fault; issue.md has what it printed.",
-        None: "It has no script, because there is no fault that a script could see.",
+        None: "It has no script, because Enzyme and JAX alone cannot show this.",
     }[reproduced]
 
 

@@ -152,7 +152,7 @@ def _workarounds(found: Workarounds) -> list[Block]:
 
 def _trial(trial: tuple[bool, str] | None, compiler: Compiler) -> list[Block]:
     if trial is None:
-        return [Sentence("There is no script, because there is no fault that a script could see.")]
+        return [Sentence("There is no script, because Enzyme and JAX alone cannot show this.")]
     engine = Compiler(release=compiler.release).versions()
     python = engine.get("Python", "3.11")  # with the user's own opt tool, there may be no wheel
     force = "" if python == "3.11" else " --ignore-requires-python"

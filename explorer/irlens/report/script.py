@@ -17,6 +17,7 @@ from irlens.enzyme import diagnostics
 from irlens.execute.runnable import Runnable, with_ad
 from irlens.ir import syntax, tensors
 from irlens.ir.tensors import Array
+from irlens.model.errors import Refused
 from irlens.model.finding import Finding
 from irlens.model.kinds import Kind
 from irlens.record.run import Run
@@ -47,6 +48,8 @@ def files(symptom: Symptom, case: Case, run: Run, finding: Finding | None) -> Fi
         if run.final and symptom.kind != Kind.UNRAISED_OP:  # the compiler itself sees no fault
             return {}
         facts |= _compiling(symptom, finding) | {"seconds": math.ceil(case.seconds)}
+    elif isinstance(symptom, run_symptoms.StopsAKernel):  # only the guard can see it
+        return {}
     elif symptom.needs_inputs and run.final and (running := _running(symptom, case, run, made)):
         facts |= running
     else:
@@ -71,11 +74,14 @@ def _compiling(symptom: symptoms.Reported, finding: Finding) -> dict[str, Any]:
 def _running(symptom: Symptom, case: Case, run: Run, made: Files) -> dict[str, Any] | None:
     assert run.final is not None
     before, after = with_ad(run.stages[0]), with_ad(run.final)
-    facts: dict[str, Any] = {
-        "inputs": _saved("inputs", case.inputs, made),
-        "lower_after": _lowering(after),
-    }
-    if before.stand_ins or before.checks:
+    try:
+        facts: dict[str, Any] = {"lower_after": _lowering(after)}
+    except Refused:
+        if not after.has_kernels:
+            raise
+        return None  # The script runs no native code, so it needs a kernel that can be raised.
+    facts["inputs"] = _saved("inputs", case.inputs, made)
+    if before.stand_ins or before.checks or before.is_scalar_code:
         made["runnable.mlir"] = syntax.without_locations(before.text)
         facts["module"] = "runnable.mlir"
     if isinstance(symptom, run_symptoms.WrongRule):
@@ -111,8 +117,8 @@ def _running(symptom: Symptom, case: Case, run: Run, made: Files) -> dict[str, A
         return None
     if isinstance(symptom, run_symptoms.WrongOnXla):
         facts["expected"] = _saved("expected", after.interpret(case.inputs), made)
-    elif isinstance(symptom, run_symptoms.Differs) and symptom.on_plain_xla:
-        with symptom.running():  # the script's XLA would get the input wrong too
+    elif isinstance(symptom, run_symptoms.Differs) and (symptom.on_plain_xla or before.has_kernels):
+        with symptom.running():  # the script's XLA, or its raising, would get the input wrong too
             facts["expected"] = _saved("expected", before.results(case.inputs)[0], made)
     nature, result, at, got, expected, *_ = difference
     if nature == "shape":
@@ -120,7 +126,7 @@ def _running(symptom: Symptom, case: Case, run: Run, made: Files) -> dict[str, A
     gap = abs(got - expected)
     return facts | {
         "check": "differs",
-        "lower_before": _lowering(before),
+        "lower_before": None if "expected" in facts else _lowering(before),
         "result": result,
         "at": at,
         "tolerance": gap / 2 if math.isfinite(gap) else 1 + abs(expected),

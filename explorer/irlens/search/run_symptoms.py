@@ -17,7 +17,7 @@ from irlens.execute.reference import Difference, EarlierStage, Reference
 from irlens.execute.runnable import Runnable, with_ad
 from irlens.ir import symbols
 from irlens.ir.tensors import Array
-from irlens.model.errors import Refused
+from irlens.model.errors import KernelStopped, Refused
 from irlens.record.run import Run
 from irlens.record.stage import StageRecord
 from irlens.search.case import Case, Symptom
@@ -112,8 +112,12 @@ class Differs(Symptom):
                 )
                 baseline.module = with_ad(good.stages[0])
             bad = with_ad(final)
+            if any(isinstance(one.as_written, Refused) for one in (baseline.module, bad)) and (
+                baseline.module.prepared.kernels or bad.prepared.kernels
+            ):
+                return None  # one is raised to run, and a fault of that would pass for this one
             for inputs in _inputs(case, run, self.explore):
-                with np.errstate(all="ignore"):
+                with np.errstate(all="ignore"), suppress(KernelStopped):
                     if found := self._compare(baseline.reference(inputs, seconds), bad, seconds):
                         return Witness(inputs, found)
         return None
@@ -130,6 +134,26 @@ class Differs(Symptom):
         if self.gradient and found.nature == "differs" and reference.is_at_a_kink(results):
             return None
         return found
+
+
+@dataclass(frozen=True)
+class StopsAKernel(Symptom):
+    """The pipeline makes a kernel go outside a buffer, or its threads meet."""
+
+    why: str
+    needs_inputs = True
+
+    def seen_in(self, case: Case) -> Case | None:
+        run = case.run()
+        if run.final is None:
+            return None
+        with suppress(Refused):
+            Runnable(run.stages[0]).results(case.inputs, seconds=_SECONDS)
+            try:
+                Runnable(run.final).results(case.inputs, seconds=_SECONDS)
+            except KernelStopped as stop:
+                return case if stop.why == self.why else None
+        return None
 
 
 @dataclass(frozen=True)

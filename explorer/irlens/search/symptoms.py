@@ -16,7 +16,7 @@ from irlens.pipeline import steps
 from irlens.record import rewrites
 from irlens.record.run import Run
 from irlens.search.case import Case, Symptom
-from irlens.search.run_symptoms import Differs, WrongBatch, WrongOnXla, WrongRule
+from irlens.search.run_symptoms import Differs, StopsAKernel, WrongBatch, WrongOnXla, WrongRule
 from irlens.workers import folders, subprocesses
 
 
@@ -30,6 +30,8 @@ def of(finding: Finding, run: Run) -> Symptom | None:
         return Hang(finding.pass_name, run.seconds)
     if finding.kind.found_by == "compiling" and finding.kind.expected:
         return Reported.like(finding)
+    if finding.pass_name and (finding.kind == Kind.OUT_OF_BOUNDS or finding.cause == "race"):
+        return StopsAKernel(finding.cause or finding.kind)
     if finding.kind not in (Kind.WRONG_VALUE, Kind.WRONG_GRADIENT) or finding.inputs is None:
         return None
     if finding.pass_name == "xla":

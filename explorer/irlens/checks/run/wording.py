@@ -67,7 +67,9 @@ def seen_on(
 ) -> Finding:
     """An error that an input shows, in a stage of the trace or in none. `what` was seen on it."""
     lead = f"On {sample.label}," if sample.arrays else "As it runs,"
-    found = Finding(kind, "error", message, detail=describe_inputs(sample))
+    found = Finding(
+        kind, "error", message, detail=describe_inputs(sample) if sample.arrays else None
+    )
     found = replace(found.plus(what and f"{lead} {what}."), arguments=in_words(sample.arrays))
     if stage is None:
         return found

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import filterfalse
 
 import numpy as np
 
@@ -69,17 +70,23 @@ def _nearest_change(
         near = (*makers, *yields, old.ops[op].parent)
         return (one for one in near if not symbols.is_function(old.ops[one]))
 
+    def is_kept(op: int) -> bool:
+        return heirs[op] != NONE and _spelling(old, op) == _spelling(new, heirs[op])
+
     def is_changed(op: int) -> bool:
-        if heirs[op] == NONE or _spelling(old, op) != _spelling(new, heirs[op]):
+        if not is_kept(op):
             return True
         operands = zip(old.ops[op].operands, new.ops[heirs[op]].operands, strict=False)
         pairs = ((old.values[was], new.values[now]) for was, now in operands)
         return any(
-            heirs[was.op] != NONE and (heirs[was.op], was.position) != (now.op, now.position)
+            is_kept(was.op) and (heirs[was.op], was.position) != (now.op, now.position)
             for was, now in pairs
         )
 
-    suspects = (op for op in reachable(starts, behind) if not symbols.is_constant(old.ops[op]))
+    def is_merged(op: int) -> bool:
+        return heirs[op] == NONE and symbols.is_constant(old.ops[op])
+
+    suspects = filterfalse(is_merged, reachable(starts, behind))
     op = next(filter(is_changed, suspects), next(iter(starts), NONE))
     if op == NONE:
         return None

@@ -9,6 +9,7 @@ from irlens.ir.draft import Block, Draft, Op, Value
 from irlens.ir.symbols import symbol
 from irlens.model.types import Type
 
+OF_SCALARS = "irlens.scalars"
 ELEMENTWISE = "irlens.elementwise."
 _PLAIN = re.compile(r"arith\.(constant|(add|sub|mul)[fi]|divf|negf|andi|ori|xori|select)")
 """StableHLO has the very same ops, so nothing can be lost by raising these."""
@@ -31,6 +32,21 @@ def as_call(draft: Draft, function: Op) -> Op:
     That is also what raising makes of a kernel.
     """
     given, returned = function.body.arguments, surgery.returned(function)
+    memrefs = [at for at, value in enumerate(given) if value.type.startswith("memref")]
+    if function not in draft.module.body.ops:
+        draft.module.body.ops.append(function)
+    if returned or len(memrefs) < len(given):
+        draft.module.body.ops.append(function := _of_memrefs(function))
+    arguments = [Value(_tensor(value.type), value.label) for value in given]
+    blanks = [_blank(_tensor(value.type)) for value in returned]
+    handed = [*arguments, *(blank.results[0] for blank in blanks)]
+    launch = _jit_call(symbol(function) or "", handed, [*range(len(given), len(handed)), *memrefs])
+    return surgery.function("irlens.wrapped", arguments, [*blanks, launch], launch.results)
+
+
+def _of_memrefs(function: Op) -> Op:
+    """A kernel that calls it, with a buffer for each of its arguments and results."""
+    given, returned = function.body.arguments, surgery.returned(function)
     buffers = [Value(_memref(value.type)) for value in (*given, *returned)]
     ops, operands = [], []
     for value, buffer in zip(given, buffers, strict=False):
@@ -40,16 +56,7 @@ def as_call(draft: Draft, function: Op) -> Op:
     ops.append(call := surgery.call(symbol(function) or "", function, operands))
     for value, buffer in zip(call.results, buffers[len(given) :], strict=True):
         ops.append(Op("memref.store", [value, buffer]))
-    if function not in draft.module.body.ops:
-        draft.module.body.ops.append(function)
-    draft.module.body.ops.append(surgery.function("irlens.scalars", buffers, ops, []))
-
-    arguments = [Value(_tensor(value.type), value.label) for value in given]
-    blanks = [_blank(_tensor(value.type)) for value in returned]
-    memrefs = [at for at, value in enumerate(given) if value.type.startswith("memref")]
-    handed = [*arguments, *(blank.results[0] for blank in blanks)]
-    launch = _jit_call("irlens.scalars", handed, [*range(len(given), len(handed)), *memrefs])
-    return surgery.function("irlens.wrapped", arguments, [*blanks, launch], launch.results)
+    return surgery.function(OF_SCALARS, buffers, ops, [])
 
 
 def is_raised_in_its_own_way(op: Op) -> bool:

@@ -101,7 +101,7 @@ class Subject:
         return replace(case, inputs=tuple(inputs))
 
     def _input(self, value: Value, like: Value, position: int) -> Array:
-        tensor = tensors.parse(value.type)
+        tensor = tensors.standing_for(value.type)
         if tensor is None:
             return np.zeros(())
         if (known := self.data.get(like)) is not None and None not in tensor.shape:
@@ -145,6 +145,9 @@ def _rewrapped(step: Step, request: Op) -> Step:
 
 def _settle(function: Op, free: bool, keep_unused: bool) -> None:
     body = function.body
+    # A kernel can be raised only while it takes memrefs alone, and returns nothing.
+    if body.arguments and all(value.type.startswith("memref") for value in body.arguments):
+        free = free and bool(surgery.returned(function))
     defined = {v for block in function.blocks() for v in block.arguments}
     defined |= {value for op in function.walk() for value in op.results}
     if free:
@@ -173,3 +176,6 @@ def _settle(function: Op, free: bool, keep_unused: bool) -> None:
             one = {"b": "true", "f": "1.0", "c": "(1.0, 0.0)"}.get(tensors.kind(tensor.dtype), "1")
             literal = syntax.dictionary({"value": f"dense<{one}> : {value.type}"})
             body.ops.insert(0, Op("stablehlo.constant", [], [value], literal))
+        elif (scalar := tensors.standing_for(value.type)) and "memref" not in value.type:
+            one = "1.0" if tensors.kind(scalar.dtype) == "f" else "1"
+            body.ops.insert(0, Op("arith.constant", [], [value], f"value = {one} : {value.type}"))
