@@ -135,6 +135,22 @@ PROGRAMS = {
   %scaled = llvm.fmul %a, %scale : f32
   %new = llvm.fsub %old, %scaled : f32
   llvm.store %new, %to : f32, !llvm.ptr<1>""", "8xf32", "8xf32"), lambda out, x: out - 2.5 * x, (8, 8)),
+    "rows": Program(launched(f"""
+  %thread = nvvm.read.ptx.sreg.tid.x : i32
+  %block = nvvm.read.ptx.sreg.ctaid.x : i32
+  %column = llvm.zext %thread : i32 to i64
+  %row = llvm.zext %block : i32 to i64
+  %width = llvm.mlir.constant(5 : i64) : i64
+  %first = llvm.mul %row, %width : i64
+  %i = llvm.add %first, %column : i64
+  %below = llvm.add %i, %width : i64
+  {place("here", "x")}
+  {place("there", "x", "%below")}
+  {place("to", "out")}
+  %a = llvm.load %here : !llvm.ptr<1> -> f32
+  %b = llvm.load %there : !llvm.ptr<1> -> f32
+  %new = llvm.fsub %b, %a : f32
+  llvm.store %new, %to : f32, !llvm.ptr<1>""", "3x5xf32", "4x5xf32", blocks=3, threads=5), lambda out, x: x[1:] - x[:-1], ((3, 5), (4, 5))),
     "guarded": Program(launched(f"""
   %thread = nvvm.read.ptx.sreg.tid.x : i32
   %block = nvvm.read.ptx.sreg.ctaid.x : i32

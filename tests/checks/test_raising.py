@@ -51,8 +51,10 @@ def test_a_right_kernel_holds(name):
     assert (list(verified), verified.verdict) == ([], "holds")
 
 
-def test_every_stage_on_the_way_up_runs():
-    program = PROGRAMS["guarded"]
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["guarded", "rows"])
+def test_every_stage_on_the_way_up_runs(name):
+    program = PROGRAMS[name]
     arguments = program.arguments()
     for stage in irlens.load(program.text, RAISE).stages:
         if stage.changed and "_call" in stage.text:
@@ -140,6 +142,22 @@ func.func @main(%n: i32, %x: f64) -> f64 {
     trace = irlens.load(text, "canonicalize-scf-for")
     assert trace[0].run(4, 3.0)[0] == 3.0**5
     assert trace.verify().verdict == "holds"
+
+
+def test_a_closed_form_that_forgets_an_empty_loop():
+    text = """
+func.func @main(%count: i64, %each: i64) -> i64 {
+  %none = arith.constant 0 : i64
+  %one = arith.constant 1 : i64
+  %total = scf.for %i = %none to %count step %one iter_args(%sum = %none) -> i64 : i64 {
+    %more = arith.addi %sum, %each : i64
+    scf.yield %more : i64
+  }
+  return %total : i64
+}"""
+    found = only(irlens.load(text, "llvm-to-affine-access").verify(-2, 5))
+    assert (found.kind, found.op) == ("wrong-value", "scf.for")
+    assert "is -10 but should be 0" in found.in_full
 
 
 def test_arith_on_tensors_runs_without_the_pass_that_raises_it():
@@ -284,6 +302,12 @@ def test_a_kernel_cannot_stand_in_for_the_guard_or_the_c_library():
     assert irlens.load(text, "none")[0].run()[0].tolist() == list(range(8))
     with pytest.raises(irlens.EngineError, match="that irlens needs"):
         irlens.load(text.replace("memcmp", "irlens.guard.access"), "none")[0].run()
+
+
+def test_a_kernel_behind_a_wrapper_learns_its_thread():
+    inner = f"llvm.func @place() -> i32 {{{THREAD}\n  llvm.return %thread : i32\n}}\n"
+    stage = irlens.load(storing("  %value = llvm.call @place() : () -> i32", inner), "none")[0]
+    assert stage.run()[0].tolist() == list(range(8))
 
 
 def test_the_sizes_of_a_launch_are_known():

@@ -76,7 +76,7 @@ def _rewrite(holder: Op, change: Callable[[Op], list[Op]]) -> None:
 
 
 def watch_loops_and_indices(draft: Draft) -> None:
-    """For what lowering loses: which loops are parallel, and the sizes of a memref's dimensions."""
+    """For what lowering loses: which loops are parallel, their steps, and the sizes of memrefs."""
 
     def change(op: Op) -> list[Op]:
         before, inside, after = _Before(op), _Before(op), _Before(op)
@@ -84,6 +84,11 @@ def watch_loops_and_indices(draft: Draft) -> None:
             for where, step in ((before, 1), (inside, 0), (after, -1)):
                 where.call("tick", step)
             op.body.ops[:0] = inside.ops
+        elif op.name == "scf.for":
+            step = op.operands[2]
+            compared = [step, before.number(0, step.type)]
+            is_positive = before.make("arith.cmpi", compared, _I1, "predicate = 4 : i64")
+            before.require(is_positive, Stop.UNDEFINED)
         elif op.name in ("memref.load", "memref.store", "memref.atomic_rmw"):
             memref, *indices = op.operands[op.name != "memref.load" :]
             sizes = re.findall(r"\d+|\?", re.sub(r"memref<((?:[\d?]+x)*).*", r"\1", memref.type))
