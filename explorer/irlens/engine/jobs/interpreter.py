@@ -33,10 +33,10 @@ def _context() -> ir.Context:
     context, upstream = ir.Context(), ir.DialectRegistry()
     _jax_mlir_ext.register_dialects(upstream)
     context.append_dialect_registry(upstream)
-    context.load_all_available_dialects()
     for dialect in (stablehlo, chlo, sdy):
         dialect.register_dialect(context)
     mhlo.register_mhlo_dialect(context)
+    context.enable_multithreading(False)
     context.allow_unregistered_dialects = True
     return context
 
