@@ -50,7 +50,8 @@ def judge(run: Run, kernel: str) -> tuple[str, str]:
     if alarms:
         return f"alarm ({alarms[0].kind})", str(alarms[0])
     as_written = any("against" in what and "as they are written" in what for what in done.covered)
-    return ("agrees", "") if as_written else ("not compared", "\n".join(map(str, done.findings)))
+    holds = as_written and not done.findings
+    return ("agrees", "") if holds else ("not compared", "\n".join(map(str, done.findings)))
 
 
 def main(folder: str, *only: str) -> None:

@@ -128,6 +128,15 @@ def test_under_ad_the_function_is_held_to_its_kernel():
     assert right.verify().verdict == "holds"
 
 
+def test_a_kernel_beside_ad_is_not_vouched_for():
+    edges = EDGES.replace("func.func @main", "func.func private @g").replace("@kernel", "@edges")
+    after = "%h = func.call @g(%g) : (tensor<8xf32>) -> tensor<8xf32>\n  return %h"
+    text = edges + differentiated(SQUARES).replace("return %g", after)
+    verified = irlens.load(text, "raise").verify()
+    assert verified.verdict == "unknown"
+    assert "outside the differentiated function" in only(verified).message
+
+
 def test_scalar_code():
     text = """
 func.func @main(%n: i32, %x: f64) -> f64 {

@@ -6,6 +6,7 @@ from irlens.checks import blame
 from irlens.checks.run import wording
 from irlens.checks.run.trial import Trial
 from irlens.execute import samples
+from irlens.execute.kernels.calling import CALLS
 from irlens.execute.runnable import parsed
 from irlens.execute.samples import Sample
 from irlens.ir import symbols, tensors
@@ -38,6 +39,21 @@ def check(trial: Trial) -> None:
     if trial.runnable(start).has_kernels and not _keep_fit_inputs(trial, start):
         raised = (stage for stage in stages if not trial.runnable(stage).has_kernels)
         _begin_at(trial, None if trial.has_error else next(raised, None))
+
+
+def note_those_outside(trial: Trial, functions: list[int], anchor: StageRecord) -> None:
+    """Under AD the `anchor` is already raised, and only these functions of the input were run."""
+    if not trial.runs_kernels_as_written or trial.runnable(anchor).has_kernels:
+        return
+    first = trial.run.stages[0]
+    table = parsed(first).table
+    others = set(symbols.run_by(table, [symbols.entry(table)])) - set(
+        symbols.run_by(table, functions)
+    )
+    calls = sorted(op for op in others if table.ops[op].name in CALLS)
+    if calls and trial.runnable(first).has_ad:
+        message = "Raising was not checked for a kernel outside the differentiated function."
+        trial.add(_placed(not_checked(message), first, calls[0]))
 
 
 def _with_the_entry(trial: Trial) -> list[StageRecord]:

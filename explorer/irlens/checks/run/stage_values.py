@@ -30,7 +30,7 @@ def check(trial: Trial) -> None:
     if anchor is None:
         return
     if anchor.index > 0:
-        _compare_primals(trial)
+        kernels.note_those_outside(trial, _compare_primals(trial), anchor)
     anchor, rule_is_wrong = _check_derivatives(trial, anchor)
     trial.anchor, trial.marks[anchor.index] = anchor, "same"
     if run.after_ad and anchor.index >= run.after_ad.index:
@@ -59,11 +59,15 @@ def _check_derivatives(trial: Trial, anchor: StageRecord) -> tuple[StageRecord, 
     return anchor, done.fault
 
 
-def _compare_primals(trial: Trial) -> None:
-    """The input has no derivative to compare with, but the function under it still runs."""
+def _compare_primals(trial: Trial) -> list[int]:
+    """The input has no derivative to compare with, but the function under it still runs.
+
+    Returns those functions.
+    """
     run, first = trial.run, parsed(trial.run.stages[0])
+    tried: list[int] = []
     if run.before_ad is None:
-        return
+        return tried
     for request in gradients.requests(first):
         if request.derivative is None:
             continue
@@ -80,6 +84,7 @@ def _compare_primals(trial: Trial) -> None:
         if not samples or name not in symbols.functions(parsed(run.before_ad).table):
             continue
         primal = Trial(run.focused_on(name, up_to=run.before_ad.index), samples)
+        tried.append(request.function)
         kernels.check(primal)
         if primal.landmarks and primal.execute(primal.landmarks[0], primal.samples[0]):
             _compare_with(primal, primal.landmarks[0])
@@ -93,6 +98,7 @@ def _compare_primals(trial: Trial) -> None:
                 found = found.plus("AD then differentiates the wrong function.")
                 trial.add(replace(found, kind=Kind.WRONG_GRADIENT, function=name, cause="primal"))
                 trial.marks |= primal.marks
+    return tried
 
 
 def _compare_with(trial: Trial, anchor: StageRecord) -> None:
