@@ -319,6 +319,23 @@ def test_a_kernel_behind_a_wrapper_learns_its_thread():
     assert stage.run()[0].tolist() == list(range(8))
 
 
+def test_libdevice():
+    names = {"rsqrtf": "f32", "cbrtf": "f32", "isinff": "i32", "isnanf": "i32", "finitef": "i32"}
+    declared = "".join(f"llvm.func @__nv_{name}(f32) -> {type_}\n" for name, type_ in names.items())
+    x = np.array([0, 4, -1, np.inf, np.nan, 27, -np.inf, 1e-40], "f4")
+    with np.errstate(all="ignore"):
+        expected = [1 / np.sqrt(x), np.cbrt(x), np.isinf(x), np.isnan(x), np.isfinite(x)]
+    for (name, type_), right in zip(names.items(), expected, strict=True):
+        body = f"""{THREAD}
+  {place("from", "x")}
+  {place("to", "out", element=type_)}
+  %a = llvm.load %from : !llvm.ptr<1> -> f32
+  %b = llvm.call @__nv_{name}(%a) : (f32) -> {type_}
+  llvm.store %b, %to : {type_}, !llvm.ptr<1>"""
+        stage = irlens.load(launched(body, f"8x{type_}", "8xf32", before=declared), "none")[0]
+        np.testing.assert_allclose(stage.run(np.zeros(8, type_[0] + "4"), x)[0], right, 1e-6)
+
+
 def test_the_sizes_of_a_launch_are_known():
     stage = irlens.load(storing("  %value = nvvm.read.ptx.sreg.ntid.x : i32"), "none")[0]
     assert stage.run()[0].tolist() == [8] * 8

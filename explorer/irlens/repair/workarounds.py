@@ -46,13 +46,18 @@ class Fix:
     """For Reactant, if one of its options does the same."""
     host: Host | None = None
 
+    @property
+    def is_for_jax(self) -> bool:
+        return not self.python.startswith("passes = ")
+
     def document(self, longest: int = _LONGEST_SHOWN, instead: str = "") -> Document:
         """With the text for whoever printed the module, or if that is long with `instead`."""
         in_julia = self.julia if self.host == "reactant" else None
         text = in_julia or self.python
         code = Code.of(text, "julia" if in_julia else "python")
         long = Sentence(instead) if instead else Document("Its code", [code], shown="folded")
-        copies = {"Copy for JAX": self.python, "Copy for Reactant": self.julia}
+        label = "Copy for JAX" if self.is_for_jax else "Copy as Python"
+        copies = {label: self.python, "Copy for Reactant": self.julia}
         blocks = [Sentence(self.title), code if len(text) < longest else long]
         return Document("Workaround", blocks, copies={k: v for k, v in copies.items() if v})
 

@@ -108,7 +108,12 @@ def _symptom(facts: Facts) -> list[Block]:
         actual = without_marks("\n".join(filter(None, [*seen, shown.detail])))
         blocks += [
             _code(_said(finding), "text", "finding"),
-            Sentence(finding.kind.expected or "It does not show.", label="Expected"),
+            Sentence(
+                "The results that the reporter gave."
+                if finding.is_unexpected
+                else finding.kind.expected or "It does not show.",
+                label="Expected",
+            ),
             Sentence("", label="Actual"),
             _code(actual or shown.in_full, "text", "output"),
         ]

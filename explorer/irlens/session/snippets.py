@@ -54,8 +54,7 @@ def workaround(fix: Fix, trace: Trace, bisection: Bisection) -> str:
 def for_any_function(fix: Fix) -> str:
     """For a reader who has no trace to reach, it only defines `with_workaround`."""
     how = f"# In place of enzyme_jax_ir, for a JAX function f: {jax_lines.REBINDING}"
-    is_for_jax = "with_workaround" in fix.python
-    return jax_lines.with_ending(fix.python, how) if is_for_jax else fix.python
+    return jax_lines.with_ending(fix.python, how) if fix.is_for_jax else fix.python
 
 
 def _function_name(trace: Trace) -> str | None:

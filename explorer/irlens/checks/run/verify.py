@@ -180,9 +180,9 @@ def _public(stage: StageRecord) -> list[str]:
     table, entry = stage.table, symbols.entry(stage.table)
     called = {path[0] for op in table.ops for path in attributes.references(op)}
 
-    def is_bare(name: str, op: int) -> bool:
+    def is_checked_alone(name: str, op: int) -> bool:
         is_kernel = name.endswith(symbols.RAISED) or symbols.is_kernel(table, op)
-        return is_kernel and name not in called
+        return name not in called if is_kernel else not symbols.is_private(table.ops[op])
 
     found = {
         op: name
@@ -190,6 +190,6 @@ def _public(stage: StageRecord) -> list[str]:
         if table.ops[op].name == "func.func"
         and op in table.blocks_of
         and table.ops[op].parent == 0
-        and (not symbols.is_private(table.ops[op]) or is_bare(name, op))
+        and is_checked_alone(name, op)
     }
     return [found.pop(entry, ""), *found.values()]

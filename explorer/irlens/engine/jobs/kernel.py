@@ -99,7 +99,9 @@ def _stopped(call: KernelCall, words: list[int], status: int, buffers: list[Arra
         what = f"uses index {index} in dimension {dimension}, whose size is {size}"
         return KernelStopped("out-of-bounds", op, what)
     if why == Stop.OUTSIDE:
-        return KernelStopped("out-of-bounds", op, f"accesses {_place(details, buffers)}")
+        number, offset, size = details
+        begins = "too many bytes from " if number and 0 <= offset < size else ""
+        return KernelStopped("out-of-bounds", op, f"accesses {begins}{_place(details, buffers)}")
     if why == Stop.RACE:
         what = f"accesses {_place(details, buffers)}, as another thread does, and one writes it"
         return KernelStopped("race", op, what)

@@ -15,11 +15,14 @@ _AS_OPS = {
     **dict.fromkeys(("abs", "llabs"), "math.absi"),
     **dict.fromkeys(("min", "llmin"), "arith.minsi"),
     **dict.fromkeys(("max", "llmax"), "arith.maxsi"),
-    **dict.fromkeys(("isnand", "isnanf"), "math.isnan"),
-    **dict.fromkeys(("isinfd", "isinff"), "math.isinf"),
-    **dict.fromkeys(("isfinited", "finitef"), "math.isfinite"),
 }
 """Functions of libdevice, less their `__nv_`, that the C library lacks."""
+_CLASSES = {
+    **dict.fromkeys(("isnand", "isnanf"), 0b0000000011),
+    **dict.fromkeys(("isinfd", "isinff"), 0b1000000100),
+    **dict.fromkeys(("isfinited", "finitef"), 0b0111111000),
+}
+"""Those that test a number, with their masks for `llvm.is.fpclass`."""
 
 
 def fill_in_sizes(module: Op, call: Op, constants: dict[Value, Op]) -> None:
@@ -40,20 +43,23 @@ def fill_in_sizes(module: Op, call: Op, constants: dict[Value, Op]) -> None:
 def replace_libdevice(draft: Draft) -> None:
     defined = surgery.symbols(draft)
     outside = [n for n, op in defined.items() if n.startswith("__nv_") and op.regions == [[]]]
-    as_ops = {n: _AS_OPS[n[5:]] for n in outside if n[5:] in _AS_OPS}
     for block in draft.module.blocks():
-        block.ops = [new for op in block.ops for new in _as_op(op, as_ops)]
+        block.ops = [new for op in block.ops for new in _as_ops(op, outside)]
     renamed = {n: plain for n in outside if (plain := safe_ops.in_libm(n))}
     surgery.rename(draft, renamed)
     once = surgery.symbols(draft).values()  # the fast and the exact one now have the same name
     draft.module.body.ops = list(once)
 
 
-def _as_op(call: Op, as_ops: dict[str, str]) -> list[Op]:
+def _as_ops(call: Op, outside: list[str]) -> list[Op]:
     callee = call.get("callee")
-    if not (callee and len(call.results) == 1 and (name := as_ops.get(callee.string))):
+    if not (callee and callee.string in outside and len(call.results) == 1):
         return [call]
-    if not name.startswith("math.is"):
-        return [Op(name, call.operands, call.results, origin=call.origin)]
-    test = Op(name, call.operands, [Value(Type("i1"))], origin=call.origin)
+    name = callee.string.removeprefix("__nv_")
+    if name in _AS_OPS:
+        return [Op(_AS_OPS[name], call.operands, call.results, origin=call.origin)]
+    if name not in _CLASSES:
+        return [call]
+    mask = f"bit = {_CLASSES[name]} : i32"
+    test = Op("llvm.intr.is.fpclass", call.operands, [Value(Type("i1"))], mask, origin=call.origin)
     return [test, Op("arith.extui", test.results, call.results, origin=call.origin)]

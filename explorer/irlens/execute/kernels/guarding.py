@@ -81,8 +81,8 @@ def watch_loops_and_indices(draft: Draft) -> None:
     def change(op: Op) -> list[Op]:
         before, inside, after = _Before(op), _Before(op), _Before(op)
         if op.name == "scf.parallel":
-            for where, step in ((before, 1), (inside, 0), (after, -1)):
-                where.call("tick", step)
+            for where, by in ((before, 1), (inside, 0), (after, -1)):
+                where.call("tick", by)
             op.body.ops[:0] = inside.ops
         elif op.name == "scf.for":
             step = op.operands[2]

@@ -20,6 +20,7 @@ from irlens.repair.remedy import Remedy
 from irlens.search import built_in
 
 OPTIMISES_LESS = "It only leaves optimisations out."
+_STAYS_A_KERNEL = "Kernels stay unraised, so they need Reactant to run, and XLA cannot fuse them."
 _MAKE_THE_RESULT = (*steps.AD_PASSES, "enzyme-batch")
 _NO_PASSES_FAULT = (Kind.NON_FINITE, Kind.DROPPED_RULE, Kind.GRADIENT_CONVENTION)
 _WRONG_RESULTS = (Kind.WRONG_VALUE, Kind.WRONG_GRADIENT, Kind.TIMEOUT)
@@ -86,7 +87,8 @@ def leaving_out(problem: Problem) -> Iterator[Remedy]:
     # A repair has finer ways to do without patterns than to drop every step of them.
     is_too_much = guilty == "patterns" and (cause.patterns or problem.use == "repair")
     if guilty and guilty not in (*_MAKE_THE_RESULT, "xla") and not is_too_much:
-        yield Remedy((changes.LeaveOut((guilty,)),), OPTIMISES_LESS, source)
+        price = _STAYS_A_KERNEL if guilty == "raise-affine-to-stablehlo" else OPTIMISES_LESS
+        yield Remedy((changes.LeaveOut((guilty,)),), price, source)
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ import { Elements, placeIn } from "./elements.tsx";
 import "./values.css";
 
 const NO_VALUE =
-  "No value here: this op has no result, did not run, or is inside a reduction, a loop's condition or a batched function.";
+  "No value here: this op has no result, did not run, or is inside a kernel, a reduction, a loop's condition or a batched function.";
 
 export const view: View = {
   title: "Values",
