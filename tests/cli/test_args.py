@@ -1,5 +1,7 @@
 """`--args`."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -64,11 +66,13 @@ def test_a_fault_that_only_these_arguments_show(tmp_path, command):
 def test_the_explorer_runs_on_them(tmp_path, monkeypatch):
     served: list[irlens.Trace] = []
 
-    async def serve(trace, sockets, *_, **__):
+    def serve(trace, sockets, *_, **__):
         served.append(trace)
         sockets[0].close()
 
     monkeypatch.setattr(view, "_serve", serve)
+    # A browser test in this process may have left an event loop running.
+    monkeypatch.setattr(view, "asyncio", SimpleNamespace(run=lambda _: None))
     (module := tmp_path / "m.mlir").write_text(support.function("%a = stablehlo.subtract %x, %y"))
     x, y = np.arange(8, dtype=np.float32).reshape(2, 4)
     np.savez(args := tmp_path / "a.npz", x, y)

@@ -9,7 +9,7 @@ from irlens_widgets.explorer.widget import Explorer
 
 def test_a_verification_from_another_cell_comes_with_its_findings(monkeypatch):
     wrong = Finding("wrong-gradient", "error", "The gradient is wrong.")
-    monkeypatch.setattr("irlens.checks.run.verify.verify", lambda *_: Verification([wrong]))
+    monkeypatch.setattr("irlens.checks.run.verify.verify", lambda *_, **__: Verification([wrong]))
     monkeypatch.setattr("irlens_widgets.explorer.widget.warm", lambda _: None)
     trace = irlens.load(
         support.function(f"%r = stablehlo.add %x, %y : {support.T}"), pipeline="cse"

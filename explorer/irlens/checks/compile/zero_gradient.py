@@ -33,7 +33,7 @@ _KEEPING_ZERO = (
     "concatenate",
     "complex",
 )
-_ZEROS = re.compile(r"(?:dense<)?[\[(]*+(?:-?0(?:\.0*+(?:e[+-]\d++)?)?[][(), ]*+)++>? ?: .*")
+_ZEROS = re.compile(r"(?:dense<)?[\[(]*+(?>-?0(?:\.0*+(?:e[+-]\d++)?)?[][(), ]*+)++>? ?: .*")
 
 
 @check("compiled")
