@@ -296,6 +296,12 @@ def test_what_is_not_on_the_list_is_not_run(text, what):
     assert any(what in found.in_full and "--trust" in found.in_full for found in verified)
 
 
+def test_that_is_said_beside_a_failure_to_raise():
+    (note,) = [found for found in irlens.load(ABS, "raise").verify() if found.kind == "not-checked"]
+    assert (note.op, note.source) == ("llvm.call", "<text>:5")
+    assert "--trust" in note.in_full
+
+
 def test_trust_runs_it_and_is_not_saved(tmp_path):
     trace = irlens.load(ABS, "none", trust=True)
     assert trace[0].run()[0].tolist() == list(range(8))

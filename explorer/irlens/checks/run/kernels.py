@@ -7,7 +7,7 @@ from irlens.checks.run import wording
 from irlens.checks.run.trial import Trial
 from irlens.execute import samples
 from irlens.execute.kernels.calling import CALLS
-from irlens.execute.runnable import parsed
+from irlens.execute.runnable import Runnable, parsed
 from irlens.execute.samples import Sample
 from irlens.ir import symbols, tensors
 from irlens.model.errors import EngineError, KernelStopped, Refused, UnsafeKernel
@@ -28,8 +28,8 @@ def check(trial: Trial) -> None:
     start = next((stage for stage in stages if not _why_not(trial, stage)), None)
     first = trial.runnable(stages[0])
     if start is None or not (trial.runnable(start).has_kernels or first.has_ad):
-        if first.is_scalar_code:
-            _note_refusal(trial, stages[0], "The function was not run as it is written.")
+        if first.is_scalar_code or not (first.has_ad or _runs_raised(first)):
+            _note_refusal(trial, stages[0], "The input was not run.")
             _begin_at(trial, start)
         return  # else they are raised to run, and a note says so
     trial.runs_kernels_as_written = True
@@ -79,6 +79,13 @@ def _why_not(trial: Trial, stage: StageRecord) -> Refused | None:
     except Refused as error:
         return error
     return as_written if isinstance(as_written, Refused) else None
+
+
+def _runs_raised(module: Runnable) -> bool:
+    try:
+        return bool(module.prepared)
+    except Refused:
+        return False
 
 
 def _note_refusal(trial: Trial, stage: StageRecord, message: str) -> None:
