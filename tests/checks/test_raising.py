@@ -358,3 +358,26 @@ def test_an_undefined_result_is_not_compared():
 def test_other_floats(element):
     trace = irlens.load(PROGRAMS["transpose"].text.replace("f32", element), RAISE)
     assert trace.verify().verdict == "holds"
+
+
+def test_expected_results_of_scalar_code_and_of_a_bare_kernel():
+    doubling = (
+        "func.func @main(%n: i32) -> i32 {\n  %m = arith.addi %n, %n : i32\n  return %m : i32\n}"
+    )
+    squaring = SQUARES.partition("func.func @main")[0]
+    for text, given, right in ((doubling, 3, 6), (squaring, X, X * X)):
+        trace = irlens.load(text, "canonicalize")
+        assert trace.verify(given, expect=[right]).verdict == "holds"
+        assert "you expect" in only(trace.verify(given, expect=[right + 1])).in_full
+
+
+def test_expected_results_are_not_held_to_another_input():
+    body = f"""
+    %a = affine.load %out[%i] : {F8}
+    %whole = arith.fptosi %a : f32 to i32
+    %b = arith.sitofp %whole : i32 to f32
+    affine.store %b, %out[%i] : {F8}"""
+    huge = np.full(8, 1e30, "f4")
+    verified = irlens.load(called(each_thread(body), "8xf32"), RAISE).verify(huge, expect=[huge])
+    assert verified.verdict == "unknown"
+    assert any("expected results were not compared" in found.message for found in verified)

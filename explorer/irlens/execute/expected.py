@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from irlens.execute import arguments
-from irlens.execute.runnable import parsed
+from irlens.execute.runnable import Runnable, parsed
 from irlens.execute.samples import Sample
-from irlens.ir import symbols, tensors
+from irlens.ir import tensors
 from irlens.ir.tensors import Array
 from irlens.model.errors import InputError
 from irlens.model.words import listed, plural
@@ -31,9 +31,7 @@ def of(run: Run, args: Sequence[Any], expect: Any) -> Expected:
             "Expected results need the arguments that give them, and "
             f"{f'argument {lacking} is not' if lacking else 'none are'} known. Give all of them."
         )
-    entry = symbols.entry(last.table)
-    returned = next(iter(symbols.returned(last.table, entry)), ())
-    types = [type_ for type_ in last.table.types(returned) if tensors.parse(type_)]
+    types = [type_ for type_ in Runnable(last).result_types if tensors.parse(type_)]
     readings = _readings(expect)
     fitting = [given for given in readings if len(given) == len(types)]
     if not fitting:

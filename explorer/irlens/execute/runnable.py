@@ -118,6 +118,7 @@ class Runnable:
         self.arity = len(self.parameters)
         results = surgery.returned(main)
         results[:] = [v for v in results if tensors.parse(v.type) or v.type.startswith("tuple")]
+        self.result_types = [value.type for value in results]
         self.checks, self.dropped_checks = check_ops.extract(draft, main)
         surgery.update_signature(main)
         self.stand_ins = stand_ins.fill(draft)

@@ -22,6 +22,9 @@ _NOT_COMPARED = "The expected results were not compared"
 
 def check(trial: Trial, expected: Expected) -> None:
     sample = trial.samples[0]
+    if not sample.is_like(expected.sample):
+        trial.note(f"{_NOT_COMPARED}, because a kernel has no result on those arguments.")
+        return
     first = next((stage for stage in trial.landmarks if trial.execute(stage, sample)), None)
     if first is None:
         trial.did_not_run(f"{_NOT_COMPARED}, because no stage ran.")
