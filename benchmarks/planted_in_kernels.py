@@ -13,7 +13,7 @@ from collections.abc import Callable
 from functools import cache
 
 import numpy as np
-from planting import Mutation, Planted, continued
+from planting import Mutation, Planted, dropped, plant_among
 
 import irlens
 from irlens.ir import surgery, symbols
@@ -53,14 +53,6 @@ def _dropped_store(op: Op, block: Block, draft: Draft) -> bool:
     return op.name.endswith(".store")
 
 
-def _dropped_op(op: Op, block: Block, draft: Draft) -> bool:
-    if len(op.results) != 1 or not op.operands or op.operands[0].type != op.results[0].type:
-        return False
-    surgery.replace_uses(draft.module, {op.results[0]: op.operands[0]})
-    block.ops.remove(op)
-    return True
-
-
 def _other_buffer(op: Op, block: Block, draft: Draft) -> bool:
     if op.name not in ("affine.load", "memref.load", "llvm.getelementptr"):
         return False
@@ -85,7 +77,7 @@ SORTS: dict[str, Mutation] = {
     ),
     "swapped operands": _swapped,
     "a dropped store": _dropped_store,
-    "a dropped op": _dropped_op,
+    "a dropped op": dropped,
     "another buffer": _other_buffer,
     "a wrong constant": _rewritten(
         r".*\.constant", r"= ([\d.]+e[+-]\d+) : f32", lambda m: f"= {float(m[1]) + 0.25} : f32"
@@ -108,17 +100,14 @@ def sound_trace(name: str) -> irlens.Trace:
 
 
 def plant(stage: StageRecord, sort: str, chance: random.Random) -> Planted | None:
-    table = stage.table
-    ops = [op for op in symbols.run_by(table, [symbols.entry(table)]) if table.ops[op].parent > 0]
-    for index in chance.sample(ops, len(ops)):
-        draft = stage.draft()
-        op = draft.ops[index]
-        block = next(block for block in draft.module.blocks() if op in block.ops)
-        if symbols.function_of(table, index) != symbols.entry(table) and SORTS[sort](
-            op, block, draft
-        ):
-            return Planted(continued(stage, draft), stage.index + 1, index)
-    return None
+    table, entry = stage.table, symbols.entry(stage.table)
+    ops = [op for op in symbols.run_by(table, [entry]) if table.ops[op].parent > 0]
+    outside = [op for op in ops if symbols.function_of(table, op) == entry]
+
+    def in_a_kernel(op: Op, block: Block, draft: Draft) -> bool:
+        return op.origin not in outside and SORTS[sort](op, block, draft)
+
+    return plant_among(ops, stage, in_a_kernel, chance)
 
 
 def changes_the_result(name: str, faulty: irlens.Trace) -> bool:

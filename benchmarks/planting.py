@@ -70,7 +70,7 @@ def _swapped(*kinds: str) -> Mutation:
     return mutate
 
 
-def _dropped(op: Op, block: Block, draft: Draft) -> bool:
+def dropped(op: Op, block: Block, draft: Draft) -> bool:
     if len(op.results) != 1 or not op.operands or op.operands[0].type != op.results[0].type:
         return False
     surgery.replace_uses(draft.module, {op.results[0]: op.operands[0]})
@@ -142,7 +142,7 @@ SORTS: dict[str, Mutation] = {
     "another function": _renamed(_OTHER_FUNCTION),
     "swapped operands": _swapped("subtract", "divide", "power", "atan2", "concatenate"),
     "swapped branches": _swapped("select"),
-    "a dropped op": _dropped,
+    "a dropped op": dropped,
     "a dropped result": _zeroed,
     "another operand": _other_operand,
     "a wrong constant": _other_constant,
@@ -163,11 +163,17 @@ class Planted(NamedTuple):
 def plant(stage: StageRecord, sort: str, chance: random.Random) -> Planted | None:
     """The run again, with a step after this stage that changes one op. None if no op fits."""
     ops = [op for op in execution_order(stage.table) if _is_computed(stage, op)]
+    return plant_among(ops, stage, SORTS[sort], chance)
+
+
+def plant_among(
+    ops: list[int], stage: StageRecord, mutate: Mutation, chance: random.Random
+) -> Planted | None:
     for index in chance.sample(ops, len(ops)):
         draft = stage.draft()
         op = draft.ops[index]
         block = next(block for block in draft.module.blocks() if op in block.ops)
-        if SORTS[sort](op, block, draft):
+        if mutate(op, block, draft):
             return Planted(continued(stage, draft), stage.index + 1, index)
     return None
 

@@ -10,19 +10,18 @@ from pathlib import Path
 
 import irlens
 from irlens.checks.run import verify
+from irlens.enzyme.lowerings import KERNEL_CALLS, RAISES_KERNELS
 from irlens.ir import symbols
 from irlens.model.errors import InputError
 from irlens.record.run import Run
 from irlens.state.opening import Input
-
-PASS = "raise-affine-to-stablehlo"
 
 
 def raising_runs(file: Path) -> Iterator[Run]:
     """Each module of the file once, with the first of its RUN lines that raises."""
     opened, seen = Input(file, timeout=120), set()
     for number, choice in enumerate(opened.choices):
-        if choice.pipeline and PASS in choice.pipeline.text and choice.text not in seen:
+        if choice.pipeline and RAISES_KERNELS in choice.pipeline.text and choice.text not in seen:
             seen.add(choice.text)
             trace = irlens.Trace.of(opened.open(number))
             trace.state.run.wait()
@@ -31,7 +30,7 @@ def raising_runs(file: Path) -> Iterator[Run]:
 
 def raised(run: Run) -> list[str]:
     """The kernels that the pass turns into StableHLO. A `gpu_wrapper` counts as one."""
-    stage = next((stage for stage in run.stages if stage.name == PASS), None)
+    stage = next((stage for stage in run.stages if stage.name == RAISES_KERNELS), None)
     if stage is None or stage.previous is None:
         return []
     new = set(symbols.functions(stage.table)) - set(symbols.functions(stage.previous.table))
@@ -41,7 +40,7 @@ def raised(run: Run) -> list[str]:
 def judge(run: Run, kernel: str) -> tuple[str, str]:
     first = run.stages[0].table
     functions = symbols.functions(first)
-    is_called = {"enzymexla.jit_call", "enzymexla.kernel_call"} & set(run.stages[0].counts)
+    is_called = not KERNEL_CALLS.isdisjoint(run.stages[0].counts)
     if not is_called and kernel not in functions:
         return "not compared", "It is a gpu_wrapper."
     focused = run if is_called else run.focused_on(kernel)
@@ -57,7 +56,7 @@ def judge(run: Run, kernel: str) -> tuple[str, str]:
 def main(folder: str, *only: str) -> None:
     tally: Counter[str] = Counter()
     for file in sorted(Path(folder).rglob("*.mlir")):
-        if PASS not in file.read_text() or (only and file.stem not in only):
+        if RAISES_KERNELS not in file.read_text() or (only and file.stem not in only):
             continue
         try:
             for run in raising_runs(file):

@@ -5,6 +5,9 @@ import re
 from irlens.enzyme import checkpoints, jax_pipelines
 from irlens.pipeline import steps
 
+KERNEL_CALL = "enzymexla.kernel_call"
+KERNEL_CALLS = frozenset({KERNEL_CALL, "enzymexla.jit_call"})
+RAISES_KERNELS = "raise-affine-to-stablehlo"
 _RAISE = "arith-raise{stablehlo=true}"
 _CLEAN_UP = "canonicalize,remove-unnecessary-enzyme-ops"
 _BEFORE_AN_OUTER_AD = f"{_RAISE},{_CLEAN_UP},{_RAISE}"

@@ -54,6 +54,11 @@ def without_chlo(text: str, seconds: float) -> str:
     return _run(text, ["func.func(chlo-legalize-to-stablehlo)"], Compiler(), seconds)[0].text
 
 
+def why_it_failed(outcome: Outcome) -> str:
+    said = diagnostics.last_words(outcome.log) or f"{outcome.status} {outcome.cause}"
+    return said.partition(" %")[0][:300]
+
+
 def _run(
     text: str, passes: list[str], compiler: Compiler, seconds: float
 ) -> tuple[Outcome, set[str]]:
@@ -75,6 +80,5 @@ def _run(
         return _run(text, passes, Compiler(), seconds)  # a plain mlir-opt has none of these
     outcome.raise_unless_definite()
     if outcome.status != "ok":
-        said = diagnostics.last_words(outcome.log) or f"{outcome.status} {outcome.cause}"
-        raise Refused(f"Lowering it for XLA failed: {said.partition(' %')[0][:300]}")
+        raise Refused(f"Lowering it for XLA failed: {why_it_failed(outcome)}")
     return outcome, names

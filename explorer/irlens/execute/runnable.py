@@ -9,6 +9,7 @@ from irlens.engine import runtimes
 from irlens.enzyme import ad_request
 from irlens.enzyme.ad_ops import IGNORE
 from irlens.enzyme.ad_request import AdRequest
+from irlens.enzyme.lowerings import KERNEL_CALLS
 from irlens.execute import check_ops, holding, lowering, stand_ins
 from irlens.execute.kernels import calling, wrapping
 from irlens.inputs.upgrade import upgrading
@@ -72,7 +73,7 @@ def wraps_ahead(stage: StageRecord) -> list[AdRequest]:
 def _began_with_kernels(run: Run) -> bool:
     """Then `arith` on tensors comes from raising, and `arith-raise` is a pass to be checked."""
     names = run.stages[0].counts
-    return any(name in calling.CALLS or name.startswith("affine.") for name in names)
+    return any(name in KERNEL_CALLS or name.startswith("affine.") for name in names)
 
 
 def with_ad(stage: StageRecord, is_reference: bool = False) -> "Runnable":
@@ -123,7 +124,7 @@ class Runnable:
         surgery.update_signature(main)
         self.stand_ins = stand_ins.fill(draft)
         names = {op.name for op in draft.module.walk()}
-        self.has_kernels = bool(names & calling.CALLS)
+        self.has_kernels = bool(names & KERNEL_CALLS)
         self.has_ad = bool(ahead or ad_request.modes(names))
         self._stays_narrow = wide and self.has_kernels and widen.has_narrow_floats(draft)
         if wide:
@@ -205,7 +206,7 @@ class Runnable:
         draft = copy.copy(self._draft)
         draft.module = surgery.clone(draft.module)
         calling.make_kernels_of_arith(draft)
-        if not any(op.name in calling.CALLS for op in draft.module.walk()):
+        if not any(op.name in KERNEL_CALLS for op in draft.module.walk()):
             return None
         try:
             self.stage.run.compiler.require()

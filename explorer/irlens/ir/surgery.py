@@ -118,6 +118,12 @@ def zeros(value: Value) -> Op:
     return Op("stablehlo.constant", [], [value], f"value = dense<{literal}> : {value.type}")
 
 
+def replace_ops(blocks: Iterable[Block], change: Callable[[Op], list[Op]]) -> None:
+    """Put what `change` makes of each op in its place."""
+    for block in list(blocks):
+        block.ops = [new for op in block.ops for new in change(op)]
+
+
 def replace_uses(scope: Op, replacements: Mapping[Value, Value]) -> None:
     for op in scope.walk():
         op.operands[:] = [replacements.get(value, value) for value in op.operands]

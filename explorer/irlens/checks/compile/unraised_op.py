@@ -18,8 +18,6 @@ from irlens.record.stage import StageRecord
 _DIALECTS = ("stablehlo", "chlo", "vhlo", "sdy")
 _STRUCTURE = ("builtin.module", "func.func", "func.call", "func.return")
 _FOR_XLA = (*_DIALECTS, "mhlo", "enzymexla")
-_KERNEL_CALLS = ("enzymexla.kernel_call", "enzymexla.jit_call")
-_RAISES_KERNELS = "raise-affine-to-stablehlo"
 _SCALAR_DIALECTS = ("arith.", "math.", "complex.")
 _SPELLED_OUT = {
     "math.sinh": "(exp(x) - exp(-x)) / 2",
@@ -72,7 +70,7 @@ def findings(run: Run) -> list[Finding]:
         # The bodies of kernels and the declarations of LAPACK routines never go to XLA.
         ops = [op for op in ops if _is_in_stablehlo_function(final.table, op)]
     if kernels:
-        ops = [op for op in ops if final.table.ops[op].name not in _KERNEL_CALLS]
+        ops = [op for op in ops if final.table.ops[op].name not in lowerings.KERNEL_CALLS]
     if ops and run.program.host == "reactant":
         left = _left_by_reactant(final)
         ops = [op for op in ops if left is None or final.table.ops[op].name in left]
@@ -175,11 +173,11 @@ def _left_by(passes: tree.Pipeline, final: StageRecord) -> set[str] | None:
 def _kernels_not_raised(run: Run) -> list[Finding]:
     """With no pass that raises kernels, what stays of one is no fault."""
     first = run.stages[0]
-    if _KERNEL_CALLS[0] not in first.counts or _has_step(run, _RAISES_KERNELS):
+    if lowerings.KERNEL_CALL not in first.counts or _has_step(run, lowerings.RAISES_KERNELS):
         return []
     if not steps.promises_stablehlo(run.steps):
         return []
-    calls = (index for index, op in enumerate(first.table.ops) if op.name == _KERNEL_CALLS[0])
+    calls = (index for index, op in enumerate(first.table.ops) if op.name == lowerings.KERNEL_CALL)
     call = next(calls, NONE)
     message = f"{blame.subject(first, call)} launches a kernel, which this pipeline does not raise."
     found = Finding(Kind.UNRAISED_OP, "warning", message)

@@ -2,6 +2,7 @@
 or because it starts from zero."""
 
 import re
+from itertools import takewhile
 
 from irlens.analyses import activity, activity_paths
 from irlens.analyses.activity import Context
@@ -47,8 +48,9 @@ def zero_seeds(run: Run) -> list[Finding]:
         op, layout = table.ops[request.op], request.layout
         if layout is None or not any(table.users[op.results[at]] for at in layout.derived.values()):
             continue
-        zeros = [_zero_behind(table, op.operands[at]) for at in layout.given.values()]
-        if zeros and NONE not in zeros:
+        behind = (_zero_behind(table, op.operands[at]) for at in layout.given.values())
+        zeros = list(takewhile(lambda constant: constant != NONE, behind))
+        if zeros and len(zeros) == len(layout.given):
             found.append(_zero_seed(first, request, zeros))
     return found
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 from irlens.checks import blame
 from irlens.checks.run import wording
 from irlens.checks.run.trial import Trial
+from irlens.enzyme.lowerings import KERNEL_CALLS
 from irlens.execute import samples
-from irlens.execute.kernels.calling import CALLS
 from irlens.execute.runnable import Runnable, parsed
 from irlens.execute.samples import Sample
 from irlens.ir import symbols, tensors
@@ -50,7 +50,7 @@ def note_those_outside(trial: Trial, functions: list[int], anchor: StageRecord) 
     others = set(symbols.run_by(table, [symbols.entry(table)])) - set(
         symbols.run_by(table, functions)
     )
-    calls = sorted(op for op in others if table.ops[op].name in CALLS)
+    calls = sorted(op for op in others if table.ops[op].name in KERNEL_CALLS)
     if calls and trial.runnable(first).has_ad:
         message = "Raising was not checked for a kernel outside the differentiated function."
         trial.add(_placed(not_checked(message), first, calls[0]))

@@ -121,8 +121,9 @@ def _compare_with(trial: Trial, anchor: StageRecord) -> None:
     ran = sorted({anchor.index, *trial.marks})
     first, *others = (f"{index} ({trial.run.stages[index].name})" for index in ran)
     what = f"stage {first} against {', '.join(others)}" if others else f"that stage {first} runs"
-    how = ", with kernels run as they are written" * trial.runs_kernels_as_written
-    trial.cover(f"{what}, on {', '.join(tried)}{how * trial.runnable(anchor).has_kernels}")
+    has_run_kernels = trial.runs_kernels_as_written and trial.runnable(anchor).has_kernels
+    how = ", with kernels run as they are written" if has_run_kernels else ""
+    trial.cover(f"{what}, on {', '.join(tried)}{how}")
 
 
 def _is_undefined(result: tensors.Array) -> bool:

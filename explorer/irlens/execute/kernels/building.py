@@ -11,11 +11,11 @@ from importlib import resources
 from irlens.engine.compiler import Compiler
 from irlens.engine.protocol import Kernel
 from irlens.engine.tools import read_table
-from irlens.enzyme import diagnostics
 from irlens.execute.kernels import gpu, guarding, safe_ops, sites
 from irlens.execute.kernels.guarding import POINTER
 from irlens.execute.kernels.safe_ops import GUARD
 from irlens.execute.kernels.wrapping import ELEMENTWISE
+from irlens.execute.lowering import why_it_failed
 from irlens.ir import literals, surgery
 from irlens.ir.draft import Block, Draft, Op, Value
 from irlens.model.errors import Refused, UnsafeKernel
@@ -79,8 +79,7 @@ def _lowered(text: str, passes: str) -> Draft:
     outcome, captured = Compiler().capture(text, tree.parse(passes))
     outcome.raise_unless_definite()
     if captured is None:
-        said = diagnostics.last_words(outcome.log) or f"{outcome.status} {outcome.cause}"
-        raise Refused(f"Lowering the kernel for the CPU failed: {said.partition(' %')[0][:300]}")
+        raise Refused(f"Lowering the kernel for the CPU failed: {why_it_failed(outcome)}")
     return sites.restore(
         Draft(read_table(literals.restore(captured.snapshot.text, captured.literals)))
     )

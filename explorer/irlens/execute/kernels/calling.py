@@ -6,6 +6,7 @@ from itertools import count
 
 from irlens.engine import runtimes
 from irlens.engine.protocol import KernelCall
+from irlens.enzyme.lowerings import KERNEL_CALLS
 from irlens.execute import callbacks
 from irlens.execute.kernels import building, wrapping
 from irlens.ir import surgery, tensors
@@ -13,7 +14,6 @@ from irlens.ir.draft import Draft, Op
 from irlens.ir.symbols import is_constant
 from irlens.model.errors import Refused
 
-CALLS = frozenset({"enzymexla.kernel_call", "enzymexla.jit_call"})
 _ALIAS = re.compile(r"output_tuple_indices = \[(\d*)\],\s*operand_index = (\d+)")
 _MOST_ELEMENTWISE = 200
 _JIT_SECONDS = 60
@@ -23,21 +23,17 @@ def make_kernels_of_arith(draft: Draft) -> None:
     """Past a number of such ops they are all left to `arith-raise`, which is far quicker."""
     blocks = [block for op in draft.module.body.ops for block in callbacks.blocks(op)]
     chosen = {op for block in blocks for op in block.ops if wrapping.is_raised_in_its_own_way(op)}
-    if len(chosen) > _MOST_ELEMENTWISE:
-        return
-    for block in blocks:
-        block.ops = [
-            new
-            for op in list(block.ops)
-            for new in (wrapping.element_by_element(draft, op) if op in chosen else [op])
-        ]
+    if len(chosen) <= _MOST_ELEMENTWISE:
+        surgery.replace_ops(
+            blocks, lambda op: wrapping.element_by_element(draft, op) if op in chosen else [op]
+        )
 
 
 def replace_calls(
     draft: Draft, is_trusted: bool, whole: Callable[[str], str]
 ) -> tuple[KernelCall, ...]:
     """The kernels get the first numbers among the callbacks. `whole` restores long constants."""
-    found = [op for op in draft.module.walk() if op.name in CALLS]
+    found = [op for op in draft.module.walk() if op.name in KERNEL_CALLS]
     constants = {op.results[0]: op for op in draft.module.walk() if is_constant(op) and op.results}
     made = []
     for op in found:

@@ -43,8 +43,7 @@ def fill_in_sizes(module: Op, call: Op, constants: dict[Value, Op]) -> None:
 def replace_libdevice(draft: Draft) -> None:
     defined = surgery.symbols(draft)
     outside = [n for n, op in defined.items() if n.startswith("__nv_") and op.regions == [[]]]
-    for block in draft.module.blocks():
-        block.ops = [new for op in block.ops for new in _as_ops(op, outside)]
+    surgery.replace_ops(draft.module.blocks(), lambda op: _as_ops(op, outside))
     renamed = {n: plain for n in outside if (plain := safe_ops.in_libm(n))}
     surgery.rename(draft, renamed)
     once = surgery.symbols(draft).values()  # the fast and the exact one now have the same name

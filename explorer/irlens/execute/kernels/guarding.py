@@ -1,7 +1,7 @@
 """Put the calls of guard.mlir into a kernel: first around its loops, then before each access."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import count
 
 from irlens.engine.protocol import Stop
@@ -70,11 +70,6 @@ class _Before:
         return real
 
 
-def _rewrite(holder: Op, change: Callable[[Op], list[Op]]) -> None:
-    for block in list(holder.blocks()):
-        block.ops = [new for op in block.ops for new in change(op)]
-
-
 def watch_loops_and_indices(draft: Draft) -> None:
     """For what lowering loses: which loops are parallel, their steps, and the sizes of memrefs."""
 
@@ -98,7 +93,7 @@ def watch_loops_and_indices(draft: Draft) -> None:
                     before.require(inside_it, Stop.INDEX, dimension, index, int(size))
         return [*before.ops, op, *after.ops]
 
-    _rewrite(draft.module, change)
+    surgery.replace_ops(draft.module.blocks(), change)
     for name, signature in _DECLARATIONS.items():
         declared = Op("func.func", regions=[[]])
         declared.set(
@@ -132,7 +127,7 @@ class _Accesses:
         self._slots: dict[str, Value] = {}
 
     def check(self) -> None:
-        _rewrite(self._function, self._checked)
+        surgery.replace_ops(self._function.blocks(), self._checked)
         self._function.body.ops[:0] = self._at_entry.ops
 
     def _checked(self, op: Op) -> list[Op]:

@@ -1,17 +1,16 @@
 """The op inside a kernel that is to blame for a wrong element."""
 
-import re
 from collections.abc import Iterator, Sequence
 from itertools import filterfalse
 
 import numpy as np
 
 from irlens.engine import runtimes
+from irlens.enzyme.lowerings import KERNEL_CALLS
 from irlens.execute import parting
-from irlens.execute.kernels.calling import CALLS
 from irlens.execute.parting import Parting
 from irlens.execute.watching import WatchedRun
-from irlens.ir import symbols
+from irlens.ir import generic, symbols
 from irlens.ir.tensors import Array
 from irlens.model.reach import reachable
 from irlens.model.table import NONE, Table
@@ -27,7 +26,7 @@ def inside(
         call, holder, heir = NONE, symbols.entry(old), symbols.entry(new)
         scalars = len(symbols.returned(old, holder)[0])
         given, got = [*inputs, *map(np.zeros_like, before.results[:scalars])], after.results
-    elif found and old.ops[found.old].name in CALLS:
+    elif found and old.ops[found.old].name in KERNEL_CALLS:
         call, heir, time = found.old, found.new, found.time
         (holder,) = symbols.SymbolTable(old).callees(call)
         values = old.ops[call].operands, new.ops[heir].results
@@ -63,6 +62,7 @@ def _nearest_change(
 ) -> Parting | None:
     old, new = before.stage.table, after.stage.table
     heirs = parting.successors(before.stage, after.stage)
+    as_it_was, as_it_is = _spellings(old), _spellings(new)
 
     def behind(op: int) -> Iterator[int]:
         makers = (old.values[value].op for value in old.ops[op].operands)
@@ -71,7 +71,7 @@ def _nearest_change(
         return (one for one in near if not symbols.is_function(old.ops[one]))
 
     def is_kept(op: int) -> bool:
-        return heirs[op] != NONE and _spelling(old, op) == _spelling(new, heirs[op])
+        return heirs[op] != NONE and as_it_was[op] == as_it_is[heirs[op]]
 
     def is_changed(op: int) -> bool:
         if not is_kept(op):
@@ -97,10 +97,9 @@ def _nearest_change(
     return Parting(op, heir, is_gone=heirs[op] == NONE)
 
 
-def _spelling(table: Table, op: int) -> tuple[str, str]:
-    """Aliases such as `#map1` are numbered anew in each stage."""
-    name, properties = table.ops[op].name, table.ops[op].properties
-    return name, re.sub(r"#\w+", lambda alias: table.aliases.get(alias[0], alias[0]), properties)
+def _spellings(table: Table) -> list[tuple[str, str]]:
+    digests = generic.alias_digests(table.aliases)
+    return [(op.name, generic.with_digests(op.properties, digests)) for op in table.ops]
 
 
 def worth_watching(stage: StageRecord) -> set[int]:

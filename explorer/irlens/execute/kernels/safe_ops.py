@@ -81,6 +81,6 @@ def _unsafe_call(call: Op, defined: dict[str, Op]) -> str:
     name, signature = symbol(callee) or "", attributes.get(callee, "function_type") or ""
     if callee.regions[0]:
         copies = "llvm.byval" in (callee.get("arg_attrs") or "") or "..." in signature
-        return f"a call of @{name}, which takes copies or any number of arguments" * copies
+        return f"a call of @{name}, which takes copies or any number of arguments" if copies else ""
     is_maths = in_libm(name) and _OF_NUMBERS.fullmatch(signature)
     return "" if is_maths or name.startswith(GUARD) else f"a call of @{name}"

@@ -87,7 +87,7 @@ def leaving_out(problem: Problem) -> Iterator[Remedy]:
     # A repair has finer ways to do without patterns than to drop every step of them.
     is_too_much = guilty == "patterns" and (cause.patterns or problem.use == "repair")
     if guilty and guilty not in (*_MAKE_THE_RESULT, "xla") and not is_too_much:
-        price = _STAYS_A_KERNEL if guilty == "raise-affine-to-stablehlo" else OPTIMISES_LESS
+        price = _STAYS_A_KERNEL if guilty == lowerings.RAISES_KERNELS else OPTIMISES_LESS
         yield Remedy((changes.LeaveOut((guilty,)),), price, source)
 
 
