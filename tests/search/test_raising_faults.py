@@ -1,6 +1,7 @@
 """Bisect, reduce, report and repair, for a fault on a kernel's way up."""
 
 import random
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -43,6 +44,9 @@ def test_bisect_and_repair():
     blame = trace.bisect()
     assert (blame.pass_name, blame.op) == ("affine-cfg", "affine.store")
     (fix,) = blame.fixes
+    assert list(replace(fix, python=f"import irlens\n{fix.python}").document().copies) == [
+        "Copy as Python"
+    ]
     warm = np.full(5, 20, "f4")
     for mended in (irlens.load(ROD, fix.pipeline), trace.repair().trace):
         assert mended.final.run(warm)[0].tolist() == [0, 20, 20, 20, 100]

@@ -48,7 +48,7 @@ class Fix:
 
     @property
     def is_for_jax(self) -> bool:
-        return not self.python.startswith("passes = ")
+        return "with_workaround" in self.python
 
     def document(self, longest: int = _LONGEST_SHOWN, instead: str = "") -> Document:
         """With the text for whoever printed the module, or if that is long with `instead`."""
