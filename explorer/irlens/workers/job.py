@@ -1,7 +1,9 @@
 """Work in a background thread, which reports its progress, can be cancelled, and has an ending."""
 
+import atexit
 import os
 import threading
+import time
 import traceback
 from collections.abc import Callable
 from contextlib import nullcontext
@@ -15,6 +17,8 @@ State = Literal["waiting", "running", "done", "cancelled", "failed", "bug"]
 """A job has `failed` if it raised an error of model/errors.py. Any other exception is a `bug`."""
 
 _THREAD = "irlens"
+_EXIT_SECONDS = 10
+_started: set["Job"] = set()
 
 
 def explain(error: BaseException) -> str:
@@ -66,6 +70,7 @@ class Job:
         """It waits for one of `turns`. With the caller's `context` it shares their cluster."""
         self._process = os.getpid()
         run = (Context() if context is None else context).run
+        _started.add(self)
         threading.Thread(target=run, args=(self._run, turns), name=_THREAD, daemon=True).start()
         return self
 
@@ -100,5 +105,18 @@ class Job:
         except BaseException as error:  # noqa: BLE001 (whoever watches the job shows it)
             self.error, self.state = error, "bug"
         self._ended.set()
+        _started.discard(self)
         self.announce()
         self._listeners.clear()
+
+
+@atexit.register
+def _end_all() -> None:
+    """Python stops a thread wherever it is, and inside native code that aborts the process."""
+    deadline = time.monotonic() + _EXIT_SECONDS
+    while time.monotonic() < deadline:
+        if not (jobs := [job for job in _started.copy() if not job.is_orphaned]):
+            return
+        for job in jobs:
+            job.cancel()
+        time.sleep(0.02)

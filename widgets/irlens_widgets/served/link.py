@@ -40,7 +40,8 @@ class Link:
         return json_packer({"method": "update", "state": self._explorer.get_state(names)})
 
     def receive(self, message: str) -> None:
-        self._explorer.comm.handle_msg({"content": {"data": json.loads(message)}, "buffers": []})
+        if comm := self._explorer.comm:  # a page may still send while the server ends
+            comm.handle_msg({"content": {"data": json.loads(message)}, "buffers": []})
 
     def close(self) -> None:
         self._explorer.close()

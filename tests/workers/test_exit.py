@@ -1,4 +1,4 @@
-"""No temporary folder outlives its process."""
+"""Background work at exit: it is ended, and leaves no temporary folder."""
 
 import os
 import subprocess
@@ -34,3 +34,25 @@ def test_a_job_that_is_still_running_at_exit_leaves_none(tmp_path):
         timeout=60,
     )
     assert (done.returncode, done.stderr, list(tmp_path.iterdir())) == (0, "", [])
+
+
+def test_a_job_is_cancelled_and_waited_for_at_exit():
+    program = """
+import time
+from irlens.workers import job, limits
+
+def work():
+    try:
+        while True:
+            limits.report("working")
+            time.sleep(0.01)
+    finally:
+        time.sleep(0.1)
+        print("ended")
+
+job.Job(work).start()
+"""
+    done = subprocess.run(
+        [sys.executable, "-c", program], capture_output=True, text=True, timeout=60
+    )
+    assert (done.returncode, done.stdout, done.stderr) == (0, "ended\n", "")
