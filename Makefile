@@ -19,10 +19,10 @@ lab: $(BUNDLE)
 test: lint test-programs
 	$(PYTEST) -m "not slow" $(PYTEST_OPTIONS)
 
-test-slow: test-programs
+test-slow: test-programs .tools/julia
 	$(PYTEST) -m slow $(PYTEST_OPTIONS)
 
-test-all: lint test-programs
+test-all: lint test-programs .tools/julia
 	$(PYTEST) $(PYTEST_OPTIONS)
 
 test-programs: .venv/.dev $(CHECKERS) $(BUNDLE)
@@ -59,6 +59,12 @@ front-end: $(BUNDLE)
 
 clean:
 	rm -rf .venv .tools site widgets/node_modules $(dir $(BUNDLE))
+
+# Without Julia its tests are skipped, except in CI.
+.tools/julia:
+	command -v $${IRLENS_JULIA:-julia} >/dev/null || \
+		micromamba create --quiet --yes --prefix $(CURDIR)/$@ --channel conda-forge julia=1.12 || \
+		echo "No Julia was found, and micromamba could not install it." >&2
 
 $(UV):
 	$(PYTHON) -m pip install --quiet --target .tools/uv uv==0.13.15

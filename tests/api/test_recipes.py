@@ -72,12 +72,14 @@ def run_as_python(editor, first):
     return names["experiment"]
 
 
-def job_of_julia(line, first):
+def job_of_julia(trace, first):
     """The module and passes of a line that gives its passes as a string."""
-    literal = r'"(?:[^"\\]|\\.)*"'
-    passes, module = (re.search(rf"{key}({literal})", line) for key in ("optimize=", r"hlo_call\("))
-    text = json.loads(module[1].replace("\\$", "$")) if module else first[0].text
-    return passes and (text, json.loads(passes[1]))
+    try:
+        passes = re.search(r'optimize=("(?:[^"\\]|\\.)*")', trace.recipe("julia"))
+    except irlens.InputError as error:
+        assert "Julia has no line" in str(error)
+        return None
+    return passes and (first[0].text, json.loads(passes[1]))
 
 
 def test_a_pass_whose_options_were_removed_stays_without_them():
@@ -101,7 +103,7 @@ def test_every_recipe_ends_in_the_experiments_final_module(seed):
             assert [plain(again[at].text) for at in (0, -1)] == [
                 plain(trace[at].text) for at in (0, -1)
             ]
-        if trace.final and (job := job_of_julia(trace.recipe("julia"), first)):
+        if trace.final and (job := job_of_julia(trace, first)):
             jobs.append(job), finals.append(plain(trace.final.text))
     assert list(map(plain, bare(*jobs))) == finals
 

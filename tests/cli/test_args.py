@@ -87,3 +87,30 @@ def test_an_overlay_runs_on_them(tmp_path):
     text = support.function("%a = stablehlo.multiply %x, %x", arguments=("x",))
     done = support.command("show", "-", "--overlay", "ranges", "--args", args, stdin=text)
     assert done.returncode == 0 and "81" in done.stdout
+
+
+def test_a_folder_of_arrays_and_the_strict_status(tmp_path):
+    text = support.function("%a = stablehlo.subtract %x, %y")
+    for folder, values in (("args", [5, 2]), ("right", [3]), ("wrong", [-3])):
+        (tmp_path / folder).mkdir()
+        for number, value in enumerate(values):
+            np.save(tmp_path / folder / f"arr_{number}", np.full(4, value, np.float32))
+
+    def status(expect):
+        given = ["--args", tmp_path / "args", "--expect", tmp_path / expect]
+        return support.command("check", "-", "--strict", *given, stdin=text).returncode
+
+    assert (status("right"), status("wrong")) == (0, 1)
+    np.save(tmp_path / "args" / "x", 1.0)
+    assert status("right") == 2
+    unknown = text.replace(
+        "stablehlo.subtract %x, %y", "stablehlo.custom_call @far(%x) : (T) -> T\n//"
+    ).replace("T", support.T)
+    assert support.command("check", "-", "--strict", stdin=unknown).returncode == 3
+
+
+def test_notes_of_one_kind_can_be_hidden():
+    paste = support.EXAMPLES / "reactant-paste.txt"
+    assert "syntax-upgrade" in support.command("check", paste).stdout
+    assert "syntax-upgrade" not in support.command("check", paste, "--hide=syntax-upgrade").stdout
+    assert support.command("check", paste, "--hide=not-checked").returncode == 2

@@ -16,7 +16,7 @@ def test_the_written_module_is_clean_and_its_final_stage_is_the_gradient(tmp_pat
     output = tmp_path / "repaired.mlir"
     done = command("repair", "-", "-o", output, stdin=text)
     assert done.returncode == 0 and done.stdout.startswith("Repaired by 1 change, and verified.")
-    assert 'hlo_call(read("final.mlir", String), args...; func_name="main")' in done.stdout
+    assert f'hlo_call(read("{tmp_path}/repaired.for-julia.mlir", String)' in done.stdout
     assert command("check", "--verify", output).returncode == 0
 
     final = command("show", output).stdout

@@ -136,7 +136,11 @@ class Trace:
         return Trace.of(self.state.family.carry_out(self.state.plan.without(names), self.state))
 
     def recipe(self, language: str = "python") -> str:
-        """This experiment as text to paste: "python", "julia", or "lit" for a RUN line."""
+        """This experiment as text to paste: "python", "julia", or "lit" for a RUN line.
+
+        Julia's is one short `@compile` line. Where there is none, as for an edit, it raises
+        InputError with the reason.
+        """
         return self.state.family.recipe(self.state, language)
 
     def find(self, text: str) -> listings.Rows[listings.Found]:

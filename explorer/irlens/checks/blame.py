@@ -16,7 +16,7 @@ _QUOTED_OP = re.compile(r"""= "([\w.]+)"\(|error: '([\w.]+)' op """)
 _A_LOCATION = re.compile(r'":\d+:\d+')
 _DETAIL_LIMIT = 20_000
 _HOW_TO_GET_LOCATIONS: dict[Host | None, str] = {
-    "reactant": "For your Julia line, print it with @code_hlo optimize=false debug=true f(x).",
+    "reactant": "For your Julia line, print it with `@code_hlo optimize=false debug=true f(x)`.",
     "jax": "For your Python line, print it with as_text(debug_info=True), or use irlens.trace.",
 }
 

@@ -37,6 +37,7 @@ from irlens.workers import limits, parallel
 
 _FILES_SHOWN = 5
 _MOST_OPS_TO_BISECT = 200
+_MAY_BE_HIDDEN = (Kind.SYNTAX_UPGRADE, Kind.LEFT_OUT, Kind.LARGE_TAPE)
 _NOT_VERIFIED = " Values were not checked; see --verify."
 
 
@@ -67,6 +68,9 @@ class _Checked(NamedTuple):
 
 def check(options: Namespace) -> int:
     compiler_for(options.engine, options.timeout).require()
+    hidden = set(options.hide or ())
+    if not hidden <= set(_MAY_BE_HIDDEN):
+        raise InputError(f"--hide takes {' or '.join(_MAY_BE_HIDDEN)}.")
     skipped: list[Skipped] = []
     jobs = [job for name in options.input for job in _jobs(name, skipped)]
     given = _Given(read_arrays(options.args), read_arrays(options.expect) or None)
@@ -77,6 +81,7 @@ def check(options: Namespace) -> int:
             done[number] = checked
             limits.report(f"Checked {len(done)} of {len(jobs)} files")
     found = [(job.name, finding) for n, job in enumerate(jobs) for finding in done[n].findings]
+    found = [(name, f) for name, f in found if f.severity != "note" or f.kind not in hidden]
     unread = [error for number in sorted(done) for error in done[number].errors]
     for error in unread:
         print(inert(f"irlens: {error}"), file=sys.stderr)
@@ -117,11 +122,13 @@ def check(options: Namespace) -> int:
         print(f"{', '.join(parts) or 'No findings'}{among}.{caveat}")
     if unread or any(one.is_unreadable for one in skipped):
         return 2
+    if options.strict and not counts["error"]:
+        return 0 if _verdict(done.values(), ran_nothing) == "holds" else 3
     return 1 if counts["error"] else 2 if ran_nothing else 0
 
 
 def _verifies(options: Namespace) -> bool:
-    return bool(options.verify or options.args or options.expect)
+    return bool(options.verify or options.args or options.expect or options.strict)
 
 
 def _with_pattern(trace: Trace, finding: Finding) -> Finding:

@@ -75,15 +75,18 @@ def stage_of(trace: Trace, key: str) -> Stage:
 
 
 def read_arrays(path: str | None) -> list[tensors.Array]:
-    """The arrays of an .npz file, or that of an .npy."""
+    """The arrays of an .npz file or of a folder of .npy files, or that of one .npy."""
     if path is None:
         return []
     try:
-        saved = np.load(path, allow_pickle=False)
-        if isinstance(saved, np.ndarray):
+        if os.path.isdir(path):
+            files = sorted(Path(path).glob("*.npy"))
+            named = {file.stem: np.load(file, allow_pickle=False) for file in files}
+        elif isinstance(saved := np.load(path, allow_pickle=False), np.ndarray):
             return [saved]
-        with saved:
-            named = {name: saved[name] for name in saved.files}
+        else:
+            with saved:
+                named = {name: saved[name] for name in saved.files}
     except DAMAGE as error:
         raise InputError(
             f"Cannot read arrays from {path}, which should be an .npz or .npy: {error}"
@@ -97,11 +100,12 @@ def read_arrays(path: str | None) -> list[tensors.Array]:
 def _in_order(names: list[str], path: str) -> list[str]:
     """Julia saves a Dict in any order, so `arr_N` counts by its number."""
     others = [name for name in names if not re.fullmatch(r"arr_[0-9]+", name)]
-    if len(others) == len(names):
+    if len(others) == len(names) and not os.path.isdir(path):
         return names
     if others:
+        numbered = "both numbered arrays and " if len(others) < len(names) else ""
         raise InputError(
-            f"{path} has both numbered arrays and {listed(others, 3)}, whose place is not known; "
+            f"{path} has {numbered}{listed(others, 3)}, whose place is not known; "
             "name them all arr_0, arr_1, ..."
         )
     wanted = [f"arr_{number}" for number in range(len(names))]

@@ -1,4 +1,4 @@
-"""`irlens lab`: JupyterLab on a writable copy of the guides."""
+"""What irlens ships: `lab` opens a copy of the guides, and `julia` finds the Julia package."""
 
 import os
 import shutil
@@ -26,6 +26,11 @@ def copy_guides(folder: Path) -> None:
         for file in origin.iterdir():
             if file.is_file() and not (target / file.name).exists():
                 shutil.copyfile(file, target / file.name)
+
+
+def julia(options: Namespace) -> int:
+    print(shipped("share") / "julia")
+    return 0
 
 
 def lab(options: Namespace) -> int:

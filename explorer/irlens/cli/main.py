@@ -19,6 +19,7 @@ _TEST = "your own symptom: exits with 0 for a module $1 and its result $2 that h
 _OVERLAY = "mark the ops, as with changed or sweep; may be repeated"
 _HOMES = {
     "lab": "lab",
+    "julia": "lab",
     "view": "view",
     "engine": "engine",
     "bisect": "faults",
@@ -35,8 +36,9 @@ _HOMES = {
 
 _EPILOGS = {
     "irlens": "In --args and --expect, arr_N is number N, and other names count in the "
-    "order in which they were saved; both also take one .npy. -o refuses the input's name, and an "
-    "ending that promises another format. A closed pipe does not change the exit status.",
+    "order in which they were saved; both also take one .npy, or a folder of arr_N.npy. -o "
+    "refuses the input's name, and an ending that promises another format. A closed pipe does not "
+    "change the exit status.",
     "view": "Nothing is saved unless you download it. The server has no kernel, listens on "
     "127.0.0.1 and needs its token. On another machine, use --no-browser --port 8890 and forward "
     "that port with ssh -L.",
@@ -44,10 +46,11 @@ _EPILOGS = {
     "environment is preferred.",
     "check": "A folder's files are taken one by one, unless they are dumps of one run. A link, or "
     "a file with no IR, gets a note. An unreadable one makes the status 2, as does --verify if "
-    "nothing runs.",
+    "nothing runs. With --strict, 0 means that the verdict is holds, and 3 that it is unknown.",
     "repair": "The file is written even if a fault remains, and its first line says so. verified "
     "is true only if nothing remains or is unchecked. It exits with 2 if time runs out with no "
-    "fault left.",
+    "fault left. For a module of Reactant's, -o F.mlir also writes F.for-julia.mlir, and prints "
+    "the lines that call it.",
     "tape": "It exits with 2 if the tape cannot be told.",
     "versions": "It exits with 2 if no release gives a verdict.",
     "bench": "The suite's models are deeponet, fno, vgg11, vit, rnn, lu and add_two; --size full "
@@ -108,6 +111,10 @@ def parser() -> argparse.ArgumentParser:
     view.add_argument("--args", metavar="F.npz", help="for whatever the explorer runs")
     view.add_argument("--port", type=int, default=0, help="on 127.0.0.1; default: a free one")
     view.add_argument("--no-browser", action="store_true", help="only print the address")
+    view.add_argument("--until-eof", action="store_true", help="end when standard input does")
+    view.add_argument("-o", "--output", metavar="F.html", help="only write the offline page")
+
+    commands.add_parser("julia", help="print the folder of the Julia package")
 
     engine = commands.add_parser(
         "engine", help="show which Enzyme is in use, or install one", epilog=_EPILOGS["engine"]
@@ -161,10 +168,13 @@ def parser() -> argparse.ArgumentParser:
     check.add_argument("--verify", action="store_true", help="also run the stages and compare them")
     check.add_argument("--args", metavar="F.npz", help="verify with these arguments too")
     check.add_argument("--expect", metavar="F.npz", help="the results that those should give")
+    check.add_argument("--strict", action="store_true", help="verify; exit 3 if it cannot tell")
+    check.add_argument("--hide", action="append", metavar="KIND", help="its notes; may be repeated")
     check.add_argument("--json", action="store_true", help="print the result as JSON")
 
     repair = command("repair", "remove each fault by the smallest change; exit 1 if one remains")
     repair.add_argument("-o", "--output", metavar="F.mlir", help="the module, with its pipeline")
+    repair.add_argument("--for-julia", metavar="F.mlir", help="the module for Ops.hlo_call")
     repair.add_argument("--args", metavar="F.npz", help="verify with these arguments too")
     repair.add_argument("--max-steps", type=int, metavar="N", help="a bound on a loop's iterations")
     repair.add_argument("--seconds", type=float, metavar="N", help="when to stop; default: 100")

@@ -9,18 +9,18 @@ from irlens.api import waiting
 from irlens.api.repair import Repair
 from irlens.cli import outputs
 from irlens.cli.inputs import open_trace
-from irlens.ir import symbols
-from irlens.model.errors import InputError
+from irlens.enzyme import julia
+from irlens.model.errors import InputError, Refused
 from irlens.model.finding import inert
-from irlens.model.table import Table
 from irlens.record import saving
 from irlens.render.writers import text
-from irlens.repair import settings
+from irlens.repair import handover, settings
 from irlens.report import lit
 
 
 def repair(options: Namespace) -> int:
     output = None if options.output is None else outputs.target(options.output, options, ".mlir")
+    for_julia = options.for_julia and outputs.target(options.for_julia, options, ".mlir")
     if options.max_steps is not None and options.max_steps < 1:
         raise InputError(f"--max-steps must be positive, not {options.max_steps}.")
     chosen = settings.checked(options.max_steps, None, options.seconds)
@@ -37,29 +37,41 @@ def repair(options: Namespace) -> int:
     if output:
         remarks = [done.summary, *(f"{change.what}." for change in done.changes)]
         saving.write(output, lit.with_header(done.trace.state.run, remarks))
+    if for_julia and not (done.remaining or is_cut_short):
+        _hand_over(done, for_julia)
     print(said)
     if output and not options.json:
-        print(inert("\n".join(["", *_how_to_use(done, output)])))
+        print(inert("\n".join(["", *_how_to_use(done, output, options)])))
     return 2 if is_cut_short else int(bool(done.remaining))
 
 
-def _how_to_use(done: Repair, output: Path) -> list[str]:
+def _how_to_use(done: Repair, output: Path, options: Namespace) -> list[str]:
+    wrote = f"Wrote {output} with its pipeline."
     if done.remaining:
-        return [f"Wrote {output} with its pipeline. It still has what is listed above."]
+        return [f"{wrote} It still has what is listed above."]
     final = "final.mlir" if output.name != "final.mlir" else "compiled.mlir"
     show = f"irlens show {shlex.quote(str(output))} > {final}"
-    lines = [f"Wrote {output} with its pipeline. `{show}` writes what that makes of it."]
-    run = done.trace.state.run
-    if run.program.host == "reactant" and run.final:
-        lines.append(_in_julia(run.final.table, final))
-    return lines
+    lines = [f"{wrote} `{show}` writes what that makes of it."]
+    if done.trace.state.run.program.host != "reactant" or not done.state.outcome.is_complete:
+        return lines
+    file = Path(options.for_julia or output.with_suffix(".for-julia.mlir"))
+    try:
+        if not options.for_julia:
+            _hand_over(done, outputs.target(str(file), options, ".mlir"))
+    except (InputError, Refused) as why:
+        return [*lines, str(why)]
+    return [
+        wrote,
+        f"Wrote {file}, which Julia calls on the module's arrays and numbers:",
+        *(f"  {line}" for line in julia.calling(str(file))),
+        "That gives a tuple of all its results. Julia was not run. @irlens_repair also handles "
+        "nested and mutated arguments.",
+    ]
 
 
-def _in_julia(table: Table, file: str) -> str:
-    name = symbols.symbol(table.ops[symbols.entry(table)]) or "main"
-    quoted = json.dumps(name, ensure_ascii=False).replace("$", r"\$")
-    call = f'Reactant.Ops.hlo_call(read("{file}", String), args...; func_name={quoted})'
-    return (
-        f"In Julia, `@jit {call}` calls that; Reactant writes a module's arguments and results "
-        "with their axes reversed. Julia was not run."
-    )
+def _hand_over(done: Repair, file: Path) -> None:
+    with waiting.progress():
+        module, unchecked = handover.for_julia(done.trace.state.run)
+    saving.write(file, module)
+    for note in unchecked if done.verdict == "holds" else ():
+        print(inert(f"In {file}, compiled again: {note.message}"), file=sys.stderr)

@@ -6,12 +6,14 @@ trace, and with none of its services: there is no kernel, terminal or file brows
 
 import asyncio
 import logging
+import os
 import secrets
 import signal
 import socket
 import threading
 import webbrowser
 from argparse import Namespace
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +26,7 @@ from traitlets.config import Config
 
 from irlens.api.showing import Link
 from irlens.api.trace import Trace
+from irlens.cli import outputs
 from irlens.cli.inputs import in_python, open_trace
 from irlens.model.errors import InputError
 from irlens.workers import folders
@@ -83,6 +86,12 @@ class _Socket(WebSocketMixin, websocket.WebSocketHandler, _Guarded):
 
 
 def view(options: Namespace) -> int:
+    if options.output is not None:
+        page = outputs.target(options.output, options, ".html", ".htm")
+        open_trace(options.input, options, with_args=True).save_html(page)
+        return 0
+    if options.until_eof and options.input == "-":
+        raise InputError("--until-eof needs standard input for itself; give the module as a file.")
     try:
         sockets = netutil.bind_sockets(options.port, _HOST)
     except (OSError, OverflowError) as error:
@@ -90,16 +99,25 @@ def view(options: Namespace) -> int:
     trace = open_trace(options.input, options, with_args=True)
     trace.state.family.loading = in_python(trace, options)
     with folders.scratch() as folder:
-        asyncio.run(_serve(trace, sockets, folder, opens_browser=not options.no_browser))
+        asyncio.run(_serve(trace, sockets, folder, options))
     return 0
 
 
 async def _serve(
-    trace: Trace, sockets: list[socket.socket], folder: str, opens_browser: bool
+    trace: Trace, sockets: list[socket.socket], folder: str, options: Namespace
 ) -> None:
     loop, ended = asyncio.get_running_loop(), asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         loop.add_signal_handler(number, ended.set)
+
+    def end_with_input() -> None:
+        while os.read(0, 4096):
+            pass
+        with suppress(RuntimeError):  # the loop has ended already
+            loop.call_soon_threadsafe(ended.set)
+
+    if options.until_eof:
+        threading.Thread(target=end_with_input, daemon=True).start()
     pages: set[_Socket] = set()
 
     def send(message: bytes) -> None:
@@ -129,7 +147,7 @@ async def _serve(
     server.web_app.add_handlers(".*", [("/explorer", _Page), ("/explorer/socket", _Socket)])
     httpserver.HTTPServer(server.web_app).add_sockets(sockets)
     print(f"The explorer is at http://{_HOST}:{port}/explorer?token={token}\nCtrl+C ends it.")
-    if opens_browser:
+    if not options.no_browser:
         # By way of a file, since other users of the machine can read a browser's command line.
         server.write_browser_open_file()
         file = Path(server.browser_open_file).as_uri()

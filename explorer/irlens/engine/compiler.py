@@ -188,8 +188,10 @@ class Compiler:
         found: Recipes = _ask("compiler.recipes", *switches.items(), release=self.release)
         return found
 
-    def reactant_patterns(self, options: reactant_pipelines.Options) -> reactant_pipelines.Patterns:
-        found: reactant_pipelines.Patterns = _ask("compiler.reactant_patterns", options)
+    def reactant_patterns(
+        self, choice: reactant_pipelines.PatternChoice
+    ) -> reactant_pipelines.Patterns:
+        found: reactant_pipelines.Patterns = _ask("compiler.reactant_patterns", choice)
         return found
 
     def names(self) -> Names:

@@ -5,13 +5,13 @@ of patterns come from the installed Enzyme, as Reactant's come from its own.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple
+from dataclasses import replace
+from typing import NamedTuple
 
+from irlens.enzyme.reactant_options import PREFIX, Direction, Options
 from irlens.pipeline import steps, tree
 from irlens.pipeline.tree import Pipeline
 
-PREFIX = "reactant:"
 NAMES = tuple(
     PREFIX + name
     for name in (
@@ -32,22 +32,16 @@ NAMES = tuple(
 )
 DEFAULT = NAMES[0]
 
-Direction = Literal["none", "up", "down"]
+FIRST_LOWERING = "lower-enzymexla-linalg"
+"""It and the passes after it are for one backend. Those of the option `raise` come before it."""
 
 
-@dataclass(frozen=True)
-class Options:
-    """Those of Reactant's `CompileOptions` that choose patterns, with its defaults."""
+class PatternChoice(NamedTuple):
+    """What Enzyme is told when it is asked for its lists of patterns."""
 
-    no_nan: bool = False
-    all_finite: bool = False
-    propagate: Direction = "up"
-    """Where transposes and reshapes are moved."""
-    scatter_gather: bool = True
-    pad: bool = True
-    detect_structured_tensors: bool = False
-    raise_to_blas: bool = True
+    options: Options
     is_sharded: bool = False
+    raise_to_blas: bool = True
 
 
 class Patterns(NamedTuple):
@@ -56,9 +50,10 @@ class Patterns(NamedTuple):
     """Of wrap, extend and rotate."""
 
 
-PatternsFor = Callable[[Options], Patterns]
+PatternsFor = Callable[[PatternChoice], Patterns]
 
 _NEVER_USED = ("convert_mul_convert", "associative_binary_op_reordering<1>")
+_OPPOSITE: dict[Direction, Direction] = {"up": "down", "down": "up", "none": "none"}
 _MARK_EFFECTS = "mark-func-memory-effects"
 _SROA = "sroa-wrappers{instcombine=false instsimplify=true attributor=true}"
 _AD = (
@@ -95,9 +90,9 @@ _RAISE_KERNELS = (
 )
 
 
-def build(name: str, options: Options, patterns_for: PatternsFor) -> Pipeline:
-    """What `@compile optimize=:NAME` runs. Shardy's passes are not part of it."""
-    name = name.removeprefix(PREFIX)
+def build(options: Options, patterns_for: PatternsFor, is_sharded: bool = False) -> Pipeline:
+    """What `@compile` runs with these options. Shardy's passes are not part of it."""
+    name, choice = options.optimization_passes, PatternChoice(options, is_sharded)
     without_patterns = {
         "none": "",
         "canonicalize": f"{_MARK_EFFECTS},canonicalize",
@@ -108,23 +103,21 @@ def build(name: str, options: Options, patterns_for: PatternsFor) -> Pipeline:
     if name in without_patterns:
         return tree.parse(without_patterns[name])
 
-    optimise = _optimiser(options, patterns_for)
-    opening = _optimiser(options, patterns_for, first=True, with_patterns=name != "after_enzyme")
-    start = f"{_MARK_EFFECTS},{opening},enzyme-batch"
-    after_ad = f"{optimise},{_CLEAN_UP},{optimise}"
-    middle = f"{start},{optimise},{_AD},{after_ad}"
-    raising = "canonicalize"
-    if options.is_sharded:  # Reactant then raises kernels, which it could not shard otherwise
-        raising = _RAISE_KERNELS if name == "after_enzyme" else f"{_RAISE_KERNELS},{optimise}"
-    lowering = f"{_KERNELS},{raising},{_LIBRARY_CALLS}"
+    optimise = _optimiser(choice, patterns_for)
+    first = _optimiser(choice, patterns_for, first=True, with_patterns=name != "after_enzyme")
+    opening, raising = f"{_MARK_EFFECTS},{first}", f"{_KERNELS},{_raising(choice, optimise)}"
+    early, late = (raising, "") if options.raise_first else ("", raising)
+    start, after_ad = f"{opening},{early},enzyme-batch", f"{optimise},{_CLEAN_UP},{optimise}"
+    middle = f"enzyme-batch,{optimise},{_AD},{after_ad}"
+    lowering = f"{late},{_LIBRARY_CALLS}"
     texts = {
-        "all": f"{middle},{lowering},{_JIT},{_last_tidying(options, patterns_for)}",
+        "all": f"{opening},{early},{middle},{lowering},{_JIT},{_tidying(choice, patterns_for)}",
         "after_enzyme": f"{start},{_AD},{after_ad},{lowering},{_JIT}",
         "before_enzyme": f"{start},{optimise},{_AD},{_CLEAN_UP},{lowering},{_JIT}",
-        "no_enzyme": middle,  # in spite of its name
-        "before_kernel": middle,
-        "before_raise": f"{middle},{_KERNELS}",
-        "before_jit": f"{middle},{_KERNELS},{raising}",
+        "before_kernel": opening if options.raise_first else f"{opening},{middle}",
+        "no_enzyme": f"{opening},{middle}",  # in spite of its name
+        "before_raise": opening if options.raise_first else f"{opening},{middle},{_KERNELS}",
+        "before_jit": f"{opening},{early},{middle},{late}",
         "probprog": f"{start},{optimise},{_IMPULSE},{_AD},{after_ad},{lowering},"
         f"lower-impulse-trace-ops{{backend=cpu}},{_JIT}",
     }
@@ -133,35 +126,63 @@ def build(name: str, options: Options, patterns_for: PatternsFor) -> Pipeline:
 
 def last_lowerings(patterns_for: PatternsFor) -> Pipeline:
     """All that Reactant still does to the ops that XLA does not know, wherever a pipeline stops."""
-    shape_ops = _run(patterns_for(Options()).lowering)
-    text = f"enzyme-batch,{_AD},{_CLEAN_UP},{shape_ops},{_KERNELS},{_LIBRARY_CALLS},{_JIT}"
-    return tree.parse(text)
+    text = f"enzyme-batch,{_AD},{_CLEAN_UP},{shape_ops_lowering(patterns_for)}"
+    return tree.parse(f"{text},{_KERNELS},{_LIBRARY_CALLS},{_JIT}")
+
+
+def shape_ops_lowering(patterns_for: PatternsFor) -> str:
+    return _run(patterns_for(PatternChoice(Options())).lowering, ())
+
+
+def _raising(choice: PatternChoice, optimise: str) -> str:
+    options = choice.options
+    if isinstance(options.raise_, str):
+        return options.raise_
+    if not (options.raise_ or choice.is_sharded):  # Reactant could not shard a kernel
+        return "canonicalize"
+    is_bare = options.optimization_passes == "after_enzyme"
+    return _RAISE_KERNELS if is_bare else f"{_RAISE_KERNELS},{optimise}"
 
 
 def _optimiser(
-    options: Options, patterns_for: PatternsFor, first: bool = False, with_patterns: bool = True
+    choice: PatternChoice,
+    patterns_for: PatternsFor,
+    first: bool = False,
+    with_patterns: bool = True,
 ) -> str:
-    patterns = patterns_for(options)
+    options = choice.options
+    # Without what does not choose patterns, so that an answer is found again.
+    asked = replace(options, optimization_passes="all", raise_=False, raise_first=False)
+    patterns = patterns_for(choice._replace(options=replace(asked, excluded_passes=())))
     passes = ["inline{default-pipeline=canonicalize max-iterations=4}"]
     if first:
         passes += ["propagate-constant-bounds", _SROA, "canonicalize", _SROA]
         passes += ["libdevice-funcs-raise", "canonicalize", "remove-duplicate-func-def"]
     passes += ["canonicalize", "cse", "canonicalize"]
     if with_patterns:
-        passes.append(_run(patterns.optimising))
-    if not options.is_sharded:  # else they wait until Shardy has run
-        passes.append(_run(patterns.lowering))
+        passes.append(_run(patterns.optimising, options.excluded_passes))
+    if not choice.is_sharded:  # else they wait until Shardy has run
+        passes.append(_run(patterns.lowering, options.excluded_passes))
     return ",".join(passes)
 
 
-def _last_tidying(options: Options, patterns_for: PatternsFor) -> str:
+def _tidying(choice: PatternChoice, patterns_for: PatternsFor) -> str:
     """Transposes and reshapes that could not be moved up and away are moved down."""
-    if options.propagate != "up":
+    transposes, reshapes = choice.options.transpose_propagate, choice.options.reshape_propagate
+    if "up" not in (transposes, reshapes):
         return ""
-    up = replace(options, raise_to_blas=False)
-    down = replace(up, propagate="down")
-    return ",".join(_optimiser(direction, patterns_for) for direction in (down, up, down))
+    opposite = replace(
+        choice.options,
+        transpose_propagate=_OPPOSITE[transposes],
+        reshape_propagate=_OPPOSITE[reshapes],
+    )
+    turns = (opposite, choice.options, opposite)
+    return ",".join(
+        _optimiser(PatternChoice(options, choice.is_sharded, False), patterns_for)
+        for options in turns
+    )
 
 
-def _run(patterns: str) -> str:
-    return steps.pattern_run(p for p in patterns.split(";") if p and p not in _NEVER_USED)
+def _run(patterns: str, excluded: tuple[str, ...]) -> str:
+    usable = (p for p in patterns.split(";") if p and p not in _NEVER_USED)
+    return steps.pattern_run(p for p in usable if steps.pattern_name(p) not in excluded)

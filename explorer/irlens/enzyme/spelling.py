@@ -1,8 +1,8 @@
-"""How Enzyme wrote an AD op up to release 0.0.15, which reads no other spelling."""
+"""The spelling of Enzyme up to release 0.0.15 and of Reactant 0.2.280, which read no other."""
 
 import re
 
-from irlens.ir.syntax import SYMBOL
+from irlens.ir.syntax import STRING, SYMBOL
 
 ACTIVITY = "#enzyme.activity<"
 PROBE = f"module attributes {{irlens.probe = {ACTIVITY}enzyme_const>}} {{}}"
@@ -12,10 +12,15 @@ _PROPERTIES = re.compile(
     r"(?:\s*\{([^{}]*)\})?(?=\s*:)"  # its other attributes
 )
 
+_ENUMS = re.compile(
+    rf"{STRING}|#(enzyme(?=\.activity)|enzymexla(?=\.(?:guaranteed|gelu_approximation)))\.(\w+)<"
+)
+"""Those that were written after the dialect's bracket. The other enums have not changed."""
+
 
 def older(text: str) -> str:
-    """An op's properties join its other attributes, and each activity has the dialect's prefix."""
+    """An op's properties join its other attributes, and an enum has its dialect's prefix."""
     text = _PROPERTIES.sub(
         lambda op: f"{op[1]}{{{', '.join(filter(None, op.groups()[1:]))}}}", text
     )
-    return re.sub(r"#enzyme\.activity<(?=enzyme_)", "#enzyme<activity ", text)
+    return _ENUMS.sub(lambda enum: f"#{enum[1]}<{enum[2]} " if enum[1] else enum[0], text)

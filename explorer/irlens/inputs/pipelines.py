@@ -9,7 +9,7 @@ from rapidfuzz.distance import DamerauLevenshtein
 
 from irlens.engine import enzyme_home
 from irlens.engine.compiler import Compiler
-from irlens.enzyme import diagnostics, jax_pipelines, reactant_pipelines
+from irlens.enzyme import diagnostics, jax_pipelines, reactant_options, reactant_pipelines
 from irlens.model.errors import InputError
 from irlens.model.finding import Finding, not_checked
 from irlens.model.kinds import Kind
@@ -37,7 +37,7 @@ def resolve(
     """
     if not isinstance(pipeline, str):
         raise InputError(f"A pipeline is a name or a string of passes, not {pipeline!r}.")
-    name = pipeline.strip().removeprefix(":").replace("reactant::", reactant_pipelines.PREFIX)
+    name = pipeline.strip().removeprefix(":").replace("reactant::", reactant_options.PREFIX)
     if has_passes := name not in ("none", "reactant:none", ""):
         compiler.offer_install()
     if compiler.is_missing and has_passes:
@@ -46,11 +46,11 @@ def resolve(
         return Resolved(
             "", (not_checked("No pass was run.", enzyme_home.MISSING, severity="warning"),)
         )
-    is_named = name in NAMES and not from_file
-    passes = _built(name, compiler, is_sharded) if is_named else tree.parse_for_module(pipeline)
-    if is_named and compiler.is_usual:
+    named = None if from_file else as_named(name)
+    passes = _built(named, compiler, is_sharded) if named else tree.parse_for_module(pipeline)
+    if named and compiler.is_usual and named.option("raise") in (None, "true", "false"):
         return Resolved(tree.unparse(passes))
-    fitter = _Fitter(compiler, lenient=from_file or is_named)
+    fitter = _Fitter(compiler, lenient=from_file or bool(named))
     passes = tuple(
         part for element in passes for part in _expanded(element, compiler, from_file, is_sharded)
     )
@@ -62,11 +62,24 @@ def resolve(
     return Resolved(tree.unparse(tuple(fitted)), fitter.findings(), tuple(fitter.lacking))
 
 
-def _built(name: str, compiler: Compiler, is_sharded: bool) -> Pipeline:
-    if name in reactant_pipelines.NAMES:
-        options = reactant_pipelines.Options(is_sharded=is_sharded)
-        return reactant_pipelines.build(name, options, compiler.reactant_patterns)
-    return jax_pipelines.build(name, compiler.recipes)
+def as_named(pipeline: str) -> Pass | None:
+    """If the text is one name, perhaps with Reactant's options."""
+    match tree.parse(pipeline) if pipeline.partition("{")[0].strip() in NAMES else ():
+        case (Pass() as named,) if _is_named(named):
+            return named
+    return None
+
+
+def _is_named(element: Pass) -> bool:
+    """`canonicalize` with options is the pass."""
+    return element.name in (reactant_pipelines.NAMES if element.options else NAMES)
+
+
+def _built(named: Pass, compiler: Compiler, is_sharded: bool) -> Pipeline:
+    if named.name in reactant_pipelines.NAMES:
+        options = reactant_options.read(named)
+        return reactant_pipelines.build(options, compiler.reactant_patterns, is_sharded)
+    return jax_pipelines.build(named.name, compiler.recipes)
 
 
 def _expanded(
@@ -75,8 +88,8 @@ def _expanded(
     """A named pipeline among other passes, or one of Shardy's, as its single passes."""
     if isinstance(element, Nest):
         return (element,)
-    if element.name in NAMES and not element.options and not from_file:
-        return _built(element.name, compiler, is_sharded)
+    if _is_named(element) and not from_file:
+        return _built(element, compiler, is_sharded)
     if shardy.owns(element) and element.name.endswith("-pipeline") and not compiler.has_shardy():
         return compiler.expand(element)
     return (element,)
@@ -153,7 +166,7 @@ class _Fitter:
         self.lacking[f"This build has no {what}.{hint}"] = what, step
 
     def _unknown_pass(self, name: str) -> str:
-        if name.startswith(reactant_pipelines.PREFIX):
+        if name.startswith(reactant_options.PREFIX):
             return f"Reactant has no pipeline {name!r}, only {', '.join(reactant_pipelines.NAMES)}."
         nearest = self._nearest_pass(name)
         if "-" in name:

@@ -66,7 +66,7 @@ def program(choice: Choice, pipeline: str | None, compiler: Compiler, trust: boo
 
 
 def describe_given(pipeline: str) -> str:
-    is_name = isinstance(pipeline, str) and pipeline.strip() in pipelines.NAMES
+    is_name = isinstance(pipeline, str) and pipelines.as_named(pipeline)
     return f"pipeline {pipeline.strip()}, as you asked" if is_name else "the passes that you gave"
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from irlens.engine.compiler import Compiler
 from irlens.enzyme import ad_request, jax_lines
+from irlens.enzyme.reactant_options import Options
 from irlens.ir.draft import Draft
 from irlens.model.program import Program
 from irlens.pipeline import steps, tree
@@ -43,8 +44,8 @@ class Change(ABC):
         """For Enzyme-JAX: text that rebinds a function `f`. None if no text does the same."""
         return jax_lines.with_passes(in_python(self.to_steps(run.steps, run)))
 
-    def julia(self, run: Run) -> str | None:
-        """For Reactant: the option of `@compile` that does the same, if one does."""
+    def to_reactant(self, options: Options) -> Options | None:
+        """The same change to Reactant's options, if they can say it."""
         return None
 
 

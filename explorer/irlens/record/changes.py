@@ -3,7 +3,9 @@
 from dataclasses import dataclass, replace
 
 from irlens.engine.compiler import Compiler
-from irlens.enzyme import ad_ops, checkpoints, jax_lines, jax_pipelines, julia
+from irlens.enzyme import ad_ops, checkpoints, jax_lines, jax_pipelines
+from irlens.enzyme.reactant_options import Options
+from irlens.enzyme.reactant_pipelines import FIRST_LOWERING
 from irlens.inputs import pipelines
 from irlens.ir import syntax
 from irlens.ir.draft import Draft
@@ -16,9 +18,6 @@ from irlens.pipeline.tree import Pass, Pipeline
 from irlens.record.change import Change, ModuleEdit, in_python
 from irlens.record.run import Run
 from irlens.record.stage import StageRecord
-
-_FIRST_LOWERING = "lower-enzymexla-linalg"
-"""Reactant runs the passes of its option `raise` just before this one."""
 
 
 @dataclass(frozen=True)
@@ -53,8 +52,8 @@ class LeaveOut(Change):
             return jax_lines.without_pattern(self.names[0], _passes_in_python(run))
         return super().python(run)
 
-    def julia(self, run: Run) -> str | None:
-        return julia.excluding(self.names) if self._are_patterns else None
+    def to_reactant(self, options: Options) -> Options | None:
+        return options.excluding(self.names) if self._are_patterns else None
 
 
 @dataclass(frozen=True)
@@ -69,8 +68,8 @@ class Append(Change):
 
     def to_steps(self, old: list[Step], run: Run) -> list[Step]:
         names = [step.name for step in old]
-        is_reactants = run.program.host == "reactant" and _FIRST_LOWERING in names
-        at = names.index(_FIRST_LOWERING) if is_reactants else len(old)
+        is_reactants = run.program.host == "reactant" and FIRST_LOWERING in names
+        at = names.index(FIRST_LOWERING) if is_reactants else len(old)
         return [*old[:at], *steps.split(tree.parse(self.passes)), *old[at:]]
 
     def python(self, run: Run) -> str | None:
@@ -78,8 +77,10 @@ class Append(Change):
             return super().python(run)
         return jax_lines.with_passes(f"{jax_lines.DEFAULT} + {',' + self.passes!r}")
 
-    def julia(self, run: Run) -> str | None:
-        return f"raise={julia.string('canonicalize,' + self.passes)}"
+    def to_reactant(self, options: Options) -> Options | None:
+        """A string takes the place of the raising, so it suits only a compilation without any."""
+        is_free = not (options.raise_ or options.raise_first)
+        return replace(options, raise_=f"canonicalize,{self.passes}") if is_free else None
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,8 @@ class UseSteps(Change):
 
     chosen: tuple[Step, ...]
     about: str = "run other steps"
-    julia_option: str | None = None
+    named: str | None = None
+    """The value of Reactant's `optimize=` that they stand for."""
 
     @property
     def words(self) -> str:
@@ -97,8 +99,8 @@ class UseSteps(Change):
     def to_steps(self, old: list[Step], run: Run) -> list[Step]:
         return list(self.chosen)
 
-    def julia(self, run: Run) -> str | None:
-        return self.julia_option
+    def to_reactant(self, options: Options) -> Options | None:
+        return replace(options, optimization_passes=self.named) if self.named else None
 
 
 @dataclass(frozen=True)

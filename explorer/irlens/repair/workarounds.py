@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from pathlib import PurePath
 from typing import NamedTuple
 
-from irlens.enzyme import julia
 from irlens.execute.runnable import Runnable
 from irlens.execute.samples import GIVEN, Sample
 from irlens.model.document import Code, Document, Sentence
@@ -14,6 +13,8 @@ from irlens.model.finding import Finding, inert
 from irlens.model.kinds import Kind
 from irlens.model.program import Host
 from irlens.model.words import listed
+from irlens.record import julia_line
+from irlens.record.change import Change
 from irlens.record.changes import EnableX64
 from irlens.record.run import Run
 from irlens.repair import paste_trial, repairing
@@ -145,13 +146,24 @@ def _has_kernels(run: Run) -> bool:
         return False
 
 
+def _in_julia(run: Run, change: Change) -> tuple[str | None, str]:
+    """The line, and what to say about it or about its absence."""
+    try:
+        if not isinstance(change, EnableX64):
+            return julia_line.of(run, [change])
+    except Refused as why:
+        return None, f"There is no Julia line for it. {why}"
+    return None, ""
+
+
 def _fix(problem: Problem, result: Tried, python: str) -> Fix:
     assert result.attempt is not None
     original, changed, (change,) = problem.run, result.attempt.run, result.remedy.changes
-    host, option = original.program.host, change.julia(original)
-    line, said = option and julia.compiling(option), [str(result)]
+    host, said = original.program.host, [str(result)]
+    line, remark = _in_julia(original, change)
     if host == "reactant":
         said.append("Reactant's passes were run with the installed Enzyme; Julia was not.")
+        said += [remark] if remark else []
     if not line and _has_kernels(original):  # JAX lowers to no such module
         passes = changed.program.pipeline
         return Fix(" ".join(said), passes, f"passes = {passes!r}", None, host)

@@ -94,7 +94,7 @@ class Family:
         if language == "python":
             return recipes.python(state.plan, self.first.run)
         if language == "julia":
-            return recipes.for_reactant(state.plan, self.first.run, state.run)
+            return recipes.for_reactant(state.plan, self.first.run)
         if language == "lit":
             return lit.test(state.run, None)
         raise InputError(f"A recipe is for python, julia or lit, not {language!r}.")

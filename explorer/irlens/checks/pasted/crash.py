@@ -8,6 +8,7 @@ from irlens.checks.compile.crash import known_cure
 from irlens.checks.pasted.placing import label, placed
 from irlens.engine.compiler import Compiler
 from irlens.enzyme import julia
+from irlens.enzyme.reactant_options import Options
 from irlens.inputs.error_text import suspects, xla_stack
 from irlens.inputs.error_text.complaints import Complaint
 from irlens.inputs.error_text.crashes import Crash
@@ -122,7 +123,7 @@ def _about_xla(found: Finding, at: InXla, host: Host | None) -> Finding:
 
 def _no_autotuning(host: Host | None) -> str:
     if host == "reactant":
-        return f"`@compile {_NO_AUTOTUNING} ...`"
+        return f"`@compile {_NO_AUTOTUNING} f(args...)`"
     return "XLA_FLAGS=--xla_gpu_autotune_level=0"
 
 
@@ -147,6 +148,6 @@ def _about_passes(
         found = found.plus("That pass applies patterns, and no frame in the paste names which.")
     # enzyme-hlo-opt has its own, fixed list.
     if at.pattern and host == "reactant" and at.pass_name != "enzyme-hlo-opt":
-        option = julia.excluding([at.pattern])
-        found = found.plus(advice=f"To leave the pattern out, try `@compile {option} ...`.")
+        line = julia.compiling(Options(excluded_passes=(at.pattern,)))
+        found = found.plus(advice=f"To leave the pattern out, try `{line}`.")
     return found

@@ -42,14 +42,14 @@ def recipes(*switches: tuple[str, object]) -> Recipes:
     return Recipes(*(build(**dict(switches)) for build in wheel.pipeline_builders()))
 
 
-def reactant_patterns(options: reactant_pipelines.Options) -> reactant_pipelines.Patterns:
+def reactant_patterns(choice: reactant_pipelines.PatternChoice) -> reactant_pipelines.Patterns:
     """The function takes no keywords, so the names here only say what each argument is."""
-    direction = ("none", "up", "down").index(options.propagate)
+    options, directions = choice.options, ("none", "up", "down")
     arguments = {
         "max_constant_threshold": 1024,
         "while_unroll_threshold": 4,
-        "reshape_propagate": direction,
-        "transpose_propagate": direction,
+        "reshape_propagate": directions.index(options.reshape_propagate),
+        "transpose_propagate": directions.index(options.transpose_propagate),
         "no_nan": options.no_nan,
         "all_finite": options.all_finite,
         "dus_to_concat": False,
@@ -59,20 +59,20 @@ def reactant_patterns(options: reactant_pipelines.Options) -> reactant_pipelines
         "aggressive_sum_to_conv": False,
         "while_concat": False,
         "aggressive_propagation": False,
-        "is_sharded": options.is_sharded,
-        "raise_shlo_to_blas_lapack": options.raise_to_blas,
+        "is_sharded": choice.is_sharded,
+        "raise_shlo_to_blas_lapack": choice.raise_to_blas,
         "recognize_comms": True,
-        "lower_comms": not options.is_sharded,
-        "structured_tensors_detection": options.detect_structured_tensors,
+        "lower_comms": not choice.is_sharded,
+        "structured_tensors_detection": not options.disable_structured_tensors_detection_passes,
         "structured_tensors": True,
-        "scatter_gather": options.scatter_gather,
+        "scatter_gather": not options.disable_scatter_gather_optimization_passes,
         "slice_to_batch": False,
         "reduce_slice_fusion": True,
         "concat_to_batch": True,
         "loop_raising": True,
         "licm": True,
         "loop_unswitch_threshold": 10,
-        "pad": options.pad,
+        "pad": not options.disable_pad_optimization_passes,
         "self_to_convolution": False,
         "dot_formation": True,  # this and the next are newer than Reactant 0.2.280
         "max_reused_const_prop_size": 1024,

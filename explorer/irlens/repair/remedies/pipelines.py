@@ -7,12 +7,13 @@ from dataclasses import dataclass, replace
 from irlens.checks import blame
 from irlens.checks.compile import nested_ad
 from irlens.enzyme import jax_lines, jax_pipelines, lowerings, reactant_pipelines
+from irlens.enzyme.reactant_options import Options
 from irlens.model.errors import EngineError
 from irlens.model.finding import Finding
 from irlens.model.kinds import Kind
 from irlens.pipeline import steps
 from irlens.pipeline.steps import Step
-from irlens.record import changes, history
+from irlens.record import changes, history, julia_line
 from irlens.record.change import Change, in_python
 from irlens.record.run import Run
 from irlens.repair.problem import Problem
@@ -156,14 +157,16 @@ def after_enzyme(problem: Problem) -> Iterator[Remedy]:
     if not _fails_by_itself(problem, "enzyme"):
         return
     if run.program.host == "reactant":
-        options, patterns = reactant_pipelines.Options(), run.compiler.reactant_patterns
-        later = reactant_pipelines.build("after_enzyme", options, patterns)
+        own = julia_line.options_of(run) or Options()
+        options = replace(own, optimization_passes="after_enzyme")
+        patterns, is_sharded = run.compiler.reactant_patterns, run.stages[0].is_sharded
+        later = reactant_pipelines.build(options, patterns, is_sharded)
     elif changes.is_enzyme_jaxs_default(run):
         later = jax_pipelines.build("after_enzyme", run.compiler.recipes)
     else:
         return
-    words, option = "optimise only after AD (after_enzyme)", "optimize=:after_enzyme"
-    yield Remedy((changes.UseSteps(tuple(steps.split(later)), words, option),), OPTIMISES_LESS)
+    words, chosen = "optimise only after AD (after_enzyme)", tuple(steps.split(later))
+    yield Remedy((changes.UseSteps(chosen, words, "after_enzyme"),), OPTIMISES_LESS)
 
 
 def _fails_by_itself(problem: Problem, *passes: str) -> bool:

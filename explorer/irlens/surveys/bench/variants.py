@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from irlens.engine.compiler import Compiler
 from irlens.enzyme import jax_pipelines, reactant_pipelines
+from irlens.enzyme.reactant_options import Options
 from irlens.inputs import pipelines
 from irlens.model.errors import InputError
 from irlens.model.program import Host, Mode
@@ -20,13 +21,13 @@ _SWITCHES: dict[str, dict[str, object]] = {
     "TransposeReshape": {"transpose_propagate": "none", "reshape_propagate": "none"},
 }
 _REACTANT_SWITCHES: dict[str, dict[str, Any]] = {
-    "ScatterGather": {"scatter_gather": False},
-    "Pad": {"pad": False},
-    "TransposeReshape": {"propagate": "none"},
+    "ScatterGather": {"disable_scatter_gather_optimization_passes": True},
+    "Pad": {"disable_pad_optimization_passes": True},
+    "TransposeReshape": _SWITCHES["TransposeReshape"],
 }
 _REACTANT_ONLY = {
-    "NoOpt": ("noopt", reactant_pipelines.Options()),
-    "StructuredTensors": ("all", reactant_pipelines.Options(detect_structured_tensors=True)),
+    "NoOpt": Options("noopt"),
+    "StructuredTensors": Options(disable_structured_tensors_detection_passes=False),
 }
 _BASES = (
     "Default",
@@ -96,7 +97,7 @@ def _one(name: str, mode: Mode | None, compiler: Compiler, host: Host | None) ->
     if name == "XLA":
         return Variant(name, mode, "", by_jax=True)
     if name in _REACTANT_ONLY:
-        passes = reactant_pipelines.build(*_REACTANT_ONLY[name], compiler.reactant_patterns)
+        passes = reactant_pipelines.build(_REACTANT_ONLY[name], compiler.reactant_patterns)
         return Variant(name, mode, _fitted(passes, compiler))
     if name == "OnlyEnzyme":
         return Variant(name, mode, pipelines.resolve("only_enzyme", compiler).text)
@@ -115,8 +116,8 @@ def _one(name: str, mode: Mode | None, compiler: Compiler, host: Host | None) ->
     for group in (group for group in table if group in (parts["off"] or "")):
         switches |= table[group]
     if host == "reactant":
-        options = reactant_pipelines.Options(no_nan=True, all_finite=True, **switches)
-        passes = reactant_pipelines.build(place, options, compiler.reactant_patterns)
+        options = Options(place, no_nan=True, all_finite=True, **switches)
+        passes = reactant_pipelines.build(options, compiler.reactant_patterns)
     else:
         passes = jax_pipelines.build(place, lambda: compiler.recipes(**switches))
     text = _fitted(passes * (2 if parts["mode"] == "BothRev" else 1), compiler)

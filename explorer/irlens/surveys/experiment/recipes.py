@@ -5,14 +5,16 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
-from irlens.enzyme import julia
+from irlens.model.errors import InputError, Refused
 from irlens.pipeline import steps
 from irlens.pipeline.steps import Step
+from irlens.record import julia_line
 from irlens.record.changes import LeaveOut
 from irlens.record.run import Run
 from irlens.surveys.experiment.plan import Plan
 
 _NOT_RUN = "# irlens ran these passes with the installed Enzyme. It did not run Julia."
+_NO_LINE = "Julia has no line for this experiment."
 
 
 def python(plan: Plan, first: Run, trace: str = "trace") -> str:
@@ -40,19 +42,18 @@ def python(plan: Plan, first: Run, trace: str = "trace") -> str:
     return "\n".join([*lines, f"experiment = {made}{_without(names)}"])
 
 
-def for_reactant(plan: Plan, first: Run, run: Run) -> str:
-    """`run` is the experiment's own."""
-    only_left_out = plan == Plan(Plan.of(first).entries, left_out=plan.left_out)
-    if only_left_out and (option := LeaveOut(plan.left_out).julia(first)):
-        return f"{julia.compiling(option)}  {_NOT_RUN}"
-    passes = julia.string(run.program.pipeline) if run.steps else "false"
-    note = f"{_NOT_RUN} A string of passes also replaces Reactant's lowering."
-    if plan.text is None and not plan.start:
-        return f"{julia.compiling(f'optimize={passes}')}  {note}"
-    if run.program.host == "reactant":
-        note += " Reactant wrote this module's arguments and results with their axes reversed."
-    call = f"Reactant.Ops.hlo_call({julia.string(run.stages[0].text)}, args...)"
-    return f"@compile optimize={passes} ((args...) -> {call})(args...)  {note}"
+def for_reactant(plan: Plan, first: Run) -> str:
+    if plan.text is not None or plan.start:
+        instead = "Make the change in your function, or copy the experiment as Python or lit."
+        raise InputError(f"{_NO_LINE} {julia_line.NOT_AS_TRACED} {instead}")
+    only_leaves_out = plan == Plan(Plan.of(first).entries, left_out=plan.left_out)
+    try:
+        line = julia_line.of(
+            first, [LeaveOut(plan.left_out)] if only_leaves_out else plan.changes()
+        )
+    except Refused as why:
+        raise InputError(f"{_NO_LINE} {why}") from None
+    return f"{line.text}  {_NOT_RUN} {line.caveat}".rstrip()
 
 
 def _in_python(text: str) -> str:

@@ -1,0 +1,67 @@
+# A call that Reactant has traced, with its module and values in a folder for the command.
+
+struct Call
+    Reactant::Module
+    options::Options
+    f::Any
+    "What Reactant's paths start from: the arguments, after `f` if that holds any data."
+    roots::Tuple
+    names::Vector{String}
+    kwargs::NamedTuple
+    signature::Signature
+    "Where each argument of the module is among the roots."
+    paths::Vector{Path}
+    "Every place of an array or number of Reactant's, with its value on the host."
+    values::Vector{Pair{Path,Any}}
+    folder::String
+    file::String
+end
+
+"`names` are those of `f` and of its arguments. `trace(raise)` gives the module."
+function Call(trace, Reactant, options, f, args, kwargs, names)
+    executable()  # before the tracing, which can take minutes
+    title = f isa Function ? replace(string(nameof(f)), r"\W" => "") : ""
+    file = occursin(r"^\pL", title) ? "$title.mlir" : "call.mlir"
+    roots, names = is_first_argument(f) ? ((f, args...), names) : (args, names[2:end])
+    values = host_values(Reactant, roots)
+    text = trace(options.raise)
+    signature = Signature(text)
+    paths = Path[path_of(label, roots) for label in signature.labels]
+
+    folder = mktempdir(; prefix="irlens-")
+    write(joinpath(folder, file), with_names(text, names))
+    call = Call(Reactant, options, f, roots, names, kwargs, signature, paths, values, folder, file)
+    save_arrays(joinpath(folder, "args"), arguments(call))
+    return call
+end
+
+is_first_argument(f) = sizeof(typeof(f)) != 0 || f isa Base.Broadcast.BroadcastFunction
+
+is_concrete(Reactant, x) = x isa Reactant.ConcreteRArray || x isa Reactant.ConcreteRNumber
+
+"An array that has two places is copied once."
+function host_values(Reactant, x)
+    copies = IdDict()
+    to_host(leaf) = leaf isa AbstractArray ? Array(Array(leaf)) : convert(number_type(leaf), leaf)
+    found = leaves(value -> is_concrete(Reactant, value), x)
+    return Pair{Path,Any}[path => get!(() -> to_host(leaf), copies, leaf) for (path, leaf) in found]
+end
+
+number_type(number) = first(typeof(number).parameters)
+
+on_host(Reactant, x) = replaced(x, Dict(host_values(Reactant, x)))
+
+"The module's arguments, on the host."
+function arguments(call::Call)
+    values = IdDict{Any,Any}(follow(call.roots, path) => value for (path, value) in call.values)
+    return Any[values[follow(call.roots, path)] for path in call.paths]
+end
+
+function name_of(call::Call, path)
+    return call.names[first(path)] * spelled(call.roots[first(path)], path[2:end])
+end
+
+"The words for a command that reads this call."
+function words(call::Call, command)
+    return [command; call.file; call.options.flags; isempty(call.paths) ? [] : "--args=args"]
+end
