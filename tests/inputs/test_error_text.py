@@ -7,7 +7,7 @@ import pytest
 import irlens
 from irlens.cli.main import main
 from irlens.engine.compiler import Compiler
-from irlens.inputs.error_text import crashes, error_report, lone_op
+from irlens.inputs.error_text import cpp_symbols, error_report, lone_op
 from irlens.pipeline.tree import Pass
 from irlens.session.session import Session
 from irlens.state import error_trace
@@ -240,7 +240,7 @@ def test_mangled_names_come_back_whole():
         names = ["N" + "".join(rng.choices("aS_1E9L", k=rng.randint(1, 14))) for _ in range(4)]
         joints = rng.choices(["", "INS0_", "ES12_", "ILi3EE"], k=4)
         parts = (f"{len(name)}{name}{joint}" for name, joint in zip(names, joints, strict=True))
-        assert crashes.mangled_names("_ZN" + "".join(parts)) == tuple(names)
+        assert cpp_symbols.mangled("_ZN" + "".join(parts)).names == tuple(names)
 
 
 def test_no_part_of_an_op_passes_for_the_whole():

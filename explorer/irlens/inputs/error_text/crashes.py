@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from irlens.inputs.error_text import cpp_symbols
+from irlens.inputs.error_text.cpp_symbols import Symbol
+
 HINT = re.compile(
     r"signal|SIG[A-Z]|LLVM ERROR|Assertion|UNREACHABLE|Stack dump|fault|Abort|mlir|xla|Killed"
     r"|Check failed|Bus error|Illegal instruction|EXCEPTION_"
@@ -36,20 +39,22 @@ _BY_LIBRARY = re.compile(r"(?:\d++ ++\S++|@) ++0x[0-9a-f]++ ++(.*)")
 _NATIVE_FILE = re.compile(r"([\w.+-]++)(?<=\.cpp):\d+")
 _BY_JULIA = re.compile(r"(?:\(unknown line\)|\.(?:cpp|cc|h|inc):\d+(?: \[inlined\])?)$")
 _UNNAMED = "unknown function (ip:"
-_MANGLED = re.compile(r"(?<![A-Za-z0-9])_Z[NLZ\d]\w++")
-_LENGTH = re.compile(r"[ST][0-9A-Z]{0,3}_|L[a-z]n?\d++E|(\d{1,3})")
+_MANGLED = re.compile(r"(?<![A-Za-z0-9])_Z(?:[NLZ\d]|St|Th)[\w$]++")
 _MOST_WRAPS = 12
 
 
 class NativeFrame(NamedTuple):
     line: int
     """In the paste, counted from 1."""
-    names: tuple[str, ...]
-    """The namespaces, classes and function in its symbol, in the order that they are written."""
+    symbol: Symbol
     file: str
     """The stem of its C++ file, which a debug build gives in place of the class."""
     library: str = ""
     """Its shared library, without `lib` and the ending."""
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.symbol.names
 
     @property
     def is_the_systems(self) -> bool:
@@ -127,19 +132,19 @@ def _frames(lines: list[str]) -> list[NativeFrame]:
         if _MANGLED.fullmatch(line):
             line = _unwrapped(lines[number : number + _MOST_WRAPS])
         if mangled := _MANGLED.search(line):
-            names = mangled_names(mangled[0])
+            symbol = cpp_symbols.mangled(mangled[0])
         elif listed := _NUMBERED.match(line) or _BY_LIBRARY.match(line):
-            names = _plain_names(listed[1])
+            symbol = _plain_symbol(listed[1])
         elif line.startswith(_UNNAMED):
-            names = ()
+            symbol = Symbol()
         elif _BY_JULIA.search(line[-40:]):
-            names = _plain_names(line)
+            symbol = _plain_symbol(line)
         else:
             continue
         file = _NATIVE_FILE.match(line.rpartition("/")[2].rpartition(" at ")[2])
         stem = PurePosixPath(file[1]).stem if file else ""
         library = _LIBRARY.search(line[:200]) or _LIBRARY.search(line[-200:])
-        frames.append(NativeFrame(number + 1, names, stem, library[1] if library else ""))
+        frames.append(NativeFrame(number + 1, symbol, stem, library[1] if library else ""))
     return frames
 
 
@@ -149,16 +154,5 @@ def _unwrapped(lines: list[str]) -> str:
     return "".join(lines[:end])
 
 
-def _plain_names(frame: str) -> tuple[str, ...]:
-    symbol = frame.replace("(anonymous namespace)", "").partition(" at ")[0]
-    return tuple(re.findall(r"[A-Za-z_]\w*+", symbol.partition(" /")[0]))
-
-
-def mangled_names(symbol: str) -> tuple[str, ...]:
-    """Each name in an Itanium symbol follows its length. Other digits refer to earlier names."""
-    names, position = [], 0
-    while found := _LENGTH.search(symbol, position):
-        position = found.end() + int(found[1] or 0)
-        if found[1]:
-            names.append(symbol[found.end() : position])
-    return tuple(name for name in names if name and not name.startswith("_GLOBAL__N"))
+def _plain_symbol(frame: str) -> Symbol:
+    return cpp_symbols.plain(frame.partition(" at ")[0].partition(" /")[0])

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from irlens.inputs.error_text.cpp_symbols import Method
 from irlens.inputs.error_text.crashes import NativeFrame
 
 _PASSES = {
@@ -45,10 +46,12 @@ _STABLEHLO = {
 }
 """The op classes whose name is not that of their op."""
 _PLUMBING = re.compile(
-    r"[a-z_].*|PatternApplicator|Checked\w*Pattern|Op(?:OrInterface|Interface|Trait)?"
-    r"(?:Rewrite|Conversion)Pattern(?:Base)?|(?:Conversion|Rewrite)Pattern|LogicalResult"
-    r"|OpTrait|OpToOpPassAdaptor|Pass|\w*Op"
+    r"PatternApplicator|Op(?:OrInterface|Interface|Trait)?(?:Rewrite|Conversion)Pattern(?:Base)?"
+    r"|(?:Conversion|Rewrite|Fn|ConvertOpToLLVM)Pattern|OpToOpPassAdaptor|Pass|"
 )
+"""MLIR's own classes, which stand between any pass or pattern and its caller."""
+_WRAPPER = re.compile(r"Checked\w*Pattern")
+"""Enzyme-JAX's. Its template arguments are an op or a trait, and then the pattern."""
 _DIALECTS = ("stablehlo", "chlo")
 
 
@@ -67,19 +70,22 @@ def of(frames: Sequence[NativeFrame], passes: Iterable[str], patterns: Iterable[
     """`passes` and `patterns` are the names that the installed compiler has."""
     found = Suspects()
     for frame in frames:
-        if not found.pattern_class and (classes := _classes(frame, "matchAndRewrite")):
-            name = _registered(_pattern_spellings(classes, frame), patterns)
-            found = found._replace(pattern=name, pattern_class=classes[-1], lines=(frame.line,))
-            found = found._replace(op=_op(frame) or found.op)
-        elif "runOnOperation" in frame.names:
-            owner = next(iter(_classes(frame, "runOnOperation")), frame.file)
-            if not _PLUMBING.fullmatch(owner or "Pass"):
+        rewrite, run = map(frame.symbol.method, ("matchAndRewrite", "runOnOperation"))
+        if rewrite and not found.pattern_class and (classes := _pattern_classes(rewrite)):
+            types = (*rewrite.template_arguments, *rewrite.parameters)
+            named = ((_registered(_spellings(one, types), patterns), one) for one in classes)
+            name, class_ = next((pair for pair in named if pair[0]), (None, classes[0]))
+            found = found._replace(pattern=name, pattern_class=class_, lines=(frame.line,))
+            found = found._replace(op=_op(types) or found.op)
+        elif run:
+            owner = run.owner or (frame.file if frame.names[0] == "runOnOperation" else "")
+            if not _PLUMBING.fullmatch(owner):
                 stem = owner.removesuffix("Pass")
                 name = _registered([_PASSES.get(stem, stem)], passes)
                 lines = (*found.lines, frame.line)
                 return found._replace(pass_name=name, pass_class=owner, lines=lines)
         elif not found.pattern_class and not found.op:
-            found = found._replace(op=_op(frame))
+            found = found._replace(op=_op(frame.names))
     # Only one pass applies a transform script, so its own frame may be cut off.
     if frame_of_script := next((one for one in frames if "ApplyPatternsOp" in one.names), None):
         lines = (*found.lines, frame_of_script.line)
@@ -88,22 +94,28 @@ def of(frames: Sequence[NativeFrame], passes: Iterable[str], patterns: Iterable[
     return found
 
 
-def _classes(frame: NativeFrame, method: str) -> list[str]:
-    """The class that has this method, then its template arguments, less MLIR's own wrappers."""
-    at = next((n for n, name in enumerate(frame.names) if name.startswith(method)), 0)
-    return [name for name in frame.names[:at] if not _PLUMBING.fullmatch(name)]
+def _pattern_classes(rewrite: Method) -> list[str]:
+    """The likeliest first. A template that patterns share has each of them as an argument."""
+    owner, pairs = rewrite.owner, pairwise(("", *rewrite.template_arguments))
+    arguments = [pair[1] for pair in pairs if pair[1][0].isupper() and "OpTrait" not in pair]
+    if _WRAPPER.fullmatch(owner):
+        ops = (n for n, name in enumerate(arguments) if name.endswith("Op"))
+        start = 0 if "Trait" in owner else next(ops, -1) + 1
+        owner, *arguments = arguments[start:] or [""]
+    if _PLUMBING.fullmatch(owner):
+        return []
+    others = [name for name in arguments if not name.endswith("Op")][-1:]
+    return [*others, owner] if owner.endswith("Base") else [owner, *others]
 
 
-def _pattern_spellings(classes: list[str], frame: NativeFrame) -> list[str]:
+def _spellings(name: str, types: Sequence[str]) -> list[str]:
     """A template gives one pattern for each op, which is named after both: `cse_slice`."""
-    ops = [name.removesuffix("Op") for name in frame.names if re.fullmatch(r"[A-Z]\w+Op", name)]
-    spellings = []
-    for name in reversed(classes):
-        for op in ops[:1]:
-            spellings += [name + op, op + re.sub(r"^(?:Unary|Binary)", "", name)]
-            if name.endswith("Base"):
-                spellings.append(name.removesuffix("Base").replace("Slice", op))
-        spellings.insert(0, name)
+    ops = [one.removesuffix("Op") for one in types if re.fullmatch(r"[A-Z]\w+Op", one)]
+    spellings = [name]
+    for op in ops[:1]:
+        spellings += [name + op, op + re.sub(r"^(?:Unary|Binary)", "", name)]
+        if name.endswith("Base"):
+            spellings.append(name.removesuffix("Base").replace("Slice", op))
     return spellings
 
 
@@ -116,8 +128,8 @@ def _letters(name: str) -> str:
     return re.sub(r"[-_]", "", name.lower())
 
 
-def _op(frame: NativeFrame) -> str | None:
-    for dialect, name in pairwise(frame.names):
+def _op(names: Sequence[str]) -> str | None:
+    for dialect, name in pairwise(names):
         if dialect in _DIALECTS and name.endswith("Op"):
             stem = name.removesuffix("Op")
             words = re.sub(r"(?<=.)(?=[A-Z])", "_", stem).lower()
