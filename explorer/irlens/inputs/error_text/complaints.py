@@ -10,7 +10,7 @@ from irlens.ir import syntax
 from irlens.model.table import Frame
 
 PASSES_FAILED = re.compile(
-    r'"failed to run pass manager on module"|CompilationError: MLIR pass pipeline'
+    r'"failed to run pass manager on module"|MLIR pass pipeline (?:"[^"]*+" )?failed'
     r"|(?:.*: )?Pipeline failed:$|Compilation failed, MLIR module written|Verification failed:$"
 )
 _XLA_STATUS = re.compile(

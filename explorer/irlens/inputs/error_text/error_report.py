@@ -1,10 +1,11 @@
 """What an error message says about a compilation that we did not see."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import NamedTuple
 
-from irlens.inputs.error_text import complaints, crashes, linking, memory, stacks, tracing
+from irlens.inputs.error_text import complaints, crashes, escaped, linking, memory, stacks, tracing
 from irlens.inputs.error_text.complaints import Complaint
 from irlens.inputs.error_text.crashes import Crash
 from irlens.inputs.error_text.linking import LinkError
@@ -28,11 +29,19 @@ _DUMP = re.compile(
     r"(?:MLIR module written to|Dumped module to|Enzyme MLIR dumped to) (.{1,500}\.mlir)"
 )
 _PIPELINE_KEY = re.compile(r'MLIR pass pipeline "([^"\n]++)" failed')
-_JULIA = re.compile(r"julia>|\.jl\b|Reactant|^Stacktrace:|failed to run pass manager", re.MULTILINE)
+_JULIA = re.compile(
+    r"julia>|\.jl\b|Reactant|^Stacktrace:|CompilationError|failed to run pass manager", re.MULTILINE
+)
 _PYTHON = re.compile(r"Traceback \(most|\.py\b|\bjax(?:lib)?\.|Pipeline failed:|\"jit\(")
 _MODE_IN_ERROR = re.compile(r"\b(reverse|forward)[- ]mode (?:adjoint|derivative|for op)")
 _REVERSE = re.compile(r"\bReverse|\bjax\.(?:\w*grad|vjp|jacrev)\b")
 _FORWARD = re.compile(r"\bForward(?:Mode|WithPrimal)?\b|\bjax\.(?:jvp|jacfwd)\b")
+
+
+class _Line(NamedTuple):
+    number: int
+    """In the paste, counted from 1."""
+    text: str
 
 
 @dataclass(frozen=True)
@@ -69,13 +78,14 @@ def read(text: str, file: str) -> ErrorReport | None:
     said, crash, link_error, out_of_memory = _failures(lines)
     if not (said or crash or link_error or out_of_memory):
         return None
-    dumps, key = _DUMP.findall(text), _PIPELINE_KEY.search(text)
+    spelled = [line.text for line in _spelled_out(lines)]
+    dumps, key = _DUMP.findall(text), _PIPELINE_KEY.search("\n".join(spelled))
     return ErrorReport(
         text,
         file,
         tuple(said),
         crash,
-        stacks.callers(lines),
+        stacks.callers(spelled),
         _host(text),
         _mode(text),
         dumps[0] if dumps else None,
@@ -95,7 +105,9 @@ def _failures(
 ) -> tuple[list[Complaint], Crash | None, LinkError | None, OutOfMemory | None]:
     """A complaint that only repeats or follows from a fuller report is left out."""
     crash, link_error, out_of_memory = crashes.find(lines), linking.find(lines), memory.find(lines)
-    said = complaints.find(lines, crashed=crash is not None)
+    spelled = _spelled_out(lines)
+    said = complaints.find([line.text for line in spelled], crashed=crash is not None)
+    said = [replace(one, line=spelled[one.line - 1].number) for one in said]
     if link_error or out_of_memory:
         said = [one for one in said if one.op or (one.message and not one.by_xla)]
     return said, crash, link_error, out_of_memory
@@ -127,7 +139,9 @@ def beside_modules(text: str) -> str | None:
 
 @lru_cache(maxsize=1)
 def _may_report(text: str) -> bool:
-    return any(reader.HINT.search(text) for reader in (complaints, crashes, linking, memory))
+    return any(
+        reader.HINT.search(text) for reader in (complaints, crashes, escaped, linking, memory)
+    )
 
 
 def _quoted(words: str) -> str:
@@ -140,6 +154,15 @@ def _bare(line: str) -> str:
     """Without its indent and the margin of a log or a quotation. A comment becomes blank."""
     line = _MARGIN.sub("", line, count=1).rstrip()
     return "" if line.startswith("//") else line
+
+
+def _spelled_out(lines: list[str]) -> list[_Line]:
+    """Each bare line, or the bare lines of the exception that it holds in a string."""
+    return [
+        _Line(number, text if text is line else _bare(text))
+        for number, line in enumerate(lines, 1)
+        for text in escaped.spelled_out(line)
+    ]
 
 
 def _defines_code(lines: list[str]) -> bool:

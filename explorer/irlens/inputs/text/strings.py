@@ -49,7 +49,7 @@ def unwrapped(text: str) -> str:
             cursor = opener.end()
             continue
         prefix = _PREFIX.search(code[-8:])
-        content = _unescaped(body[0].removeprefix("\\"), prefix[0] if prefix else "", " ")
+        content = unescaped(body[0].removeprefix("\\"), prefix[0] if prefix else "", " ")
         kept += [text[done:start], OPENED, content]
         rest = _REST_OF_CALL.match(text, body.end())
         assert rest is not None
@@ -63,7 +63,7 @@ def on_one_line(line: str) -> Iterator[str]:
     if "func" not in line and "HloModule" not in line:
         return
     for literal in _LITERAL.finditer(line.replace('"""', '"').replace("'''", "'")):
-        content = _unescaped(literal[2] or literal[3] or "", literal[1], "\n")
+        content = unescaped(literal[2] or literal[3] or "", literal[1], "\n")
         if _DEFINITION.search(content):
             yield content
 
@@ -73,7 +73,7 @@ def _without_quotes_on_each_line(lines: list[str]) -> list[str]:
     inside = False
     for number, line in enumerate(lines):
         literal = _ONE_LINE_OF_MANY.match(line)
-        content = _unescaped(literal[2], "", " ") if literal else ""
+        content = unescaped(literal[2], "", " ") if literal else ""
         if literal and inside and line.lstrip().startswith(literal[1]):
             lines[number], inside = content, bool(literal[3])
         elif (
@@ -87,8 +87,8 @@ def _without_quotes_on_each_line(lines: list[str]) -> list[str]:
     return lines
 
 
-def _unescaped(body: str, prefix: str, newline: str) -> str:
-    """An escape that only MLIR knows, such as `\\22`, stays."""
+def unescaped(body: str, prefix: str, newline: str) -> str:
+    """The text of a literal. An escape that only MLIR knows, such as `\\22`, stays."""
     if prefix.lower() in ("f", "rf", "fr"):
         body = body.replace("{{", "{").replace("}}", "}")
     if prefix.lower() in ("r", "rf", "fr", "rb", "br"):
