@@ -62,6 +62,20 @@ def compilation(module, ends):
     return files[: {"fine": 6, "failed": 4, "crashed": 3}[ends]]
 
 
+def pipelines_run(*keys, module=COMPILED):
+    """The dumps of the pipelines with these keys, each of which returned."""
+    files = []
+    for key in keys:
+        ending = {"xla_compile": key, "": "pm"}.get(key, f"{key}_pm")
+        if key == "padding":
+            files.append(("pre_padding", module))
+            continue
+        passes = "lower-triton" if key == "lower_triton" else "canonicalize"
+        head = "" if key == "xla_compile" else f"// Pass pipeline:\n// any({passes})\n"
+        files += [(f"{when}_{ending}", head + module) for when in ("pre", "post")]
+    return files
+
+
 def write(folder, *compilations):
     files = [file for one in compilations for file in one]
     for number, (mode, text) in enumerate(files):

@@ -2,6 +2,7 @@
 
 import re
 
+from irlens.enzyme.reactant_dumps import TRITON_OP
 from irlens.ir.syntax import STRING, unquote
 from irlens.model.errors import InputError
 from irlens.model.finding import Finding
@@ -29,7 +30,6 @@ _WAY_OUT = "if you trust it, pass trust=True or --trust."
 
 
 _JIT_OUTSIDE = ("toolkitPath", "linkFiles", "dump_final_module")
-_TRITON_OP = re.compile(r"\b(?:tt|ttg|enzymexla_tt_ext|triton_ext)\.\w")
 
 
 def made_harmless(pipeline: str, module: str) -> tuple[str, tuple[Finding, ...]]:
@@ -37,7 +37,7 @@ def made_harmless(pipeline: str, module: str) -> tuple[str, tuple[Finding, ...]]
     changes: dict[str, str] = {}
 
     def edit(original: tree.Pass) -> tree.Pipeline:
-        if original.name == "lower-triton" and not _TRITON_OP.search(module):
+        if original.name == "lower-triton" and not TRITON_OP.search(module):
             changes[original.name] = "was left out: the module has no Triton kernel."
             return ()
         if original.name != "lower-jit":

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from irlens.checks import blame
 from irlens.checks.compile.registry import check
-from irlens.enzyme import lowerings, reactant_pipelines
+from irlens.enzyme import lowerings, reactant_dumps, reactant_pipelines
 from irlens.ir import symbols
 from irlens.model.finding import Finding, Severity, not_checked
 from irlens.model.kinds import Kind
@@ -74,7 +74,9 @@ def findings(run: Run) -> list[Finding]:
     if ops and run.program.host == "reactant":
         left = _left_by_reactant(final)
         ops = [op for op in ops if left is None or final.table.ops[op].name in left]
-    if not _is_bound_for_xla(final):
+    if run.from_dumps and reactant_dumps.is_stage_of_xla(final.name):
+        ops = [op for op in ops if not is_for_xla(final.table.ops[op].name)]
+    elif not _is_bound_for_xla(final):
         return [*kernels, *_grouped(final, ops, "note")]
     return [*kernels, *_with_missing_rules(final, ops, _grouped(final, ops, "error"))]
 
