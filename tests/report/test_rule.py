@@ -33,6 +33,6 @@ def test_the_forward_rule_takes_a_tangent_for_each_operand():
 
 
 def test_a_rule_that_does_not_verify_is_not_given(monkeypatch):
-    monkeypatch.setattr(counterparts, "of", lambda _: lambda x: [jnp.sin(x)])
+    monkeypatch.setattr(counterparts, "of", lambda *_: lambda x: [jnp.sin(x)])
     with pytest.raises(Refused, match="does not agree with finite differences"):
         rule_for("%a = stablehlo.tan %x", "reverse")

@@ -21,6 +21,7 @@ Cause = Literal[
     "as-written",
     "did-not-run",
     "no-op",
+    "graft",
     "nested",
     "skipped",
     "race",

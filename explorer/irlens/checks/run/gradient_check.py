@@ -118,10 +118,16 @@ class GradientCheck:
             found = wording.wrong_rule(
                 self._stage, self._run, culprit.op, slope, sample, excused, culprit.is_second
             )
+            if gradients.grafts_in(self._stage.table, culprit.op):
+                found = found.plus(
+                    "It holds a rule that irlens grafted in, which may be the cause."
+                )
             return replace(found, cause="also-in-jax") if like_jax else found
         # A smooth function can be built from ops that each have a kink at this very point.
         nearby = [request.derivative.check(nudged(given, seed, kinks.NEARBY)) for seed in range(2)]
         if slope.status == "differs" and all(other.status == "differs" for other in nearby):
+            if grafts := gradients.grafts_in(self._stage.table, request.function):
+                return wording.wrong_graft(self._stage, self._run, grafts, slope, sample)
             return wording.wrong_rule(self._stage, self._run, NONE, slope, sample)
         if sample.special:
             return None

@@ -154,6 +154,8 @@ def _wrong_in(
             continue
         if not all(value in seen and seen[value].arrays for value in captured):
             continue
+        if op.name == "func.call" and grafts_in(table, index):
+            continue  # a graft may be wrong, and its rule alone has a slope but no value
         limits.report(f"Trying the rule of {op.name}")
         key = (
             op.name,
@@ -189,6 +191,12 @@ def _wrong_in(
                 return found
         return GuiltyOp(index, _only_out_of_range(op.name, derivative, arrays), bool(outer))
     return None
+
+
+def grafts_in(table: Table, op: int) -> list[int]:
+    """The marks of grafted rules among the ops that a function, a call or a loop runs."""
+    ran = symbols.run_by(table, [op])
+    return [at for at in ran if table.ops[at].name == ad_ops.IGNORE and not is_meant(table.ops[at])]
 
 
 def _only_out_of_range(name: str, derivative: Derivative, arrays: list[Array]) -> bool:

@@ -17,7 +17,7 @@ from irlens.ir.tensors import Array
 from irlens.model.finding import Finding, not_checked
 from irlens.model.kinds import Kind
 from irlens.model.table import NONE
-from irlens.record import derivatives
+from irlens.record import derivatives, sources
 from irlens.record.run import Run
 from irlens.record.stage import StageRecord
 
@@ -176,6 +176,17 @@ def wrong_rule(
         made = [i for i, of in enumerate(roles.primals) if of == primal and roles.phases[i]]
     placed = blame.at(replace(found, line=None, excerpt=None), after, made[-1] if made else NONE)
     return replace(placed, op=found.op, source=found.source)
+
+
+def wrong_graft(
+    stage: StageRecord, run: Run, grafts: Sequence[int], slope: Slope, sample: Sample
+) -> Finding:
+    """For a derivative in which no rule of Enzyme's is wrong. `grafts` are ops that mark one."""
+    lines = dict.fromkeys(line.label for op in grafts if (line := sources.source(stage, op)))
+    at = f" at {' or '.join(lines)}" if lines else ""
+    message = f"The derivative is wrong with the rule that irlens grafted in{at}."
+    found = differing(Kind.WRONG_GRADIENT, message, run.after_ad or stage, slope, sample)
+    return replace(found.plus("None of Enzyme's own rules is wrong alone."), cause="graft")
 
 
 def unlike_reference(kind: Kind, difference: Difference, sample: Sample) -> Finding:

@@ -47,9 +47,7 @@ def verified(stage: StageRecord, index: int, mode: Mode) -> LoneRule:
 def _verified(stage: StageRecord, index: int, mode: Mode) -> LoneRule:
     draft = stage.draft()
     op = draft.ops[index]
-    function = counterparts.of(op)
-    if function is None:
-        raise Refused("irlens knows no counterpart of this op in JAX.")
+    function = counterparts.of(op, draft)
     constants = {one.results[0]: one for one in draft.module.walk() if symbols.is_constant(one)}
     alone, free = surgery.isolate([op], constants)
     active = splicing.active_operands(stage, index) or [True] * len(op.operands)

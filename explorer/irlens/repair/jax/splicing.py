@@ -1,7 +1,7 @@
 """Graft JAX's rule onto an op of a module that no traced function stands behind."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from irlens.analyses import activity
 from irlens.checks import blame
@@ -9,6 +9,7 @@ from irlens.engine import tools
 from irlens.enzyme.ad_ops import GRAFT_MARK, IGNORE
 from irlens.ir import surgery, symbols
 from irlens.ir.draft import Draft, Op, Value
+from irlens.model.errors import Refused
 from irlens.model.finding import Finding
 from irlens.record import history, sources
 from irlens.record.change import ModuleEdit
@@ -21,6 +22,9 @@ _MOST_GUESSES = 4
 
 
 def remedies(now: Attempt, fault: Finding) -> Iterator[Remedy]:
+    if fault.cause == "graft":
+        yield from _as_jacobians(now)
+        return
     stage, first = now.run.stages[fault.stage or 0], now.original.stages[0]
     op = blame.op_of(stage, fault)
     if op <= 0 or first.snapshot is None:
@@ -31,16 +35,37 @@ def remedies(now: Attempt, fault: Finding) -> Iterator[Remedy]:
         source = str(line) if line else None
     *_, (earliest, ancestor) = history.ancestry(stage, op)
     blamed, at_fault = symbols.describe(earliest.table.ops[ancestor]), stage.table.ops[op]
-    here = (one for one in _ops_at(source, first, first.draft()) if counterparts.of(one))
-    names = sorted(dict.fromkeys(map(symbols.describe, here)), key=lambda name: name != blamed)
+    draft = first.draft()
+    here = [one for one in _ops_at(source, first, draft) if counterparts.is_known(one)]
+    refused = {symbols.describe(one) for one in here if _is_refused(one, draft)}
+    # The op at fault is tried even so, since the user is then told why it has no counterpart.
+    likely = (name for name in map(symbols.describe, here) if name == blamed or name not in refused)
+    names = sorted(dict.fromkeys(likely), key=lambda name: name != blamed)
     grafted = {remedy.about for remedy in now.remedies}
     for name in names[:_MOST_GUESSES]:
         is_same = name == symbols.describe(at_fault)
         varied = active_operands(stage, op) if is_same else None
         about = (source, name)
         ways: tuple[Way, ...] = ("jacobian",) if about in grafted else ("linear", "jacobian")
-        for way in ways:
+        for way in ways[:1] if name in refused else ways:
             yield Remedy((Splice(source, name, varied, way),), PRICES[way], source, "rule", about)
+
+
+def _as_jacobians(now: Attempt) -> Iterator[Remedy]:
+    """Each rule that was given as a linear map, the other way."""
+    for remedy in now.remedies:
+        for change in remedy.changes:
+            if isinstance(change, Splice) and change.way == "linear":
+                other = replace(change, way="jacobian")
+                yield replace(remedy, changes=(other,), price=PRICES["jacobian"])
+
+
+def _is_refused(op: Op, draft: Draft) -> bool:
+    try:
+        counterparts.of(op, draft)
+    except Refused:
+        return True
+    return False
 
 
 @dataclass(frozen=True)
@@ -88,11 +113,12 @@ def _ops_at(source: str | None, stage: StageRecord, draft: Draft) -> list[Op]:
     lines = (sources.source(stage, index) for index in range(len(stage.table.ops)))
     here = {index for index, line in enumerate(lines) if line is None or str(line) == source}
     combiners = {inner for op in draft.module.walk() if _combines(op) for inner in op.walk()}
-    return [op for op in draft.ops if op.origin in here and op not in combiners]
+    inexact = (op for op in draft.ops if any(value.type.is_inexact for value in op.results))
+    return [op for op in inexact if op.origin in here and op not in combiners]
 
 
 def _combines(op: Op) -> bool:
-    return bool(op.regions) and counterparts.of(op) is not None
+    return bool(op.regions) and counterparts.is_known(op)
 
 
 def _grafted(op: Op, rule: Op) -> list[Op]:
@@ -124,8 +150,7 @@ def _is_meant(op: Op) -> bool:
 
 def _rule(op: Op, varied: Sequence[bool], way: Way, draft: Draft) -> Op:
     """Adds JAX's rule to the module, as a function with the op's place, and gives that."""
-    function = counterparts.of(op)
-    rule = function and graft.changes(function, varied, way, _is_meant(op))
+    rule = graft.changes(counterparts.of(op, draft), varied, way, _is_meant(op))
     module = counterparts.lowered(rule, op.operands, op).compiler_ir()
     text = module.operation.get_asm(print_generic_op_form=True, enable_debug_info=True)
     added, prefix = Draft(tools.read_table(text)), f"irlens.rule{len(draft.module.body.ops)}"
