@@ -7,6 +7,7 @@ import pty
 import shutil
 import subprocess
 import sys
+import zipfile
 
 import pytest
 from playwright.sync_api import expect
@@ -93,6 +94,7 @@ def origins(repository, tmp_path_factory):
     folder = tmp_path_factory.mktemp("wheel")
     run(UV, "build", "--wheel", "--out-dir", folder, repository)
     (wheel,) = folder.glob("*.whl")
+    assert "irlens/_shipped/share/julia/src/Irlens.jl" in zipfile.ZipFile(wheel).namelist()
     return {"wheel": wheel, "git": f"git+{repository.as_uri()}"}
 
 

@@ -108,6 +108,8 @@ def test_reactant_lacks_what_the_release_before_it_lacked(engines, monkeypatch):
 
 def in_sentences():
     """Julia between backticks, in any string of the source. A value put into one stands as x."""
+    for file in (support.ROOT / "share/julia/src").glob("*.jl"):
+        yield from re.findall(r"`([^`]*@irlens\w* f[^`]*)`", file.read_text().replace('\\"', '"'))
     for file in (support.ROOT / "explorer").rglob("*.py"):
         for node in ast.walk(ast.parse(file.read_text())):
             if isinstance(node, ast.JoinedStr):

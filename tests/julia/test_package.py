@@ -65,6 +65,7 @@ def test_the_explorer_has_the_values_and_ends_with_julia(julia_command, tmp_path
             assert urllib.request.urlopen(address).status == 200
             page = browser.new_page(viewport={"width": 1000, "height": 700})
             page.goto(address)
+            page.get_by_role("tab", name="Graph").click()
             page.get_by_text("heights").first.wait_for()
             page.close()
             (server,) = children = psutil.Process(process.pid).children()

@@ -36,13 +36,13 @@ _JULIA_HOST = re.compile(
 )
 _BASE_FOLDERS = ("strings", "compiler", "special", "docs", "ryu")
 _BASE_FILES = """
-    Base Base_compiler abstractarray abstractarraymath abstractdict abstractset accumulate array
-    arraymath bitarray bool boot broadcast cartesian client combinatorics complex dict error
-    essentials fastmath float floatfuncs generator indices int intfuncs irrationals iterators
-    loading lock logging math multidimensional namedtuple ntuple number operators pair
-    permuteddimsarray promotion range rational reduce reducedim reflection refvalue
-    reinterpretarray reshapedarray rounding scopedvalues set simdloop slicearray sort subarray task
-    timing tuple twiceprecision views
+    Base Base_compiler abstractarray abstractarraymath abstractdict abstractset accumulate anyall
+    array arraymath bitarray bitset bool boot broadcast cartesian client combinatorics complex
+    deepcopy dict error essentials fastmath float floatfuncs generator genericmemory iddict idset
+    indices int intfuncs irrationals iterators loading lock logging math multidimensional namedtuple
+    ntuple number operators ordering pair permuteddimsarray promotion range rational reduce
+    reducedim reflection refvalue reinterpretarray reshapedarray rounding scopedvalues set simdloop
+    slicearray sort subarray task timing tuple twiceprecision views
 """
 """Julia names the files of Base relative to its own folder."""
 

@@ -17,6 +17,7 @@ from irlens.inputs.text.modules import Placed
 from irlens.model.errors import InputError
 from irlens.model.finding import not_checked
 from irlens.model.program import FromDumps, Program
+from irlens.model.words import plural
 from irlens.pipeline.steps import Step
 from irlens.record import archive
 from irlens.record.run import Run
@@ -73,8 +74,9 @@ class Input:
 
     @property
     def summary(self) -> str:
-        what = "compilations" if self.listing else "modules or RUN lines"
-        return f"{self.name} holds {len(self)} {what}"
+        if self.listing:
+            return f"{self.name} holds {plural(len(self), 'compilation')}"
+        return f"{self.name} holds {len(self)} modules or RUN lines"
 
     @property
     def listing(self) -> str:

@@ -51,8 +51,8 @@ function learn(call::Call)
     found = leaves_of(call, run)
     matches = matchings(found, call.signature)
     if length(matches) != 1
-        how = isempty(matches) ? "do not have the types of the module's" : "fit the module's in two ways"
-        throw(NoPlainResult("its results $how"))
+        isempty(matches) && throw(NoPlainResult("its results have other types than the module's"))
+        throw(NoPlainResult("its results fit the module's in two ways"))
     end
     foreach(((result, leaf),) -> leaf.result = result, enumerate(only(matches)))
 

@@ -54,7 +54,7 @@ function nudged_run(call::Call, returned)
             return T <: Bool ? !value : value + one(T)
         end
         factor = 1 - (1 + number % 31) / 512
-        return map(x -> T(iszero(x) && value isa Number ? 1 - factor : x * factor), value)
+        return value isa Number && iszero(value) ? T(1 - factor) : value * T(factor)
     end
     try
         return run_plainly(call, nudge)

@@ -15,7 +15,8 @@ const REPAIRED = Repaired[]
 function repair(call::Call)
     command = [words(call, "repair"); call.options.repair_flags; "--for-julia=for-julia.mlir"]
     (; status, text) = ask(call.folder, command; answers=(0, 1))
-    status == 0 || throw(IrlensError("$(text)To report it: Irlens.report((@irlens_check ...), \"bug\")"))
+    advice = "To report it, run `Irlens.report((@irlens_check f(x)), \"bug\")` on this call."
+    status == 0 || throw(IrlensError(text * advice))
     print(text)
     foreach(println, notes(call.options))
     layout = try

@@ -64,7 +64,7 @@ end
 function path_of(label, roots)
     found = match(r" \(path=(\(:args, .*\))\)$"s, label)
     found === nothing && throw(
-        IrlensError("An argument of the module has no path. Irlens needs Reactant 0.2.280's labels."),
+        IrlensError("An argument of @main has no path. Irlens follows Reactant 0.2.280."),
     )
     path = Path()
     for step in Meta.parse(found[1]).args[2:end]

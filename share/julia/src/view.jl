@@ -32,7 +32,8 @@ function explore(call::Call)
     length(OPEN) > MOST_OPEN && close(popfirst!(OPEN))
     foreach(println, notes(call.options))
     println("The explorer is at ", explorer.url)
-    isinteractive() || is_notebook || println("It ends with this script, unless that calls `wait` on it.")
+    is_script = !(isinteractive() || is_notebook)
+    is_script && println("It ends with this script, unless that calls `wait` on it.")
     flush(stdout)
     return explorer
 end
@@ -49,11 +50,18 @@ function Base.show(io::IO, explorer::Explorer)
     return print(io, "Explorer of ", explorer.call.file, isopen(explorer) ? "" : ", closed")
 end
 
+"The page follows its frame's colour scheme, and the frame follows JupyterLab's."
+const STYLE = """<style>
+.irlens-page { width: 100%; height: 640px; border: 0 }
+[data-jp-theme-light="true"] .irlens-page { color-scheme: light }
+[data-jp-theme-light="false"] .irlens-page { color-scheme: dark }
+</style>"""
+
 "The offline page, in a frame that keeps its styles and scripts from the notebook's."
 function Base.show(io::IO, ::MIME"text/html", explorer::Explorer)
     page = joinpath(explorer.call.folder, "page.html")
     isfile(page) || ask(explorer.call.folder, [words(explorer.call, "view"); "--output=page.html"])
     source = replace(read(page, String), '&' => "&amp;", '"' => "&quot;", '<' => "&lt;")
-    style = "width: 100%; height: 640px; border: 0"
-    return print(io, """<iframe title="irlens" style="$style" srcdoc="$source"></iframe>""")
+    frame = """<iframe class="irlens-page" title="irlens" srcdoc="$source"></iframe>"""
+    return print(io, STYLE, frame)
 end

@@ -78,7 +78,10 @@ slope(x) = Enzyme.gradient(Reverse, slope_loss, x)[1]
     end
 
     @testset "a scalar argument" begin
-        both(x, s) = (; loss=scaled_loss(x, s), slopes=Enzyme.gradient(Reverse, scaled_loss, x, Const(s))[1], s)
+        function both(x, s)
+            slopes, _ = Enzyme.gradient(Reverse, scaled_loss, x, Const(s))
+            return (; loss=scaled_loss(x, s), slopes, s)
+        end
         x, s = Reactant.to_rarray(X), ConcreteRNumber(0.5)
         @test occursin("stablehlo.tan (model.jl:4)", (@irlens_check both(x, s)).findings)
 

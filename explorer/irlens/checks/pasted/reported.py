@@ -21,7 +21,8 @@ _FROM_JULIA = (
     'run `write("module.mlir", String(@code_hlo optimize=false debug=true f(x)))`, with the call '
     "that failed for `f(x)`, and then `irlens check module.mlir`. Or set "
     '`Reactant.MLIR.IR.DUMP_MLIR_ALWAYS[] = true; Reactant.MLIR.IR.DUMP_MLIR_DIR[] = "dumps"`, '
-    "compile again, and run `irlens check dumps`."
+    "compile again, and run `irlens check dumps`. With the package in the folder that "
+    "`irlens julia` prints, `@irlens_check f(x)` is enough."
 )
 _FROM_PYTHON = (
     'run `irlens.trace(f, *args, ad="{mode}")` on the function that you gave to Enzyme, '
