@@ -28,6 +28,16 @@ PICK = """(root, [selector, leftOut, fraction]) => {
   return places[Math.floor(fraction * places.length)];
 }"""
 
+# In one step, since a late answer may take the list away at any moment.
+CHOOSE = """(root, index) => {
+  const list = root.querySelector("[aria-label='Compare with']");
+  if (!list?.options[index]) return null;
+  list.focus();
+  list.selectedIndex = index;
+  for (const name of ["input", "change"]) list.dispatchEvent(new Event(name, { bubbles: true }));
+  return list.value;
+}"""
+
 # What is on the screen, once it has arrived.
 READ = """async (root) => {
   const pause = () => new Promise((resolve) => setTimeout(resolve, 10));
@@ -89,10 +99,9 @@ MODULE = "\n".join(
 
 def act(random_, page, explorer):
     """Does one thing, and says what."""
-    choice = explorer.get_by_label("Compare with")
-    if random_.random() < 0.1 and choice.is_visible():
-        choice.focus()
-        return choice.select_option(index=random_.randrange(choice.locator("option").count()))
+    options = explorer.get_by_label("Compare with").locator("option")
+    if random_.random() < 0.1 and (count := options.count()):
+        return explorer.evaluate(CHOOSE, random_.randrange(count))
     if random_.random() < 0.5:
         page.keyboard.press(key := random_.choice(KEYS))
         return key

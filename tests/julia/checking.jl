@@ -9,6 +9,8 @@ include("prelude.jl")
         result, said = printing(() -> @irlens_check product(a))
         @test result.verdict == :fails
         @test occursin("no pass is guilty", said) && startswith(said, result.findings)
+        Irlens.report(result, "bug")
+        @test occursin("no pass is guilty", read("bug/issue.md", String))
 
         result, said = printing(() -> @irlens_check plain = false sync = true product(a))
         @test result.verdict == :holds

@@ -73,6 +73,15 @@ def test_the_options_that_are_found_give_the_same_steps(seed):
         assert set(found.excluded_passes) == set(options.excluded_passes)
 
 
+def test_a_workaround_keeps_the_pipeline():
+    (fix,) = irlens.load(CROP, "reactant:after_enzyme{no_nan=true}").bisect().fixes
+    fields = 'optimization_passes=:after_enzyme, no_nan=true, excluded_passes=["pad_pad"]'
+    assert fix.julia == FIELDS.format(fields)
+    (fix,) = irlens.load(CROP, support.patterns("pad_pad")).bisect().fixes
+    assert fix.julia == FIELDS.format('excluded_passes=["pad_pad"]')
+    assert "another pipeline" in fix.title
+
+
 def test_a_dump_keeps_its_raising():
     def as_printed(options):
         text = irlens.load(CROP, options).pipeline.replace("=4}", "=4 inlining-threshold=9}")
@@ -109,7 +118,9 @@ def test_reactant_lacks_what_the_release_before_it_lacked(engines, monkeypatch):
 def in_sentences():
     """Julia between backticks, in any string of the source. A value put into one stands as x."""
     for file in (support.ROOT / "share/julia/src").glob("*.jl"):
-        yield from re.findall(r"`([^`]*@irlens\w* f[^`]*)`", file.read_text().replace('\\"', '"'))
+        yield from re.findall(
+            r"`([^`\n]*@irlens\w* f[^`\n]*)`", file.read_text().replace('\\"', '"')
+        )
     for file in (support.ROOT / "explorer").rglob("*.py"):
         for node in ast.walk(ast.parse(file.read_text())):
             if isinstance(node, ast.JoinedStr):

@@ -77,6 +77,7 @@ def report(options: Namespace) -> int:
 def _fault(options: Namespace) -> tuple[Trace, Fault]:
     trace = open_trace(options.input, options)
     trace.state.run.compiler.require()
-    if options.args and not options.test:
-        trace.verify(*read_arrays(options.args))
+    expected = read_arrays(getattr(options, "expect", None))
+    if (options.args or expected) and not options.test:
+        trace.verify(*read_arrays(options.args), expect=expected or None)
     return trace, options.test or trace.state.first_error()

@@ -217,6 +217,7 @@ def parser() -> argparse.ArgumentParser:
     report.add_argument(
         "-o", "--output", metavar="DIR", required=True, help="a new folder, or F.zip"
     )
+    report.add_argument("--expect", metavar="F.npz", help="the results that --args should give")
     report.add_argument("--keep-paths", action="store_true", help="keep paths and source lines")
     ops = commands.add_parser("ops", help="measure which ops differentiate and batch")
     ops.add_argument("input", nargs="?", metavar="INPUT", help="only the ops of this module")

@@ -26,8 +26,11 @@ class Line(NamedTuple):
     """How what it does may differ from what irlens ran, in sentences."""
 
 
-def of(run: Run, changes: Sequence[Change]) -> Line:
-    """For the run's own pipeline with these changes. Raises Refused, with the reason."""
+def of(run: Run, changes: Sequence[Change], is_workaround: bool = False) -> Line:
+    """For the run's own pipeline with these changes. Raises Refused, with the reason.
+
+    A workaround that was found on a pipeline of no Reactant's is said for Reactant's default.
+    """
     if run.from_dumps:
         raise Refused("Of the passes of these dumps, only the names are known.")
     if run.first and run.program.text != run.first.program.text:
@@ -39,8 +42,8 @@ def of(run: Run, changes: Sequence[Change]) -> Line:
         line = Line(julia.compiling(_for_that_release(options, changes)))
     elif options := _changed(reactant_matching.of_a_dump(run.steps, _is_sharded(run)), changes):
         line = Line(julia.compiling(options), "Add any other options that you compiled with.")
-    elif options := _changed(_as_default(run), changes):
-        caveat = "The change was tried on Enzyme-JAX's pipeline, not on Reactant's."
+    elif options := _changed(_as_default(run, is_workaround), changes):
+        caveat = "They are another pipeline than Reactant's own."
         line = Line(julia.compiling(_for_that_release(options, changes)), caveat)
     else:
         line = _spelled_out(wanted)
@@ -62,11 +65,12 @@ def _is_sharded(run: Run) -> bool:
     return run.stages[0].is_sharded
 
 
-def _as_default(run: Run) -> Options | None:
-    """Reactant's default stands for Enzyme-JAX's, but for no longer or shorter pipeline."""
-    return (
-        Options() if run.program.pipeline == pipelines.resolve("all", run.compiler).text else None
-    )
+def _as_default(run: Run, is_workaround: bool) -> Options | None:
+    """Otherwise Reactant's default stands only for Enzyme-JAX's."""
+    if is_workaround:
+        return None if options_of(run) else Options()
+    is_default = run.program.pipeline == pipelines.resolve("all", run.compiler).text
+    return Options() if is_default else None
 
 
 def _changed(options: Options | None, changes: Sequence[Change]) -> Options | None:

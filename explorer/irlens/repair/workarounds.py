@@ -150,7 +150,7 @@ def _in_julia(run: Run, change: Change) -> tuple[str | None, str]:
     """The line, and what to say about it or about its absence."""
     try:
         if not isinstance(change, EnableX64):
-            return julia_line.of(run, [change])
+            return julia_line.of(run, [change], is_workaround=True)
     except Refused as why:
         return None, f"There is no Julia line for it. {why}"
     return None, ""
@@ -162,12 +162,13 @@ def _fix(problem: Problem, result: Tried, python: str) -> Fix:
     host, said = original.program.host, [str(result)]
     line, remark = _in_julia(original, change)
     if host == "reactant":
-        said.append("Reactant's passes were run with the installed Enzyme; Julia was not.")
+        said.append("The passes were run with the installed Enzyme; Julia was not.")
         said += [remark] if remark else []
-    if not line and _has_kernels(original):  # JAX lowers to no such module
+    is_for_julia = host == "reactant" and line
+    if not is_for_julia and _has_kernels(original):  # JAX lowers to no such module
         passes = changed.program.pipeline
         return Fix(" ".join(said), passes, f"passes = {passes!r}", None, host)
-    if host == "reactant" and line:
+    if is_for_julia:
         trial = paste_trial.Pasted(False, "Not run, since this module is Reactant's.")
     else:
         limits.report(f"Running the Python of a workaround: {change.words}")

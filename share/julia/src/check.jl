@@ -30,8 +30,9 @@ end
 
 "The command's option for these results."
 function expecting(call::Call, results)
+    isempty(results) && return String[]
     save_arrays(joinpath(call.folder, "expected"), results)
-    return isempty(results) ? String[] : ["--expect=expected"]
+    return ["--expect=expected"]
 end
 
 function Base.show(io::IO, checked::Checked)
@@ -47,6 +48,7 @@ Write a bug report on the first error of a call, into a new folder or a file tha
 function report(result::Union{Checked,Explorer}, path; overwrite=false, keep_paths=false)
     switches = flags((; overwrite, keep_paths), (:overwrite, :keep_paths))
     command = [words(result.call, "report"); "--output=$(abspath(path))"; switches]
+    isdir(joinpath(result.call.folder, "expected")) && push!(command, "--expect=expected")
     print(ask(result.call.folder, command).text)
     return nothing
 end
