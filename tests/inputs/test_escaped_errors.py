@@ -42,6 +42,7 @@ AS_THROWN = (
 )
 FORMS = {
     "interpolated": ERROR,
+    "from a web page": ERROR.replace(" ", "\xa0"),
     "imported": shown(("Error", TAN, FRAMES), of=""),
     "@show": f"e = {ERROR}",
     "@warn": f"┌ Warning: step 3 failed: {ERROR}\n└ @ Main REPL[2]:1",

@@ -6,6 +6,7 @@ Julia's `show`, `repr` and `"$e"` do that, and so does Python's `repr`.
 import re
 
 from irlens.inputs.text.strings import unescaped
+from irlens.inputs.text.tidy import tidy
 
 HINT = re.compile(r"CompilationError\(")
 """Any other such exception says in words what has failed."""
@@ -56,4 +57,5 @@ def _compilation_error(key: str, fields: str) -> list[str]:
 
 
 def _text(body: str) -> str:
-    return unescaped(_COLOUR.sub("", body), "", "\n")
+    """Tidying has left it alone, since it was in a string."""
+    return tidy(unescaped(_COLOUR.sub("", body), "", "\n"))
