@@ -40,6 +40,16 @@ end
         @test_throws "under `@jit`" g(model, total, a, b; rate=0.1)
     end
 
+    @testset "two places that held one array are remembered as such" begin
+        product(pair) = pair[1] * abs2.(pair[2])
+        a = Reactant.to_rarray(SQUARE)
+        pair = [a, a]
+        g = @irlens_repair product(pair)
+        @test Array(@jit g(pair)) ≈ SQUARE * abs2.(SQUARE)
+        pair[2] = Reactant.to_rarray(SQUARE .+ 1)
+        @test_throws "pair[2] was repaired as the very same value as pair[1]" @jit g(pair)
+    end
+
     @testset "plain Julia's structure is not trusted if its values differ" begin
         swapped(a) = a isa Array ? (; p=exp.(a), q=sin.(a)) : (; q=sin.(a), p=exp.(a))
         a = Reactant.to_rarray(SQUARE)

@@ -1,5 +1,16 @@
 # A call that Reactant has traced, with its module and values in a folder for the command.
 
+"Where the call had an array or number of Reactant's. The user may have changed that since."
+struct Place
+    path::Path
+    "On the host."
+    value::Any
+    "The first place of the very same array or number."
+    first::Path
+    "Which argument of the module it is, or 0."
+    argument::Int
+end
+
 struct Call
     Reactant::Module
     options::Options
@@ -11,8 +22,7 @@ struct Call
     signature::Signature
     "Where each argument of the module is among the roots."
     paths::Vector{Path}
-    "Every place of an array or number of Reactant's, with its value on the host."
-    values::Vector{Pair{Path,Any}}
+    places::Vector{Place}
     folder::String
     file::String
 end
@@ -30,9 +40,19 @@ function Call(trace, Reactant, options, f, args, kwargs, names)
 
     folder = mktempdir(; prefix="irlens-")
     write(joinpath(folder, file), with_names(text, names))
-    call = Call(Reactant, options, f, roots, names, kwargs, signature, paths, values, folder, file)
+    places = places_of(roots, values, paths)
+    call = Call(Reactant, options, f, roots, names, kwargs, signature, paths, places, folder, file)
     save_arrays(joinpath(folder, "args"), arguments(call))
     return call
+end
+
+function places_of(roots, values, paths)
+    numbers = IdDict{Any,Int}(follow(roots, path) => n for (n, path) in enumerate(paths))
+    firsts = IdDict{Any,Path}()
+    return map(values) do (path, value)
+        leaf = follow(roots, path)
+        return Place(path, value, get!(firsts, leaf, path), get(numbers, leaf, 0))
+    end
 end
 
 is_first_argument(f) = sizeof(typeof(f)) != 0 || f isa Base.Broadcast.BroadcastFunction
@@ -53,9 +73,11 @@ on_host(Reactant, x) = replaced(x, Dict(host_values(Reactant, x)))
 
 "The module's arguments, on the host."
 function arguments(call::Call)
-    values = IdDict{Any,Any}(follow(call.roots, path) => value for (path, value) in call.values)
-    return Any[values[follow(call.roots, path)] for path in call.paths]
+    values = Dict{Int,Any}(place.argument => place.value for place in call.places)
+    return Any[values[number] for number in eachindex(call.paths)]
 end
+
+traced_paths(call::Call) = Set{Path}(place.path for place in call.places)
 
 function name_of(call::Call, path)
     return call.names[first(path)] * spelled(call.roots[first(path)], path[2:end])

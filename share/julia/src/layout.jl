@@ -111,9 +111,7 @@ function leaves_of(call::Call, run::PlainRun)
     for (path, value) in returned
         push!(leaf_for(value, get(in_other, Any[1, path...], missing)).returned, path)
     end
-    numbered = IdDict{Any,Int}(follow(call.roots, p) => n for (n, p) in enumerate(call.paths))
-    for (path, _) in call.values
-        argument = get(numbered, follow(call.roots, path), 0)
+    for (; path, argument) in call.places
         value, nudged = left_at(run, path), other === nothing ? missing : left_at(other, path)
         is_numeric(value) || throw(NoPlainResult("it takes $(name_of(call, path)) away"))
         leaf = leaf_for(value, nudged, argument)

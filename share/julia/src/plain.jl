@@ -15,11 +15,8 @@ end
 
 "`change(number, value)` gives the value for an argument of the module."
 function run_plainly(call::Call, change=(_, value) -> value)
-    changed = IdDict{Any,Any}(
-        follow(call.roots, path) => change(number, value) for
-        (number, (path, value)) in enumerate(zip(call.paths, arguments(call)))
-    )
-    new = Dict(path => get(changed, follow(call.roots, path), x) for (path, x) in call.values)
+    changed = Any[change(number, value) for (number, value) in enumerate(arguments(call))]
+    new = Dict{Path,Any}(p.path => get(changed, p.argument, p.value) for p in call.places)
     roots, kwargs = deepcopy((replaced(call.roots, new), on_host(call.Reactant, call.kwargs)))
     given = Any[follow(roots, path) for path in call.paths]
     f, args... = is_first_argument(call.f) ? roots : (call.f, roots...)

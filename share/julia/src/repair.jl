@@ -30,7 +30,7 @@ function repair(call::Call)
         )
         bare
     end
-    constants = outline(call.roots, Set(first.(call.values)))
+    constants = outline(call.roots, traced_paths(call))
     keywords = outline(on_host(call.Reactant, call.kwargs))
     module_text = read(joinpath(call.folder, "for-julia.mlir"), String)
     push!(REPAIRED, Repaired(call, module_text, layout, constants, keywords))
@@ -100,7 +100,7 @@ end
 function require_same_call(repaired::Repaired, roots, kwargs)
     call = repaired.call
     refuse(what) = throw(IrlensError("$what Run @irlens_repair on this call too."))
-    now = outline(roots, Set(first.(call.values)))
+    now = outline(roots, traced_paths(call))
     for path in sort!(collect(keys(repaired.constants)); by=length)
         isequal(get(now, path, missing), repaired.constants[path]) && continue
         isempty(path) && refuse("The call that was repaired has another number of arguments.")
@@ -109,15 +109,16 @@ function require_same_call(repaired::Repaired, roots, kwargs)
     isequal(outline(on_host(call.Reactant, kwargs)), repaired.keywords) ||
         refuse("The keyword arguments are built into the repaired function, and differ here.")
 
-    old_places, new_places = IdDict{Any,Path}(), IdDict{Any,Path}()
-    for (path, old) in call.values
-        new, name = follow(roots, path), name_of(call, path)
+    firsts = IdDict{Any,Path}()
+    for place in call.places
+        old, new = place.value, follow(roots, place.path)
+        differs(how) = refuse("$(name_of(call, place.path)) was repaired as $how.")
         is_alike = new isa (old isa Number ? Number : AbstractArray) && size(new) == size(old)
-        is_alike || refuse("$name was repaired as $(summary(old)), but is $(summary(new)) here.")
-        was, is = get!(old_places, follow(call.roots, path), path), get!(new_places, new, path)
-        follow(roots, was) === new ||
-            refuse("$name was repaired as the very same value as $(name_of(call, was)).")
-        new isa AbstractArray && is != was &&
-            refuse("$name was repaired as another array than $(name_of(call, is)).")
+        is_alike || differs("$(summary(old)), but is $(summary(new)) here")
+        follow(roots, place.first) === new ||
+            differs("the very same value as $(name_of(call, place.first))")
+        earliest = get!(firsts, new, place.path)
+        new isa AbstractArray && earliest != place.first &&
+            differs("another array than $(name_of(call, earliest))")
     end
 end
