@@ -52,22 +52,26 @@ def _how_to_use(done: Repair, output: Path, options: Namespace) -> list[str]:
         return [f"{wrote} It still has what is listed above."]
     final = "final.mlir" if output.name != "final.mlir" else "compiled.mlir"
     show = f"irlens show {shlex.quote(str(output))} > {final}"
-    lines = [f"{wrote} `{show}` writes what that makes of it."]
+    shown = f"{wrote} `{show}` writes what that makes of it."
     if done.trace.state.run.program.host != "reactant" or not done.state.outcome.is_complete:
-        return lines
-    file = Path(options.for_julia or output.with_suffix(".for-julia.mlir"))
+        return [shown]
     try:
-        if not options.for_julia:
-            _hand_over(done, outputs.target(str(file), options, ".mlir"))
+        file = options.for_julia or _hand_over_beside(done, output, options)
     except (InputError, Refused) as why:
-        return [*lines, str(why)]
+        return [shown, str(why)]
     return [
         wrote,
         f"Wrote {file}, which Julia calls on the module's arrays and numbers:",
-        *(f"  {line}" for line in julia.calling(str(file))),
+        *(f"  {line}" for line in julia.calling(file)),
         "That gives a tuple of all its results. Julia was not run. @irlens_repair also handles "
         "nested and mutated arguments.",
     ]
+
+
+def _hand_over_beside(done: Repair, output: Path, options: Namespace) -> str:
+    name = str(output.with_suffix(".for-julia.mlir"))
+    _hand_over(done, outputs.target(name, options, ".mlir"))
+    return name
 
 
 def _hand_over(done: Repair, file: Path) -> None:

@@ -14,7 +14,9 @@ _BEFORE_AN_OUTER_AD = f"{_RAISE},{_CLEAN_UP},{_RAISE}"
 POSTPASSES_FOR_NESTING = (_CLEAN_UP, _BEFORE_AN_OUTER_AD)
 """A derivative that is differentiated again must have been cleaned up. The shortest is first."""
 AFTER_AD = f"{_RAISE},enzyme-batch-to-stablehlo,canonicalize,remove-unnecessary-enzyme-ops"
-_SHAPE_OPS = ("rotate", "wrap", "extend", "multirotate", "multislice", "updatewithoutcorners")
+_SHAPE_PATTERNS = ("rotate", "wrap", "extend", "multirotate", "multislice", "updatewithoutcorners")
+SHAPE_OPS = r"enzymexla\.(rotate|wrap|extend|multi_.*|update_without_corners)"
+LOWERS_SHAPE_OPS = steps.pattern_run(f"lower_{op}" for op in _SHAPE_PATTERNS)
 
 _LOWERINGS = (
     (r"enzymexla\.(kernel|jit)_call", jax_pipelines.RAISE_KERNELS),
@@ -27,10 +29,7 @@ _LOWERINGS = (
     (r"enzymexla\.linalg\..*", "lower-enzymexla-linalg{backend=tpu}"),
     (r"enzymexla\.lapack\..*", "lower-enzymexla-lapack{backend=tpu}"),
     (r"enzymexla\.blas\..*", "lower-enzymexla-blas{backend=tpu}"),
-    (
-        r"enzymexla\.(rotate|wrap|extend|multi_.*|update_without_corners)",
-        steps.pattern_run(f"lower_{op}" for op in _SHAPE_OPS),
-    ),
+    (SHAPE_OPS, LOWERS_SHAPE_OPS),
     (r"(arith|math|complex)\..*", _RAISE),
     (r"tensor\.empty", "tensor-empty-raise"),
 )

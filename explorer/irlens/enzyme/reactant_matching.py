@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from difflib import SequenceMatcher
+from functools import cache
 from itertools import product
 from typing import Any
 
@@ -28,21 +29,21 @@ _LEAST_LIKENESS = 0.8
 
 def exactly(wanted: list[Step], patterns_for: PatternsFor, is_sharded: bool) -> Options | None:
     """The options that give these very steps, if any do."""
-    names = _names(wanted)
+    names, patterns = _names(wanted), _patterns(wanted)
 
+    @cache
     def built(options: Options) -> list[Step]:
         return steps.split(reactant_pipelines.build(options, patterns_for, is_sharded))
 
     for outline in _outlines(wanted):
-        untidied = replace(outline, transpose_propagate="none", reshape_propagate="none")
-        if names not in (_step_names(one, is_sharded) for one in (outline, untidied)):
+        if names not in (_step_names(one, is_sharded) for one in (outline, _untidied(outline))):
             continue
         options = outline
         for setting in _CHOOSE_PATTERNS:
             if built(options) != wanted:
                 both = (options, replace(options, **setting))
-                options = min(both, key=lambda one: len(_patterns(built(one)) ^ _patterns(wanted)))
-        lacking = _patterns(built(options)) - _patterns(wanted)
+                options = min(both, key=lambda one: len(_patterns(built(one)) ^ patterns))
+        lacking = _patterns(built(options)) - patterns
         options = options.excluding(tuple(sorted({steps.pattern_name(p) for _, p in lacking})))
         if built(options) == wanted:
             return options
@@ -57,8 +58,8 @@ def of_a_dump(dumped: list[Step], is_sharded: bool) -> Options | None:
 
     def likeness(options: Options) -> float:
         """A dump ends before the last tidying."""
-        untidied = replace(options, transpose_propagate="none", reshape_propagate="none")
-        return SequenceMatcher(None, _step_names(untidied, is_sharded), _names(dumped)).ratio()
+        names = _step_names(_untidied(options), is_sharded)
+        return SequenceMatcher(None, names, _names(dumped)).ratio()
 
     nearest = max(_outlines([]), key=likeness)
     return nearest if likeness(nearest) >= _LEAST_LIKENESS else None
@@ -81,6 +82,11 @@ def _own_raising(wanted: list[Step]) -> list[str]:
     ends = ("enzyme-batch", reactant_pipelines.FIRST_LOWERING)
     end = next((at for at in range(start, len(names)) if names[at] in ends), len(names))
     return [",".join(map(str, wanted[start:end]))]
+
+
+def _untidied(options: Options) -> Options:
+    """Without the last steps of `all`, which move transposes and reshapes."""
+    return replace(options, transpose_propagate="none", reshape_propagate="none")
 
 
 def _step_names(options: Options, is_sharded: bool) -> list[str]:

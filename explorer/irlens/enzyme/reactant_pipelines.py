@@ -126,12 +126,9 @@ def build(options: Options, patterns_for: PatternsFor, is_sharded: bool = False)
 
 def last_lowerings(patterns_for: PatternsFor) -> Pipeline:
     """All that Reactant still does to the ops that XLA does not know, wherever a pipeline stops."""
-    text = f"enzyme-batch,{_AD},{_CLEAN_UP},{shape_ops_lowering(patterns_for)}"
-    return tree.parse(f"{text},{_KERNELS},{_LIBRARY_CALLS},{_JIT}")
-
-
-def shape_ops_lowering(patterns_for: PatternsFor) -> str:
-    return _run(patterns_for(PatternChoice(Options())).lowering, ())
+    shape_ops = _run(patterns_for(PatternChoice(Options())).lowering, ())
+    text = f"enzyme-batch,{_AD},{_CLEAN_UP},{shape_ops},{_KERNELS},{_LIBRARY_CALLS},{_JIT}"
+    return tree.parse(text)
 
 
 def _raising(choice: PatternChoice, optimise: str) -> str:

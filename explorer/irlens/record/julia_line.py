@@ -29,7 +29,7 @@ class Line(NamedTuple):
 def of(run: Run, changes: Sequence[Change], is_workaround: bool = False) -> Line:
     """For the run's own pipeline with these changes. Raises Refused, with the reason.
 
-    A workaround that was found on a pipeline of no Reactant's is said for Reactant's default.
+    A workaround from a pipeline that is not Reactant's is said for Reactant's default.
     """
     if run.from_dumps:
         raise Refused("Of the passes of these dumps, only the names are known.")
@@ -38,6 +38,8 @@ def of(run: Run, changes: Sequence[Change], is_workaround: bool = False) -> Line
     wanted = run.steps
     for change in changes:
         wanted = change.to_steps(wanted, run)
+    if is_workaround and wanted == run.steps:
+        raise Refused("It changes no pass.")
     if options := _matching(run, wanted):
         line = Line(julia.compiling(_for_that_release(options, changes)))
     elif options := _changed(reactant_matching.of_a_dump(run.steps, _is_sharded(run)), changes):

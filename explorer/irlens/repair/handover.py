@@ -1,8 +1,10 @@
 """The module that Julia calls with `Ops.hlo_call`, in place of what Reactant traced."""
 
+import re
+from collections.abc import Iterator
 from dataclasses import replace
 
-from irlens.enzyme import reactant_pipelines, spelling
+from irlens.enzyme import lowerings, reactant_pipelines, spelling
 from irlens.execute.lowering import why_it_failed
 from irlens.inputs import pipelines
 from irlens.ir import surgery, symbols, syntax, unshard
@@ -16,19 +18,12 @@ from irlens.repair.attempt import Attempt
 
 _FOR_ONE_BACKEND = (reactant_pipelines.FIRST_LOWERING, "lower-jit")
 _NO_PATTERNS = "enzymexla.disable_hlo_opts"
-_SHAPE_OPS = ("rotate", "wrap", "extend", "multi_", "update_without_corners")
 
 
 def for_julia(run: Run) -> tuple[str, list[Finding]]:
     """For a repaired run: the text, verified through Reactant's passes, and what that left out."""
     pipeline, faults = pipelines.resolve(reactant_pipelines.DEFAULT, run.compiler).text, []
-    # Reactant's first passes fail on a GPU kernel that has been through them before.
-    for stage, seals in (
-        (_portable_stage(run), True),
-        (run.stages[0], False),
-        (run.stages[0], True),
-    ):
-        text = _as_module(_tidied(stage), seals)
+    for text in _candidates(run):
         program = replace(run.program.derived(text, pipeline), entry=None)
         again = Attempt(start(program, run.compiler, run.seconds))
         if not again.faults:
@@ -38,6 +33,14 @@ def for_julia(run: Run) -> tuple[str, list[Finding]]:
         "There is no module for Julia, because Reactant's pipeline would compile it again. "
         f"Then: {faults[0].message}"
     )
+
+
+def _candidates(run: Run) -> Iterator[str]:
+    yield _as_module(_tidied(_portable_stage(run)), seals=True)
+    # Reactant's first passes fail on a GPU kernel that has been through them before.
+    as_traced = _tidied(run.stages[0])
+    yield _as_module(as_traced, seals=False)
+    yield _as_module(as_traced, seals=True)
 
 
 def _portable_stage(run: Run) -> StageRecord:
@@ -55,8 +58,8 @@ def _portable_stage(run: Run) -> StageRecord:
 def _tidied(stage: StageRecord) -> StageRecord:
     """Without the notes of Enzyme's analyses, and the ops that only a pattern would lower."""
     run, passes = stage.run, ["drop-unsupported-attributes"]
-    if any(name.removeprefix("enzymexla.").startswith(_SHAPE_OPS) for name in stage.counts):
-        passes.insert(0, reactant_pipelines.shape_ops_lowering(run.compiler.reactant_patterns))
+    if any(re.fullmatch(lowerings.SHAPE_OPS, name) for name in stage.counts):
+        passes.insert(0, lowerings.LOWERS_SHAPE_OPS)
     program = run.program.derived(stage.whole(stage.generic), ",".join(passes))
     tidied = Run(program, run.compiler, run.seconds).start()
     tidied.wait()

@@ -149,11 +149,9 @@ def _has_kernels(run: Run) -> bool:
 def _in_julia(run: Run, change: Change) -> tuple[str | None, str]:
     """The line, and what to say about it or about its absence."""
     try:
-        if not isinstance(change, EnableX64):
-            return julia_line.of(run, [change], is_workaround=True)
+        return julia_line.of(run, [change], is_workaround=True)
     except Refused as why:
         return None, f"There is no Julia line for it. {why}"
-    return None, ""
 
 
 def _fix(problem: Problem, result: Tried, python: str) -> Fix:

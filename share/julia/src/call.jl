@@ -62,12 +62,14 @@ is_concrete(Reactant, x) = x isa Reactant.ConcreteRArray || x isa Reactant.Concr
 "An array that has two places is copied once."
 function host_values(Reactant, x)
     copies = IdDict()
-    to_host(leaf) = leaf isa AbstractArray ? Array(Array(leaf)) : convert(number_type(leaf), leaf)
+    to_host(leaf) = leaf isa AbstractArray ? host_array(leaf) : host_number(leaf)
     found = leaves(value -> is_concrete(Reactant, value), x)
     return Pair{Path,Any}[path => get!(() -> to_host(leaf), copies, leaf) for (path, leaf) in found]
 end
 
-number_type(number) = first(typeof(number).parameters)
+"For an array that Reactant has padded, `Array` gives a view."
+host_array(array) = convert(Array, Array(array))
+host_number(number) = convert(first(typeof(number).parameters), number)
 
 on_host(Reactant, x) = replaced(x, Dict(host_values(Reactant, x)))
 
@@ -84,6 +86,6 @@ function name_of(call::Call, path)
 end
 
 "The words for a command that reads this call."
-function words(call::Call, command)
-    return [command; call.file; call.options.flags; isempty(call.paths) ? [] : "--args=args"]
+function words(call::Call, command, file=call.file)
+    return [command; file; call.options.flags; isempty(call.paths) ? [] : "--args=args"]
 end

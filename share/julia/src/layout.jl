@@ -107,9 +107,9 @@ function leaves_of(call::Call, run::PlainRun)
     end
 
     # Without a second run, everything is taken to vary.
-    in_other = Dict(other === nothing ? [] : leaves(is_numeric, (other.result, other.roots)))
+    in_other = Dict(other === nothing ? [] : leaves(is_numeric, other.result))
     for (path, value) in returned
-        push!(leaf_for(value, get(in_other, Any[1, path...], missing)).returned, path)
+        push!(leaf_for(value, get(in_other, path, missing)).returned, path)
     end
     for (; path, argument) in call.places
         value, nudged = left_at(run, path), other === nothing ? missing : left_at(other, path)

@@ -12,8 +12,10 @@ end
 "Reactant walks all that a function holds, so a repaired one holds only its number in this list."
 const REPAIRED = Repaired[]
 
+const FOR_JULIA = "for-julia.mlir"
+
 function repair(call::Call)
-    command = [words(call, "repair"); call.options.repair_flags; "--for-julia=for-julia.mlir"]
+    command = [words(call, "repair"); call.options.repair_flags; "--for-julia=$FOR_JULIA"]
     (; status, text) = ask(call.folder, command; answers=(0, 1))
     advice = "To report it, run `Irlens.report((@irlens_check f(x)), \"bug\")` on this call."
     status == 0 || throw(IrlensError(text * advice))
@@ -32,7 +34,7 @@ function repair(call::Call)
     end
     constants = outline(call.roots, traced_paths(call))
     keywords = outline(on_host(call.Reactant, call.kwargs))
-    module_text = read(joinpath(call.folder, "for-julia.mlir"), String)
+    module_text = read(joinpath(call.folder, FOR_JULIA), String)
     push!(REPAIRED, Repaired(call, module_text, layout, constants, keywords))
     return in_place_of(call.f, length(REPAIRED))
 end
@@ -40,8 +42,8 @@ end
 "A wrong match of two results would show in their values."
 function confirmed_layout(call::Call)
     layout, results = learn(call)
-    command = ["check", "for-julia.mlir", "--pipeline=none", "--strict"]
-    append!(command, filter(!startswith("--pipeline"), words(call, "check")[3:end]))
+    # Of two pipelines, the later counts.
+    command = [words(call, "check", FOR_JULIA); "--pipeline=none"; "--strict"]
     answer = ask(call.folder, [command; expecting(call, results)]; answers=keys(VERDICTS))
     VERDICTS[answer.status] == :fails && throw(
         NoPlainResult("it gives other values than the repaired module; @irlens_check shows them"),
