@@ -283,3 +283,13 @@ def test_the_input_and_the_overlays_stay_over_a_switch_of_runs(open_notebook):
     explorer.get_by_role("tab", name="Code").click()
     button(explorer, "Show").click()
     expect(overlay).to_be_checked(checked=chosen)
+
+
+def test_the_menu_says_why_julia_has_no_line(open_notebook):
+    notebook = open_notebook(f"import irlens\nirlens.load({ABS!r}, 'reactant:all').without('cse')")
+    notebook.run(0)
+    explorer = notebook.explorer(0)
+    explorer.locator(".irl-title").click()
+    button(explorer, "Copy as Julia line").click()
+    expect(explorer.get_by_role("alert")).to_contain_text("Julia has no line for this experiment.")
+    expect(button(explorer, "Try again")).to_have_count(0)

@@ -1,6 +1,7 @@
 /** The title, which opens the list of runs and all that can be done with the one on show. */
 
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { messageOf } from "../../ui/words.ts";
 import { Button, CopyButton } from "../../ui/controls.tsx";
 import { downloadFile } from "../../ui/files.ts";
 import { Icon } from "../../ui/icon.tsx";
@@ -99,6 +100,15 @@ function Runs({ rename }: { rename: () => void }) {
   const own = runs.filter(({ kind }) => kind !== "other");
   const save = () => store.ask(["saved", Date.now()]).then(downloadFile, store.complain);
 
+  // Shown in the menu, which stays open and would cover it anywhere else.
+  const [whyNoCopy, setWhyNoCopy] = useState("");
+  useLayoutEffect(() => setWhyNoCopy(""), [store]);
+
+  async function recipe(language: (typeof RECIPES)[number][0]) {
+    setWhyNoCopy("");
+    return (await store.ask(["recipe", language])).text;
+  }
+
   function compareWith(id: string) {
     workspace.against.value = id;
     store.view.value = "compare";
@@ -159,12 +169,17 @@ function Runs({ rename }: { rename: () => void }) {
           <hr />
           {RECIPES.map(([language, label]) => (
             <CopyButton
-              text={async () => (await store.ask(["recipe", language])).text}
-              onError={store.complain}
+              text={() => recipe(language)}
+              onError={(error) => setWhyNoCopy(messageOf(error))}
             >
               {label}
             </CopyButton>
           ))}
+          {whyNoCopy && (
+            <p class="irl-muted" role="alert">
+              {whyNoCopy}
+            </p>
+          )}
         </>
       )}
       <hr />
