@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from irlens.api.op import Op as Op
     from irlens.api.op_table import OpTable as OpTable
     from irlens.api.op_table import ops as ops
+    from irlens.api.profile import Profile as Profile
     from irlens.api.recall import recall as recall
     from irlens.api.repair import Repair as Repair
     from irlens.api.repair import RepairStep as RepairStep
@@ -64,6 +65,7 @@ _HOMES = {
     "api.graph": "Graph",
     "api.op": "Op",
     "api.op_table": "OpTable ops",
+    "api.profile": "Profile",
     "api.recall": "recall",
     "api.repair": "Repair RepairStep",
     "api.stage": "Stage",

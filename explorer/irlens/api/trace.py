@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Union
+from typing import TYPE_CHECKING, Any, Literal, Union
 
 from irlens.api import listings, waiting
 from irlens.api.activity import Activity, explain
@@ -35,6 +35,7 @@ from irlens.surveys.experiment import versions
 if TYPE_CHECKING:
     from irlens.api.blame import Blame
     from irlens.api.checkpointing import Checkpointing
+    from irlens.api.profile import Profile
     from irlens.api.repair import Repair
     from irlens.api.showing import Explorer
     from irlens.checks.run.verify import Verification
@@ -111,6 +112,13 @@ class Trace:
         done = self.state.verification
 
         return self._as_verified(done) if done else None
+
+    @property
+    def profiled(self) -> "Profile | None":
+        """The latest profile, taken here or before the trace was saved. None if there is none."""
+        from irlens.api.profile import Profile
+
+        return Profile(self.state, self.state.profiling) if self.state.profiling else None
 
     @property
     def pipeline(self) -> str:
@@ -301,6 +309,35 @@ class Trace:
         """What the reverse sweep reads of the forward one, largest first."""
         return self._tape
 
+    def profile(
+        self,
+        *args: Any,
+        run: bool = True,
+        against: "Trace | Stage | Literal['jax'] | None" = None,
+        backend: str | None = None,
+    ) -> "Profile":
+        """The final stage's time and memory, by op and by source line.
+
+        It runs on the given arguments, else on the traced ones, else on random ones, and on JAX's
+        default backend unless you name one. Without `run`, or if the program is too large to run,
+        there is only the memory. `against` is "jax", for JAX's own derivative, or another trace or
+        stage; the two are then timed in turns. No call may run more than a million ops.
+        """
+        from irlens.analyses.profile.measuring import Other
+        from irlens.api.profile import Profile
+        from irlens.state import profiling
+
+        with waiting.progress():
+            other = None
+            if isinstance(against, Trace | Stage):
+                stage = (against["final"] if isinstance(against, Trace) else against).record
+                other = Other(self.state.family.words_for(stage), stage)
+            elif isinstance(against, str) and against.lower() == "jax":
+                other = profiling.by_jax(self._run)
+            elif against is not None:
+                raise InputError(f'against is "jax", a trace or a stage, not {against!r:.60}.')
+            return Profile(self.state, profiling.take(self.state, args, run, backend, other))
+
     def collectives(self) -> list[Collective]:
         """What XLA's partitioner adds to the final stage to move data between devices.
 
@@ -317,9 +354,10 @@ class Trace:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one file that `irlens.load` opens without a compiler.
 
-        It keeps what `verify` found, what `bisect` found about findings, and each named experiment
-        with its own results. An experiment is saved with the trace that it was made from. A reduced
-        module is not kept, and the rewrites of a pattern step need a compiler later.
+        It keeps what `verify` found, what `bisect` found about findings, the latest profile, and
+        each named experiment with its own results. An experiment is saved with the trace that it
+        was made from. A reduced module is not kept, and the rewrites of a pattern step need a
+        compiler later.
         """
         saved_trace.save(self.state, Path(path))
 
@@ -367,6 +405,8 @@ class Trace:
                     blocks.append(
                         Sentence(search.known.words, label=f"From bisect, on {finding.kind}")
                     )
+            if (profiled := self.profiled) is not None:
+                blocks.append(Sentence(profiled.headline, label="From profile"))
         return Document(state.headline, blocks)
 
     def __repr__(self) -> str:

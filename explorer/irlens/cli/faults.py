@@ -6,10 +6,10 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-from irlens.api import waiting
+from irlens.api import symptoms, waiting
 from irlens.api.trace import Fault, Trace, reduced_run
 from irlens.cli import outputs
-from irlens.cli.inputs import open_trace, read_arrays
+from irlens.cli.inputs import open_trace, other_run, read_arrays
 from irlens.model.document import Sentence
 from irlens.model.errors import InputError
 from irlens.model.finding import Finding, inert
@@ -23,7 +23,7 @@ _IN_JSON = ("pass_name", "pattern", "op", "part", "source", "summary")
 
 def bisect(options: Namespace) -> int:
     with waiting.progress():
-        trace, fault = _fault(options)
+        trace, fault = _fault(options) if options.slower_than is None else _slower(options)
         blame = trace.bisect(fault) if fault else None
         fixes = blame.fixes if blame and not options.json else []
     if options.json:
@@ -81,3 +81,10 @@ def _fault(options: Namespace) -> tuple[Trace, Fault]:
     if (options.args or expected) and not options.test:
         trace.verify(*read_arrays(options.args), expect=expected or None)
     return trace, options.test or trace.state.first_error()
+
+
+def _slower(options: Namespace) -> tuple[Trace, Fault]:
+    if options.test:
+        raise InputError("Give --test or --slower-than, and not both.")
+    trace = open_trace(options.input, options, with_args=True)
+    return trace, symptoms.slower_than(other_run(trace, options.slower_than, options))

@@ -68,6 +68,15 @@ def less(trace: Trace, options: Namespace) -> Trace:
     return trace.without(*names) if names else trace
 
 
+def other_run(trace: Trace, pipeline: str, options: Namespace) -> Trace:
+    """The same input and arguments with another pipeline, which `--without` does not touch."""
+    first = Trace.of(trace.state.family.first)
+    other = first[0].apply(pipeline, trust=options.trust, exact=True)
+    if other.final is None:
+        raise InputError(f"The other pipeline fails. {other.findings[0].in_full}")
+    return other
+
+
 def stage_of(trace: Trace, key: str) -> Stage:
     if key == "final" and trace.state.run.compiler.is_missing:
         return trace[-1]

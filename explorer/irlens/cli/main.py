@@ -28,7 +28,8 @@ _HOMES = {
     "ops": "tables",
     "bench": "tables",
     "check": "check",
-    "tape": "tape",
+    "tape": "cost",
+    "profile": "cost",
     **dict.fromkeys(("applicable", "rewrites", "find", "compare", "versions"), "experiments"),
     "repair": "repair",
 }
@@ -52,6 +53,8 @@ _EPILOGS = {
     "fault left. For a module of Reactant's, -o F.mlir also writes F.for-julia.mlir, and prints "
     "the lines that call it.",
     "tape": "It exits with 2 if the tape cannot be told.",
+    "profile": "It exits with 1 if the program needs more memory than the device has, and with 2 "
+    "if it could not be timed for another reason.",
     "versions": "It exits with 2 if no release gives a verdict.",
     "bench": "The suite's models are deeponet, fno, vgg11, vit, rnn, lu and add_two; --size full "
     "takes Reactant's sizes, and minutes. --threshold also fails if a variant that had a time now "
@@ -69,6 +72,7 @@ _NO_RESULT: dict[str, dict[str, object]] = {
     "versions": {"releases": [], "verdict": None},
     "repair": {"verified": False, "changes": [], "remaining": [], "unchecked": [], "warnings": []},
     "tape": {"rows": [], "bytes": None, "xla_bytes": None, "note": None},
+    "profile": {"rows": []},
 }
 """The keys that `--json` prints beside "error" when a command fails."""
 
@@ -128,7 +132,7 @@ def parser() -> argparse.ArgumentParser:
     show = command("show", "print one stage")
     show.add_argument("--stage", default="final", help=f"{_STAGE} (the default)")
     show.add_argument("--overlay", action="append", metavar="NAME", help=_OVERLAY)
-    show.add_argument("--args", metavar="F.npz", help="for the overlay ranges, which runs it")
+    show.add_argument("--args", metavar="F.npz", help="for the overlays that run it")
 
     diff = command("diff", "compare two stages, op by op")
     diff.add_argument("a", metavar="A", help=_STAGE)
@@ -163,6 +167,13 @@ def parser() -> argparse.ArgumentParser:
         "--loop", type=int, metavar="N", help="which loop; default: 0, that keeps most"
     )
     tape.add_argument("--args", metavar="F.npz", help="measure with these arguments")
+
+    profile = command("profile", "measure time and memory by op and by source line")
+    profile.add_argument("--no-run", action="store_true", help="only the memory, from compiling")
+    profile.add_argument("--args", metavar="F.npz", help="its arguments; default: random")
+    profile.add_argument("--against", metavar="PIPELINE", help="compare its lines under this one")
+    profile.add_argument("--backend", help="default: JAX's")
+    profile.add_argument("--json", action="store_true", help="print the result as JSON")
 
     check = command("check", "report findings; exit 1 if one is an error", inputs="+")
     check.add_argument("--verify", action="store_true", help="also run the stages and compare them")
@@ -205,6 +216,9 @@ def parser() -> argparse.ArgumentParser:
         return sub
 
     bisect = search("bisect", "name the pass, pattern and rewrite behind the first error")
+    bisect.add_argument(
+        "--slower-than", metavar="PIPELINE", help="follow the time that it loses against this one"
+    )
     bisect.add_argument("--json", action="store_true", help="print the result as JSON")
 
     reduce = search("reduce", "shrink the module and pipeline that show the first error")

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any, NamedTuple
 
+from irlens.ir.hlo import Instruction
+from irlens.ir.hlo_buffers import Assignment
 from irlens.model.snapshot import Outcome, Snapshot
 
 ENZYME_MISSING = "Enzyme is not installed for this Python. Run `irlens engine install`."
@@ -140,6 +142,38 @@ class Loaded(NamedTuple):
     memory: int
     temporaries: int
     """The part of `memory` that is neither arguments nor results."""
+
+
+class Planned(NamedTuple):
+    """A module as XLA compiled it, with the memory that it set aside on each device."""
+
+    instructions: list[Instruction]
+    assignment: Assignment
+    bytes: int
+    devices: int
+    room: int
+    """What a device has."""
+
+
+class NotTimed(NamedTuple):
+    why: str
+
+
+class Warmed(NamedTuple):
+    seconds: list[float]
+    """For a call of each module, without the profiler."""
+
+
+class OpTimes(NamedTuple):
+    """Of one call."""
+
+    seconds: dict[str, float]
+    """By instruction."""
+    ops: int
+    """How many were run."""
+
+
+ProfileEvent = Planned | NotTimed | Warmed | list[OpTimes]
 
 
 class Point(NamedTuple):

@@ -2,6 +2,7 @@
 
 import importlib.util
 import re
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from functools import lru_cache
@@ -13,6 +14,7 @@ from irlens.engine.protocol import (
     KernelRun,
     Loaded,
     Pasting,
+    ProfileEvent,
     RouteResult,
     WatchedValues,
 )
@@ -143,3 +145,17 @@ def time(
     job = "timing.rounds", texts, arguments, backend, each
     calls.call(*job, seconds=limit, on_event=rounds.append, backend=backend)
     return rounds
+
+
+def profile(
+    texts: list[str],
+    arguments: list[list[Array]],
+    backend: str,
+    each: float,
+    limit: float,
+    on_event: Callable[[ProfileEvent], None],
+) -> None:
+    """Each module is compiled once, and timed for about `each` seconds if it has `arguments`."""
+    with folders.scratch() as folder:
+        job = "profiler.profile", texts, arguments, backend, each, folder
+        calls.call(*job, seconds=limit, on_event=on_event, backend=backend)

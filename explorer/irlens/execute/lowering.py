@@ -65,10 +65,10 @@ def _run(
     names: set[str] = set()
     mark = MARK_PREFIX + "lowered"
     pipeline = tree.parse(",".join([*passes, "drop-unsupported-attributes"]))
-    # Without a lowering the ops keep their locations, which lead from XLA's ops back to ours.
+    # With a tag the ops keep their locations, which lead from XLA's ops back to ours.
     outcome = compiler.run(
         text,
-        (*pipeline, snapshot_pass(mark)) if passes else pipeline,
+        (*pipeline, snapshot_pass(mark, tag="lowered")) if passes else pipeline,
         seconds=seconds,
         snapshots=(mark,) if passes else (),
         want_text=True,

@@ -17,10 +17,12 @@ from irlens.ir import dense, surgery, symbols, tensors, unshard, widen
 from irlens.ir.draft import Draft, Op
 from irlens.ir.tensors import Array
 from irlens.model.errors import EngineError, KernelStopped, Refused
+from irlens.model.program import Program
 from irlens.model.table import NONE
 from irlens.record.lazy import lazy
 from irlens.record.run import Run
 from irlens.record.stage import StageRecord
+from irlens.record.starting import start
 
 Edit = Callable[[Draft], Op]
 """Changes a draft of the stage, and returns the function to run."""
@@ -50,6 +52,12 @@ def _read_by_compiler(stage: StageRecord) -> StageRecord:
     program = stage.run.program.derived(stage.written.text, "")
     run = Run(upgrading.upgraded(program, stage.run.compiler, None), stage.run.compiler).start()
     return parsed(run.stages[0])
+
+
+def stage_of(text: str, run: Run) -> StageRecord:
+    """A module of JAX's from outside the run's pipeline, as the compiler reads it."""
+    program = Program(text, "", run.program.title, sources=run.program.sources, host="jax")
+    return parsed(start(program, run.compiler, run.seconds).stages[0])
 
 
 def entry_function(draft: Draft) -> Op:

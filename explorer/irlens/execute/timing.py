@@ -5,6 +5,9 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
+
+Times = Sequence[float] | NDArray[np.float64]
 
 CONFIDENCE = 0.99
 NOISE = 1.05
@@ -26,7 +29,7 @@ class Ratio(NamedTuple):
         return "faster" if self.high < 1 / NOISE else "same"
 
 
-def ratio(times: Sequence[float], baseline: Sequence[float]) -> Ratio:
+def ratio(times: Times, baseline: Times) -> Ratio:
     """The median of the ratios within rounds, with the interval that the sign test gives.
 
     It assumes nothing about the distribution, so a few disturbed rounds do not move it.

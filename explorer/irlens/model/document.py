@@ -52,7 +52,9 @@ class Columns(NamedTuple):
 
 class Picture(NamedTuple):
     svg: str
-    """Of our own making. Text and Markdown leave it out."""
+    """Of our own making. Markdown leaves it out."""
+    text: str = ""
+    """What a terminal shows in its place."""
 
 
 Block = Union[Sentence, Items, Code, Columns, Picture, Finding, "Document"]

@@ -101,12 +101,12 @@ class Kind(StrEnum):
     )
     OUT_OF_MEMORY = (
         "out-of-memory",
-        "reading",
+        "verify",
         "",
-        """A pasted error says that XLA had too little memory for the program. It gives the size,
-        and the largest buffer and its line if XLA listed them. One request may be for all the
-        temporaries together. With the module, `irlens show` has each value's type, and
-        `irlens tape` lists what a gradient keeps.""",
+        """XLA sets aside more memory for the final stage than the device has. `verify` and
+        `profile` see that without running it, and name the largest values with their lines. From
+        a pasted error it gives the size, and the largest buffer and its line if XLA listed them;
+        one request may be for all the temporaries together.""",
     )
     IGNORED_CHECKPOINT = (
         "ignored-checkpoint",

@@ -341,3 +341,9 @@ class Reader:
         if len(starts) != op_count + 1 or not all(0 <= at < len(lines) for at in starts):
             raise ValueError(f"{stem}.starts.json does not fit its stage")
         return Listing(lines, starts)
+
+
+def text(value: object) -> str:
+    if not isinstance(value, str):
+        raise ValueError(f"it has a {type(value).__name__} in place of a text")
+    return value

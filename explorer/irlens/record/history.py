@@ -19,6 +19,11 @@ def ancestry(stage: StageRecord, op: int) -> Iterator[tuple[StageRecord, int]]:
             return
 
 
+def ancestor(stage: StageRecord, op: int, earlier: StageRecord) -> int | None:
+    """What the op was in that stage, which may be its own."""
+    return next((old for at, old in ancestry(stage, op) if at.base is earlier.base), None)
+
+
 def maker(stage: StageRecord, op: int) -> StageRecord:
     """The stage since which the op has been an op of this name."""
     return made(stage, op)[0]

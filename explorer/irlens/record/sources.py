@@ -1,6 +1,6 @@
 """The line of the user's code that each op came from."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache, reduce
 from itertools import groupby
 from pathlib import PurePath
@@ -39,6 +39,15 @@ class Source(NamedTuple):
 
 def source(stage: StageRecord, op: int) -> Source | None:
     return stage.inherit(_sources)[op]
+
+
+def through_calls(stage: StageRecord, op: int, calls: Sequence[int]) -> Source | None:
+    """The line of an op when it is reached by these calls, the outermost first."""
+    if not calls:
+        return source(stage, op)
+    leads = stage.inherit(_leads)
+    lead = reduce(_called_by, (leads[call] for call in reversed(calls)), leads[op])
+    return describe(stage, lead.frame) if lead else None
 
 
 def location(stage: StageRecord, op: int) -> str:

@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from html import escape
 from typing import NamedTuple
 
 from irlens.model.sizes import size
+from irlens.render import svg
 
 _WIDTH, _HEIGHT = 440, 210
 _LEFT, _RIGHT, _TOP, _BOTTOM = 58, 430, 22, 174
@@ -39,14 +39,14 @@ def plot(points: Sequence[Dot]) -> str:
     def y_of(log: float) -> float:
         return round(_BOTTOM - (log - low) / (high - low) * (_BOTTOM - _TOP), 1)
 
-    parts = [_text(0, 11, "XLA's temporaries", "start", "muted")]
-    parts.append(_text((_LEFT + _RIGHT) / 2, _HEIGHT - 4, "run time", "middle", "muted"))
+    parts = [svg.text(0, 11, "XLA's temporaries", "start", "muted")]
+    parts.append(svg.text((_LEFT + _RIGHT) / 2, _HEIGHT - 4, "run time", "middle", "muted"))
     for power in range(low, high + 1):
         parts.append(f'<path d="M{_LEFT} {y_of(power)}H{_RIGHT}" stroke="var(--irl-rule)"/>')
-        parts.append(_text(_LEFT - 6, y_of(power) + 4, size(10**power), "end", "muted"))
+        parts.append(svg.text(_LEFT - 6, y_of(power) + 4, size(10**power), "end", "muted"))
     for ratio in (step * n for n in range(int(slowest / step) + 1)):
         parts.append(f'<path d="M{x_of(ratio)} {_BOTTOM}v4" stroke="var(--irl-muted)"/>')
-        parts.append(_text(x_of(ratio), _BOTTOM + 16, f"{ratio:g}x", "middle", "muted"))
+        parts.append(svg.text(x_of(ratio), _BOTTOM + 16, f"{ratio:g}x", "middle", "muted"))
     spots = [(x_of(point.ratio), y_of(log)) for point, log in zip(points, logs, strict=True)]
     taken: list[_Box] = [(x - 5, y - 5, x + 5, y + 5) for x, y in spots]
     for point, (x, y) in zip(points, spots, strict=True):
@@ -56,12 +56,8 @@ def plot(points: Sequence[Dot]) -> str:
         if abs(box[1] + _LINE / 2 - y) > 1:
             end = f"{box[0] if box[0] > x else box[2]:.1f} {box[1] + _LINE / 2:.1f}"
             parts.append(f'<path d="M{x} {y}L{end}" stroke="var(--irl-muted)"/>')
-        parts += [_dot(point, x, y), _text(box[0] + 1, box[3] - 2, point.label, "start", "ink")]
-    return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {_WIDTH} {_HEIGHT}" '
-        f'width="{_WIDTH}" height="{_HEIGHT}" font-size="11" role="img" '
-        f'aria-label="Memory against run time for each setting">{"".join(parts)}</svg>'
-    )
+        parts += [_dot(point, x, y), svg.text(box[0] + 1, box[3] - 2, point.label, "start", "ink")]
+    return svg.picture(_WIDTH, _HEIGHT, "Memory against run time for each setting", parts)
 
 
 def _places(x: float, y: float, width: float) -> Iterator[_Box]:
@@ -85,8 +81,3 @@ def _dot(point: Dot, x: float, y: float) -> str:
         return f'<path d="M{x} {y - 6:.1f}l6 6-6 6-6-6z" fill="var(--irl-green)"/>'
     fill = "blue" if point.is_checked else "paper"
     return f'<circle cx="{x}" cy="{y}" r="3.5" fill="var(--irl-{fill})" stroke="var(--irl-blue)"/>'
-
-
-def _text(x: float, y: float, words: str, anchor: str, colour: str) -> str:
-    where = f'x="{x:.1f}" y="{y:.1f}" text-anchor="{anchor}"'
-    return f'<text {where} fill="var(--irl-{colour})">{escape(words)}</text>'

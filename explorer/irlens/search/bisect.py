@@ -12,12 +12,13 @@ from irlens.model.document import Code, Document, Sentence
 from irlens.model.errors import EngineError, InputError
 from irlens.model.finding import Finding
 from irlens.model.kinds import Kind
+from irlens.model.sizes import duration
 from irlens.model.snapshot import Snapshot
 from irlens.model.table import NONE
 from irlens.model.words import listed
 from irlens.pipeline import steps
 from irlens.pipeline.steps import Step
-from irlens.record import history, rewrites, sources
+from irlens.record import derivatives, history, rewrites, sources
 from irlens.record.comparison import Comparison
 from irlens.record.run import Run
 from irlens.record.stage import StageRecord
@@ -83,10 +84,7 @@ def bisect(run: Run, finding: Finding | None, symptom: Symptom | None) -> Bisect
     if finding and finding.function:
         run = run.focused_on(finding.function, finding.stage if finding.cause == "primal" else None)
     if isinstance(symptom, regressions.Regression):
-        patterns, words, case = regressions.patterns_behind(run, symptom)
-        op = symptom.op if isinstance(symptom, regressions.MoreOf) else None
-        found = Bisection(words, symptom, case, run.stages[0], None, patterns, op)
-        return replace(found, pass_name="patterns", part="pattern") if patterns else found
+        return _of_a_cost(run, finding, symptom)
     index = _step_of(run, finding) if finding else _first_step(run, symptom)
     op, source = (finding.op, finding.source) if finding else (None, None)
     inputs = (finding and finding.inputs) or ()
@@ -123,6 +121,39 @@ def bisect(run: Run, finding: Finding | None, symptom: Symptom | None) -> Bisect
         words = f"The {part} of {op} is wrong. No pattern is guilty."
         return replace(found, words=words, part=part)
     return replace(found, words=f"{_pass_at_fault(found)} No pattern is guilty.")
+
+
+def _of_a_cost(run: Run, finding: Finding | None, symptom: regressions.Regression) -> Bisection:
+    patterns, words, case = regressions.patterns_behind(run, symptom)
+    found = Bisection(words, symptom, case, run.stages[0], None, patterns)
+    if patterns:
+        found = replace(found, pass_name="patterns", part="pattern")
+    if isinstance(symptom, regressions.MoreOf):
+        return replace(found, op=symptom.op)
+    if isinstance(symptom, regressions.Slower):
+        return _with_slow_line(found, run.stages[-1], symptom)
+    return replace(found, op=finding.op, source=finding.source) if finding else found
+
+
+def _with_slow_line(found: Bisection, final: StageRecord, symptom: regressions.Slower) -> Bisection:
+    """A rule is named only against a program that did not get its derivative from Enzyme."""
+    try:
+        line = symptom.slowest_line(final)
+    except EngineError as error:  # the pattern is known all the same
+        return replace(found, words=f"{found.words} No line can be named. {error}")
+    if line is None or line.site is None:
+        return found
+    times = f"takes {duration(line.seconds)} in place of {duration(line.other_seconds)}"
+    words = f"{found.words} {line.source.label} {times}, mostly in {line.site.name}."
+    found = replace(found, words=words, op=line.site.name, source=str(line.source))
+    roles = derivatives.roles(final)
+    is_derived = line.site.phase in ("reverse", "tangent") and not symptom.other.run.after_ad
+    if found.patterns or not (roles and is_derived) or roles.owners[line.site.op] == NONE:
+        return found
+    primal = roles.before_ad.table.ops[roles.owners[line.site.op]].name
+    words += f" That comes from Enzyme's derivative rule of {primal}."
+    ad = final.run.stages[roles.before_ad.index + 1].name
+    return replace(found, words=words, op=primal, part="derivative rule", pass_name=ad)
 
 
 def _pass_at_fault(found: Bisection) -> str:

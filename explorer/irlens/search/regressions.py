@@ -1,18 +1,22 @@
-"""The symptoms of being worse than another trace, and the search for the patterns behind that."""
+"""The symptoms of costing too much, and the search for the patterns behind that."""
 
 import math
 from abc import abstractmethod
-from collections.abc import Callable, Collection
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
+from irlens.analyses.profile import measuring
+from irlens.analyses.profile.results import LineAgainst
 from irlens.engine import runtimes
 from irlens.execute import arguments, timing
 from irlens.execute.runnable import Runnable
 from irlens.model import halving
-from irlens.model.errors import InputError, Refused
+from irlens.model.errors import EngineError, InputError, Refused
 from irlens.pipeline import steps
 from irlens.pipeline.steps import Step
 from irlens.record.run import Run
+from irlens.record.sources import Source
 from irlens.record.stage import StageRecord
 from irlens.search.case import Case, Symptom
 from irlens.workers import limits
@@ -22,12 +26,16 @@ _TIMING_SECONDS = 0.4
 
 @dataclass(frozen=True)
 class Regression(Symptom):
-    other: StageRecord
     local = True
 
     @abstractmethod
     def excess(self, ours: StageRecord) -> float:
-        """Above zero if this final stage is worse than the other."""
+        """Above zero if this final stage is worse than it should be."""
+
+    @property
+    def better_steps(self) -> list[Step]:
+        """Those of a run that does better, if there is one."""
+        return []
 
     def seen_in(self, case: Case) -> Case | None:
         final = case.run().final
@@ -35,7 +43,25 @@ class Regression(Symptom):
 
 
 @dataclass(frozen=True)
-class MoreOf(Regression):
+class TooLarge(Regression):
+    """It needs more memory than this machine has."""
+
+    def excess(self, ours: StageRecord) -> float:
+        memory = measuring.profile(ours, runs=False).memory
+        return memory.bytes - memory.room
+
+
+@dataclass(frozen=True)
+class _WorseThan(Regression):
+    other: StageRecord
+
+    @property
+    def better_steps(self) -> list[Step]:
+        return self.other.run.steps[: self.other.index]
+
+
+@dataclass(frozen=True)
+class MoreOf(_WorseThan):
     op: str
 
     def excess(self, ours: StageRecord) -> float:
@@ -43,18 +69,38 @@ class MoreOf(Regression):
 
 
 @dataclass(frozen=True)
-class Slower(Regression):
+class Slower(_WorseThan):
+    line: Source | None = None
+    """If it is about one line, and not the whole program."""
+    args: Sequence[Any] = field(default=(), compare=False)
+    backend: str | None = None
     _measured: dict[str, float] = field(default_factory=dict, compare=False)
 
     def excess(self, ours: StageRecord) -> float:
         assert ours.snapshot is not None
         if (key := ours.snapshot.fingerprint) not in self._measured:
-            texts = [Runnable(stage).lowered.text for stage in (ours, self.other)]
-            inputs = arguments.for_stage(ours, ())[0].arrays
-            rounds = runtimes.time(texts, inputs, None, _TIMING_SECONDS, ours.run.seconds)
-            found = timing.ratio(*zip(*rounds, strict=True))
-            self._measured[key] = math.log(found.value) if found.verdict == "slower" else 0.0
+            self._measured[key] = self._of_line(ours) if self.line else self._of_whole(ours)
         return self._measured[key]
+
+    def slowest_line(self, ours: StageRecord) -> LineAgainst | None:
+        """The one that it is about, or else the one that loses most. None unless it is slower."""
+        other = measuring.Other("The other", self.other)
+        done = measuring.profile(ours, self.args, True, runtimes.platform(self.backend), other)
+        if done.against is None:
+            raise EngineError(" ".join(done.notes))
+        slower = (line for line in done.against.lines if line.verdict == "slower")
+        return next((line for line in slower if self.line in (None, line.source)), None)
+
+    def _of_line(self, ours: StageRecord) -> float:
+        line = self.slowest_line(ours)
+        return line.seconds - line.other_seconds if line else 0.0
+
+    def _of_whole(self, ours: StageRecord) -> float:
+        texts = [Runnable(stage).lowered.text for stage in (ours, self.other)]
+        inputs = arguments.for_stage(ours, self.args)[0].arrays
+        rounds = runtimes.time(texts, inputs, self.backend, _TIMING_SECONDS, ours.run.seconds)
+        found = timing.ratio(*zip(*rounds, strict=True))
+        return math.log(found.value) if found.verdict == "slower" else 0.0
 
 
 def patterns_behind(run: Run, symptom: Regression) -> tuple[tuple[str, ...], str, Case]:
@@ -67,14 +113,15 @@ def patterns_behind(run: Run, symptom: Regression) -> tuple[tuple[str, ...], str
         raise InputError(
             "This trace is not worse than the other in that way, so there is nothing to find."
         )
-    theirs = symptom.other.run.steps
+    as_written = replace(whole, program=run.program.derived(run.program.text, ""))
+    theirs = symptom.better_steps
     own, other = _listed(run.steps), _listed(theirs)
 
     def is_worse(chosen: list[Step]) -> bool | None:
         """By half of the gap, so that noise and side effects do not decide."""
         limits.report(f"Trying {len(_listed(chosen))} patterns")
         try:
-            final = whole.with_steps(chosen).run().final
+            final = as_written.with_steps(chosen).run().final
             return symptom.excess(final) >= gap / 2 if final else None
         except Refused:
             return None

@@ -16,6 +16,7 @@ from irlens.pipeline import steps
 from irlens.record import rewrites
 from irlens.record.run import Run
 from irlens.search.case import Case, Symptom
+from irlens.search.regressions import TooLarge
 from irlens.search.run_symptoms import Differs, StopsAKernel, WrongBatch, WrongOnXla, WrongRule
 from irlens.workers import folders, subprocesses
 
@@ -26,6 +27,8 @@ def of(finding: Finding, run: Run) -> Symptom | None:
         return AbortsXla(_failed_check(finding.detail or ""))
     if finding.kind == Kind.NOT_COMPILABLE:
         return RefusedByXla(gist(diagnostics.xla_reason(finding.detail or "")))
+    if finding.kind == Kind.OUT_OF_MEMORY and finding.stage is not None:
+        return TooLarge()
     if finding.kind == Kind.TIMEOUT:
         return Hang(finding.pass_name, run.seconds)
     if finding.kind.found_by == "compiling" and finding.kind.expected:

@@ -12,6 +12,7 @@ from irlens.api.trace import Trace
 from irlens.execute import timing
 from irlens.model.errors import EngineError
 from irlens.model.finding import Severity
+from irlens.model.sizes import duration
 from irlens.pipeline.steps import Step
 from irlens.record.run import Run
 from irlens.search.case import Case
@@ -98,8 +99,8 @@ def _row(result: Result) -> BenchRow:
     found = result.finding
     figures = {
         "ratio": (result.ratio, "" if result.ratio is None else f"{result.ratio:.2f}"),
-        "time": (result.seconds, tables.duration(result.seconds)),
-        "compile": (result.compile_seconds, tables.duration(result.compile_seconds)),
+        "time": (result.seconds, duration(result.seconds)),
+        "compile": (result.compile_seconds, duration(result.compile_seconds)),
         "ops": (result.ops, str(result.ops or "")),
         "FLOPs": (result.flops, tables.amount(result.flops)),
         "memory": (result.memory, tables.amount(result.memory, "B")),

@@ -47,6 +47,13 @@ class Family:
     def name_of(self, state: "TraceState") -> str | None:
         return next((name for name, one in list(self.named.items()) if one is state), None)
 
+    def words_for(self, stage: StageRecord) -> str:
+        """What to call a stage of any run, beside one of ours."""
+        if stage is not stage.run.final:
+            return f"stage {stage.index} ({stage.name})"
+        named = ((name, one) for name, one in list(self.named.items()) if not isinstance(one, Plan))
+        return next((name for name, one in named if one.run is stage.run), "the other run")
+
     @property
     def plans(self) -> dict[str, Plan]:
         named = list(self.named.items())

@@ -1,8 +1,10 @@
-"""What verify and bisect found, as an optional part of a saved trace."""
+"""What verify, bisect and profile found, as an optional part of a saved trace."""
 
 from dataclasses import replace
 from typing import get_args
 
+from irlens.analyses.profile import saved as saved_profile
+from irlens.checks.run import out_of_memory
 from irlens.checks.run.verify import Verification
 from irlens.ir import tensors
 from irlens.model.finding import Finding
@@ -13,6 +15,7 @@ from irlens.repair.investigation import Investigation
 from irlens.repair.workarounds import Fix, Workarounds
 from irlens.search import symptoms
 from irlens.search.bisect import Bisection, Part
+from irlens.state.profiling import Profiling
 from irlens.state.trace_state import TraceState, less_unexpected
 
 
@@ -33,6 +36,8 @@ def describe(state: TraceState, home: str, members: Members) -> Json:
             _describe_bisection(one, f"{home}bisected/{number}", members)
             for number, one in enumerate(bisected)
         ]
+    if state.profiling:
+        keys["profile"] = saved_profile.describe(state.profiling.profiled)
     return keys
 
 
@@ -40,6 +45,12 @@ def restore(state: TraceState, opened: Opened) -> None:
     state.verification = _verification(opened)
     state.evidence.restore(state.verification and less_unexpected(state.verification))
     state.investigations, state.has_saved_results = _investigations(opened), True
+    if "profile" in opened.saved:
+        final = opened.run.stages[-1]
+        op_count = final.op_count if final.snapshot else None
+        profiled = saved_profile.restored(opened.saved["profile"], op_count)
+        state.profiling = Profiling(profiled, out_of_memory.finding(final, profiled))
+        state.profiles = 1
 
 
 def _verification(opened: Opened) -> Verification | None:
@@ -52,7 +63,7 @@ def _verification(opened: Opened) -> Verification | None:
     marks = {int(index): mark for index, mark in saved["marks"].items()}
     if not set(marks.values()) <= {"same", "differs"}:
         raise ValueError("a stage's mark is malformed")
-    return Verification(findings, marks, list(map(_text, saved["covered"])))
+    return Verification(findings, marks, list(map(archive.text, saved["covered"])))
 
 
 def _investigations(opened: Opened) -> dict[Finding, Investigation]:
@@ -61,9 +72,9 @@ def _investigations(opened: Opened) -> dict[Finding, Investigation]:
         folder = f"bisected/{number}"
         finding = _finding(saved["finding"], folder, opened)
         bisection = Bisection(
-            _text(saved["words"]),
+            archive.text(saved["words"]),
             pass_name=_optional_text(saved["pass_name"]),
-            patterns=tuple(map(_text, saved["patterns"])),
+            patterns=tuple(map(archive.text, saved["patterns"])),
             op=_optional_text(saved["op"]),
             source=_optional_text(saved["source"]),
             rewrite=saved["rewrite"] and _rewrite(saved["rewrite"], folder, opened),
@@ -142,15 +153,11 @@ def _rewrite(saved: Json, folder: str, opened: Opened) -> Comparison:
 
 def _fix(fields: Json, opened: Opened) -> Fix:
     opened.reader.check_pipeline(fields["pipeline"])
-    title, pipeline, python = (_text(fields[name]) for name in ("title", "pipeline", "python"))
+    title, pipeline, python = (
+        archive.text(fields[name]) for name in ("title", "pipeline", "python")
+    )
     return Fix(title, pipeline, python, _optional_text(fields["julia"]), opened.run.program.host)
 
 
-def _text(value: object) -> str:
-    if not isinstance(value, str):
-        raise ValueError(f"it has a {type(value).__name__} in place of a text")
-    return value
-
-
 def _optional_text(value: object) -> str | None:
-    return None if value is None else _text(value)
+    return None if value is None else archive.text(value)

@@ -85,7 +85,7 @@ def _was_stopped(state: TraceState) -> bool:
 def _restored(opened: Opened) -> TraceState:
     state = TraceState(opened.run, opened.findings)
     activity_saved.restore(opened)
-    if opened.saved.keys() & {"verified", "bisected"}:
+    if opened.saved.keys() & {"verified", "bisected", "profile"}:
         from irlens.state import saved_results
 
         saved_results.restore(state, opened)

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from irlens.repair.investigation import Investigation
     from irlens.report.privacy import Scrubber
     from irlens.search.case import Symptom
+    from irlens.state.profiling import Profiling
 
 
 def less_unexpected(done: "Verification") -> "Verification":
@@ -41,6 +42,9 @@ class TraceState:
         self.expected: expected.Expected | None = None
         """The latest results that the user said are right."""
         self.investigations: dict[Finding, Investigation] = {}
+        self.profiling: Profiling | None = None
+        self.profiles = 0
+        """How often that has been taken."""
         self.has_saved_results = False
         """Whether it was opened from a file that held what verify or bisect had found."""
         self.plan = Plan.of(run)
@@ -57,7 +61,9 @@ class TraceState:
 
     @property
     def known(self) -> list[Finding]:
-        return [*self.findings, *(self.verification.findings if self.verification else ())]
+        found = [*self.findings, *(self.verification.findings if self.verification else ())]
+        too_large = self.profiling.finding if self.profiling else None
+        return [*found, too_large] if too_large and too_large not in found else found
 
     @property
     def no_module_note(self) -> Finding | None:

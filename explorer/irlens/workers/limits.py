@@ -14,7 +14,7 @@ from irlens.model.errors import Cancelled, InputError
 
 Setting = TypeVar("Setting")
 
-_MEMORY_VARIABLE = "IRLENS_MEMORY_MB"
+MEMORY_VARIABLE = "IRLENS_MEMORY_MB"
 _OPEN_FILES = 1024
 _stops: ContextVar[tuple[threading.Event, ...]] = ContextVar("stops", default=())
 _on_report: ContextVar[Callable[[str], None] | None] = ContextVar("on_report", default=None)
@@ -25,12 +25,17 @@ def default_seconds(text: str) -> float:
     return float(60 + text.count("\n") // 100 + len(text) // 1_000_000)
 
 
+def machine_bytes() -> int:
+    return int(psutil.virtual_memory().total)
+
+
 def memory_bytes() -> int:
-    given = os.environ.get(_MEMORY_VARIABLE)
+    """What one worker may take."""
+    given = os.environ.get(MEMORY_VARIABLE)
     if given is None:
-        return int(psutil.virtual_memory().total) // 3
+        return machine_bytes() // 3
     if not given.isdecimal() or int(given) == 0:
-        raise InputError(f"{_MEMORY_VARIABLE} must be a number of megabytes, not {given!r}.")
+        raise InputError(f"{MEMORY_VARIABLE} must be a number of megabytes, not {given!r}.")
     return int(given) << 20
 
 

@@ -1,11 +1,9 @@
 """The finding for a pasted report that XLA ran out of memory."""
 
-import re
-
 from irlens.checks import blame
 from irlens.checks.pasted.placing import label, placed
 from irlens.inputs.error_text.error_report import ErrorReport
-from irlens.inputs.error_text.memory import Buffer, OutOfMemory
+from irlens.inputs.error_text.memory import OutOfMemory
 from irlens.model.finding import Finding
 from irlens.model.frames import user_frame
 from irlens.model.kinds import Kind
@@ -37,7 +35,7 @@ def finding(report: ErrorReport, error: OutOfMemory) -> Finding:
             advice="If the kernel is your own, give it smaller blocks; else report it to XLA.",
         )
     else:
-        found = found.plus(_largest(error), advice=_how_to_find(report, error))
+        found = found.plus(_largest(error), advice=_how_to_find(report))
         found = found.plus(advice=_room(report, error))
     return placed(found, report, own, error.line, did="failed")
 
@@ -56,26 +54,14 @@ def _largest(error: OutOfMemory) -> str:
     )
 
 
-def _how_to_find(report: ErrorReport, error: OutOfMemory) -> str:
-    sizes = _sizes(error.largest)
+def _how_to_find(report: ErrorReport) -> str:
+    profile, tape = "`irlens profile --no-run module.mlir`", "`irlens tape --checkpointing`"
     if report.host == "jax":
-        look = f"for {sizes}" if sizes else "for the largest tensor type"
-        search = f"look {look} in the trace's `final` stage"
-        tape = "`trace.tape()` lists what is kept for the reverse sweep, and its `checkpointing()`"
-    else:
-        search = "look for the largest tensor type in `irlens show module.mlir`"
-        if sizes:
-            search = f"run `irlens find module.mlir {sizes}`"
-        tape = "`irlens tape module.mlir` lists what is kept, and `--checkpointing`"
+        profile, tape = "`trace.profile(run=False)`", "`trace.tape().checkpointing()`"
     return (
-        f"Get the module as below, and {search}; no array is allocated for that. "
-        f"For a gradient, {tape} tries to keep less."
+        f"Get the module as below. Then {profile} names the largest values and their lines, and "
+        f"allocates no array. For a gradient through a loop, {tape} tries to keep less."
     )
-
-
-def _sizes(buffer: Buffer | None) -> str:
-    """`f32[8,4]` as MLIR writes its sizes: `8x4x`."""
-    return "".join(f"{n}x" for n in re.findall(r"(?<=[\[,])\d+", buffer.shape)) if buffer else ""
 
 
 def _room(report: ErrorReport, error: OutOfMemory) -> str:

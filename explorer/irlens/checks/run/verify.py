@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from irlens.checks.run import as_expected, batching, kernels, on_xla, three_judges
+from irlens.checks.run import as_expected, batching, kernels, on_xla, out_of_memory, three_judges
 from irlens.checks.run.jax import against_jax, whole_call, wrapped_route
 from irlens.checks.run.non_finite import search as non_finite
 from irlens.checks.run.references import final_stage
@@ -67,6 +67,8 @@ def verify(
     `expected` is about the first of these.
     """
     run.wait()
+    if too_large := out_of_memory.check(run):
+        return Verification([too_large])
     if run.final and run.program.traced and run.program.traced.by_jax:
         # JAX lowers its own derivative while XLA compiles. If that fails, its check says so.
         Job(run.program.traced.by_jax).start()
@@ -90,7 +92,7 @@ def against_jax_alone(
 ) -> Verification | None:
     """Two modules are compiled, and not a dozen. None unless they agree: then `verify` says why."""
     traced = run.program.traced
-    if not (run.final and traced and traced.by_jax and run.after_ad):
+    if not (run.final and traced and traced.by_jax and run.after_ad) or out_of_memory.check(run):
         return None
     Job(traced.by_jax).start()
     try:

@@ -29,6 +29,7 @@ from irlens.model.errors import InputError, Refused, XlaRefused
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 jax.config.update("jax_enable_x64", True)
 
+DONATION = r"tf\.aliasing_output|jax\.buffer_donor"
 _MOST_DEVICES = 256
 _KEPT_BYTES = 256 << 20
 _KEPT_ITERATIONS = 1000
@@ -56,7 +57,7 @@ def run(
     """`without` names passes of XLA to leave out."""
     with explained(), kernel_calls.running(kernels):
         executable = _cached(text, backend, without, unoptimised, kernels)
-        if len(executable.local_devices()) > 1 or re.search("aliasing_output|buffer_donor", text):
+        if len(executable.local_devices()) > 1 or re.search(DONATION, text):
             return [execute(executable, arguments) for arguments in calls]
         # The calls of a finite difference have most of their arguments in common.
         distinct = {id(array): array for arguments in calls for array in arguments}

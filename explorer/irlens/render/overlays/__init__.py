@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from irlens.model.errors import InputError
-from irlens.render.overlays import activity, changed, findings, ranges, sweep, tape
+from irlens.render.overlays import activity, changed, cost, findings, ranges, sweep, tape
 from irlens.render.overlays.overlay import Marked, MarkedStage, Overlay
 
 REGISTRY: list[Overlay] = [
@@ -12,6 +12,8 @@ REGISTRY: list[Overlay] = [
     activity.OVERLAY,
     sweep.OVERLAY,
     tape.OVERLAY,
+    cost.MEMORY,
+    cost.TIME,
     findings.OVERLAY,
 ]
 """Signs stand in this order. Where two colour the same thing, the later one wins."""

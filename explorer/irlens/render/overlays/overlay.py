@@ -4,12 +4,13 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from irlens.analyses.profile.results import Profiled
 from irlens.execute.watching import WatchedRun
 from irlens.model.finding import Finding
 from irlens.record.stage import StageRecord
 
 Colour = Literal["grey", "red", "amber", "green", "teal", "blue", "violet", "orange"]
-DependsOn = Literal["module", "step", "findings", "values", "ad"]
+DependsOn = Literal["module", "step", "findings", "values", "ad", "profile"]
 Paints = Literal["fill", "edge", "both", "dim"]
 
 
@@ -31,6 +32,8 @@ class MarkedStage(NamedTuple):
     findings: Sequence[Finding]
     values: Callable[[], WatchedRun]
     """Runs the stage, on the input that the user chose."""
+    profile: Callable[[], Profiled | None] = lambda: None
+    """The run's profile, if it has one."""
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,6 @@ from collections import defaultdict
 from irlens.analyses import tape
 from irlens.model.sizes import size
 from irlens.record import derivatives, history
-from irlens.record.stage import StageRecord
 from irlens.render.overlays.overlay import Mark, MarkedStage, Overlay
 
 
@@ -21,19 +20,13 @@ def _marks(subject: MarkedStage) -> dict[int, Mark]:
     values: dict[int | None, list[int | None]] = defaultdict(list)
     loops: dict[int | None, list[int | None]] = defaultdict(list)
     for row in reading.rows:
-        values[_ancestor(reading.stage, row.op, stage)].append(row.bytes)
+        values[history.ancestor(reading.stage, row.op, stage)].append(row.bytes)
         for loop in row.loops:
-            loops[_ancestor(reading.stage, loop.op, stage)].append(row.bytes)
+            loops[history.ancestor(reading.stage, loop.op, stage)].append(row.bytes)
     marks = {op: Mark("kept", "▣", "orange", _total(sizes)) for op, sizes in values.items()}
     for op, sizes in loops.items():
         marks[op] = Mark("loop's tape", "↻", "orange", f"{_total(sizes)} over all steps")
     return {op: mark for op, mark in marks.items() if op is not None}
-
-
-def _ancestor(stage: StageRecord, op: int, earlier: StageRecord) -> int | None:
-    if earlier.base is stage.base:
-        return op
-    return next((old for at, old in history.ancestry(stage, op) if at.base is earlier.base), None)
 
 
 def _total(sizes: list[int | None]) -> str:

@@ -3,7 +3,17 @@
 import textwrap
 from collections.abc import Iterator
 
-from irlens.model.document import Block, Code, Columns, Document, Items, Sentence, Words, parts
+from irlens.model.document import (
+    Block,
+    Code,
+    Columns,
+    Document,
+    Items,
+    Picture,
+    Sentence,
+    Words,
+    parts,
+)
 from irlens.model.finding import Finding, inert
 from irlens.model.snapshot import without_marks
 from irlens.render import terminal
@@ -41,6 +51,8 @@ class _Writer:
                 yield from (self._paint(("  ", *parts(item)), None) for item in items)
             case Code(lines):
                 yield from (self._paint(line, _SIGNS.get(line[0])) for line in lines)
+            case Picture(_, text):
+                yield from text.splitlines()
             case Columns():
                 yield from map(inert, _table(block))
             case Finding():

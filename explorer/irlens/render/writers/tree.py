@@ -102,7 +102,9 @@ def _node(block: Block) -> Node:
             ]
             return CodeNode(type="code", lines=shown, more=len(lines) - len(shown))
         case Columns(headings, rows, numeric, bars):
-            return TableNode(type="table", headings=headings, rows=rows, numeric=numeric, bars=bars)
+            return TableNode(
+                type="table", headings=headings, rows=rows, numeric=list(numeric), bars=bars
+            )
         case Picture(svg):
             return PictureNode(type="picture", svg=svg)
         case Finding():

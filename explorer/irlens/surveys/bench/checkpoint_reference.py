@@ -6,10 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from irlens.checks.run.gradient_check import GradientCheck
-from irlens.checks.run.jax.both_ways import stage_of
 from irlens.execute.closeness import Noise
 from irlens.execute.reference import Reference
-from irlens.execute.runnable import Runnable, with_ad
+from irlens.execute.runnable import Runnable, stage_of, with_ad
 from irlens.execute.samples import Sample
 from irlens.ir import tensors
 from irlens.model.errors import EngineError, Refused

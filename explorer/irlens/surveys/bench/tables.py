@@ -4,25 +4,15 @@ from collections.abc import Iterable
 from itertools import groupby
 
 from irlens.model.document import Columns, Document
+from irlens.model.sizes import duration, scaled
 from irlens.surveys.bench.exports import Timings
 from irlens.surveys.bench.measuring import Result
 
-_TIMES = {"s": 1, "ms": 1e-3, "µs": 1e-6}
 _COUNTS = {"T": 1e12, "G": 1e9, "M": 1e6, "k": 1e3, "": 1}
 
 
-def duration(seconds: float | None) -> str:
-    return "" if seconds is None else _scaled(seconds, _TIMES)
-
-
 def amount(count: float | None, unit: str = "") -> str:
-    return "" if count is None or count < 0 else (_scaled(count, _COUNTS) + unit).strip()
-
-
-def _scaled(value: float, units: dict[str, float]) -> str:
-    """To three figures, in the largest unit that it fills, else in the smallest."""
-    unit = next((unit for unit, scale in units.items() if value >= scale), list(units)[-1])
-    return f"{float(f'{value / units[unit]:.3g}'):g} {unit}"
+    return "" if count is None or count < 0 else (scaled(count, _COUNTS) + unit).strip()
 
 
 def _row(result: Result) -> list[str]:

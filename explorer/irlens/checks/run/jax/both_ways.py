@@ -7,21 +7,12 @@ from irlens.checks.run import kinks
 from irlens.checks.run.trial import Trial
 from irlens.execute.closeness import Noise, nudged
 from irlens.execute.reference import Difference, Reference
-from irlens.execute.runnable import Runnable, parsed
+from irlens.execute.runnable import Runnable, stage_of
 from irlens.execute.samples import Sample
 from irlens.ir.tensors import Array
 from irlens.model.errors import Refused
-from irlens.model.program import Program, Rule
+from irlens.model.program import Rule
 from irlens.record.lazy import lazy
-from irlens.record.run import Run
-from irlens.record.stage import StageRecord
-from irlens.record.starting import start
-
-
-def stage_of(text: str, run: Run) -> StageRecord:
-    """A module from outside the run's pipeline, as the compiler reads it."""
-    program = Program(text, "", run.program.title, sources=run.program.sources, host="jax")
-    return parsed(start(program, run.compiler, run.seconds).stages[0])
 
 
 class BothWays:

@@ -8,9 +8,8 @@ from functools import partial
 import numpy as np
 
 from irlens.checks.run.jax import dropped_rules
-from irlens.checks.run.jax.both_ways import stage_of
 from irlens.checks.run.trial import Trial
-from irlens.execute.runnable import Runnable, entry_function
+from irlens.execute.runnable import Runnable, entry_function, stage_of
 from irlens.ir import surgery, tensors
 from irlens.ir.draft import Draft, Op, Value
 from irlens.ir.tensors import Array

@@ -7,14 +7,14 @@ import numpy as np
 
 from irlens.checks.run import kinks, stage_values, wording
 from irlens.checks.run.jax import against_jax
-from irlens.checks.run.jax.both_ways import BothWays, stage_of
+from irlens.checks.run.jax.both_ways import BothWays
 from irlens.checks.run.kinks import Kink
 from irlens.checks.run.trial import Trial
 from irlens.engine import runtimes
 from irlens.enzyme import ad_request
 from irlens.execute import arguments
 from irlens.execute.reference import Difference
-from irlens.execute.runnable import Runnable, parsed
+from irlens.execute.runnable import Runnable, parsed, stage_of
 from irlens.execute.samples import Sample
 from irlens.ir import tensors
 from irlens.ir.tensors import Array

@@ -1,10 +1,11 @@
-"""`irlens tape`."""
+"""`irlens tape` and `irlens profile`."""
 
 import json
 from argparse import Namespace
 
+from irlens.api import waiting
 from irlens.cli import outputs
-from irlens.cli.inputs import open_trace, read_arrays
+from irlens.cli.inputs import open_trace, other_run, read_arrays
 from irlens.model.errors import InputError
 
 
@@ -27,3 +28,14 @@ def tape(options: Namespace) -> int:
     else:
         outputs.show(kept.document(most=len(kept)))
     return 0
+
+
+def profile(options: Namespace) -> int:
+    trace = open_trace(options.input, options, with_args=True)
+    with waiting.progress():
+        other = None if options.against is None else other_run(trace, options.against, options)
+        done = trace.profile(run=not options.no_run, against=other, backend=options.backend)
+    outputs.answer(options, done.document(), done.as_json())
+    if done.findings:
+        return 1
+    return 0 if options.no_run or done.seconds is not None else 2

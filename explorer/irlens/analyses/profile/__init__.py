@@ -1,0 +1,1 @@
+"""Where a stage's time and memory go, once XLA has compiled it."""
