@@ -41,10 +41,8 @@ def suite(full: bool, _folder: Path) -> None:
         placed = sum(row.seconds for row in profile if row.source) / profile.seconds
         held = sum(buffer.bytes for buffer in profile.peak if buffer.use != "gaps") / figure
         cost = (planned - started) / (compiled - planned)
-        print(
-            f"| {title} | {placed:.1%} | {held:.1%} | {time.perf_counter() - compiled:.1f} | {cost:.2f} |",
-            flush=True,
-        )
+        seconds = time.perf_counter() - compiled
+        print(f"| {title} | {placed:.1%} | {held:.1%} | {seconds:.1f} | {cost:.2f} |", flush=True)
 
 
 def planted(_full: bool, folder: Path) -> None:

@@ -45,6 +45,8 @@ def show(options: Namespace) -> int:
     session = Session(open_trace(options.input, options, with_args=True))
     stage = stage_of(session.trace, options.stage)
     if options.overlay:
+        if {"time", "memory"} & {*options.overlay} and session.trace.profiled is None:
+            session.trace.profile(run="time" in options.overlay)
         session.settle()
         record = session.run.stages[stage.index]
         print(terminal.overlaid(record.listing, session.marked(record, options.overlay)))

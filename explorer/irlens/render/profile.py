@@ -22,7 +22,7 @@ _MOST_ROWS = 8
 _LEAST_SHARE = 0.005
 _LONGEST_CODE = 60
 _MOST_RATIO = 1000
-_USES = {"stack": "for each step of a loop", "result": "result"}
+_USES = {"stack": "a loop's stack", "result": "result"}
 
 
 def document(profiled: Profiled, title: str, finding: Finding | None) -> Document:
@@ -207,7 +207,7 @@ def _memory(memory: Memory) -> Document:
     sizes = [buffer.bytes for buffer in memory.peak]
     shown = _worth_showing(sizes)
     rows = list(map(buffer_cells, memory.peak[:shown]))
-    table = _table(("bytes", "shape", "op", "source", "kept"), rows, 1, sizes[:shown])
+    table = _table(("bytes", "shape", "op", "source", "kept as"), rows, 1, sizes[:shown])
     rest = _rest(sizes, shown, size(sum(sizes[shown:])))
     return Document(
         memory_headline(memory), [memory_course.picture(memory), table if rows else None, *rest]

@@ -9,6 +9,7 @@ from typing import Any, Generic, Literal, NamedTuple, TypedDict, TypeVar
 
 from irlens.analyses.activity_paths import Link, Reason
 from irlens.analyses.kernels import Launch
+from irlens.analyses.profile.results import Verdict
 from irlens.analyses.sharding import Sharding
 from irlens.matching.diff import RowKind
 from irlens.matching.lineage import Fate
@@ -132,6 +133,9 @@ class Summary(TypedDict):
     stem: str  # starts the names of downloads
     filesMade: int
     measurements: int  # of checkpointing settings
+    profiles: int  # how many have been taken
+    lineBlames: int  # how many of their lines have been bisected
+    others: list[str]  # what a profile can be set against
     repairs: int  # how often Repair has finished here
     findings: list[ShownFinding]
     overlays: list[ShownOverlay]
@@ -281,6 +285,56 @@ class Measured(TypedDict):
 
 class Checkpointing(TypedDict):
     loops: list[tuple[str, Measured | None]]
+
+
+class LineCost(TypedDict):
+    at: tuple[int, int]  # a file's place among the sources, and a line
+    seconds: float
+    time: str
+    share: str
+    other: str  # its time in the other program
+    verdict: Verdict
+    ratio: str
+
+
+class SlowerLine(TypedDict):
+    at: tuple[int, int]
+    label: str
+    words: str
+    blame: Section | None
+
+
+class OpCost(TypedDict):
+    ops: list[int]  # the costliest first
+    seconds: float
+    bytes: int
+    time: str
+    size: str
+    name: str
+    source: str
+    sweep: str
+    fused: str
+
+
+class Held(TypedDict):
+    op: int
+    bytes: int
+    cells: tuple[str, ...]  # its size, shape, op, source and use
+
+
+class Profile(TypedDict):
+    stage: str | None  # that the ops are of
+    headline: str
+    isTimed: bool
+    sweeps: str
+    notes: list[str]
+    lines: list[LineCost]  # the slowest first
+    ops: list[OpCost]
+    memory: str
+    course: str  # SVG
+    peak: list[Held]
+    against: tuple[str, str] | None  # the other program's name, and how the two compare
+    slower: list[SlowerLine]
 
 
 class Case(TypedDict):

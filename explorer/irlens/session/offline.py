@@ -61,6 +61,8 @@ def contents(trace: Trace, scrub: Scrubber) -> Json:
         answer(["tape"])
         settings = checkpointing.of(trace, scrub.keeps_paths)
         answers[key_of(["checkpointing", summary["measurements"]])] = settings
+    if summary["profiles"]:
+        answer(["profile", summary["profiles"], summary["lineBlames"]])
     for number, finding in enumerate(summary["findings"]):
         if finding["progress"]:
             case = session.faults.case(session.findings[number], page=scrub)
@@ -111,7 +113,10 @@ def _stepping(session: Session, run: Run) -> Iterator[Question]:
         if stage.previous:
             yield _diff(stage.previous, stage)
         for overlay in overlays.REGISTRY:
-            if overlay.depends_on != "values" and not comes_with_code(overlay):
+            if overlay.depends_on == "profile":
+                if version := session.trace.state.profiles:
+                    yield ["marks", id_of(stage), overlay.name, NONE, version]
+            elif overlay.depends_on != "values" and not comes_with_code(overlay):
                 yield ["marks", id_of(stage), overlay.name, NONE, len(session.findings)]
 
 

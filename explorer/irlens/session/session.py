@@ -24,6 +24,7 @@ from irlens.session import activity, answers, checkpointing, repairs, source_pan
 from irlens.session.answers import Json, Pooled, Position, Question, key_of, pooled
 from irlens.session.faults import Faults
 from irlens.session.pages import Page
+from irlens.session.profile import Profiles
 from irlens.session.tasks import Tasks
 from irlens.session.values import StageValues, Values
 from irlens.workers import limits, parallel
@@ -63,6 +64,7 @@ class Session:
         """Whether the run has ended and been checked."""
         self.tasks = Tasks(on_change)
         self._values, self.faults = StageValues(self.run), Faults(trace)
+        self._profiles = Profiles(trace)
         self._prepared: dict[str, Json] = {}
         self._rewrites: dict[int, Run] = {}
         self._repairs: list[Section] = []
@@ -96,6 +98,9 @@ class Session:
             stem=self.faults.stem,
             filesMade=len(self.faults.downloads),
             measurements=len(self.trace.measured),
+            profiles=self.trace.state.profiles,
+            lineBlames=self._profiles.blames,
+            others=list(self._profiles.others()),
             repairs=len(self._repairs),
             findings=list(map(self.about, self.findings)),
             overlays=[
@@ -153,27 +158,33 @@ class Session:
                 index += 1
         parallel.each(self._prepare_stage, self.run.stages[index:], local=True)
 
-    def start(self, task: str, finding: int | None = None) -> None:
-        """Begin `verify`, `repair`, `page`, `report`; on a finding `bisect`, `reduce`, `report`.
+    def start(self, task: str, *about: Any) -> None:
+        """Begin a task. `bisect`, `reduce` and `report` are about a finding, by its number.
 
-        For `measure`, the number is that of a loop.
+        `measure` is about a loop, `bisect line` about a slower line, and `profile` may be about
+        the name of what it is set against.
         """
-        if task == "measure":
-            self.tasks.start(task, lambda: self.trace.tape().checkpointing(loop=finding or 0))
-            return
         works: dict[str, Callable[..., object]] = {
             "verify": self.trace.verify,
             "repair": lambda: self._repairs.append(tree(repairs.repair(self.trace))),
+            "page": self._write_page,
+            "measure": lambda loop=0: self.trace.tape().checkpointing(loop=loop),
+            "profile": self._profiles.take,
+            "measure memory": partial(self.trace.profile, run=False),
+            "bisect line": self._profiles.bisect,
+        }
+        on_findings: dict[str, Callable[..., object]] = {
             "bisect": self.faults.bisect,
             "reduce": self.faults.reduce,
             "report": self.faults.report,
-            "page": self._write_page,
         }
 
         def work() -> None:
-            about = [] if finding is None else [self.findings[finding]]
             try:
-                works[task](*about)
+                if task in on_findings:
+                    on_findings[task](*(self.findings[number] for number in about))
+                else:
+                    works[task](*about)
             finally:
                 with limits.shielded():
                     self.settle()
@@ -303,6 +314,10 @@ class Session:
         return checkpointing.of(self.trace)
 
     @question
+    def profile(self, _version: int, _blames: int) -> answers.Profile:
+        return self._profiles.answer()
+
+    @question
     def collectives(self) -> dict[str, list[answers.Collective]]:
         rows = []
         for one in collectives.find(self.run):
@@ -317,7 +332,9 @@ class Session:
 
     def marked(self, stage: StageRecord, names: Collection[str], sample: int = 0) -> Marked:
         values = partial(self._values.watched, stage, max(sample, 0))
-        return overlays.apply(names, MarkedStage(stage, self.findings, values))
+        return overlays.apply(
+            names, MarkedStage(stage, self.findings, values, self._profiles.latest)
+        )
 
     def stage(self, name: str) -> StageRecord:
         index, _, inner = name.partition(".")

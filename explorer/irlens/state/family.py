@@ -51,6 +51,8 @@ class Family:
         """What to call a stage of any run, beside one of ours."""
         if stage is not stage.run.final:
             return f"stage {stage.index} ({stage.name})"
+        if stage.run is self.first.run:
+            return "the first run"
         named = ((name, one) for name, one in list(self.named.items()) if not isinstance(one, Plan))
         return next((name for name, one in named if one.run is stage.run), "the other run")
 

@@ -8,7 +8,8 @@ import { Sign } from "../ui/icon.tsx";
 import { classes } from "../ui/words.ts";
 import { chartOf } from "./chart.tsx";
 import { Pair } from "./pair.tsx";
-import { Sheet, useKernel, useSorting } from "./sheet.tsx";
+import { useSorting } from "../ui/sorting.tsx";
+import { Sheet, useKernel } from "./sheet.tsx";
 
 const FIGURES = ["ratio", "time", "compile", "ops", "FLOPs", "memory"];
 const COLOURS: Record<string, string> = { faster: "good", slower: "error" };

@@ -5,7 +5,8 @@ import type { OpCell, OpRow } from "../answers.ts";
 import type { WidgetProps } from "../kernel/model.ts";
 import { Segments, Select } from "../ui/controls.tsx";
 import { classes, holdsWords, plural } from "../ui/words.ts";
-import { Sheet, useKernel, useSorting } from "./sheet.tsx";
+import { useSorting } from "../ui/sorting.tsx";
+import { Sheet, useKernel } from "./sheet.tsx";
 
 type Column = keyof OpRow["cells"];
 type Filters = Record<Column, string>;

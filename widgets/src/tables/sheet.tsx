@@ -44,32 +44,3 @@ export function useKernel(requests: Requests<unknown>) {
       attempt(requests.ask<string>(question).then((text) => download(name, text))),
   };
 }
-
-/** A second click on a heading turns the order round. Rows without a value come last in both. */
-export function useSorting<Row>(valueOf: (row: Row, column: string) => string | number | null) {
-  const [[by, direction], setOrder] = useState<[string, number]>(["", 1]);
-
-  function compare(a: Row, b: Row) {
-    const [x, y] = [valueOf(a, by), valueOf(b, by)];
-    if (x === null || y === null) return Number(x === null) - Number(y === null);
-    return direction * (typeof x === "string" ? x.localeCompare(`${y}`) : x - Number(y));
-  }
-
-  const heading = (column: string, label: string, look = "", more?: ComponentChildren) => (
-    <th
-      scope="col"
-      class={look}
-      aria-sort={by !== column ? undefined : direction > 0 ? "ascending" : "descending"}
-    >
-      <button
-        title="Sort by this"
-        onClick={() => setOrder([column, by === column ? -direction : 1])}
-      >
-        {label}
-        {by === column && (direction > 0 ? " ↑" : " ↓")}
-      </button>
-      {more}
-    </th>
-  );
-  return { heading, sorted: (rows: Row[]) => (by ? rows.toSorted(compare) : rows) };
-}

@@ -117,7 +117,7 @@ class Sites:
         return (*calls, *ops[-1:])
 
     def _does_its_op(self, one: Instruction) -> bool:
-        """Not if it only spreads a constant, or lays a value out for the op that it is named for."""
+        """Not if it only spreads a constant, or lays a value out for the op of its name."""
         op = self._ops[self._paths[one.name][-1]]
         is_layout = one.opcode in ("copy", "transpose") and op.name != "stablehlo.transpose"
         return not (is_layout or symbols.is_constant(op))

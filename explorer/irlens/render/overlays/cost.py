@@ -25,7 +25,7 @@ def _marks(
     stage, final = subject.stage, subject.stage.run.final
     if not (final and final.snapshot and stage.base in final.chain()):
         return {}
-    if (profiled := subject.profile()) is None:
+    if (profiled := subject.profile) is None:
         return {}
     sums: dict[int | None, float] = defaultdict(float)
     fused: dict[int | None, str] = {}

@@ -32,7 +32,7 @@ class MarkedStage(NamedTuple):
     findings: Sequence[Finding]
     values: Callable[[], WatchedRun]
     """Runs the stage, on the input that the user chose."""
-    profile: Callable[[], Profiled | None] = lambda: None
+    profile: Profiled | None = None
     """The run's profile, if it has one."""
 
 

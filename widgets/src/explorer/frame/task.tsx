@@ -10,7 +10,12 @@ import { useStore, useWorkspace } from "../state/workspace.ts";
 
 export const titleOf = ({ name }: Task) => (name.endsWith("page") ? "Export" : capital(name));
 
-type Props = Children & { task: string; title?: string; about?: number[]; onStart?: () => void };
+type Props = Children & {
+  task: string;
+  title?: string;
+  about?: (number | string)[];
+  onStart?: () => void;
+};
 
 export function TaskButton({ task, title, about = [], onStart, children }: Props) {
   const {

@@ -10,11 +10,12 @@ export function kernelHost({ model, requests }: WidgetProps<ExplorerState>): Hos
   const cache = new AnswerCache();
   let isReporting = false;
 
-  // Graphs show findings and cases go by their position, so new findings outdate both.
-  const findings = computed(
-    () => `${requests.state.workbench.key} ${requests.state.summary.findings.length}`,
-  );
-  findings.subscribe(() => cache.forget(/^\[\d+,"(graph|case)"/));
+  // Graphs show findings and the profile, and cases go by a finding's position.
+  const known = computed(() => {
+    const { workbench, summary } = requests.state;
+    return `${workbench.key} ${summary.findings.length} ${summary.profiles}`;
+  });
+  known.subscribe(() => cache.forget(/^\[\d+,"(graph|case)"/));
 
   const state = computed(() => {
     const { summary, workbench } = requests.state;

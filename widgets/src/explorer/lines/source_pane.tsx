@@ -1,5 +1,6 @@
 /** The user's source files, one below the other, with how many ops each line has. */
 
+import type { ComponentChild } from "preact";
 import { useMemo } from "preact/hooks";
 import type { SourceFile } from "../../answers.ts";
 import { useLoaded } from "../../ui/loading.tsx";
@@ -17,6 +18,13 @@ export type Tally = {
   colour?: string;
   counts?: (op: number) => boolean;
 };
+/** Columns before the text, and the line to show first. */
+export type Beside = {
+  heading: ComponentChild;
+  cell: (at: SourceLine) => ComponentChild;
+  start?: SourceLine;
+};
+type Props = { scene: Scene; tallies: Tally[]; beside?: Beside };
 type Row = { kind: "file" | "gap" | "line"; file: number; index: number };
 
 /** The run's files, with those that the user had us read from disk. */
@@ -74,9 +82,9 @@ const count = ({ colour }: Tally, text: string | number, title?: string) => (
   </span>
 );
 
-export function SourcePane({ tallies }: { tallies: Tally[] }) {
+export function SourcePane({ scene, tallies, beside }: Props) {
   const [store, { latest: files = [], isPending, error, read }] = [useStore(), useSourceFiles()];
-  const { picked } = tallies[0].scene;
+  const { picked } = scene;
   const list = useMemo(() => files.flatMap(rowsOf), [files]);
   /** The selected line or, for an op, its line and those of its callers. */
   const { latest: lit = [] } = useLoaded(async () => {
@@ -111,10 +119,11 @@ export function SourcePane({ tallies }: { tallies: Tally[] }) {
         aria-current={!depth}
         onClick={() => getSelection()?.isCollapsed && store.selection.set(at)}
       >
+        {beside?.cell(at)}
         <span class="irl-lineno">{at.line}</span>
         <span class="irl-sign">{depth > 0 && <span title="Calls what is selected">↳</span>}</span>
         <span class="irl-clip">
-          {lines[index] ? coloured(files[file], index) : opNames(tallies[0].scene, at)}
+          {lines[index] ? coloured(files[file], index) : opNames(scene, at)}
         </span>
         {tallies.map((tally) => {
           const { length } = opsOf(tally.scene.code, at).filter(tally.counts ?? (() => true));
@@ -129,9 +138,8 @@ export function SourcePane({ tallies }: { tallies: Tally[] }) {
   const find = (test: (at: SourceLine) => unknown) =>
     list.findIndex((one) => one.kind === "line" && test(lineOf(one)));
   // With no selection, it starts just above the first line that has ops.
-  const first = find((at) =>
-    lit.length ? !compare(lit[0], at) : opsOf(tallies[0].scene.code, at).length,
-  );
+  const wanted = lit[0] ?? beside?.start;
+  const first = find((at) => (wanted ? !compare(wanted, at) : opsOf(scene.code, at).length));
   const target = picked
     ? { when: [lit, list], row: lit.length ? first : -1 }
     : { when: [files.length], row: first > 4 ? first - 2 : -1, atTop: true };
@@ -146,6 +154,7 @@ export function SourcePane({ tallies }: { tallies: Tally[] }) {
       style={{ "--irl-rows": list.length }}
     >
       <div class="irl-caption">
+        {beside?.heading}
         <b>Source</b>
         <span class="irl-tools">{tallies.map((tally) => count(tally, tally.title))}</span>
       </div>

@@ -21,7 +21,10 @@ export class Overlays {
 
   isOn = ({ name, isOn }: ShownOverlay) => isOn !== this.toggled.value.includes(name);
 
-  toggle({ name }: ShownOverlay) {
+  toggle(overlay: ShownOverlay) {
+    const [{ name, dependsOn }, { summary, tasks }] = [overlay, this.#store];
+    if (dependsOn === "profile" && !this.isOn(overlay) && !summary.profiles && tasks.canStart)
+      tasks.start("profile");
     const others = this.toggled.value.filter((one) => one !== name);
     this.toggled.value =
       others.length < this.toggled.value.length ? others : [...others, name].sort();
@@ -44,6 +47,9 @@ export class Overlays {
     const usual = () => store.ask(["marks", entry.base, name, -1, store.summary.findings.length]);
     if (dependsOn === "ad")
       return this.#whenever(`${name} ${entry.base}`, store.goesToAd(entry) && usual);
+    const { profiles } = store.summary;
+    if (dependsOn === "profile")
+      return profiles ? store.ask(["marks", entry.base, name, -1, profiles]) : null;
     if (dependsOn !== "values") return usual();
     const ask = (signal: AbortSignal) =>
       store.ask(["marks", entry.base, name, store.input.value], { signal });

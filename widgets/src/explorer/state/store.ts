@@ -61,7 +61,8 @@ export class Store {
     this.overlays.toggled.value = previous?.overlays.toggled.peek() ?? [];
     // A task's progress changes the summary many times a second, and no scene.
     const facts = computed(
-      () => `${this.summary.state} ${this.summary.findings.map(({ message }) => message)}`,
+      () =>
+        `${this.summary.state} ${this.summary.profiles} ${this.summary.findings.map(({ message }) => message)}`,
     );
     const { stage, selection, overlays, input } = this;
     const inputs = [

@@ -27,8 +27,8 @@ export class Tasks {
     return summary.state === "done" && !this.current?.activity && !host.gone.value;
   }
 
-  /** `about` is the position of a finding or of a loop. */
-  async start(name: string, ...about: number[]) {
+  /** `about` is the position of a finding, a loop or a line, or the name of a run. */
+  async start(name: string, ...about: (number | string)[]) {
     const { host, key, summary } = this.#store;
     const { signal } = (this.#starting = new AbortController());
     this.#awaitedFile = name === "report" || name === "page" ? summary.filesMade + 1 : -1;

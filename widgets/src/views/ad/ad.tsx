@@ -81,6 +81,7 @@ function Content({ scene }: SceneProps) {
   return (
     <div class="irl-ad" data-layout={layout} aria-busy={loaded.isPending}>
       <SourcePane
+        scene={scenes[hasOne ? side : 0]}
         tallies={tallies(scenes).filter((one) => !hasOne || one.scene === scenes[side])}
       />
       <div class="irl-modules">

@@ -12,6 +12,7 @@ import { Button, Check } from "../../ui/controls.tsx";
 import { Icon } from "../../ui/icon.tsx";
 import { Hint } from "../../ui/menu.tsx";
 import { classes } from "../../ui/words.ts";
+import { useHeat, useProfile } from "../cost/lines.tsx";
 import { EditToggle } from "../edit/edit.tsx";
 
 const FOLD = -2;
@@ -57,6 +58,7 @@ function Content({ scene }: SceneProps) {
   const display = displays.full;
   const { code, entry } = scene;
   const source = useSource();
+  const heat = useHeat(useProfile().latest, true);
   const rows = useRef<Rows>(null);
   const query = store.query.value;
   const isUnfolded = kept(store, "debug info", () => false);
@@ -110,7 +112,9 @@ function Content({ scene }: SceneProps) {
   const parts = scene.line >= 0 && query ? ["mark.irl-found"] : undefined;
   return (
     <div class={classes("with-source", isBeside && "beside")}>
-      {source.isOn && <SourcePane tallies={[{ scene, title: "ops" }]} />}
+      {source.isOn && (
+        <SourcePane scene={scene} tallies={[{ scene, title: "ops" }]} beside={heat} />
+      )}
       <Rows
         key={store.key}
         handle={rows}

@@ -1,155 +1,123 @@
-/** The Cost view: what is kept for the reverse sweep, as a chart of totals and a table. */
+/** The Cost view: the profile by line, by op and in memory, and the tape. */
 
-import { useState } from "preact/hooks";
-import type { Kept, Tape } from "../../answers.ts";
-import { Rows } from "../../explorer/lines/rows.tsx";
-import { useAnswer, useStore } from "../../explorer/state/workspace.ts";
-import { useViewActions, type SceneProps, type View } from "../../explorer/view.ts";
+import type { FunctionComponent } from "preact";
+import { TaskButton } from "../../explorer/frame/task.tsx";
+import type { Store } from "../../explorer/state/store.ts";
+import { kept, useStore } from "../../explorer/state/workspace.ts";
+import type { SceneProps, View } from "../../explorer/view.ts";
+import { Segments, Select } from "../../ui/controls.tsx";
 import { Progress } from "../../ui/loading.tsx";
-import { classes, short } from "../../ui/words.ts";
-import { Checkpointing } from "./checkpointing.tsx";
+import { capital } from "../../ui/words.ts";
+import { ByLine, useProfile, type ProfileProps } from "./lines.tsx";
+import { Memory } from "./memory.tsx";
+import { ByOp } from "./ops.tsx";
+import { TapeListing } from "./tape.tsx";
 import "./cost.css";
 
-const MOST_SEGMENTS = 40;
-const CELL_LOOKS = ["irl-type", "irl-op", ""];
-const HEADINGS = ["", "bytes", "shape", "op", "source", "loop"];
+type Mode = "lines" | "ops" | "memory" | "tape";
+
+const OF_PROFILE: Record<Exclude<Mode, "tape">, FunctionComponent<ProfileProps>> = {
+  lines: ByLine,
+  ops: ByOp,
+  memory: Memory,
+};
+
+const hasTape = ({ summary }: Store) => summary.landmarks.before !== null;
+const hasProfile = ({ summary, host }: Store) =>
+  summary.profiles > 0 || (host.isLive && summary.landmarks.final !== null);
 
 export const view: View = {
   title: "Cost",
   tab: 60,
   key: "m",
-  isOffered: ({ summary }) => summary.landmarks.before !== null,
+  isOffered: (store) => hasTape(store) || hasProfile(store),
   Content,
 };
 export const tape: View = { title: "Tape", tab: { modeOf: "cost" }, Content };
 
-const sum = (rows: Kept[]) => rows.reduce((total, { bytes }) => total + (bytes ?? 0), 0);
-
-const bar = (share: number, look?: string, more?: object) => (
-  <span class={classes("tape-bar", look)} style={{ width: `${100 * share}%` }} {...more} />
-);
-
-/** The widths of shape, op, source and loop. Each row is a grid of its own. */
-function columnsOf(rows: Kept[]) {
-  const widths = [1, 2, 3].map((column) =>
-    rows.reduce((most, { cells }) => Math.max(most, short(cells[column]).length), 6),
-  );
-  return `${widths.map((width) => `minmax(0, ${width + 1}ch)`).join(" ")}  minmax(${rows.some(({ loops }) => loops.length) ? 8 : 0}ch, 1fr)`;
-}
-
 function Content({ scene }: SceneProps) {
   const store = useStore();
-  const loaded = useAnswer(["tape"]);
-  if (!loaded.value) return <Progress of={loaded} doing="Reading the tape" floats />;
-  return <Listing key={store.key} scene={scene} tape={loaded.value} />;
-}
-
-function Listing({ scene, tape }: SceneProps & { tape: Tape }) {
-  const store = useStore();
-  const { stage, rows, headline, note } = tape;
-  /** The row that was picked last. Several may have one op. */
-  const [picked, setPicked] = useState(-1);
-  const isSelected = (op: number) =>
-    !!stage && scene.entry.base === store.entry(stage).base && scene.op === op;
-  function pick(index: number, op = rows[index]?.op) {
-    if (op === undefined || !stage) return;
-    setPicked(index);
-    store.jump(op, stage);
-  }
-  useViewActions({
-    keys: { arrowdown: () => pick(picked + 1), arrowup: () => pick(Math.max(0, picked - 1)) },
-  });
-
-  const target = { when: [picked], row: picked };
-  const largest = rows.reduce((most, { bytes }) => Math.max(most, bytes ?? 0), 1);
-  function row(index: number) {
-    const { op, bytes, cells, loops, refilled } = rows[index];
-    const [size, shape, name, source] = cells;
-    const again = refilled ? ", refilled for each checkpoint" : "";
-    return (
-      <div class={classes("tape-row", isSelected(op) && "selected")} onClick={() => pick(index)}>
-        <span class="irl-tape-track">{bytes !== null && bar(bytes / largest)}</span>
-        <span>{size}</span>
-        {[shape, short(name), source].map((text, at) => (
-          <span class={CELL_LOOKS[at]} title={text}>
-            {text}
-          </span>
-        ))}
-        <span title={loops.map(([, text]) => text).join(" × ") + again}>
-          {loops.map(([loop, text], depth) => (
-            <>
-              {depth > 0 && " × "}
-              <button
-                class="irl-inline-link"
-                aria-pressed={isSelected(loop)}
-                onClick={(event) => (event.stopPropagation(), pick(index, loop))}
-              >
-                {text}
-              </button>
-            </>
-          ))}
-          {again}
-        </span>
-      </div>
-    );
+  const loaded = useProfile();
+  const profile = loaded.latest;
+  const chosen = kept<Mode | null>(store, "cost", () => null);
+  const offered: Mode[] = [
+    ...(hasProfile(store) ? (["lines", "ops", "memory"] as const) : []),
+    ...(hasTape(store) || !hasProfile(store) ? (["tape"] as const) : []),
+  ];
+  const measured = profile && !profile.isTimed ? "memory" : "lines";
+  const usual = store.summary.profiles || !offered.includes("tape") ? measured : "tape";
+  const mode = store.view.value === "tape" ? "tape" : (chosen.value ?? usual);
+  function choose(next: Mode | null) {
+    chosen.value = next;
+    store.view.value = "cost";
   }
 
+  const Shown = mode !== "tape" && OF_PROFILE[mode];
   return (
-    <div class="irl-column irl-tape" style={{ "--irl-tape-columns": columnsOf(rows) }}>
-      <div class="irl-tape-top" tabIndex={0}>
-        <p>{rows.length ? <b>{headline}</b> : headline}</p>
-        {note && <p>{note}</p>}
-        <Chart tape={tape} isSelected={isSelected} pick={pick} />
-        <Checkpointing />
-      </div>
-      {rows.length > 0 && (
-        <>
-          <div class="irl-tape-row irl-tape-head">
-            {HEADINGS.map((heading) => (
-              <span>{heading}</span>
-            ))}
-          </div>
-          <Rows label="The tape" count={rows.length} row={row} target={target} />
-        </>
+    <div class="irl-column irl-cost">
+      {hasProfile(store) && (
+        <div class="irl-cost-bar">
+          <Segments
+            of={offered.map((one) => ({
+              label: capital(one),
+              act: () => choose(one),
+              isOn: one === mode,
+            }))}
+          />
+          <Controls onStart={() => mode === "tape" && choose(null)} />
+        </div>
+      )}
+      {!Shown ? (
+        <TapeListing scene={scene} />
+      ) : !store.summary.profiles ? (
+        <Invitation isForMemory={mode === "memory"} />
+      ) : !profile ? (
+        <Progress of={loaded} doing="Reading the profile" floats />
+      ) : (
+        <Shown scene={scene} profile={profile} />
       )}
     </div>
   );
 }
 
-type ChartProps = { tape: Tape; isSelected(op: number): boolean; pick(index: number): void };
-
-function Chart({ tape: { rows, total }, isSelected, pick }: ChartProps) {
-  const measured = useAnswer(["temporaries"]);
-  const figures = measured.value?.figures ?? [];
-  const most = Math.max(1, sum(rows), ...figures.map(({ bytes }) => bytes ?? 0));
-  const rest = sum(rows.slice(MOST_SEGMENTS));
-  const segments = rows.slice(0, MOST_SEGMENTS).map(({ op, bytes, cells }, index) =>
-    bar((bytes ?? 0) / most, isSelected(op) ? "selected" : "", {
-      title: cells.join("  "),
-      onClick: () => pick(index),
-    }),
-  );
-  const line = (name: string, text: string, bars: unknown[]) => (
+function Controls({ onStart }: { onStart: () => void }) {
+  const store = useStore();
+  const { others } = store.summary;
+  const chosen = kept<string | null>(store, "profile against", () => null);
+  const isKnown = chosen.value === "" || others.includes(chosen.value ?? "");
+  const against = isKnown ? chosen.value! : (others[0] ?? "");
+  if (!store.host.isLive) return null;
+  return (
     <>
-      <span>{name}</span>
-      <b>{text}</b>
-      <span class="irl-tape-track">{bars}</span>
+      <TaskButton
+        task="profile"
+        about={[against]}
+        title="Run the final stage under XLA's profiler, and read its buffer assignment"
+        onStart={onStart}
+      />
+      {others.length > 0 && (
+        <Select
+          label="Compare the profile with"
+          value={against}
+          options={[...others.map((name) => [name, `against ${name}`] as const), ["", "alone"]]}
+          onChange={(name) => (chosen.value = name)}
+        />
+      )}
     </>
   );
+}
+
+function Invitation({ isForMemory }: { isForMemory: boolean }) {
+  if (!isForMemory)
+    return (
+      <p class="irl-cost-top irl-muted">
+        Profile runs the final stage, and gives the time of each of your lines and of each op.
+      </p>
+    );
   return (
-    <div class="irl-tape-chart">
-      {rows.length > 0 &&
-        line("The tape", total, total === "?" ? [] : [segments, rest > 0 && bar(rest / most)])}
-      {figures.map(({ name, bytes, text }) =>
-        bytes === null ? (
-          <p class="irl-muted">
-            {name}: not measured. {text}
-          </p>
-        ) : (
-          line(name, text, [bar(bytes / most, "tape-other")])
-        ),
-      )}
-      <Progress of={measured} doing="Compiling, to measure XLA's memory" />
+    <div class="irl-cost-top">
+      <p class="irl-muted">XLA tells what is held at the peak without running anything.</p>
+      <TaskButton task="measure memory" title="Compile the final stage, and do not run it" />
     </div>
   );
 }

@@ -19,7 +19,7 @@ export function useDrawing(
   const { key, ask, host, overlays, input, summary } = useStore();
   const toggled = overlays.toggled.value;
   const about = [toggled.length ? input.value : -1, layout, ...toggled] as const;
-  const subject = `${key} ${scene.entry.id} ${summary.findings.length} ${about}`;
+  const subject = `${key} ${scene.entry.id} ${summary.findings.length} ${summary.profiles} ${about}`;
   const wanted = useRef<Wanted | null>(null);
   const [afresh, setAfresh] = useState<Picked[]>([]);
   if (afresh[0] === scene.picked) [wanted.current, afresh.length] = [null, 0];
