@@ -12,6 +12,8 @@ import jax
 
 import irlens
 import planted_costs
+from irlens.engine import runtimes
+from irlens.execute.runnable import Runnable
 from irlens.surveys.bench.suite import MODELS
 from planted_costs import LARGE, ONCE, SLOW, is_planted
 
@@ -28,21 +30,24 @@ def suite_traces(full: bool) -> list[tuple[str, irlens.Trace]]:
     return traces
 
 
+def compile_once(trace: irlens.Trace) -> None:
+    runtimes.temporaries(Runnable(trace.final.record).lowered.text, 900)
+
+
 def suite(full: bool, _folder: Path) -> None:
-    print("| program | time with a line | buffers at the peak | seconds | of one compile |")
-    for title, trace in suite_traces(full):
-        trace.xla()  # so that neither figure has the start of a worker in it
+    print("| program | time with a line | buffers at the peak | before the runs, in compiles |")
+    traces = suite_traces(full)
+    compile_once(traces[0][1])  # so that no figure has the start of a worker in it
+    for title, trace in traces:
+        profile = trace.profile()
+        placed = sum(row.seconds for row in profile if row.source) / profile.seconds
+        held = sum(buffer.bytes for buffer in profile.peak if buffer.use != "gaps") / profile.bytes
         started = time.perf_counter()
         trace.profile(run=False)
         planned = time.perf_counter()
-        figure = trace.xla().memory
-        compiled = time.perf_counter()
-        profile = trace.profile()
-        placed = sum(row.seconds for row in profile if row.source) / profile.seconds
-        held = sum(buffer.bytes for buffer in profile.peak if buffer.use != "gaps") / figure
-        cost = (planned - started) / (compiled - planned)
-        seconds = time.perf_counter() - compiled
-        print(f"| {title} | {placed:.1%} | {held:.1%} | {seconds:.1f} | {cost:.2f} |", flush=True)
+        compile_once(trace)
+        cost = (planned - started) / (time.perf_counter() - planned)
+        print(f"| {title} | {placed:.1%} | {held:.1%} | {cost:.1f} |", flush=True)
 
 
 def planted(_full: bool, folder: Path) -> None:
@@ -58,8 +63,9 @@ def planted(_full: bool, folder: Path) -> None:
                 max(rows, key=lambda row: getattr(row, measure))
                 for rows in (profile, profile.lines)
             ]
+            assert measure == "seconds" or firsts[0].bytes > 10**7, f"{program} is not large"
             tried += 1
-            found += is_planted(firsts[1].source)
+            found += all(is_planted(first.source) for first in firsts)
             if not all(is_planted(first.source) for first in firsts):
                 print(f"{program}: the first row is {firsts[0]}, and the first line {firsts[1]}")
         print(f"By {measure}, the planted line is first in {found} of {tried}.", flush=True)

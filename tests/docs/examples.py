@@ -24,8 +24,8 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 BLOCK = re.compile(r"^```(?P<language>\w*)\n(?P<body>.*?)^```$", re.MULTILINE | re.DOTALL)
 COMMAND = re.compile(r"^\$ (?P<command>.*)\n(?P<shown>(?:(?!\$ ).*\n)*)", re.MULTILINE)
-MEASURED = re.compile(r"\d[\d.]*(?: [µm]?s\b|x\b| times\b|e-\d+)")
-"""Times, ratios and rounding errors, which differ from run to run."""
+MEASURED = re.compile(r"\d[\d.]*(?: [µm]?s\b|x\b|%| times\b|e-\d+)")
+"""Times, shares, ratios and rounding errors, which differ from run to run."""
 GAP = "..."
 
 

@@ -29,6 +29,8 @@ class LeaveOut(Change):
     @property
     def words(self) -> str:
         what = "pattern" if self._are_patterns else "pass"
+        if len(self.names) > 1:
+            what = "patterns" if self._are_patterns else "passes"
         return f"leave out the {what} {listed(self.names)}"
 
     @property

@@ -8,8 +8,8 @@ from irlens.model.document import Picture
 from irlens.model.sizes import size
 from irlens.render import svg
 
-_WIDTH, _HEIGHT = 720, 118
-_LEFT, _RIGHT, _TOP, _BOTTOM = 56, 714, 20, 98
+_WIDTH, _HEIGHT = 600, 118
+_LEFT, _RIGHT, _TOP, _BOTTOM = 56, 594, 20, 98
 _LETTER = 6.2
 _COLOURS = {"forward": "teal", "primal": "teal", "reverse": "violet", "tangent": "violet"}
 _BLOCKS = "▁▂▃▄▅▆▇█"
@@ -52,7 +52,7 @@ def _svg(memory: Memory) -> str:
     parts += _captions(memory, width)
     x = _LEFT + (course.index(peak) + 0.5) * width
     is_left = x < (_LEFT + _RIGHT) / 2
-    words = f"peak, at {peak.site.words}"
+    words = f"peak, at {peak.site.words.removeprefix('stablehlo.')}"
     ink = 'stroke="var(--irl-ink)" fill="var(--irl-ink)"'
     parts.append(f'<path d="M{x:.1f} {_TOP - 1}l-4 -8h8zV{_BOTTOM}" {ink}/>')
     parts.append(

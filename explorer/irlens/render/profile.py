@@ -22,7 +22,7 @@ _MOST_ROWS = 8
 _LEAST_SHARE = 0.005
 _LONGEST_CODE = 60
 _MOST_RATIO = 1000
-_USES = {"stack": "a loop's stack", "result": "result"}
+_USES = {"stack": "stack", "result": "result"}
 
 
 def document(profiled: Profiled, title: str, finding: Finding | None) -> Document:
@@ -175,7 +175,6 @@ def _by_op(profiled: Profiled) -> Document:
     rows = [
         (
             duration(seconds),
-            share(seconds, profiled.seconds),
             op_of(cost),
             cost.site.place,
             cost.site.phase or "",
@@ -183,7 +182,7 @@ def _by_op(profiled: Profiled) -> Document:
         )
         for cost, seconds in zip(profiled.costs, times[:shown], strict=False)
     ]
-    table = _table(("time", "share", "op", "source", "sweep", "fused with"), rows, 2, times[:shown])
+    table = _table(("time", "op", "source", "sweep", "fused with"), rows, 1, times[:shown])
     return Document("Time by op", [table, *_rest(times, shown, duration(sum(times[shown:])))])
 
 
@@ -195,7 +194,7 @@ def _against(profiled: Profiled, against: Against) -> Document:
             duration(line.other_seconds),
             line.source.label,
             verdict(line),
-            line.site.name if line.site and line.verdict == "slower" else "",
+            line.where if line.verdict == "slower" else "",
         )
         for line in lines
     ]
@@ -207,7 +206,7 @@ def _memory(memory: Memory) -> Document:
     sizes = [buffer.bytes for buffer in memory.peak]
     shown = _worth_showing(sizes)
     rows = list(map(buffer_cells, memory.peak[:shown]))
-    table = _table(("bytes", "shape", "op", "source", "kept as"), rows, 1, sizes[:shown])
+    table = _table(("bytes", "shape", "op", "source", "use"), rows, 1, sizes[:shown])
     rest = _rest(sizes, shown, size(sum(sizes[shown:])))
     return Document(
         memory_headline(memory), [memory_course.picture(memory), table if rows else None, *rest]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
+from irlens.analyses.profile.results import LineAgainst
 from irlens.checks import blame
 from irlens.ir import symbols
 from irlens.ir.tensors import Array
@@ -24,6 +25,7 @@ from irlens.record.run import Run
 from irlens.record.stage import StageRecord
 from irlens.search import behind_checks, built_in, checkpointing, regressions, symptoms
 from irlens.search.case import Case, Symptom
+from irlens.search.costly_patterns import PatternSearch
 from irlens.search.run_symptoms import Differs, WrongBatch, WrongOnXla, WrongRule
 from irlens.workers import limits
 
@@ -124,30 +126,33 @@ def bisect(run: Run, finding: Finding | None, symptom: Symptom | None) -> Bisect
 
 
 def _of_a_cost(run: Run, finding: Finding | None, symptom: regressions.Regression) -> Bisection:
-    patterns, words, case = regressions.patterns_behind(run, symptom)
-    found = Bisection(words, symptom, case, run.stages[0], None, patterns)
+    search, line, doubt = PatternSearch(run, symptom), None, ""
+    if isinstance(symptom, regressions.Slower):
+        try:
+            line = symptom.slowest_line(run.stages[-1])
+        except EngineError as error:  # the pattern can be found all the same
+            doubt = f" No line can be named. {error}"
+    patterns, words, case = search.guilty(line.site if line else None)
+    found = Bisection(words + doubt, symptom, case, run.stages[0], None, patterns)
     if patterns:
         found = replace(found, pass_name="patterns", part="pattern")
     if isinstance(symptom, regressions.MoreOf):
         return replace(found, op=symptom.op)
-    if isinstance(symptom, regressions.Slower):
-        return _with_slow_line(found, run.stages[-1], symptom)
+    if isinstance(symptom, regressions.Slower) and line:
+        return _with_slow_line(found, run.stages[-1], line, symptom.other)
     return replace(found, op=finding.op, source=finding.source) if finding else found
 
 
-def _with_slow_line(found: Bisection, final: StageRecord, symptom: regressions.Slower) -> Bisection:
+def _with_slow_line(
+    found: Bisection, final: StageRecord, line: LineAgainst, other: StageRecord
+) -> Bisection:
     """A rule is named only against a program that did not get its derivative from Enzyme."""
-    try:
-        line = symptom.slowest_line(final)
-    except EngineError as error:  # the pattern is known all the same
-        return replace(found, words=f"{found.words} No line can be named. {error}")
-    if line is None or line.site is None:
-        return found
+    assert line.site is not None
     times = f"takes {duration(line.seconds)} in place of {duration(line.other_seconds)}"
-    words = f"{found.words} {line.source.label} {times}, mostly in {line.site.name}."
+    words = f"{found.words} {line.source.label} {times}, mostly in {line.where}."
     found = replace(found, words=words, op=line.site.name, source=str(line.source))
     roles = derivatives.roles(final)
-    is_derived = line.site.phase in ("reverse", "tangent") and not symptom.other.run.after_ad
+    is_derived = line.site.phase in ("reverse", "tangent") and not other.run.after_ad
     if found.patterns or not (roles and is_derived) or roles.owners[line.site.op] == NONE:
         return found
     primal = roles.before_ad.table.ops[roles.owners[line.site.op]].name

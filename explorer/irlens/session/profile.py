@@ -5,6 +5,7 @@ from functools import partial
 
 from irlens.analyses.profile.results import Cost, LineAgainst, Profiled, summed
 from irlens.api.trace import Trace
+from irlens.model.document import Block, Document, Sentence
 from irlens.model.errors import InputError
 from irlens.model.sizes import duration, size
 from irlens.model.table import NONE
@@ -61,10 +62,10 @@ class Profiles:
         assert profile is not None and profiled and profiled.against
         line = profiled.against.lines[number].source
         blame = profile.bisect(str(line))
-        document = blame.document()
+        blocks: list[Block] = [Sentence(blame.summary)]
         if blame.pattern:
-            document.blocks += (fix.document() for fix in blame.fixes)
-        self._blames[version, line] = tree(document)
+            blocks += [fix.document() for fix in blame.fixes] or [Sentence(blame.why_no_fix or "")]
+        self._blames[version, line] = tree(Document("", blocks))
 
     def answer(self) -> answers.Profile:
         if (profiled := self.latest) is None:
@@ -123,7 +124,7 @@ class Profiles:
         return lines
 
     def _slower(self, line: LineAgainst) -> answers.SlowerLine:
-        where = f", mostly in {line.site.name}" if line.site else ""
+        where = f", mostly in {line.where}" if line.site else ""
         return answers.SlowerLine(
             at=self._place(line.source),
             label=line.source.label,

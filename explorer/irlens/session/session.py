@@ -332,9 +332,8 @@ class Session:
 
     def marked(self, stage: StageRecord, names: Collection[str], sample: int = 0) -> Marked:
         values = partial(self._values.watched, stage, max(sample, 0))
-        return overlays.apply(
-            names, MarkedStage(stage, self.findings, values, self._profiles.latest)
-        )
+        profile = self._profiles.latest if stage.run is self.run else None
+        return overlays.apply(names, MarkedStage(stage, self.findings, values, profile))
 
     def stage(self, name: str) -> StageRecord:
         index, _, inner = name.partition(".")

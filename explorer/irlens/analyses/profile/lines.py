@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from irlens.analyses.profile.results import Cost, LineAgainst, Site, Verdict
+from irlens.analyses.profile.results import Cost, LineAgainst, Verdict
 from irlens.execute import timing
 from irlens.record import sources
 from irlens.record.sources import Source
@@ -55,13 +55,16 @@ def compared(ours: Timed, theirs: Timed) -> list[LineAgainst]:
         a, b = own.of(line), other.of(line)
         ratio = timing.ratio(a, b)
         word = verdict(line, own, other, "slower") or verdict(line, other, own, "faster") or "same"
-        partners = tuple(sorted({*own.partners(line), *other.partners(line)}))
-        here, there = (
-            sum(cost.seconds or 0.0 for cost in side.costs[line]) for side in (own, other)
-        )
+        loser = _loser(line, own, other)
+        if word == "fused":
+            partners = sorted({*own.partners(line), *other.partners(line)})
+        else:
+            partners = loser.sources[1:] if loser else []
+        times = [sum(cost.seconds or 0.0 for cost in side.costs[line]) for side in (own, other)]
+        site = loser.site if loser else None
         found.append(
             LineAgainst(
-                line, here, there, ratio.low, ratio.high, word, partners, _loser(line, own, other)
+                line, times[0], times[1], ratio.low, ratio.high, word, tuple(partners), site
             )
         )
     return sorted(found, key=lambda one: (one.verdict != "slower", one.other_seconds - one.seconds))
@@ -92,13 +95,12 @@ class _Lines:
         return {*self.fused[line], *self.within[line]}
 
 
-def _loser(line: Source, own: _Lines, other: _Lines) -> Site | None:
+def _loser(line: Source, own: _Lines, other: _Lines) -> Cost | None:
     lost: dict[str, float] = defaultdict(float)
     for sign, side in ((1, own), (-1, other)):
         for cost in side.costs[line]:
             lost[cost.site.name] += sign * (cost.seconds or 0.0)
-    sites = (cost.site for cost in own.costs[line])
-    return max(sites, key=lambda site: lost[site.name], default=None)
+    return max(own.costs[line], key=lambda cost: lost[cost.site.name], default=None)
 
 
 def _moved(line: Source, more: _Lines, less: _Lines) -> float:

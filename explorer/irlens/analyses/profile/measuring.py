@@ -27,6 +27,7 @@ _SECONDS = 0.5
 _LIMITS = 5
 """A profile calls a module many times, so it may take this many times a run's limit."""
 _QUICK_OP = 5e-6
+_NOTABLY = 0.8
 _LARGE_CONSTANTS = 1_000_000
 
 _Key = tuple[tuple[Site, ...], str]
@@ -104,7 +105,7 @@ def _profiled(
     if rounds and not is_given and _has_made_up_inputs(stage):
         notes.append("It ran on random arguments. If its time depends on them, give your own.")
     warm = next((event.seconds[0] for event in events if isinstance(event, Warmed)), 0.0)
-    if seconds and seconds < _QUICK_OP * times[0][0].ops and warm < seconds:
+    if seconds and seconds < _QUICK_OP * times[0][0].ops and warm < _NOTABLY * seconds:
         notes.append(
             "The profiler adds a little to each op, which shows in ops as quick as these. "
             f"Without it a call takes {duration(warm)}."

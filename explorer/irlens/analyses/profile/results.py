@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from typing import Literal, NamedTuple, TypeVar
 
+from irlens.model.words import listed
 from irlens.record.sources import Source
 
 Key = TypeVar("Key", bound=Hashable)
@@ -100,8 +101,16 @@ class LineAgainst(NamedTuple):
     """The interval of the ratio between them."""
     verdict: Verdict
     fused_with: tuple[Source, ...]
+    """The other lines in the fusion of `site`; for the verdict `fused`, in any of its fusions."""
     site: Site | None
     """Its costliest op of the kind in which it loses most."""
+
+    @property
+    def where(self) -> str:
+        """That op in words."""
+        others = listed([line.label for line in self.fused_with], 3)
+        name = self.site.name if self.site else ""
+        return f"{name}, fused with {others}" if name and others else name
 
 
 class Against(NamedTuple):

@@ -35,8 +35,9 @@ _MADE_FROM = {
 """XLA builds these anew, often with no name or with that of a transpose which it folded in."""
 _SLOW = "exponential exponential-minus-one log log-plus-one logistic power tanh erf cbrt atan2"
 _WEIGHTS = (
-    dict.fromkeys([*_SLOW.split(), "sine", "cosine", "tan"], 16.0)
+    dict.fromkeys([*_SLOW.split(), "sine", "cosine", "tan"], 12.0)
     | dict.fromkeys(["divide", "remainder", "sqrt", "rsqrt", "gather", "scatter"], 4.0)
+    | dict.fromkeys(["reduce", "reduce-window"], 2.0)
     | dict.fromkeys(["broadcast", "iota", "reshape", "slice", "dynamic-slice", "convert"], 0.25)
     | dict.fromkeys(hlo.DO_NOTHING, 0.0)
 )

@@ -48,8 +48,8 @@ def finding(final: StageRecord, profiled: Profiled) -> Finding | None:
         found = found.plus(f"At the peak it holds {listed(list(map(_in_words, largest)))}.")
     if any(buffer.use == "stack" for buffer in largest) and final.run.after_ad:
         found = found.plus(
-            advice="To keep fewer of the loop's steps, use irlens.checkpointed in JAX, or "
-            "@trace checkpointing=true in Julia."
+            advice="To keep fewer of the loop's steps, use irlens.checkpointed, or "
+            "the option checkpointing of Reactant's @trace."
         )
     found = found.plus(advice="trace.profile() or `irlens profile` lists all that is held.")
     return blame.at(found, final, site.op if site and final.snapshot else NONE)
@@ -59,5 +59,5 @@ def _in_words(buffer: Buffer) -> str:
     what = f"{buffer.shape} ({size(buffer.bytes)})"
     if buffer.site is None:
         return f"{what} as argument {buffer.name}"
-    each = ", kept for each step of a loop" if buffer.use == "stack" else ""
-    return f"{what} from {buffer.site.words}{each}"
+    stacked = " that a loop stacks" if buffer.use == "stack" else ""
+    return f"{what}{stacked} from {buffer.site.words}"

@@ -47,7 +47,8 @@ def profile(
         def sample(number: int, count: int) -> OpTimes:
             return _sample(calls[number], count, opened[number])
 
-        fewest = _FEWEST_ROUNDS if warm[0] < _LONG_CALL else 1
+        is_long = warm[0] > _LONG_CALL or _ops_in_a_call(plans[0].instructions) > _MOST_OPS / 10
+        fewest = 1 if is_long else _FEWEST_ROUNDS
         yield from timing.in_turns(
             sample, warm, seconds, timing.FEWEST_ROUNDS if len(texts) > 1 else fewest
         )

@@ -22,10 +22,8 @@ def _marks(
     signs: tuple[str, str, str],
 ) -> dict[int, Mark]:
     """In an earlier stage, an op has the sum for all that it becomes."""
-    stage, final = subject.stage, subject.stage.run.final
-    if not (final and final.snapshot and stage.base in final.chain()):
-        return {}
-    if (profiled := subject.profile) is None:
+    stage, final, profiled = subject.stage, subject.stage.run.final, subject.profile
+    if not (profiled and final and final.snapshot):
         return {}
     sums: dict[int | None, float] = defaultdict(float)
     fused: dict[int | None, str] = {}
@@ -34,7 +32,7 @@ def _marks(
         first, *others = (history.ancestor(final, site.op, stage) for site in cost.sites)
         sums[first] += amount(cost)
         if amount(cost) / whole > _HEATS[-1][0] and amount is _seconds:
-            fused = dict.fromkeys(others, f"in one with {cost.site.words}") | fused
+            fused = dict.fromkeys(others, f"fused into {cost.site.name.rpartition('.')[2]}") | fused
     marks = {op: Mark("fused", "∙", "grey", text) for op, text in fused.items()}
     for op, total in sums.items():
         for (least, label, colour), sign in zip(_HEATS, signs, strict=True):

@@ -19,6 +19,7 @@ from irlens.record.run import Run
 from irlens.repair.problem import Problem
 from irlens.repair.remedy import Remedy
 from irlens.search import built_in
+from irlens.search.regressions import Regression
 
 OPTIMISES_LESS = "It only leaves optimisations out."
 _STAYS_A_KERNEL = "Kernels stay unraised, so they need Reactant to run, and XLA cannot fuse them."
@@ -83,8 +84,14 @@ def leaving_out(problem: Problem) -> Iterator[Remedy]:
         for change in _without_built_in(problem):
             yield Remedy((change,), OPTIMISES_LESS, source, about=about, is_proven=is_proven)
         return
-    for name in cause.patterns:
-        yield Remedy((changes.LeaveOut((name,)),), OPTIMISES_LESS, source, is_proven=is_proven)
+    about = "cost" if isinstance(cause.symptom, Regression) else None
+    own = (one for step in problem.run.steps for one in steps.patterns(step.first))
+    if about and set(map(steps.pattern_name, own)).isdisjoint(cause.patterns):
+        return  # it lacks them, or none is guilty
+    together = [cause.patterns] if about and len(cause.patterns) > 1 else []
+    for names in [*((name,) for name in cause.patterns), *together]:
+        change = changes.LeaveOut(names)
+        yield Remedy((change,), OPTIMISES_LESS, source, about=about, is_proven=is_proven)
     # A repair has finer ways to do without patterns than to drop every step of them.
     is_too_much = guilty == "patterns" and (cause.patterns or problem.use == "repair")
     if guilty and guilty not in (*_MAKE_THE_RESULT, "xla") and not is_too_much:

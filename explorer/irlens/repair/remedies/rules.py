@@ -10,7 +10,7 @@ from irlens.repair.remedy import Remedy
 def of_jax(problem: Problem) -> Iterator[Remedy]:
     now, fault = problem.now, problem.fault
     is_about_ad = now.run.before_ad is not None and fault.cause not in ("primal", "also-in-jax")
-    if not is_about_ad or fault.kind == Kind.WRONG_VALUE:
+    if not is_about_ad or fault.kind in (Kind.WRONG_VALUE, Kind.OUT_OF_MEMORY):
         return
     from irlens.repair.jax import choosing, precautions, splicing
 

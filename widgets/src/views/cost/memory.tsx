@@ -12,7 +12,7 @@ const COLUMNS: Column<Held>[] = [
   { heading: "shape", text: ({ cells }) => cells[1], look: "type" },
   { heading: "op", text: ({ cells }) => cells[2], look: "op" },
   { heading: "source", text: ({ cells }) => cells[3] },
-  { heading: "kept as", text: ({ cells }) => cells[4], look: "muted" },
+  { heading: "use", text: ({ cells }) => cells[4], look: "muted" },
 ];
 
 export function Memory({ scene, profile: { stage, memory, course, peak } }: ProfileProps) {

@@ -24,6 +24,7 @@ export const ByOp = ({ scene, profile }: ProfileProps) => (
       stage={profile.stage}
       rows={profile.ops}
       columns={COLUMNS}
+      detail={({ name, fused }) => fused && `XLA runs as one: ${name}, ${fused}.`}
       opsOf={(row) => row.ops}
     />
   </>

@@ -7,7 +7,7 @@ import { useViewActions, type SceneProps } from "../../explorer/view.ts";
 import { useSorting } from "../../ui/sorting.tsx";
 import { classes, short } from "../../ui/words.ts";
 
-const WIDEST = 30;
+const WIDEST = 24;
 
 export type Column<Row> = {
   heading: string;
@@ -25,9 +25,12 @@ type Props<Row> = SceneProps & {
   /** The first is a figure, and has a bar. One that is empty throughout is left out. */
   columns: Column<Row>[];
   opsOf: (row: Row) => number[];
+  /** Stands below the table, for the row that was picked. */
+  detail?: (row: Row) => string;
 };
 
-export function CostTable<Row>({ scene, label, stage, rows, columns, opsOf }: Props<Row>) {
+export function CostTable<Row>(props: Props<Row>) {
+  const { scene, label, stage, rows, columns, opsOf, detail } = props;
   const store = useStore();
   const [picked, setPicked] = useState<Row | null>(null);
   const shown = useMemo(() => columns.filter(({ text }) => rows.some(text)), [rows]);
@@ -78,11 +81,12 @@ export function CostTable<Row>({ scene, label, stage, rows, columns, opsOf }: Pr
     );
   }
 
-  const template = widths.map((width, at) =>
-    shown[at].amount
-      ? `${width}ch`
-      : `minmax(0, ${at === shown.length - 1 ? "1fr" : `${width}ch`})`,
-  );
+  const template = widths.map((width, at) => {
+    if (shown[at].amount) return `${width}ch`;
+    const isLast = at === shown.length - 1;
+    return isLast ? `minmax(${Math.min(width, 12)}ch, 1fr)` : `minmax(0, ${width}ch)`;
+  });
+  const about = picked && position >= 0 && detail?.(picked);
   return (
     <div class="irl-column irl-cost-table" style={{ "--irl-cost-columns": template.join(" ") }}>
       <div class="irl-cost-row irl-tape-head">
@@ -99,6 +103,7 @@ export function CostTable<Row>({ scene, label, stage, rows, columns, opsOf }: Pr
         row={draw}
         target={{ when: [picked], row: position }}
       />
+      {about && <p class="irl-cost-detail">{short(about)}</p>}
     </div>
   );
 }
