@@ -16,7 +16,7 @@ SLOW = {
     "convolution": "h = jax.lax.conv(h[None, None], w[None, None, :21, :21], (1, 1), 'SAME')[0, 0]",
 }
 LARGE = {
-    "pairs": "h = (jnp.tanh(h.reshape(-1, 1)[::8] - w.reshape(1, -1)[:, ::8]) @ wide.T[:2048]).reshape(16, 128, 128).max(0)",
+    "pairs": "k = (h * 99).astype('i').reshape(-1)[::8]; h = h * (jnp.sort(k[:, None] - k, 0).max(1)[::16] > 0)",
     "tiles": "h = (jnp.exp(jnp.tile(h, (200, 1)) * 0.1) @ w)[::200] + jnp.exp(jnp.tile(h, (200, 1)) * 0.1).max()",
 }
 ONCE = {

@@ -211,6 +211,12 @@ def test_donated_arguments_and_several_devices():
     assert "The memory is that of each of its 2 devices." in profile.notes
 
 
+def test_a_function_with_no_ad_is_set_against_itself_without_enzyme():
+    profile = irlens.trace(jnp.sin, np.ones(9, "f")).profile(against="jax")
+    assert "Against JAX" in repr(profile)
+    assert profile.lines[0].other_seconds > 0
+
+
 def test_wrong_calls(sorts):
     for call, said in [
         (lambda: sorts.profile(against="jax"), "traced in this process"),

@@ -66,7 +66,7 @@ def take(
 
 def can_ask_jax(run: Run) -> bool:
     traced = run.program.traced
-    return bool(traced and (traced.by_jax or (traced.call and not run.program.mode)))
+    return bool(traced and (traced.by_jax or (traced.replay and not run.program.mode)))
 
 
 def by_jax(run: Run) -> Other:
@@ -77,4 +77,6 @@ def by_jax(run: Run) -> Other:
             "Only a function that was traced in this process can be set against JAX; "
             "give another trace."
         )
-    return Other("JAX", stage_of(traced.by_jax(), run) if traced.by_jax else run.stages[0])
+    if traced.by_jax:
+        return Other("JAX", stage_of(traced.by_jax(), run))
+    return Other("JAX", (run.first or run).stages[0])

@@ -22,6 +22,8 @@ NOISE = 1.25
 """A line varies more than a whole program, with what runs beside it and what is in the cache."""
 _LEAST_SHARE = 0.01
 """Of a call. A line that differs by less counts as the same."""
+_CONTROL_FLOW = ("stablehlo.while", "stablehlo.if", "stablehlo.case")
+"""Their own time goes to waking threads and to the profiler, and says nothing about their line."""
 _TINY = 1e-9
 """Seconds, added to both sides of a ratio, since a line may take no time at all."""
 
@@ -82,7 +84,8 @@ class _Lines:
         for cost, rounds in timed.costs:
             if cost.site.source and cost.seconds:
                 line, *others = (renamed.get(source, source) for source in cost.sources)
-                self.times[line] = self.of(line) + rounds
+                is_waiting = cost.site.name in _CONTROL_FLOW and not (cost.added or cost.sites[1:])
+                self.times[line] = self.of(line) + (0 if is_waiting else rounds)
                 self.costs[line].append(cost)
                 for other in others:
                     self.fused[line][other] += cost.seconds

@@ -16,6 +16,9 @@ from irlens.record.stage import StageRecord
 
 _MOST_STEPS = 240
 _MOST_ALIGNMENT = 256
+_NEARLY = 0.999
+_SMALL_CONSTANT = 1000
+"""Bytes. A smaller one gets no row."""
 
 
 class Buffers:
@@ -34,6 +37,7 @@ class Buffers:
             for allocation in self._allocations
             for slot in allocation.slots
             if not slot.type.startswith("(")
+            and (allocation.use != "constant" or slot.bytes >= _SMALL_CONSTANT)
         }
         for part, size in sizes.items():
             if (writer := self._flow.named[part[0]]).opcode != "parameter":
@@ -44,7 +48,9 @@ class Buffers:
         whole = [one for one in self._allocations if one.use in ("argument", "result")]
         always = sum(allocation.bytes for allocation in whole)
         held = [always + size for size in self._temporaries_by_step()]
-        top = held.index(max(held))
+        nearly = _NEARLY * max(held)  # so that the peak is not laid to a loop's counter
+        top = next(step for step, size in enumerate(held) if size >= nearly)
+        held = [min(size, held[top]) for size in held]
         peak = [*map(self._whole, filter(lambda one: one.slots, whole)), *self._alive(top)]
         peak.sort(key=lambda buffer: -buffer.bytes)
         if peak and (gaps := plan.bytes - sum(buffer.bytes for buffer in peak)) > 0:

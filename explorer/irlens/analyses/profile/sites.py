@@ -68,7 +68,7 @@ class Sites:
         parts = [part for part in self._flow.fused_in(one) if part.opcode not in hlo.DO_NOTHING]
         own = [part for part in parts if part.name in self._paths]
         if not own:
-            is_added = one.name not in self._paths
+            is_added = one.name not in self._paths and one.opcode != "constant"
             return (self.site(one.name),), (parts or [one])[-1].opcode if is_added else ""
         computed = list(filter(self._does_its_op, own))
         by_op: dict[Site, float] = defaultdict(float)
