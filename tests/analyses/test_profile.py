@@ -212,9 +212,24 @@ def test_donated_arguments_and_several_devices():
 
 
 def test_a_function_with_no_ad_is_set_against_itself_without_enzyme():
-    profile = irlens.trace(jnp.sin, np.ones(9, "f")).profile(against="jax")
+    profile = irlens.trace(lambda x: jnp.sin(x), np.ones(9, "f")).profile(against="jax")
     assert "Against JAX" in repr(profile)
     assert profile.lines[0].other_seconds > 0
+
+
+def test_it_is_timed_alone_if_the_other_is_too_large_or_runs_nothing():
+    def corner(x):
+        return jnp.sort(x * jnp.arange(10**7)[:, None] - jnp.arange(10**7)).max()
+
+    x = np.float32(1)
+    trace, huge = irlens.trace(lambda x: jnp.sin(x), x), irlens.trace(corner, x, pipeline="")
+    profile = trace.profile(against=huge)
+    assert (profile.seconds > 0, profile.lines[0].verdict, profile.findings) == (True, None, [])
+    assert profile.notes[-1].startswith("The other run was not timed. It needs 400 TB")
+    head = "func.func @main(%x: tensor<f32> {tf.aliasing_output = 0 : i32}) -> tensor<f32>"
+    idle = irlens.load(head + " { return %x : tensor<f32> }")
+    assert "saw no op run" in trace.profile(against=idle).notes[-1]
+    assert idle.profile(against=trace).seconds is None
 
 
 def test_wrong_calls(sorts):

@@ -157,6 +157,8 @@ class Planned(NamedTuple):
 
 class NotTimed(NamedTuple):
     why: str
+    module: int = 0
+    """The first is still timed if only a later one cannot be."""
 
 
 class Warmed(NamedTuple):

@@ -3,6 +3,7 @@
 import statistics
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ from irlens.execute.runnable import Runnable
 from irlens.ir.tensors import Array
 from irlens.model.errors import EngineError, Refused
 from irlens.model.sizes import duration, size
+from irlens.model.words import capitalised
 from irlens.record.stage import StageRecord
 from irlens.workers import limits
 
@@ -93,16 +95,18 @@ def _profiled(
 ) -> Profiled:
     plans = [event for event in events if isinstance(event, Planned)]
     rounds = [event for event in events if isinstance(event, list)]
-    times = list(zip(*rounds, strict=True)) or [()] * len(modules)
+    untimed = [event for event in events if isinstance(event, NotTimed)]
+    times = list(takewhile(lambda own: any(one.seconds for one in own), zip(*rounds, strict=True)))
+    if rounds and len(times) < len(rounds[0]):
+        untimed.append(NotTimed("The profiler saw no op run.", len(times)))
     stage, plan = modules[0].stage, plans[0]
-    timed, buffers = _costs(stage, plan, times[0])
+    timed, buffers = _costs(stage, plan, times[0] if times else ())
     costs, memory = [cost for cost, _ in timed.costs], buffers.memory()
-    seconds = sum(cost.seconds or 0.0 for cost in costs) if rounds else None
+    seconds = sum(cost.seconds or 0.0 for cost in costs) if times else None
 
-    notes = [
-        f"It was not timed. {e.why}" for e in events if isinstance(e, NotTimed) and memory.fits
-    ]
-    if rounds and not is_given and _has_made_up_inputs(stage):
+    names = ["It", capitalised(other.name) if other else ""]
+    notes = [f"{names[module]} was not timed. {why}" for why, module in untimed if memory.fits]
+    if times and not is_given and _has_made_up_inputs(stage):
         notes.append("It ran on random arguments. If its time depends on them, give your own.")
     warm = next((event.seconds[0] for event in events if isinstance(event, Warmed)), 0.0)
     if seconds and seconds < _QUICK_OP * times[0][0].ops and warm < _NOTABLY * seconds:
@@ -115,14 +119,14 @@ def _profiled(
         notes.append("Its kernels were raised to StableHLO for this.")
 
     against = None
-    if other and rounds:
+    if other and len(times) > 1:
         theirs, _ = _costs(modules[1].stage, plans[1], times[1])
         whole = timing.ratio(timed.total, theirs.total)
         total = sum(cost.seconds or 0.0 for cost, _ in theirs.costs)
         compared = lines.compared(timed, theirs)
         against = Against(other.name, total, plans[1].bytes, whole.value, whole.verdict, compared)
-    elif other:
-        notes.append(f"{other.name} needs {size(plans[1].bytes)}.")
+    elif other and not times:
+        notes.append(f"{names[1]} needs {size(plans[1].bytes)}.")
     return Profiled(backend, costs, memory, seconds, notes, against)
 
 

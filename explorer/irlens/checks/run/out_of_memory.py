@@ -7,7 +7,7 @@ from irlens.analyses.profile import measuring
 from irlens.analyses.profile.results import Buffer, Profiled
 from irlens.checks import blame
 from irlens.execute.runnable import parsed
-from irlens.model.errors import EngineError
+from irlens.model.errors import Refused
 from irlens.model.finding import Finding
 from irlens.model.kinds import Kind
 from irlens.model.sizes import size
@@ -24,7 +24,7 @@ def check(run: Run) -> Finding | None:
     """It runs nothing, and compiles only if all the values together would not fit."""
     if run.final is None:
         return None
-    with suppress(EngineError):  # trying to run it will tell what is wrong
+    with suppress(Refused):  # trying to run it will tell what is wrong
         table = parsed(run.final).table
         sizes = (stacks.bytes_of(table, value) or 0 for value in range(len(table.values)))
         if sum(sizes) > limits.machine_bytes():

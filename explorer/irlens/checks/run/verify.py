@@ -67,8 +67,6 @@ def verify(
     `expected` is about the first of these.
     """
     run.wait()
-    if too_large := out_of_memory.check(run):
-        return Verification([too_large])
     if run.final and run.program.traced and run.program.traced.by_jax:
         # JAX lowers its own derivative while XLA compiles. If that fails, its check says so.
         Job(run.program.traced.by_jax).start()
@@ -92,10 +90,12 @@ def against_jax_alone(
 ) -> Verification | None:
     """Two modules are compiled, and not a dozen. None unless they agree: then `verify` says why."""
     traced = run.program.traced
-    if not (run.final and traced and traced.by_jax and run.after_ad) or out_of_memory.check(run):
+    if not (run.final and traced and traced.by_jax and run.after_ad):
         return None
     Job(traced.by_jax).start()
     try:
+        if out_of_memory.check(run):
+            return None
         trial = Trial(run, _chosen(run, (), inputs, also))
         trial.leave_out_endless_inputs()
         trial.least_seconds = limits.default_seconds(run.program.text)  # each input is seen to end
@@ -122,6 +122,8 @@ def _verify_entry(
     run: Run, samples: Callable[[], list[Sample]], expected: Expected | None = None
 ) -> Verification:
     try:
+        if too_large := out_of_memory.check(run):
+            return Verification([too_large])
         trial = Trial(run, samples())
         trial.leave_out_endless_inputs()
     except EngineError as error:

@@ -36,10 +36,14 @@ def profile(
             yield plans[-1]
         if not arguments:
             return
-        if why := next(filter(None, (_why_not(plan, backend) for plan in plans)), ""):
-            yield NotTimed(why)
+        calls = []
+        for number, plan in enumerate(plans):
+            if why := _why_not(plan, backend):
+                yield NotTimed(why, number)
+                break
+            calls.append(_calling(texts[number], executables[number], arguments[number]))
+        if not calls:
             return
-        calls = list(map(_calling, texts, executables, arguments))
         warm = [min(call(), call()) for call in calls]
         yield Warmed(warm)
         opened = [{one.name: one.is_opened for one in plan.instructions} for plan in plans]
@@ -50,7 +54,7 @@ def profile(
         is_long = warm[0] > _LONG_CALL or _ops_in_a_call(plans[0].instructions) > _MOST_OPS / 10
         fewest = 1 if is_long else _FEWEST_ROUNDS
         yield from timing.in_turns(
-            sample, warm, seconds, timing.FEWEST_ROUNDS if len(texts) > 1 else fewest
+            sample, warm, seconds, timing.FEWEST_ROUNDS if len(calls) > 1 else fewest
         )
 
 
