@@ -1,11 +1,11 @@
 """The collectives that XLA's partitioner adds to a sharded module."""
 
-import math
 import re
 from itertools import islice
 from typing import NamedTuple
 
 from irlens.execute import xla_passes
+from irlens.ir import hlo
 from irlens.model.reach import reachable
 from irlens.model.table import NONE
 from irlens.record.run import Run
@@ -20,7 +20,6 @@ _KINDS = (
     "collective-broadcast",
     "ragged-all-to-all",
 )
-_ARRAY = re.compile(r"\b(?:pred|[a-z]+?(\d+)\w*)\[([\d,]*)\]")
 
 
 class Added(NamedTuple):
@@ -43,10 +42,7 @@ def find(run: Run) -> list[Added]:
     for index, op in enumerate(table.ops):
         if op.name in _KINDS:
             type_ = re.sub(r"\{[\d,]*\}", "", table.values[op.results[0]].type)
-            size = sum(
-                math.prod(map(int, filter(None, shape.split(",")))) * max(1, int(bits or 8) // 8)
-                for bits, shape in _ARRAY.findall(type_)
-            )
+            size = hlo.bytes_of(type_)
             found.append(Added(op.name, type_, size, _cause(run.final, stage, index)))
     return found
 

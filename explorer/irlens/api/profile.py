@@ -129,14 +129,10 @@ class Profile(Shown, list[ProfileRow]):
         `other_seconds`, the ratio's `interval`, and a `verdict`: "slower", "faster", "same", or
         "fused" if the time may only have moved here from a line that this one is fused with.
         """
-        against = self._profiled.against
-        compared = {line.source: line for line in against.lines} if against else {}
-        sums = results.summed(self._profiled.costs, lambda site: site.source)
         rows = []
-        for source in dict.fromkeys([*sums, *compared]):
-            seconds, count = sums.get(source, (0.0, 0))
+        for source, seconds, count, line in self._profiled.lines:
             row = LineRow(source and str(source), None if self.seconds is None else seconds, count)
-            if source and (line := compared.get(source)):
+            if line:
                 row = LineRow(*row[:3], line.other_seconds, (line.low, line.high), line.verdict)
             rows.append(row)
         return rows
@@ -144,8 +140,7 @@ class Profile(Shown, list[ProfileRow]):
     @property
     def sweeps(self) -> dict[str | None, float]:
         """The seconds of each phase, and under None those outside AD. Empty if it was not run."""
-        sums = results.summed(self._profiled.costs, lambda site: site.phase)
-        return {phase: seconds for phase, (seconds, _) in sums.items() if seconds}
+        return self._profiled.sweeps
 
     def bisect(self, source: str | None = None) -> "Blame":
         """The pattern or the rule that makes a line slower than in the other program.

@@ -96,6 +96,16 @@ def elements(type_: str) -> int:
     return sum(math.prod(shape) for _, shape in arrays(type_))
 
 
+def bytes_of(type_: str) -> int:
+    """An element of under 8 bits, or a `pred`, counts as a byte."""
+
+    def width(element: str) -> int:
+        bits = re.search(r"\d+", element)
+        return max(1, int(bits[0]) // 8) if bits else int(element == "pred")
+
+    return sum(math.prod(shape) * width(element) for element, shape in arrays(type_))
+
+
 def as_mlir(type_: str) -> str:
     """`8x4xi32` for `s32[8,4]{1,0}`."""
     if type_.startswith("(") or not (found := arrays(type_)):

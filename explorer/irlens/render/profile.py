@@ -9,7 +9,6 @@ from irlens.analyses.profile.results import (
     LineAgainst,
     Memory,
     Profiled,
-    summed,
 )
 from irlens.model.document import Block, Columns, Document, Sentence
 from irlens.model.finding import Finding
@@ -48,13 +47,12 @@ def share(part: float, whole: float | None) -> str:
 
 def sweeps(profiled: Profiled) -> str:
     """Empty without AD, or if it was not run."""
-    sums = summed(profiled.costs, lambda site: site.phase)
-    if not (profiled.seconds and any(sums)):
+    sums = profiled.sweeps
+    if not any(sums):
         return ""
     return ", ".join(
         f"{phase or 'outside AD'} {duration(seconds)} ({share(seconds, profiled.seconds)})"
-        for phase, (seconds, _) in sums.items()
-        if seconds
+        for phase, seconds in sums.items()
     )
 
 
@@ -150,13 +148,13 @@ def _rest(amounts: Sequence[float], shown: int, words: str) -> Iterator[Sentence
 
 
 def _by_line(profiled: Profiled) -> Document:
-    sums = summed(profiled.costs, lambda site: site.source)
-    times = [seconds for seconds, _ in sums.values()]
+    lines = profiled.lines
+    times = [line.seconds for line in lines]
     shown = _worth_showing(times)
     rows = [
         (duration(seconds), share(seconds, profiled.seconds))
         + ((line.label, _cut(line.code)) if line else ("(no line)", ""))
-        for line, seconds in zip(sums, times[:shown], strict=False)
+        for line, seconds, _, _ in lines[:shown]
     ]
     by_sweep = sweeps(profiled)
     return Document(

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
-from irlens.analyses.profile.results import LineAgainst
 from irlens.checks import blame
 from irlens.ir import symbols
 from irlens.ir.tensors import Array
@@ -13,19 +12,24 @@ from irlens.model.document import Code, Document, Sentence
 from irlens.model.errors import EngineError, InputError
 from irlens.model.finding import Finding
 from irlens.model.kinds import Kind
-from irlens.model.sizes import duration
 from irlens.model.snapshot import Snapshot
 from irlens.model.table import NONE
 from irlens.model.words import listed
 from irlens.pipeline import steps
 from irlens.pipeline.steps import Step
-from irlens.record import derivatives, history, rewrites, sources
+from irlens.record import history, rewrites, sources
 from irlens.record.comparison import Comparison
 from irlens.record.run import Run
 from irlens.record.stage import StageRecord
-from irlens.search import behind_checks, built_in, checkpointing, regressions, symptoms
+from irlens.search import (
+    behind_checks,
+    built_in,
+    checkpointing,
+    costly_patterns,
+    regressions,
+    symptoms,
+)
 from irlens.search.case import Case, Symptom
-from irlens.search.costly_patterns import PatternSearch
 from irlens.search.run_symptoms import Differs, WrongBatch, WrongOnXla, WrongRule
 from irlens.workers import limits
 
@@ -86,7 +90,12 @@ def bisect(run: Run, finding: Finding | None, symptom: Symptom | None) -> Bisect
     if finding and finding.function:
         run = run.focused_on(finding.function, finding.stage if finding.cause == "primal" else None)
     if isinstance(symptom, regressions.Regression):
-        return _of_a_cost(run, finding, symptom)
+        cost = costly_patterns.guilty(run, finding, symptom)
+        found = Bisection(cost.words, symptom, cost.case, run.stages[0], None, cost.patterns)
+        found = replace(found, op=cost.op, source=cost.source)
+        if cost.rule_of:
+            return replace(found, pass_name=cost.rule_of, part="derivative rule")
+        return replace(found, pass_name="patterns", part="pattern") if cost.patterns else found
     index = _step_of(run, finding) if finding else _first_step(run, symptom)
     op, source = (finding.op, finding.source) if finding else (None, None)
     inputs = (finding and finding.inputs) or ()
@@ -123,42 +132,6 @@ def bisect(run: Run, finding: Finding | None, symptom: Symptom | None) -> Bisect
         words = f"The {part} of {op} is wrong. No pattern is guilty."
         return replace(found, words=words, part=part)
     return replace(found, words=f"{_pass_at_fault(found)} No pattern is guilty.")
-
-
-def _of_a_cost(run: Run, finding: Finding | None, symptom: regressions.Regression) -> Bisection:
-    search, line, doubt = PatternSearch(run, symptom), None, ""
-    if isinstance(symptom, regressions.Slower):
-        try:
-            line = symptom.slowest_line(run.stages[-1])
-        except EngineError as error:  # the pattern can be found all the same
-            doubt = f" No line can be named. {error}"
-    patterns, words, case = search.guilty(line.site if line else None)
-    found = Bisection(words + doubt, symptom, case, run.stages[0], None, patterns)
-    if patterns:
-        found = replace(found, pass_name="patterns", part="pattern")
-    if isinstance(symptom, regressions.MoreOf):
-        return replace(found, op=symptom.op)
-    if isinstance(symptom, regressions.Slower) and line:
-        return _with_slow_line(found, run.stages[-1], line, symptom.other)
-    return replace(found, op=finding.op, source=finding.source) if finding else found
-
-
-def _with_slow_line(
-    found: Bisection, final: StageRecord, line: LineAgainst, other: StageRecord
-) -> Bisection:
-    """A rule is named only against a program that did not get its derivative from Enzyme."""
-    assert line.site is not None
-    times = f"takes {duration(line.seconds)} in place of {duration(line.other_seconds)}"
-    words = f"{found.words} {line.source.label} {times}, mostly in {line.where}."
-    found = replace(found, words=words, op=line.site.name, source=str(line.source))
-    roles = derivatives.roles(final)
-    is_derived = line.site.phase in ("reverse", "tangent") and not other.run.after_ad
-    if found.patterns or not (roles and is_derived) or roles.owners[line.site.op] == NONE:
-        return found
-    primal = roles.before_ad.table.ops[roles.owners[line.site.op]].name
-    words += f" That comes from Enzyme's derivative rule of {primal}."
-    ad = final.run.stages[roles.before_ad.index + 1].name
-    return replace(found, words=words, op=primal, part="derivative rule", pass_name=ad)
 
 
 def _pass_at_fault(found: Bisection) -> str:

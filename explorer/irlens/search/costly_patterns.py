@@ -1,4 +1,4 @@
-"""The patterns that make a run cost too much.
+"""The patterns, or else the derivative rule, that make a run cost too much.
 
 A pattern counts in all the pattern steps at once, since a later step redoes its work.
 """
@@ -9,15 +9,18 @@ from typing import NamedTuple
 
 from irlens.analyses.profile.results import Site
 from irlens.model import halving
-from irlens.model.errors import InputError, Refused
+from irlens.model.errors import EngineError, InputError, Refused
+from irlens.model.finding import Finding
+from irlens.model.sizes import duration
+from irlens.model.table import NONE
 from irlens.model.words import listed
 from irlens.pipeline import steps
 from irlens.pipeline.steps import Step
-from irlens.record import sources
+from irlens.record import derivatives, sources
 from irlens.record.run import Run
 from irlens.record.stage import StageRecord
 from irlens.search.case import Case
-from irlens.search.regressions import Regression
+from irlens.search.regressions import MoreOf, Regression, Slower
 from irlens.workers import limits
 
 _MOST_MAKERS = 6
@@ -28,9 +31,46 @@ class Guilty(NamedTuple):
     patterns: tuple[str, ...]
     words: str
     case: Case
+    op: str | None = None
+    source: str | None = None
+    rule_of: str | None = None
+    """The pass of AD, if its rule for the op is guilty."""
 
 
-class PatternSearch:
+def guilty(run: Run, finding: Finding | None, symptom: Regression) -> Guilty:
+    search = _PatternSearch(run, symptom)
+    if isinstance(symptom, Slower):
+        return _of_time(search, run.stages[-1], symptom)
+    found = search.guilty()
+    if isinstance(symptom, MoreOf):
+        return found._replace(op=symptom.op)
+    return found._replace(op=finding.op, source=finding.source) if finding else found
+
+
+def _of_time(search: "_PatternSearch", final: StageRecord, symptom: Slower) -> Guilty:
+    """A rule is named only against a program that did not get its derivative from Enzyme."""
+    try:
+        line = symptom.slowest_line(final)
+    except EngineError as error:  # the pattern can be found all the same
+        found = search.guilty()
+        return found._replace(words=f"{found.words} No line can be named. {error}")
+    if line is None or line.site is None:
+        return search.guilty()
+    found = search.guilty(line.site)
+    times = f"takes {duration(line.seconds)} in place of {duration(line.other_seconds)}"
+    words = f"{found.words} {line.source.label} {times}, mostly in {line.where}."
+    found = found._replace(words=words, op=line.site.name, source=str(line.source))
+    roles = derivatives.roles(final)
+    is_derived = line.site.phase in ("reverse", "tangent") and not symptom.other.run.after_ad
+    if found.patterns or not (roles and is_derived) or roles.owners[line.site.op] == NONE:
+        return found
+    primal = roles.before_ad.table.ops[roles.owners[line.site.op]].name
+    words += f" That comes from Enzyme's derivative rule of {primal}."
+    ad = final.run.stages[roles.before_ad.index + 1].name
+    return found._replace(words=words, op=primal, rule_of=ad)
+
+
+class _PatternSearch:
     def __init__(self, run: Run, symptom: Regression) -> None:
         self._gap = symptom.excess(run.final) if run.final else 0
         if self._gap <= 0:
@@ -92,9 +132,9 @@ class PatternSearch:
         def is_worse(some: Collection[str]) -> bool | None:
             return self._is_worse(self._keeping({*self._shared, *some}))
 
-        guilty = halving.needed(self._extra, lambda some: bool(is_worse(some)))
+        fewest = halving.needed(self._extra, lambda some: bool(is_worse(some)))
         # A pattern that AD needs is in any set that shows it, and is not to blame.
-        names = _names([one for one in guilty if is_worse({*guilty} - {one}) is False])
+        names = _names([one for one in fewest if is_worse({*fewest} - {one}) is False])
         if not names:
             return None
         curing = tuple(name for name in names if self._is_worse(self._without([name])) is False)
@@ -102,7 +142,7 @@ class PatternSearch:
         words = f"Pattern {' with '.join(names)} makes the difference."
         if not curing and self._is_worse(self._without(names)):
             words += " Leaving that out is not enough, since other patterns then do the same."
-        return Guilty(names, words, self._whole.with_steps(self._keeping({*self._shared, *guilty})))
+        return Guilty(names, words, self._whole.with_steps(self._keeping({*self._shared, *fewest})))
 
     def _lacking(self) -> Guilty | None:
         theirs = self._symptom.better_steps

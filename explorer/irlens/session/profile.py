@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from irlens.analyses.profile.results import Cost, LineAgainst, Profiled, summed
+from irlens.analyses.profile.results import Cost, LineAgainst, Profiled
 from irlens.api.trace import Trace
 from irlens.model.document import Block, Document, Sentence
 from irlens.model.errors import InputError
@@ -105,23 +105,19 @@ class Profiles:
         return names.index(source.file) if source.file in names else NONE, source.line
 
     def _lines(self, profiled: Profiled) -> list[answers.LineCost]:
-        sums = summed(profiled.costs, lambda site: site.source)
-        compared = {one.source: one for one in profiled.against.lines} if profiled.against else {}
-        lines = []
-        for source in filter(None, dict.fromkeys([*sums, *compared])):
-            seconds, other = sums.get(source, (0.0, 0))[0], compared.get(source)
-            lines.append(
-                answers.LineCost(
-                    at=self._place(source),
-                    seconds=seconds,
-                    time=duration(seconds or None),
-                    share=words.share(seconds, profiled.seconds),
-                    other=duration(other.other_seconds or None) if other else "",
-                    verdict=other.verdict if other else "same",
-                    ratio=words.verdict(other) if other else "",
-                )
+        return [
+            answers.LineCost(
+                at=self._place(source),
+                seconds=seconds,
+                time=duration(seconds or None),
+                share=words.share(seconds, profiled.seconds),
+                other=duration(other.other_seconds or None) if other else "",
+                verdict=other.verdict if other else "same",
+                ratio=words.verdict(other) if other else "",
             )
-        return lines
+            for source, seconds, _, other in profiled.lines
+            if source
+        ]
 
     def _slower(self, line: LineAgainst) -> answers.SlowerLine:
         where = f", mostly in {line.where}" if line.site else ""

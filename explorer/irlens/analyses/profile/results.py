@@ -124,6 +124,13 @@ class Against(NamedTuple):
     """The slower ones first, by the time that they lose."""
 
 
+class LineTotal(NamedTuple):
+    source: Source | None
+    seconds: float
+    bytes: int
+    against: LineAgainst | None
+
+
 class Profiled(NamedTuple):
     backend: str
     costs: list[Cost]
@@ -134,8 +141,26 @@ class Profiled(NamedTuple):
     notes: list[str]
     against: Against | None = None
 
+    @property
+    def lines(self) -> list[LineTotal]:
+        """By time, then by bytes. A line that costs only in the other program comes last."""
+        sums = _summed(self.costs, lambda site: site.source)
+        compared: dict[Source | None, LineAgainst] = {
+            line.source: line for line in (self.against.lines if self.against else ())
+        }
+        return [
+            LineTotal(source, *sums.get(source, (0.0, 0)), compared.get(source))
+            for source in dict.fromkeys([*sums, *compared])
+        ]
 
-def summed(costs: Iterable[Cost], key: Callable[[Site], Key]) -> dict[Key, tuple[float, int]]:
+    @property
+    def sweeps(self) -> dict[str | None, float]:
+        """The seconds of each phase that has any, the most first."""
+        sums = _summed(self.costs, lambda site: site.phase)
+        return {phase: seconds for phase, (seconds, _) in sums.items() if seconds}
+
+
+def _summed(costs: Iterable[Cost], key: Callable[[Site], Key]) -> dict[Key, tuple[float, int]]:
     """Seconds and bytes, the largest first. A fusion counts for its costliest op."""
     groups: dict[Key, list[Cost]] = defaultdict(list)
     for cost in costs:

@@ -1,9 +1,9 @@
 """Each op's share of the time and of the memory, from the profile."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
-from irlens.analyses.profile.results import Cost
+from irlens.analyses.profile.results import Site
 from irlens.model.sizes import duration, size
 from irlens.record import history
 from irlens.render.overlays.overlay import Colour, Mark, MarkedStage, Overlay
@@ -15,43 +15,51 @@ _HEATS: list[tuple[float, str, Colour]] = [
 ]
 
 
-def _marks(
+def _ancestors(subject: MarkedStage, sites: Sequence[Site]) -> list[int]:
+    """In an earlier stage, an op stands for all that it becomes."""
+    final = subject.stage.run.final
+    if not (final and final.snapshot):
+        return []
+    found = (history.ancestor(final, site.op, subject.stage) for site in sites)
+    return [op for op in found if op is not None]
+
+
+def _heat(
     subject: MarkedStage,
-    amount: Callable[[Cost], float],
+    amounts: Sequence[tuple[Site, float]],
     words: Callable[[float], str],
-    signs: tuple[str, str, str],
+    signs: str,
 ) -> dict[int, Mark]:
-    """In an earlier stage, an op has the sum for all that it becomes."""
-    stage, final, profiled = subject.stage, subject.stage.run.final, subject.profile
-    if not (profiled and final and final.snapshot):
-        return {}
-    sums: dict[int | None, float] = defaultdict(float)
-    fused: dict[int | None, str] = {}
-    whole = sum(map(amount, profiled.costs))
-    for cost in filter(amount, profiled.costs):
-        first, *others = (history.ancestor(final, site.op, stage) for site in cost.sites)
-        sums[first] += amount(cost)
-        if amount(cost) / whole > _HEATS[-1][0] and amount is _seconds:
-            fused = dict.fromkeys(others, f"fused into {cost.site.name.rpartition('.')[2]}") | fused
-    marks = {op: Mark("fused", "∙", "grey", text) for op, text in fused.items()}
+    sums: dict[int, float] = defaultdict(float)
+    for site, amount in amounts:
+        for op in _ancestors(subject, [site]):
+            sums[op] += amount
+    whole, marks = sum(amount for _, amount in amounts), {}
     for op, total in sums.items():
         for (least, label, colour), sign in zip(_HEATS, signs, strict=True):
             if total / whole > least:
                 marks[op] = Mark(label, sign, colour, f"{words(total)}, {total / whole:.0%}")
                 break
-    return {op: mark for op, mark in marks.items() if op is not None}
-
-
-def _seconds(cost: Cost) -> float:
-    return cost.seconds or 0.0
+    return marks
 
 
 def _time(subject: MarkedStage) -> dict[int, Mark]:
-    return _marks(subject, _seconds, duration, ("▇", "▄", "▁"))
+    costs = subject.profile.costs if subject.profile else []
+    timed = [(cost, cost.seconds) for cost in costs if cost.seconds]
+    least = _HEATS[-1][0] * sum(seconds for _, seconds in timed)
+    fused = {
+        op: Mark("fused", "∙", "grey", f"fused into {cost.site.name.rpartition('.')[2]}")
+        for cost, seconds in reversed(timed)  # so that the slowest fusion has the last word
+        if seconds > least
+        for op in _ancestors(subject, cost.sites[1:])
+    }
+    return fused | _heat(subject, [(cost.site, own) for cost, own in timed], duration, "▇▄▁")
 
 
 def _memory(subject: MarkedStage) -> dict[int, Mark]:
-    return _marks(subject, lambda cost: cost.bytes, lambda n: size(int(n)), ("●", "◐", "○"))
+    costs = subject.profile.costs if subject.profile else []
+    sizes = [(cost.site, cost.bytes) for cost in costs if cost.bytes]
+    return _heat(subject, sizes, lambda count: size(int(count)), "●◐○")
 
 
 TIME = Overlay("time", "Each op's measured time", _time, depends_on="profile", is_on=False)

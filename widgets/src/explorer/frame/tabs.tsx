@@ -77,10 +77,9 @@ function OverlayToggles() {
   // An offline page has its graphs drawn ahead, with the usual overlays, and runs nothing.
   if (!host.isLive && store.view.value === "graph")
     return <p class="irl-muted">This page holds each graph with the usual marks.</p>;
-  const canProfile = host.isLive && summary.landmarks.final !== null;
   return summary.overlays
     .filter(({ dependsOn }) => host.isLive || dependsOn !== "values")
-    .filter(({ dependsOn }) => dependsOn !== "profile" || summary.profiles || canProfile)
+    .filter(({ dependsOn }) => dependsOn !== "profile" || store.offersProfile)
     .map((overlay) => (
       <Check
         title={overlay.about}

@@ -93,6 +93,12 @@ export class Store {
     return this.state.value.summary;
   }
 
+  /** Whether there is a profile, or one can be taken. */
+  get offersProfile() {
+    const { profiles, landmarks } = this.summary;
+    return profiles > 0 || (this.host.isLive && landmarks.final !== null);
+  }
+
   entry = (id: string) => this.stages.entry(id);
 
   complain = (error: unknown) => void (this.error.value = messageOf(error));

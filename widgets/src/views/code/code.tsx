@@ -43,6 +43,11 @@ function Options() {
   );
 }
 
+function Source({ scene }: SceneProps) {
+  const heat = useHeat(useProfile().latest, true);
+  return <SourcePane scene={scene} tallies={[{ scene, title: "ops" }]} beside={heat} />;
+}
+
 /** How many of the first lines only define debug info and locations. None fold if one is at fault. */
 function debugInfoLines(lines: string[], findings: ShownFinding[]) {
   const end = Math.max(
@@ -58,7 +63,6 @@ function Content({ scene }: SceneProps) {
   const display = displays.full;
   const { code, entry } = scene;
   const source = useSource();
-  const heat = useHeat(useProfile().latest, true);
   const rows = useRef<Rows>(null);
   const query = store.query.value;
   const isUnfolded = kept(store, "debug info", () => false);
@@ -112,9 +116,7 @@ function Content({ scene }: SceneProps) {
   const parts = scene.line >= 0 && query ? ["mark.irl-found"] : undefined;
   return (
     <div class={classes("with-source", isBeside && "beside")}>
-      {source.isOn && (
-        <SourcePane scene={scene} tallies={[{ scene, title: "ops" }]} beside={heat} />
-      )}
+      {source.isOn && <Source scene={scene} />}
       <Rows
         key={store.key}
         handle={rows}

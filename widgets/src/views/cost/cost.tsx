@@ -23,14 +23,12 @@ const OF_PROFILE: Record<Exclude<Mode, "tape">, FunctionComponent<ProfileProps>>
 };
 
 const hasTape = ({ summary }: Store) => summary.landmarks.before !== null;
-const hasProfile = ({ summary, host }: Store) =>
-  summary.profiles > 0 || (host.isLive && summary.landmarks.final !== null);
 
 export const view: View = {
   title: "Cost",
   tab: 60,
   key: "m",
-  isOffered: (store) => hasTape(store) || hasProfile(store),
+  isOffered: (store) => hasTape(store) || store.offersProfile,
   Content,
 };
 export const tape: View = { title: "Tape", tab: { modeOf: "cost" }, Content };
@@ -41,8 +39,8 @@ function Content({ scene }: SceneProps) {
   const profile = loaded.latest;
   const chosen = kept<Mode | null>(store, "cost", () => null);
   const offered: Mode[] = [
-    ...(hasProfile(store) ? (["lines", "ops", "memory"] as const) : []),
-    ...(hasTape(store) || !hasProfile(store) ? (["tape"] as const) : []),
+    ...(store.offersProfile ? (["lines", "ops", "memory"] as const) : []),
+    ...(hasTape(store) || !store.offersProfile ? (["tape"] as const) : []),
   ];
   const measured = profile && !profile.isTimed ? "memory" : "lines";
   const usual = store.summary.profiles || !offered.includes("tape") ? measured : "tape";
@@ -55,7 +53,7 @@ function Content({ scene }: SceneProps) {
   const Shown = mode !== "tape" && OF_PROFILE[mode];
   return (
     <div class="irl-column irl-cost">
-      {hasProfile(store) && (
+      {store.offersProfile && (
         <div class="irl-cost-bar">
           <Segments
             of={offered.map((one) => ({
