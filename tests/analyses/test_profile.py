@@ -12,6 +12,7 @@ import irlens
 import planted_costs
 import support
 from irlens.engine import calls
+from irlens.record.changes import LeaveOut
 from irlens.surveys.bench.suite import MODELS
 from planted_costs import LARGE, ONCE, SLOW, Planted, is_planted
 
@@ -271,6 +272,19 @@ def test_a_slow_line_leads_to_its_rule():
     )
     assert (blame.part, blame.op) == ("derivative rule", "stablehlo.reduce_window")
     assert blame.source.endswith(f":{running.__code__.co_firstlineno + 1}")
+
+
+@pytest.mark.slow
+def test_the_pasted_text_keeps_several_patterns_out_of_enzyme_jaxs_own_passes():
+    """Either pattern makes the slow `reduce`, and Enzyme-JAX adds both to a derivative's passes."""
+    model = "def f(x):\n    return jnp.sum(jnp.tanh(sum(x[i] for i in range(8))))\n"
+    run = irlens.load(support.function("%s = stablehlo.sine %x")).state.run
+    names = "add_terms_to_reduce", "add_reduce_slice_fusion"
+    show = "print('stablehlo.reduce' in jax.jit(jax.grad(f)).lower(jnp.ones((8, 50))).as_text())"
+    for left_out, has_reduce in ((names, "False"), (names[:1], "True")):
+        pasted = LeaveOut(left_out).python(run)
+        done = support.python("-c", f"import jax, jax.numpy as jnp\n{model}{pasted}\n{show}")
+        assert done.stdout.strip() == has_reduce, done.stderr
 
 
 def test_it_is_saved_and_damage_is_named(sorts, tmp_path):

@@ -1,6 +1,7 @@
 """The Python texts of workarounds. Each rebinds a function `f`, and changes nothing else."""
 
 import textwrap
+from collections.abc import Sequence
 
 _BUILDER = "full_optimization_pass_pipeline"
 DEFAULT = f"{_BUILDER}()"
@@ -51,7 +52,8 @@ def with_passes(passes: str) -> str:
     return _filled(_WITH_PASSES, passes)
 
 
-def without_pattern(name: str, passes: str) -> str:
+def without_patterns(names: Sequence[str], passes: str) -> str:
+    name = f"(?:{'|'.join(names)})" if len(names) > 1 else names[0]
     return _filled(_WITHOUT_PATTERN, passes, name=name)
 
 

@@ -50,8 +50,8 @@ class LeaveOut(Change):
         return steps.without_patterns(self.names, Step(step.name, kept))
 
     def python(self, run: Run) -> str | None:
-        if self._are_patterns and len(self.names) == 1:
-            return jax_lines.without_pattern(self.names[0], _passes_in_python(run))
+        if self.names and self._are_patterns:
+            return jax_lines.without_patterns(self.names, _passes_in_python(run))
         return super().python(run)
 
     def to_reactant(self, options: Options) -> Options | None:

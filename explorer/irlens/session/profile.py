@@ -64,7 +64,8 @@ class Profiles:
         blame = profile.bisect(str(line))
         blocks: list[Block] = [Sentence(blame.summary)]
         if blame.pattern:
-            blocks += [fix.document() for fix in blame.fixes] or [Sentence(blame.why_no_fix or "")]
+            fixes = [fix.document(longest=0) for fix in blame.fixes]
+            blocks += fixes or [Sentence(blame.why_no_fix or "")]
         self._blames[version, line] = tree(Document("", blocks))
 
     def answer(self) -> answers.Profile:

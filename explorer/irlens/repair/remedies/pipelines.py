@@ -125,9 +125,11 @@ class WithoutBuiltIn(Change):
         return [built_in.switched(step, self.bits) for step in kept]
 
     def python(self, run: Run) -> str | None:
-        if len(self.patterns) != 1:
+        if not self.patterns:
             return super().python(run)
-        return jax_lines.without_pattern(self.patterns[0], in_python(self.to_steps(run.steps, run)))
+        return jax_lines.without_patterns(
+            self.patterns[:1], in_python(self.to_steps(run.steps, run))
+        )
 
 
 def _without_built_in(problem: Problem) -> Iterator[Change]:
