@@ -127,9 +127,7 @@ class WithoutBuiltIn(Change):
     def python(self, run: Run) -> str | None:
         if not self.patterns:
             return super().python(run)
-        return jax_lines.without_patterns(
-            self.patterns[:1], in_python(self.to_steps(run.steps, run))
-        )
+        return jax_lines.without_patterns(self.patterns, in_python(self.to_steps(run.steps, run)))
 
 
 def _without_built_in(problem: Problem) -> Iterator[Change]:
