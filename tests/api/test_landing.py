@@ -1,11 +1,13 @@
 """Where a switch between runs lands. The text of a stage says which side of AD it is on."""
 
 import random
+import time
 
 import pytest
 
 import irlens
 from irlens.api.trace import Trace
+from irlens.engine import calls
 from irlens.pipeline import steps, tree
 from irlens.session.answers import Position
 from irlens.session.session import Session
@@ -88,9 +90,20 @@ def test_the_selection_follows_to_its_counterpart_or_is_dropped(first):
     assert selected("stablehlo.sine", first[0].edit(MODULE.replace("sine", "tanh"))) is None
 
 
-def test_a_run_that_has_not_reached_ad_yet_is_waited_for(first):
-    before = Session(first)
+def test_a_run_that_has_not_reached_ad_yet_is_waited_for(first, monkeypatch):
+    before, call = Session(first), calls.call
     before.settle()
+
+    def slowly(*job, on_event=lambda _: None, **options):
+        """So small a module may be through AD before the test has looked."""
+
+        def late(event):
+            time.sleep(0.1)
+            on_event(event)
+
+        return call(*job, on_event=late, **options)
+
+    monkeypatch.setattr(calls, "call", slowly)
     for landmark in ("before-ad", "after-ad"):
         plan = plans.edited(first, first[0].record, MODULE.replace("sine", "cosine"))
         running = Trace.of(first.state.family.carry_out(plan, first.state))
