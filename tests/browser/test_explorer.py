@@ -1,5 +1,7 @@
 """The explorer in a real JupyterLab."""
 
+import re
+
 import psutil
 from playwright.sync_api import expect
 
@@ -144,6 +146,7 @@ def test_the_kernel_survives_an_abort_and_an_interrupt_leaves_no_worker(open_not
         "start indices must have same element type"
     )
     notebook.run(1)
+    expect(notebook.output(1)).to_contain_text(re.compile(r"\d"))
     kernel = psutil.Process(int(notebook.output(1).inner_text()))
 
     notebook.run(2, wait=False)
