@@ -8,14 +8,14 @@ from collections import abc
 from enum import Enum
 from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
-from irlens.session import answers, session, tables
+from irlens.session import answers, hunt, session, tables
 from irlens.session.workbench import branches
 from irlens_widgets.explorer.widget import ExplorerState
 from irlens_widgets.paste.form import Outcome
 
 QUESTIONS = session.QUESTIONS | branches.ABOUT_ONE | branches.ABOUT_TWO
 """The first parameter of each is what it is about, and is not sent."""
-OTHERS = (ExplorerState, answers.Position, Outcome, tables.BenchTable, tables.OpRow)
+OTHERS = (ExplorerState, answers.Position, Outcome, tables.BenchTable, tables.OpRow, hunt.HuntTable)
 
 _PLAIN = {str: "string", int: "number", float: "number", bool: "boolean", type(None): "null"}
 _declared: dict[str, tuple[type, str]] = {}

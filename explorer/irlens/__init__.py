@@ -28,6 +28,9 @@ if TYPE_CHECKING:
     from irlens.api.gradient import grad as grad
     from irlens.api.gradient import value_and_grad as value_and_grad
     from irlens.api.graph import Graph as Graph
+    from irlens.api.hunt import Hunt as Hunt
+    from irlens.api.hunt import HuntFault as HuntFault
+    from irlens.api.hunt import hunt as hunt
     from irlens.api.op import Op as Op
     from irlens.api.op_table import OpTable as OpTable
     from irlens.api.op_table import ops as ops
@@ -63,6 +66,7 @@ _HOMES = {
     "api.findings": "Findings Verified",
     "api.gradient": "grad value_and_grad",
     "api.graph": "Graph",
+    "api.hunt": "HuntFault Hunt hunt",
     "api.op": "Op",
     "api.op_table": "OpTable ops",
     "api.profile": "Profile",

@@ -8,6 +8,7 @@ from irlens_widgets.page.page import page_html
 from irlens_widgets.paste.form import PasteForm
 from irlens_widgets.served.link import Link
 from irlens_widgets.tables.bench import BenchView
+from irlens_widgets.tables.hunt import HuntView
 from irlens_widgets.tables.ops import OpTableView
 
-__all__ = ["BenchView", "Explorer", "Link", "OpTableView", "PasteForm", "page_html"]
+__all__ = ["BenchView", "Explorer", "HuntView", "Link", "OpTableView", "PasteForm", "page_html"]

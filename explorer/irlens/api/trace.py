@@ -265,8 +265,8 @@ class Trace:
         """Write a bug report into a new folder, or into one file if the name ends in .zip.
 
         `overwrite` replaces only the files that an earlier report lists; if another is in the way,
-        nothing is written. There is no script for a symptom of your own, a wrong batching rule,
-        `not-compilable`, `non-finite` or a changed shape.
+        nothing is written. There is no script for a symptom of your own, or for a fault inside a
+        kernel. For `non-finite` on your own arguments there is one only with `keep_paths`.
         """
         from irlens.api.showing import page_html
         from irlens.report import bundle, folder

@@ -32,6 +32,7 @@ _HOMES = {
     "profile": "cost",
     **dict.fromkeys(("applicable", "rewrites", "find", "compare", "versions"), "experiments"),
     "repair": "repair",
+    "hunt": "hunt",
 }
 
 
@@ -52,6 +53,8 @@ _EPILOGS = {
     "is true only if nothing remains or is unchecked. It exits with 2 if time runs out with no "
     "fault left. For a module of Reactant's, -o F.mlir also writes F.for-julia.mlir, and prints "
     "the lines that call it.",
+    "hunt": "A cause that has a folder in DIR is known, and is not reported again; delete its "
+    "folder to look for it anew. After Ctrl-C, the next hunt writes the reports that are missing.",
     "tape": "It exits with 2 if the tape cannot be told.",
     "profile": "It exits with 1 if the program needs more memory than the device has, and with 2 "
     "if it could not be timed for another reason.",
@@ -73,6 +76,7 @@ _NO_RESULT: dict[str, dict[str, object]] = {
     "repair": {"verified": False, "changes": [], "remaining": [], "unchecked": [], "warnings": []},
     "tape": {"rows": [], "bytes": None, "xla_bytes": None, "note": None},
     "profile": {"rows": []},
+    "hunt": {"programs": 0, "patterns": 0, "patterns_fired": 0, "faults": []},
 }
 """The keys that `--json` prints beside "error" when a command fails."""
 
@@ -258,7 +262,22 @@ def parser() -> argparse.ArgumentParser:
     bench.add_argument("--threshold", type=float, metavar="RATIO", help="exit 1 past it, as 1.2")
     bench.add_argument("--json", action="store_true", help="print the result as JSON")
 
-    for sweeper in (check, reduce, report, ops, bench):
+    about = "look for the compilers' faults in random programs; exit 1 on a new cause"
+    hunt = commands.add_parser(
+        "hunt", help=about, description=about.capitalize() + ".", epilog=_EPILOGS["hunt"]
+    )
+    hunt.add_argument("-o", "--output", metavar="DIR", required=True, help="gets the reports")
+    hunt.add_argument(
+        "--seconds", type=float, default=60, metavar="N", help="for the search alone (%(default)s)"
+    )
+    hunt.add_argument("--seed", type=int, default=0, metavar="N", help="(%(default)s)")
+    hunt.add_argument("--ad", metavar="MODE", help="only none, reverse, forward or batch")
+    hunt.add_argument("--from", dest="near", metavar="INPUT", help="a module or a folder to vary")
+    hunt.add_argument("--pipeline", help="a name such as reactant:all, or passes; default: all")
+    hunt.add_argument("--engine", help="a release such as 0.0.15, or your own enzymexlamlir-opt")
+    hunt.add_argument("--json", action="store_true", help="print the result as JSON")
+
+    for sweeper in (check, reduce, report, ops, bench, hunt):
         sweeper.add_argument("--scheduler", metavar="ADDRESS", help="a Dask scheduler to work on")
     for writer in (reduce, report):
         writer.add_argument("--overwrite", action="store_true", help="replace what is there")

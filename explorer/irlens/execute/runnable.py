@@ -134,9 +134,9 @@ class Runnable:
         names = {op.name for op in draft.module.walk()}
         self.has_kernels = bool(names & KERNEL_CALLS)
         self.has_ad = bool(ahead or ad_request.modes(names))
-        self._stays_narrow = wide and self.has_kernels and widen.has_narrow_floats(draft)
+        self._stays_narrow = wide and self.has_kernels and widen.has_narrow_floats(draft.module)
         if wide:
-            widen.widen(draft)
+            widen.widen(draft.module)
 
     @lazy
     def wide(self) -> "Runnable":

@@ -2,7 +2,7 @@
 
 import re
 
-from irlens.ir.draft import Draft, Op, Value
+from irlens.ir.draft import Op, Value
 from irlens.model.types import Type
 
 _NARROW = re.compile(r"(?<=[x<])(?:bf16|f16|f32|tf32|f[468]E\w+)(?=[>,])")
@@ -16,19 +16,19 @@ def wide(type_: str) -> Type:
     return Type(_NARROW.sub("f64", type_))
 
 
-def has_narrow_floats(draft: Draft) -> bool:
-    values = [value for op in draft.module.walk() for value in op.results]
-    values += [value for block in draft.module.blocks() for value in block.arguments]
+def has_narrow_floats(scope: Op) -> bool:
+    values = [value for op in scope.walk() for value in op.results]
+    values += [value for block in scope.blocks() for value in block.arguments]
     return any(_NARROW.search(f"<{value.type}>") for value in values)
 
 
-def widen(draft: Draft) -> None:
+def widen(scope: Op) -> None:
     """Constants keep the value that they had when they were rounded."""
-    narrow = {value: value.type for op in draft.module.walk() for value in op.results}
-    narrow |= {value: value.type for block in draft.module.blocks() for value in block.arguments}
+    narrow = {value: value.type for op in scope.walk() for value in op.results}
+    narrow |= {value: value.type for block in scope.blocks() for value in block.arguments}
     for value in narrow:
         value.type = wide(value.type)
-    for block in list(draft.module.blocks()):
+    for block in list(scope.blocks()):
         ops = []
         for op in block.ops:
             if signature := op.name.endswith(".func") and op.get("function_type"):

@@ -7,8 +7,10 @@ from pathlib import Path
 from irlens.checks.compile import compile_time
 from irlens.checks.run import verify
 from irlens.engine import enzyme_home
+from irlens.execute import arguments, samples
 from irlens.execute.samples import Sample
 from irlens.model.finding import Finding, inert
+from irlens.model.kinds import Kind
 from irlens.record.run import Run
 from irlens.render.writers.markdown import markdown
 from irlens.repair.investigation import Investigation
@@ -62,6 +64,11 @@ def build(
     facts = issue.Facts(finding and scrub.finding(finding), run.compiler, keep_paths, others)
     if investigation and investigation.can_follow and investigation.bisection.symptom:
         facts = _about_fault(investigation, facts, files, scrub)
+    elif (
+        finding and finding.kind == Kind.NON_FINITE and _may_share_inputs(run, finding, keep_paths)
+    ):
+        files |= script.for_non_finite(run, finding)
+        facts = facts._replace(trial=_trial(files, scrub, run))
     limits.report("Writing the page")
     files = {name: scrub.text(c) if isinstance(c, str) else c for name, c in files.items()}
     files["explorer.html"] = page(scrub)
@@ -93,8 +100,6 @@ def _about_fault(
     right = rule.of(bisection, {"reduced": (small, finding), "original": original})
     if right and right.module:
         files["derivative.mlir"] = right.module
-    scrubbed = {name: scrub.text(c) if isinstance(c, str) else c for name, c in files.items()}
-    trial = script.trial(scrubbed, small.compiler.release) if "reproduce.py" in files else None
     return facts._replace(
         rule=right,
         releases=_releases(investigation),
@@ -102,9 +107,21 @@ def _about_fault(
         bisection=bisection,
         test=test,
         sizes=investigation.sizes(small),
-        trial=trial,
+        trial=_trial(files, scrub, small),
         workarounds=investigation.workarounds,
     )
+
+
+def _trial(files: Files, scrub: Scrubber, run: Run) -> tuple[bool, str] | None:
+    scrubbed = {name: scrub.text(c) if isinstance(c, str) else c for name, c in files.items()}
+    return script.trial(scrubbed, run.compiler.release) if "reproduce.py" in files else None
+
+
+def _may_share_inputs(run: Run, finding: Finding, keep_paths: bool) -> bool:
+    """Nothing has reduced them, so the user's own would be there whole."""
+    shown = Sample("", list(finding.inputs or ()))
+    types = [parameter.tensor for parameter in arguments.parameters(run.stages[-1])]
+    return keep_paths or any(map(shown.is_like, samples.samples(types)))
 
 
 def _releases(investigation: Investigation) -> str:

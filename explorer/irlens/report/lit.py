@@ -8,6 +8,7 @@ from irlens.inputs.text import headers
 from irlens.ir import dense, symbols, syntax
 from irlens.model.finding import Finding, inert
 from irlens.model.kinds import Kind
+from irlens.model.program import Program
 from irlens.model.table import NONE
 from irlens.record.run import Run
 
@@ -27,7 +28,7 @@ def test(
     lines = [f"// RUN: enzymexlamlir-opt %s{flags} --pass-pipeline={pipeline} | FileCheck %s"]
     lines += [f"// {_as_comment(remark)}" for remark in remarks]
     lines += [
-        *(_arguments(run) if with_arguments else ()),
+        *(_arguments(run.program) if with_arguments else ()),
         "",
         _without_directives(first.text).strip("\n"),
         "",
@@ -46,14 +47,17 @@ def with_header(run: Run, remarks: Iterable[str]) -> str:
     """The input under its pipeline, as Reactant writes one; a lit test if that won't do."""
     if run.program.as_text.allows_unregistered or not run.program.pipeline:
         return test(run, None, remarks)
-    lines = [*(f"// {_as_comment(remark)}" for remark in remarks), *_arguments(run)]
-    lines += ["// Pass pipeline:", f"// {run.program.pipeline}", run.stages[0].text]
-    return "\n".join(lines)
+    return header(run.program, remarks) + run.stages[0].text
 
 
-def _arguments(run: Run) -> list[str]:
-    arrays = [array for array in run.program.arguments if array is not None]
-    is_whole = len(arrays) == len(run.program.arguments)
+def header(program: Program, remarks: Iterable[str] = ()) -> str:
+    lines = [*(f"// {_as_comment(remark)}" for remark in remarks), *_arguments(program)]
+    return "\n".join([*lines, "// Pass pipeline:", f"// {program.pipeline}", ""])
+
+
+def _arguments(program: Program) -> list[str]:
+    arrays = [array for array in program.arguments if array is not None]
+    is_whole = len(arrays) == len(program.arguments)
     if not is_whole or sum(array.nbytes for array in arrays) > MOST_ARGUMENT_BYTES:
         return []
     return [f"// {headers.ARGUMENT} {dense.readable(array)}" for array in arrays]

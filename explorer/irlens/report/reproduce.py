@@ -86,6 +86,9 @@ def arrays(case: dict[str, Any], name: str) -> list[Any]:
 
 def fails(case: dict[str, Any], text: str) -> bool:
     done = attempt(text, case["pipeline"], case["seconds"])
+    if case["check"] == "unreadable" and not done.returncode:
+        print("The pipeline's result, as it is printed, is read again.")
+        done = attempt(done.stdout, "")
     print(done.stderr.partition("Traceback (most recent")[0].strip()[-3000:])
     if case["check"] == "hangs":
         print("The compiler", "did not end" if done.returncode else "ended", "in time.")
@@ -93,8 +96,40 @@ def fails(case: dict[str, Any], text: str) -> bool:
     if done.returncode < 0:
         print(f"The compiler died of signal {-done.returncode}.")
     died = done.returncode < 0 and done.returncode != TIMED_OUT
-    ended_alike = died if case["check"] == "crashes" else done.returncode > 0
+    ended_alike = {"crashes": died, "complains": True}.get(case["check"], done.returncode > 0)
     return ended_alike and all(words in done.stderr for words in case["words"])
+
+
+def refused(case: dict[str, Any], text: str) -> bool:
+    """XLA may abort, so it too gets a process of its own."""
+    job = "import runpy, sys; runpy.run_path(sys.argv[1])['executable'](sys.stdin.read())"
+    final, command = compiled(text, case["pipeline"]), [sys.executable, "-c", job, __file__]
+    done = subprocess.run(command, input=final, capture_output=True, text=True, errors="replace")
+    print(done.stderr.strip()[-2000:] or "XLA compiles it.")
+    return done.returncode != 0 and all(word in done.stderr for word in case["words"])
+
+
+def non_finite(case: dict[str, Any], text: str) -> bool:
+    import numpy as np
+
+    inputs = arrays(case, "inputs")
+    results = executable(compiled(text, case["pipeline"], case["lower_after"]))(inputs)
+    print(f"inputs:  {inputs}\nresults: {results}")
+    return not all(np.isfinite(result.astype(complex)).all() for result in results)
+
+
+def interpreted(case: dict[str, Any], text: str) -> bool:
+    import numpy as np
+    from jax._src.interpreters import mlir
+    from jaxlib.mlir import ir
+    from jaxlib.mlir.dialects import stablehlo
+
+    plain, inputs = compiled(text, case["lower_after"]), arrays(case, "inputs")
+    with mlir.make_ir_context():
+        given = [ir.Attribute.parse(literal) for literal in case["literals"]]
+        results = stablehlo.eval_module(ir.Module.parse(plain), given)
+        after = [np.array(ir.DenseElementsAttr(result)) for result in results]
+    return parted(case, inputs, executable(plain)(inputs), after)
 
 
 def survives(case: dict[str, Any], text: str) -> bool:
@@ -107,18 +142,24 @@ def survives(case: dict[str, Any], text: str) -> bool:
 
 
 def differs(case: dict[str, Any], text: str) -> bool:
-    import numpy as np
-
     inputs = arrays(case, "inputs")
     after = executable(compiled(text, case["pipeline"], case["lower_after"]))(inputs)
     if "expected" in case:
         before = arrays(case, "expected")
     else:
         before = executable(compiled(text, case["lower_before"]))(inputs)
+    return parted(case, inputs, before, after)
+
+
+def parted(case: dict[str, Any], inputs: list[Any], before: list[Any], after: list[Any]) -> bool:
+    import numpy as np
+
+    print(f"inputs:   {inputs}\nexpected: {before}\nactual:   {after}")
+    if case["at"] is None:
+        return [result.shape for result in before] != [result.shape for result in after]
     expected, actual = (
         complex(side[case["result"]][tuple(case["at"])]) for side in (before, after)
     )
-    print(f"inputs:   {inputs}\nexpected: {before}\nactual:   {after}")
     return not np.isclose(actual, expected, rtol=0, atol=case["tolerance"], equal_nan=True)
 
 
@@ -163,7 +204,14 @@ def wrong_derivative(case: dict[str, Any], text: str) -> bool:
 def main() -> int:
     case = json.loads((HERE / "case.json").read_text(encoding="utf-8"))
     text = (HERE / case["module"]).read_text(encoding="utf-8")
-    checks = {"survives": survives, "differs": differs, "derivative": wrong_derivative}
+    checks = {
+        "survives": survives,
+        "refused": refused,
+        "differs": differs,
+        "derivative": wrong_derivative,
+        "non-finite": non_finite,
+        "interpreted": interpreted,
+    }
     try:
         shows = checks.get(case["check"], fails)(case, text)
     except Exception:  # noqa: BLE001 (exit status 1 means that the fault showed)

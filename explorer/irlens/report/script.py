@@ -15,7 +15,7 @@ from irlens.checks.run import gradients
 from irlens.engine import enzyme_home
 from irlens.enzyme import diagnostics
 from irlens.execute.runnable import Runnable, with_ad
-from irlens.ir import syntax, tensors
+from irlens.ir import dense, syntax, tensors
 from irlens.ir.tensors import Array
 from irlens.model.errors import Refused
 from irlens.model.finding import Finding
@@ -45,30 +45,56 @@ def files(symptom: Symptom, case: Case, run: Run, finding: Finding | None) -> Fi
     elif isinstance(symptom, symptoms.Hang):
         facts |= {"check": "hangs", "seconds": math.ceil(symptom.seconds)}
     elif isinstance(symptom, symptoms.Reported) and finding:
-        if run.final and symptom.kind != Kind.UNRAISED_OP:  # the compiler itself sees no fault
-            return {}
-        facts |= _compiling(symptom, finding) | {"seconds": math.ceil(case.seconds)}
+        facts |= _compiling(symptom, finding, run) | {"seconds": math.ceil(case.seconds)}
+    elif isinstance(symptom, symptoms.RefusedByXla | symptoms.AbortsXla) and run.final:
+        facts |= {"check": "refused", "words": re.findall(r"[A-Za-z]{4,}", symptom.words)[:8]}
     elif isinstance(symptom, run_symptoms.StopsAKernel):  # only the guard can see it
         return {}
     elif symptom.needs_inputs and run.final and (running := _running(symptom, case, run, made)):
         facts |= running
+        if finding and finding.pass_name == run_symptoms.INTERPRETER:
+            facts |= {"check": "interpreted", "literals": list(map(dense.readable, case.inputs))}
+            del made["expected.npz"], facts["expected"]
     else:
         return {}
-    facts["fault"] = (
-        f"{finding.kind}, {finding.op or finding.pass_name}" if finding else "the fault"
-    )
-    made["case.json"] = json.dumps(facts, indent=1)
-    made["reproduce.py"] = Path(__file__).with_name("reproduce.py").read_text(encoding="utf-8")
-    return made
+    return made | _script(facts, finding)
 
 
-def _compiling(symptom: symptoms.Reported, finding: Finding) -> dict[str, Any]:
+def for_non_finite(run: Run, finding: Finding) -> Files:
+    """No pass is guilty, so the whole module is run."""
+    if run.final is None or finding.inputs is None:
+        return {}
+    try:
+        module = with_ad(run.final)
+        (results,), lowering = module.results(finding.inputs), _lowering(module)
+    except Refused:
+        return {}
+    if all(np.isfinite(tensors.widest(result)).all() for result in results):
+        return {}
+    made: Files = {}
+    facts = {"module": "original.mlir", "pipeline": run.program.pipeline, "check": "non-finite"}
+    inputs = _saved("inputs", finding.inputs, made)
+    return made | _script({**facts, "lower_after": lowering, "inputs": inputs}, finding)
+
+
+def _script(facts: dict[str, Any], finding: Finding | None) -> Files:
+    fault = f"{finding.kind}, {finding.op or finding.pass_name}" if finding else "the fault"
+    return {
+        "case.json": json.dumps({**facts, "fault": fault}, indent=1),
+        "reproduce.py": Path(__file__).with_name("reproduce.py").read_text(encoding="utf-8"),
+    }
+
+
+def _compiling(symptom: symptoms.Reported, finding: Finding, run: Run) -> dict[str, Any]:
     if symptom.kind == Kind.UNRAISED_OP:
         return {"check": "survives", "op": symptom.op}
     said = diagnostics.last_words(finding.detail or "")
     words = re.findall(r"[A-Za-z][A-Za-z ]{6,}[a-z]", said.partition(" %")[0])[:2]
     words += [op for op in filter(None, [symptom.op]) if op in said]
-    return {"check": "crashes" if symptom.kind == Kind.CRASH else "fails", "words": words}
+    check = "crashes" if symptom.kind == Kind.CRASH else "fails"
+    if run.final:
+        check = "unreadable" if symptom.kind == Kind.INVALID_IR else "complains"
+    return {"check": check, "words": words}
 
 
 def _running(symptom: Symptom, case: Case, run: Run, made: Files) -> dict[str, Any] | None:
@@ -121,14 +147,12 @@ def _running(symptom: Symptom, case: Case, run: Run, made: Files) -> dict[str, A
         with symptom.running():  # the script's XLA, or its raising, would get the input wrong too
             facts["expected"] = _saved("expected", before.results(case.inputs)[0], made)
     nature, result, at, got, expected, *_ = difference
-    if nature == "shape":
-        return None
     gap = abs(got - expected)
     return facts | {
         "check": "differs",
         "lower_before": None if "expected" in facts else _lowering(before),
         "result": result,
-        "at": at,
+        "at": None if nature == "shape" else at,
         "tolerance": gap / 2 if math.isfinite(gap) else 1 + abs(expected),
     }
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Literal, NamedTuple
 
 from irlens.checks import blame
@@ -30,7 +31,7 @@ from irlens.search import (
     symptoms,
 )
 from irlens.search.case import Case, Symptom
-from irlens.search.run_symptoms import Differs, WrongBatch, WrongOnXla, WrongRule
+from irlens.search.run_symptoms import INTERPRETER, Differs, WrongBatch, WrongOnXla, WrongRule
 from irlens.workers import limits
 
 Part = Literal["pattern", "derivative rule", "batching rule", "checkpointing"]
@@ -96,6 +97,9 @@ def bisect(run: Run, finding: Finding | None, symptom: Symptom | None) -> Bisect
         if cost.rule_of:
             return replace(found, pass_name=cost.rule_of, part="derivative rule")
         return replace(found, pass_name="patterns", part="pattern") if cost.patterns else found
+    if finding and finding.pass_name == INTERPRETER:
+        case = Case.at(run.stages[0], [], finding.inputs or ())
+        return Bisection("The interpreter is at fault.", symptom, case, run.stages[0], INTERPRETER)
     index = _step_of(run, finding) if finding else _first_step(run, symptom)
     op, source = (finding.op, finding.source) if finding else (None, None)
     inputs = (finding and finding.inputs) or ()
@@ -353,13 +357,19 @@ def _with_rewrite(found: Bisection, scope: _Scope, patterns: list[str]) -> Bisec
         high = min(4 * high, sweep.script.rewrites)
     number = halving.boundary(lambda n: shows(sweep.text(n)), high // 4, high)
 
+    if sweep.after(number - 1) is None:  # the compiler's words came from IR that was broken earlier
+        number = halving.boundary(lambda n: sweep.after(n) is None, 0, number - 1)
+
     before, after = sweep.after(number - 1), sweep.after(number)
     if before is None:
         return found
     fresh = before is scope.stage.base.snapshot
     start = scope.stage if fresh else rewrites.as_run(scope.stage, [before]).stages[0]
-    alone = (p for p in patterns if shows(rewrites.Script([p], sweep.script.rewrites).into(start)))
-    if len(patterns) > 1 and (guilty := next(alone, None)):
+    script = rewrites.Script([], sweep.script.rewrites)
+    alone = (p for p in patterns if shows(script._replace(patterns=[p]).into(start)))
+    each = ((p, rewrites.Sweep(start, script._replace(patterns=[p]), None)) for p in patterns)
+    breaking = (p for p, own in each if after is None and own.after(script.rewrites) is None)
+    if len(patterns) > 1 and (guilty := next(chain(breaking, alone), None)):
         found = replace(found, patterns=(steps.pattern_name(guilty),))
     if after is None:
         return found

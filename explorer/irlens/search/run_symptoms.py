@@ -22,6 +22,8 @@ from irlens.record.run import Run
 from irlens.record.stage import StageRecord
 from irlens.search.case import Case, Symptom
 
+INTERPRETER = "interpreter"
+"""In the place of a pass, for a fault of StableHLO's interpreter."""
 _MORE_SEEDS = 6
 _SECONDS = 20
 """A shrunk loop may never end."""

@@ -17,7 +17,14 @@ from irlens.record import rewrites
 from irlens.record.run import Run
 from irlens.search.case import Case, Symptom
 from irlens.search.regressions import TooLarge
-from irlens.search.run_symptoms import Differs, StopsAKernel, WrongBatch, WrongOnXla, WrongRule
+from irlens.search.run_symptoms import (
+    INTERPRETER,
+    Differs,
+    StopsAKernel,
+    WrongBatch,
+    WrongOnXla,
+    WrongRule,
+)
 from irlens.workers import folders, subprocesses
 
 
@@ -37,7 +44,7 @@ def of(finding: Finding, run: Run) -> Symptom | None:
         return StopsAKernel(finding.cause or finding.kind)
     if finding.kind not in (Kind.WRONG_VALUE, Kind.WRONG_GRADIENT) or finding.inputs is None:
         return None
-    if finding.pass_name == "xla":
+    if finding.pass_name in ("xla", INTERPRETER):
         return WrongOnXla()
     if finding.cause == "batching":
         return WrongBatch(finding.op)

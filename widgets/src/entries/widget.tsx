@@ -6,6 +6,7 @@ import { KernelExplorer } from "../explorer/explorer.tsx";
 import { connect, type Model, type WidgetProps } from "../kernel/model.ts";
 import { PasteForm } from "../paste/form.tsx";
 import { BenchSheet } from "../tables/bench.tsx";
+import { HuntSheet } from "../tables/hunt.tsx";
 import { OpSheet } from "../tables/ops.tsx";
 
 const TICKET_MS = 100;
@@ -17,6 +18,7 @@ const WIDGETS: Record<
   explorer: ["irlens explorer", KernelExplorer],
   paste: ["irlens paste form", PasteForm],
   bench: ["irlens pipelines", BenchSheet],
+  hunt: ["irlens hunt", HuntSheet],
   ops: ["irlens op coverage", OpSheet],
 };
 

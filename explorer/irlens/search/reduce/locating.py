@@ -10,6 +10,7 @@ from irlens.search import symptoms
 from irlens.search.bisect import Bisection
 from irlens.search.reduce import guilty
 from irlens.search.reduce.reducer import Reduced
+from irlens.search.run_symptoms import INTERPRETER
 
 SECONDS = 60.0
 _FAILURES = (Kind.CRASH, Kind.PASS_FAILURE, Kind.INVALID_IR)
@@ -18,12 +19,16 @@ _MOST_OPS = 4
 
 def is_needed(found: Bisection) -> bool:
     fails = isinstance(found.symptom, symptoms.Reported) and found.symptom.kind in _FAILURES
-    return fails and found.op is None and found.pass_name is not None
+    return (
+        (fails or found.pass_name == INTERPRETER)
+        and found.op is None
+        and found.pass_name is not None
+    )
 
 
 def located(found: Bisection, reduced: Reduced) -> Bisection:
     """With the op and its line, if the ops that are left end in one."""
-    lead = f"{found.words} The compiler names no op"
+    lead = f"{found.words} {'It' if found.pass_name == INTERPRETER else 'The compiler'} names no op"
     if not reduced.finished:
         return replace(found, words=f"{lead}, and reducing had not ended; reduce goes on with it.")
     stage = reduced.case.with_steps([]).run().stages[0]

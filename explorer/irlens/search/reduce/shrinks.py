@@ -7,17 +7,13 @@ from functools import cache
 
 import numpy as np
 
-from irlens.ir import dense, syntax, tensors
-from irlens.ir.draft import Op, Value
-from irlens.ir.tensors import Array
+from irlens.ir import resizing, tensors
+from irlens.ir.draft import Value
 from irlens.model.halving import chunks
 from irlens.pipeline import steps, tree
 from irlens.pipeline.steps import Step
 from irlens.search.reduce.subject import Subject
 
-_SHAPE = re.compile(r"(?<=tensor<)(?:\d+x)+")
-_SIZES = ("limit_indices", "slice_sizes", "fft_length")
-_LARGEST_READ = 1 << 16
 _CLEANS_UP = re.compile(r"raise|lower|remove|legalize|-to-")
 
 
@@ -41,45 +37,18 @@ def _steps(most: int) -> list[int]:
 def _resized(subject: Subject, sizes: dict[int, int]) -> Subject:
     data, active = {}, set()
 
-    def numbers(text: str) -> str:
-        return re.sub(r"(?<![i\d])\d+", lambda n: str(sizes.get(int(n[0]), n[0])), text)
-
-    def retype(type_: str) -> str:
-        return _SHAPE.sub(lambda shape: numbers(shape[0]), type_)
-
-    def cut(array: Array) -> Array:
-        return np.asarray(array[tuple(slice(sizes.get(size)) for size in array.shape)])
-
     @cache
     def resized(value: Value) -> Value:
         new = Value(value.type.resized(lambda size: sizes.get(size, size)))
         if value in subject.active:
             active.add(new)
         if value in subject.data:
-            data[new] = cut(subject.data[value])
+            data[new] = resizing.cut(subject.data[value], sizes)
         return new
 
     made = replace(subject.copy(resized), data=data, active=active)
-    for op in (op for op in made.ops if op.properties):
-        entries = syntax.entries(op.properties)
-        op.set(**{key: numbers(entries[key]) for key in _SIZES if key in entries})
-        if "function_type" in entries:
-            op.set(function_type=retype(entries["function_type"]))
-        if op.name.endswith(".constant") and op.results:
-            _set_constant(op, cut)
+    resizing.follow(made.ops, sizes)
     return made
-
-
-def _set_constant(op: Op, change: Callable[[Array], Array]) -> None:
-    literal, type_ = op.get("value") or "", op.results[0].type
-    payload = literal.rpartition(" : ")[0]
-    if (tensor := tensors.parse(type_)) is None or None in tensor.shape:
-        return
-    if "resource" in payload or payload.startswith(("dense<[", 'dense<"')):
-        is_unread = "resource" in payload or len(literal) > _LARGEST_READ
-        array = np.ones((), tensor.dtype) if is_unread else change(dense.array(literal))
-        payload = dense.readable(array).rpartition(" : ")[0]
-    op.set(value=f"{payload} : {type_}")
 
 
 def plainer_constants(subject: Subject) -> Iterator[Subject]:
@@ -89,7 +58,7 @@ def plainer_constants(subject: Subject) -> Iterator[Subject]:
         made = subject.copy()
         ops = made.ops
         for position in chunk:
-            _set_constant(ops[position], lambda a: np.asarray(a.flat[0]) if a.size else a)
+            resizing.set_constant(ops[position], lambda a: np.asarray(a.flat[0]) if a.size else a)
         yield made
 
 

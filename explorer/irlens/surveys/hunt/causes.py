@@ -1,0 +1,186 @@
+"""Put a suspect to `verify` and `bisect`, and name what is behind its fault."""
+
+import re
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
+
+from irlens.checks.compile import compile_time
+from irlens.checks.run import verify, wording
+from irlens.engine import enzyme_home
+from irlens.engine.compiler import Compiler
+from irlens.execute.samples import GIVEN, Sample
+from irlens.ir import syntax
+from irlens.model.errors import Bug, EngineError, PipelineRefused
+from irlens.model.finding import Finding, errors
+from irlens.model.kinds import Kind
+from irlens.model.program import FromText, Program
+from irlens.pipeline import steps, tree
+from irlens.pipeline.steps import Step
+from irlens.record.changes import UseRelease
+from irlens.record.run import Run
+from irlens.repair.investigation import Investigation
+from irlens.search import symptoms
+from irlens.search.bisect import Bisection
+from irlens.search.case import Case
+from irlens.search.run_symptoms import INTERPRETER, WrongOnXla
+from irlens.surveys.hunt import screening
+from irlens.surveys.hunt.specimen import Mode, Specimen, trait
+
+FILE = "program.mlir"
+SECONDS = 8.0
+"""For one run of a compiler. These programs take a few hundredths."""
+_LONGEST_NAME = 120
+_NO_CAUSES = (Kind.MISSING_DERIVATIVE, Kind.UNBATCHABLE_OP, Kind.NON_FINITE)
+"""The op table shows the first two. The last is the function's own, as of a root at zero."""
+
+
+class Cause(NamedTuple):
+    kind: str
+    pass_name: str
+    pattern: str | None
+    op: str | None
+    mode: Mode
+    summary: str
+    since: str | None = None
+    """The oldest installed release that shows it, if there are several."""
+
+    @property
+    def patterns(self) -> list[str]:
+        return self.pattern.split(",") if self.pattern else []
+
+    @property
+    def guilty(self) -> str:
+        if self.pass_name in steps.AD_PASSES:
+            return f"pass {self.pass_name}, {self.mode} mode"
+        others = {"xla": "XLA", INTERPRETER: "the interpreter"}
+        return ", ".join(self.patterns) or others.get(self.pass_name, f"pass {self.pass_name}")
+
+    @property
+    def name(self) -> str:
+        """Causes of one name are the same. A pattern is one cause, whatever it does wrong."""
+        mode = self.mode if self.pass_name in steps.AD_PASSES else None
+        op = self.op and self.op.partition(".")[2]
+        parts = self.patterns or [part for part in (self.pass_name, mode, op, self.kind) if part]
+        return re.sub(r"[^\w-]", "-", "-".join(parts))[:_LONGEST_NAME]
+
+
+class Caught(NamedTuple):
+    cause: Cause
+    program: Program
+
+
+class Outcome(NamedTuple):
+    caught: Caught | None = None
+    trait: str | None = None
+    """Of the op that lacks a rule, or has a fault that cannot be left out."""
+    why_not: str = ""
+    """If the suspect could not be judged."""
+
+
+def examine(
+    specimen: Specimen,
+    compiler: Compiler,
+    whole: Sequence[Step],
+    fewer: Sequence[Step],
+    known: Collection[str],
+) -> Outcome:
+    """`fewer` lacks the patterns that are known to be guilty.
+
+    It is only used where those hide another pattern. A pass may rightly fail without them.
+    """
+    try:
+        if fewer != whole and not screening.suspects([specimen], compiler, fewer):
+            return Outcome()
+        first = _under(whole, specimen, compiler, known)
+        cause = first.caught and first.caught.cause
+        if fewer == whole or (cause and cause.name not in known) or first.trait:
+            return first
+        second = _under(fewer, specimen, compiler, known)
+        is_a_pattern = second.caught and second.caught.cause.patterns
+        return second if is_a_pattern else first._replace(trait=second.trait)
+    except Bug:
+        raise
+    except EngineError as error:
+        return Outcome(why_not=str(error))
+
+
+def _under(
+    pipeline: Sequence[Step], specimen: Specimen, compiler: Compiler, known: Collection[str]
+) -> Outcome:
+    run = Run(_program(specimen, compiler, pipeline), compiler, SECONDS).start()
+    found = findings(run)
+    if not errors(found) or found[0].kind in _NO_CAUSES:
+        return Outcome(trait=_trait(run, found[0].source) if found else None)
+    cause, blame = _cause(run, found[0], specimen.mode)
+    if cause and cause.name not in known:
+        cause = cause._replace(since=_since(run, cause, blame))
+    is_left_out = cause and cause.patterns
+    return Outcome(
+        cause and Caught(cause, run.program), None if is_left_out else _trait(run, blame.source)
+    )
+
+
+def findings(run: Run) -> list[Finding]:
+    """Errors first. `verify` only overrules the interpreter, which is a fault here."""
+    found = errors(compile_time.findings(run)) or verify.verify(run).findings
+    return found if errors(found) else [*_of_the_interpreter(run), *found]
+
+
+def _of_the_interpreter(run: Run) -> list[Finding]:
+    first, inputs = run.stages[0], run.program.arguments
+    witness = None if run.after_ad else WrongOnXla().shown(Case.at(first, [], inputs))
+    if witness is None or witness.difference.nature != "differs":
+        return []
+    message = "StableHLO's interpreter differs from XLA, with and without its optimising passes."
+    sample = Sample(GIVEN, list(inputs), kind="given")
+    difference = witness.difference._replace(says="the interpreter gives")
+    found = wording.differing(Kind.WRONG_VALUE, message, first, difference, sample)
+    return [replace(found, pass_name=INTERPRETER)]
+
+
+def _cause(run: Run, finding: Finding, mode: Mode) -> tuple[Cause | None, Bisection]:
+    blame = Investigation(run, finding, symptoms.of(finding, run)).bisection
+    if blame.pass_name is None:
+        return None, blame
+    pattern = ",".join(blame.patterns) or None
+    return Cause(finding.kind, blame.pass_name, pattern, blame.op, mode, blame.words), blame
+
+
+def _since(run: Run, cause: Cause, blame: Bisection) -> str | None:
+    releases = list(enzyme_home.releases())
+    if len(releases) < 2 or run.compiler.program or cause.pass_name in ("xla", INTERPRETER):
+        return None
+
+    def shows_in(release: str) -> bool:
+        """The guilty part alone may need other patterns there, and the whole may fail earlier."""
+        assert blame.case and blame.symptom
+        alone = blame.case.run().with_(UseRelease(release))
+        with suppress(EngineError, PipelineRefused):
+            if blame.symptom.seen_in(
+                replace(blame.case, program=alone.program, compiler=alone.compiler)
+            ):
+                return True
+            whole = run.with_(UseRelease(release))
+            theirs = [_cause(whole, found, cause.mode)[0] for found in errors(findings(whole))[:1]]
+            return any(other and other.name == cause.name for other in theirs)
+        return False
+
+    return next(one for one in releases if Compiler.at(one) == run.compiler or shows_in(one))
+
+
+def _program(specimen: Specimen, compiler: Compiler, pipeline: Sequence[Step]) -> Program:
+    """As people write it, and not in generic form."""
+    outcome = compiler.run(specimen.text(), (), want_text=True)
+    outcome.raise_unless_definite()
+    text = syntax.without_locations(outcome.text).replace("private @main", "@main").strip()
+    passes, inputs = tree.unparse(steps.join(list(pipeline))), tuple(specimen.inputs)
+    return Program(text + "\n", passes, FILE, FromText(FILE), arguments=inputs)
+
+
+def _trait(run: Run, source: str | None) -> str | None:
+    first, line = run.stages[0], (source or "").rpartition(":")[2]
+    if not line.isdecimal() or int(line) > len(first.listing.owners):
+        return None
+    return trait(first.draft().ops[first.listing.owners[int(line) - 1]])
