@@ -15,7 +15,7 @@ from irlens.api.trace import Trace
 from irlens.inputs import pipelines
 from irlens.inputs.files import File
 from irlens.model.document import Columns, Document, Items, Sentence
-from irlens.model.errors import EngineError, InputError
+from irlens.model.errors import Cancelled, EngineError, InputError
 from irlens.model.finding import Finding, errors
 from irlens.model.words import plural
 from irlens.pipeline import steps, tree
@@ -31,7 +31,7 @@ from irlens.surveys.hunt import causes, specimen, varying
 from irlens.surveys.hunt.causes import Caught, Cause
 from irlens.surveys.hunt.hunting import Search
 from irlens.workers import limits, parallel
-from irlens.workers.job import Job
+from irlens.workers.job import Job, explain
 
 if TYPE_CHECKING:
     from irlens.api.showing import HuntView
@@ -261,6 +261,8 @@ def _report(fault: HuntFault) -> tuple[Files, str]:
     try:
         trace = fault.trace
         files, reproduced = trace.state.report(fault.finding, partial(page_html, trace), False)
-    except (EngineError, InputError) as error:
-        return {}, f"No report was written. {error}"
+    except Cancelled:
+        raise
+    except Exception as error:  # noqa: BLE001 (the other reports are still to be written)
+        return {}, f"No report was written. {explain(error)}"
     return files, "" if reproduced else sentence(reproduced)

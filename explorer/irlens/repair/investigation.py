@@ -61,7 +61,7 @@ class Investigation:
         last = self.known_reduced
         if last is None or not last.finished:
             found = self._bisected
-            last = reducer.reduce(replace(found, case=last.case) if last else found, budget)
+            last = reducer.reduce(replace(found, nearest=last.case) if last else found, budget)
             if locating.is_needed(found):
                 with limits.shielded():
                     self.known = locating.located(found, last)

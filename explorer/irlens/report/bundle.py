@@ -18,6 +18,7 @@ from irlens.report import issue, lit, rule, script
 from irlens.report.privacy import Scrubber
 from irlens.report.script import Files
 from irlens.search import symptoms
+from irlens.search.run_symptoms import INTERPRETER
 from irlens.surveys.experiment import versions
 from irlens.workers import limits
 
@@ -126,9 +127,10 @@ def _may_share_inputs(run: Run, finding: Finding, keep_paths: bool) -> bool:
 
 def _releases(investigation: Investigation) -> str:
     """Under which of them the fault shows, if there are several."""
-    if investigation.finding is None or len(enzyme_home.releases()) < 2:
+    finding = investigation.finding
+    if finding is None or finding.pass_name == INTERPRETER or len(enzyme_home.releases()) < 2:
         return ""
-    return versions.verdict(versions.survey(investigation.run), investigation.finding)
+    return versions.verdict(versions.survey(investigation.run), finding)
 
 
 def _again(finding: Finding | None, small: Run) -> Finding | None:
@@ -140,4 +142,6 @@ def _again(finding: Finding | None, small: Run) -> Finding | None:
     else:
         inputs = Sample("the reduced inputs", list(small.program.arguments), kind="given")
         found = verify.verify(small, samples=[inputs] if inputs.arrays else []).findings
-    return next((other for other in found if other.kind == finding.kind), None)
+    # A module from after AD shows a wrong gradient as a wrong value.
+    kinds = (finding.kind, Kind.WRONG_VALUE if finding.kind == Kind.WRONG_GRADIENT else None)
+    return next((other for kind in kinds for other in found if other.kind == kind), None)

@@ -75,6 +75,19 @@ def executable(text: str) -> Any:
     ]
 
 
+def interpret(text: str, literals: list[str]) -> list[Any]:
+    """On StableHLO's reference interpreter."""
+    import numpy as np
+    from jax._src.interpreters import mlir
+    from jaxlib.mlir import ir
+    from jaxlib.mlir.dialects import stablehlo
+
+    with mlir.make_ir_context():
+        given = [ir.Attribute.parse(literal) for literal in literals]
+        results = stablehlo.eval_module(ir.Module.parse(text), given)
+        return [np.array(ir.DenseElementsAttr(result)) for result in results]
+
+
 def arrays(case: dict[str, Any], name: str) -> list[Any]:
     import jax.numpy as jnp
     import numpy as np
@@ -100,13 +113,23 @@ def fails(case: dict[str, Any], text: str) -> bool:
     return ended_alike and all(words in done.stderr for words in case["words"])
 
 
+def ends_badly(case: dict[str, Any], function: str, *arguments: object) -> bool:
+    """A function of this file that may abort is called in a process of its own."""
+    job = (
+        f"import json, runpy, sys; runpy.run_path(sys.argv[1])[{function!r}](*json.load(sys.stdin))"
+    )
+    command, given = [sys.executable, "-c", job, __file__], json.dumps(arguments)
+    done = subprocess.run(command, input=given, capture_output=True, text=True, errors="replace")
+    print(done.stderr.strip()[-2000:])
+    return done.returncode != 0 and all(words in done.stderr for words in case["words"])
+
+
 def refused(case: dict[str, Any], text: str) -> bool:
-    """XLA may abort, so it too gets a process of its own."""
-    job = "import runpy, sys; runpy.run_path(sys.argv[1])['executable'](sys.stdin.read())"
-    final, command = compiled(text, case["pipeline"]), [sys.executable, "-c", job, __file__]
-    done = subprocess.run(command, input=final, capture_output=True, text=True, errors="replace")
-    print(done.stderr.strip()[-2000:] or "XLA compiles it.")
-    return done.returncode != 0 and all(word in done.stderr for word in case["words"])
+    return ends_badly(case, "executable", compiled(text, case["pipeline"]))
+
+
+def aborts(case: dict[str, Any], text: str) -> bool:
+    return ends_badly(case, "interpret", compiled(text, case["lower_after"]), case["literals"])
 
 
 def non_finite(case: dict[str, Any], text: str) -> bool:
@@ -119,17 +142,8 @@ def non_finite(case: dict[str, Any], text: str) -> bool:
 
 
 def interpreted(case: dict[str, Any], text: str) -> bool:
-    import numpy as np
-    from jax._src.interpreters import mlir
-    from jaxlib.mlir import ir
-    from jaxlib.mlir.dialects import stablehlo
-
     plain, inputs = compiled(text, case["lower_after"]), arrays(case, "inputs")
-    with mlir.make_ir_context():
-        given = [ir.Attribute.parse(literal) for literal in case["literals"]]
-        results = stablehlo.eval_module(ir.Module.parse(plain), given)
-        after = [np.array(ir.DenseElementsAttr(result)) for result in results]
-    return parted(case, inputs, executable(plain)(inputs), after)
+    return parted(case, inputs, executable(plain)(inputs), interpret(plain, case["literals"]))
 
 
 def survives(case: dict[str, Any], text: str) -> bool:
@@ -207,6 +221,7 @@ def main() -> int:
     checks = {
         "survives": survives,
         "refused": refused,
+        "aborts": aborts,
         "differs": differs,
         "derivative": wrong_derivative,
         "non-finite": non_finite,

@@ -48,12 +48,14 @@ def files(symptom: Symptom, case: Case, run: Run, finding: Finding | None) -> Fi
         facts |= _compiling(symptom, finding, run) | {"seconds": math.ceil(case.seconds)}
     elif isinstance(symptom, symptoms.RefusedByXla | symptoms.AbortsXla) and run.final:
         facts |= {"check": "refused", "words": re.findall(r"[A-Za-z]{4,}", symptom.words)[:8]}
+    elif isinstance(symptom, run_symptoms.AbortsTheInterpreter):
+        facts |= {"check": "aborts", "words": [symptom.words], **_interpreted(case, run)}
     elif isinstance(symptom, run_symptoms.StopsAKernel):  # only the guard can see it
         return {}
     elif symptom.needs_inputs and run.final and (running := _running(symptom, case, run, made)):
         facts |= running
         if finding and finding.pass_name == run_symptoms.INTERPRETER:
-            facts |= {"check": "interpreted", "literals": list(map(dense.readable, case.inputs))}
+            facts |= {"check": "interpreted", **_interpreted(case, run)}
             del made["expected.npz"], facts["expected"]
     else:
         return {}
@@ -75,6 +77,11 @@ def for_non_finite(run: Run, finding: Finding) -> Files:
     facts = {"module": "original.mlir", "pipeline": run.program.pipeline, "check": "non-finite"}
     inputs = _saved("inputs", finding.inputs, made)
     return made | _script({**facts, "lower_after": lowering, "inputs": inputs}, finding)
+
+
+def _interpreted(case: Case, run: Run) -> dict[str, Any]:
+    literals = list(map(dense.readable, case.inputs))
+    return {"literals": literals, "lower_after": _lowering(Runnable(run.stages[0]))}
 
 
 def _script(facts: dict[str, Any], finding: Finding | None) -> Files:

@@ -1,6 +1,7 @@
 """Narrow a symptom down to a pass, the part of it that is at fault, and one rewrite."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Literal, NamedTuple
@@ -57,6 +58,8 @@ class Bisection:
     """What in the pass is at fault, if that is known."""
     behind: Finding | None = None
     """The finding that was followed, if another lies behind the one that was asked about."""
+    nearest: Case | None = None
+    """The module just before the guilty rewrite, if its pattern alone shows the symptom there."""
     loops: tuple[checkpointing.Loop, ...] = ()
     """Those whose checkpointing is at fault."""
 
@@ -183,7 +186,7 @@ def _among_built_in(found: Bisection, scope: _Scope) -> Bisection:
                 f"running {'it' if len(own.patterns) == 1 else 'them'} by name in the place of "
                 f"the pass gives the same {'wrong value' if symptom.needs_inputs else 'failure'}."
             )
-            return replace(own, words=words, symptom=found.symptom, case=real)
+            return replace(own, words=words, symptom=found.symptom, case=real, nearest=None)
         if own is None and isinstance(symptom, symptoms.Reported) and real.run().final is None:
             own = _by_named_patterns(replace(found, symptom=symptoms.Fails()), scope)
     except EngineError as error:  # the pass is known all the same
@@ -341,12 +344,15 @@ def _rewrite(stage: StageRecord, before: Snapshot, after: Snapshot) -> Compariso
 
 def _with_rewrite(found: Bisection, scope: _Scope, patterns: list[str]) -> Bisection:
     symptom = found.symptom
-    assert symptom is not None
+    assert symptom is not None and found.case is not None
+    test = symptom.roughly()
+    if isinstance(symptom, symptoms.Reported) and not scope.tail and not found.case.run().final:
+        test = symptoms.Fails()  # its words may come long after the rewrite that broke the module
     base = replace(scope.case, baseline=scope.case.program.text)
     base = base.with_steps([Step("patterns", rewrites.SCRIPTED), *scope.tail])
 
     def shows(text: str) -> bool:
-        return symptom.roughly().seen_in(base.with_text(text)) is not None
+        return test.seen_in(base.with_text(text)) is not None
 
     sweeps = rewrites.sweeps(scope.stage, patterns)
     sweep = next((s for s in sweeps if shows(s.text(s.script.rewrites))), None)
@@ -357,19 +363,17 @@ def _with_rewrite(found: Bisection, scope: _Scope, patterns: list[str]) -> Bisec
         high = min(4 * high, sweep.script.rewrites)
     number = halving.boundary(lambda n: shows(sweep.text(n)), high // 4, high)
 
-    if sweep.after(number - 1) is None:  # the compiler's words came from IR that was broken earlier
-        number = halving.boundary(lambda n: sweep.after(n) is None, 0, number - 1)
-
     before, after = sweep.after(number - 1), sweep.after(number)
     if before is None:
         return found
     fresh = before is scope.stage.base.snapshot
     start = scope.stage if fresh else rewrites.as_run(scope.stage, [before]).stages[0]
-    script = rewrites.Script([], sweep.script.rewrites)
-    alone = (p for p in patterns if shows(script._replace(patterns=[p]).into(start)))
-    each = ((p, rewrites.Sweep(start, script._replace(patterns=[p]), None)) for p in patterns)
-    breaking = (p for p, own in each if after is None and own.after(script.rewrites) is None)
-    if len(patterns) > 1 and (guilty := next(chain(breaking, alone), None)):
+    alone = (p for p in patterns if shows(rewrites.Script([p], sweep.script.rewrites).into(start)))
+    if len(patterns) > 1 and (guilty := next(chain(alone, _first_firing(sweep, number)), None)):
+        step = steps.with_patterns(scope.step, [guilty])
+        nearest = Case.at(start, [step, *scope.tail], scope.case.inputs)
+        with suppress(EngineError):  # reducing can do without it
+            found = replace(found, nearest=symptom.seen_in(nearest))
         found = replace(found, patterns=(steps.pattern_name(guilty),))
     if after is None:
         return found
@@ -379,6 +383,17 @@ def _with_rewrite(found: Bisection, scope: _Scope, patterns: list[str]) -> Bisec
     source = sources.source(rewrite.old, op)
     name = found.op if isinstance(symptom, symptoms.Reported) else rewrite.old.table.ops[op].name
     return replace(found, rewrite=rewrite, op=name, source=str(source) if source else found.source)
+
+
+def _first_firing(sweep: rewrites.Sweep, number: int) -> Iterator[str]:
+    """The pattern that this rewrite is the first to need. Alone it may meet another op first."""
+    before, after = sweep.after(number - 1), sweep.after(number)
+    for pattern in sweep.script.patterns:
+        others = [other for other in sweep.script.patterns if other != pattern]
+        fewer = sweep._replace(script=sweep.script._replace(patterns=others))
+        then = fewer.after(number) if rewrites.same(fewer.after(number - 1), before) else None
+        if then and not rewrites.same(then, after):
+            yield pattern
 
 
 def _rewritten(rewrite: Comparison, expected: str | None) -> int:

@@ -77,8 +77,8 @@ class Symptom(ABC):
         None is a definite no. If that could not be told, it raises EngineError.
         """
 
-    def exploring(self) -> "Symptom":
-        """The same, free to find other inputs when a case's own no longer show it."""
+    def exploring(self, start: Case) -> "Symptom":
+        """The same for cases made from `start`, free to find other inputs than a case's own."""
         return self
 
     def roughly(self) -> "Symptom":

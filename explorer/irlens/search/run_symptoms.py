@@ -10,14 +10,14 @@ import numpy as np
 
 from irlens.checks.run import batching, gradients
 from irlens.engine import runtimes
-from irlens.enzyme import ad_request
+from irlens.enzyme import ad_request, diagnostics
 from irlens.execute import arguments, samples, xla_passes
 from irlens.execute.closeness import Noise
 from irlens.execute.reference import Difference, EarlierStage, Reference
 from irlens.execute.runnable import Runnable, with_ad
 from irlens.ir import symbols
 from irlens.ir.tensors import Array
-from irlens.model.errors import KernelStopped, Refused
+from irlens.model.errors import Crashed, KernelStopped, Refused
 from irlens.record.run import Run
 from irlens.record.stage import StageRecord
 from irlens.search.case import Case, Symptom
@@ -39,6 +39,10 @@ def _inputs(case: Case, run: Run, explore: bool) -> Iterator[list[Array]]:
         for seed in range(_MORE_SEEDS if types else 0):
             random = np.random.default_rng(100 + seed)
             yield [samples.generate(tensor, "random", random) for tensor in types]
+
+
+def _asks_for_ad(run: Run) -> bool:
+    return run.after_ad is not None or bool(ad_request.modes(run.stages[0].counts))
 
 
 class _Baseline:
@@ -80,8 +84,9 @@ class Differs(Symptom):
     """Without XLA's own optimising passes, which would hide the fault by making it too."""
     needs_inputs = True
 
-    def exploring(self) -> Symptom:
-        return replace(self, explore=True)
+    def exploring(self, start: Case) -> Symptom:
+        """After AD, a wrong gradient is a wrong value of a module that asks for no derivative."""
+        return replace(self, explore=True, gradient=self.gradient and _asks_for_ad(start.run()))
 
     def roughly(self) -> Symptom:
         return replace(self, rough=True)
@@ -100,8 +105,7 @@ class Differs(Symptom):
         first, final = run.stages[0], run.final
         if final is None or (final.base is first and case.baseline is None):
             return None
-        asks = run.after_ad is not None or bool(ad_request.modes(first.counts))
-        if asks != self.gradient and self.explore:
+        if self.explore and _asks_for_ad(run) != self.gradient:
             return None
         wraps = [step for step in run.steps if step.is_wrap]
         text = case.baseline or case.program.text
@@ -166,7 +170,7 @@ class WrongRule(Symptom):
     explore: bool = False
     needs_inputs = True
 
-    def exploring(self) -> Symptom:
+    def exploring(self, start: Case) -> Symptom:
         return replace(self, explore=True)
 
     def seen_in(self, case: Case) -> Case | None:
@@ -227,6 +231,28 @@ def in_a_loop(stage: StageRecord, inputs: Sequence[Array]) -> Reference | None:
             each = zip(*lanes, strict=True)
             return Reference([np.stack(r).reshape(*batch.shape, *r[0].shape) for r in each])
     return None
+
+
+@dataclass(frozen=True)
+class AbortsTheInterpreter(Symptom):
+    """It dies, with these words, of a module that XLA runs."""
+
+    words: str
+    needs_inputs = True
+
+    @staticmethod
+    def said(case: Case) -> str | None:
+        with suppress(Refused):
+            module = Runnable(case.run().stages[0])
+            try:
+                module.interpret(case.inputs)
+            except Crashed as crash:
+                module.results(case.inputs, seconds=_SECONDS)
+                return diagnostics.last_words(crash.log)
+        return None
+
+    def seen_in(self, case: Case) -> Case | None:
+        return case if self.said(case) == self.words else None
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ from irlens.search.case import Case, Symptom
 from irlens.search.regressions import TooLarge
 from irlens.search.run_symptoms import (
     INTERPRETER,
+    AbortsTheInterpreter,
     Differs,
     StopsAKernel,
     WrongBatch,
@@ -30,6 +31,8 @@ from irlens.workers import folders, subprocesses
 
 def of(finding: Finding, run: Run) -> Symptom | None:
     """None for a finding that is no fault of a module and its pipeline."""
+    if finding.kind == Kind.CRASH and finding.pass_name == INTERPRETER:
+        return AbortsTheInterpreter(finding.detail or "")
     if finding.kind == Kind.NOT_COMPILABLE and finding.signal:
         return AbortsXla(_failed_check(finding.detail or ""))
     if finding.kind == Kind.NOT_COMPILABLE:

@@ -68,7 +68,7 @@ def entry(stage: StageRecord) -> StageEntry:
 
 
 def failure(run: Run) -> Failure | None:
-    if run.outcome is None or run.final or not run.stages:
+    if run.outcome is None or not run.stages or run.final:
         return None
     name = run.failed_step.name if run.failed_step else "parse"
     status = _ENDINGS.get(run.outcome.status, "failed")

@@ -83,7 +83,8 @@ def _computes(table: Table, index: int) -> bool:
 
 def last_reader(table: Table, ops: Collection[int]) -> int | None:
     """The one of these whose results none of the others reads, if there is only one."""
-    inside = (inner for op in ops for inner in range(op, table.ends[op]))
-    read = {table.values[value].op for inner in inside for value in table.ops[inner].operands}
+    inside = ((op, table.ops[inner]) for op in ops for inner in range(op, table.ends[op]))
+    uses = ((op, table.values[value].op) for op, inner in inside for value in inner.operands)
+    read = {maker for user, maker in uses if maker != user}  # an op reads its regions' arguments
     unread = [op for op in ops if op not in read]
     return unread[0] if len(unread) == 1 else None

@@ -40,7 +40,8 @@ class Reduced(NamedTuple):
 def reduce(bisection: Bisection, seconds: float) -> Reduced:
     if bisection.symptom is None or bisection.case is None:
         raise InputError("This finding is not a fault of a module, so there is nothing to reduce.")
-    search = _Search(bisection, bisection.symptom.exploring(), bisection.case)
+    start = bisection.nearest or bisection.case
+    search = _Search(bisection, bisection.symptom.exploring(start), start)
     stop = threading.Event()
     timer = threading.Timer(seconds, stop.set)
     timer.start()

@@ -12,7 +12,7 @@ from irlens.engine import enzyme_home
 from irlens.engine.compiler import Compiler
 from irlens.execute.samples import GIVEN, Sample
 from irlens.ir import syntax
-from irlens.model.errors import Bug, EngineError, PipelineRefused
+from irlens.model.errors import Cancelled, EngineError, PipelineRefused
 from irlens.model.finding import Finding, errors
 from irlens.model.kinds import Kind
 from irlens.model.program import FromText, Program
@@ -24,9 +24,10 @@ from irlens.repair.investigation import Investigation
 from irlens.search import symptoms
 from irlens.search.bisect import Bisection
 from irlens.search.case import Case
-from irlens.search.run_symptoms import INTERPRETER, WrongOnXla
-from irlens.surveys.hunt import screening
+from irlens.search.run_symptoms import INTERPRETER, AbortsTheInterpreter, WrongOnXla
+from irlens.surveys.hunt.screening import Sieve
 from irlens.surveys.hunt.specimen import Mode, Specimen, trait
+from irlens.workers.job import explain
 
 FILE = "program.mlir"
 SECONDS = 8.0
@@ -79,20 +80,19 @@ class Outcome(NamedTuple):
     """If the suspect could not be judged."""
 
 
-def examine(
-    specimen: Specimen,
-    compiler: Compiler,
-    whole: Sequence[Step],
-    fewer: Sequence[Step],
-    known: Collection[str],
-) -> Outcome:
-    """`fewer` lacks the patterns that are known to be guilty.
+def examine(specimen: Specimen, whole: list[Step], sieve: Sieve, known: Collection[str]) -> Outcome:
+    """The sieve's pipeline lacks the patterns that are known to be guilty.
 
     It is only used where those hide another pattern. A pass may rightly fail without them.
     """
+    compiler, fewer = sieve.compiler, sieve.steps
     try:
-        if fewer != whole and not screening.suspects([specimen], compiler, fewer):
+        if not sieve.suspects([specimen]):
             return Outcome()
+        if specimen.caller and sieve.suspects([specimen.plain()]):  # a smaller report
+            plain = examine(specimen.plain(), whole, sieve, known)
+            if plain.caught and plain.caught.cause.patterns:
+                return plain
         first = _under(whole, specimen, compiler, known)
         cause = first.caught and first.caught.cause
         if fewer == whole or (cause and cause.name not in known) or first.trait:
@@ -100,10 +100,10 @@ def examine(
         second = _under(fewer, specimen, compiler, known)
         is_a_pattern = second.caught and second.caught.cause.patterns
         return second if is_a_pattern else first._replace(trait=second.trait)
-    except Bug:
+    except Cancelled:
         raise
-    except EngineError as error:
-        return Outcome(why_not=str(error))
+    except Exception as error:  # noqa: BLE001 (one odd program must not end a night's hunt)
+        return Outcome(why_not=explain(error))
 
 
 def _under(
@@ -129,8 +129,17 @@ def findings(run: Run) -> list[Finding]:
 
 
 def _of_the_interpreter(run: Run) -> list[Finding]:
+    """Only without AD or batching, which would put Enzyme's work before it."""
     first, inputs = run.stages[0], run.program.arguments
-    witness = None if run.after_ad else WrongOnXla().shown(Case.at(first, [], inputs))
+    if any(name.startswith("enzyme.") for name in first.counts):
+        return []
+    case = Case.at(first, [], inputs)
+    if said := AbortsTheInterpreter.said(case):
+        message = f"StableHLO's interpreter aborts on a module that XLA runs: {said}"
+        return [
+            Finding(Kind.CRASH, "error", message, None, INTERPRETER, 0, detail=said, inputs=inputs)
+        ]
+    witness = WrongOnXla().shown(case)
     if witness is None or witness.difference.nature != "differs":
         return []
     message = "StableHLO's interpreter differs from XLA, with and without its optimising passes."

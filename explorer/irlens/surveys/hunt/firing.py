@@ -13,6 +13,9 @@ from irlens.pipeline.steps import Step
 from irlens.surveys.hunt import together
 from irlens.surveys.hunt.specimen import Specimen
 
+_MOST = 2
+"""Of the programs at hand. Naming takes ten runs for each pattern, and faults come first."""
+
 
 def names(step: Step) -> list[str]:
     return list(dict.fromkeys(map(steps.pattern_name, steps.patterns(step.first))))
@@ -23,21 +26,22 @@ def newly_fired(
 ) -> dict[str, int]:
     """In the last step of `head`, each with the position of the program that it fired on."""
     *before, step = head
+    every = names(step)
+    unfired = [name for name in every if name not in known]
     fired: dict[str, int] = {}
 
     def made(some: Sequence[Specimen], more: Collection[str]) -> list[str | None]:
-        absent = {name for name in names(step) if name not in known and name not in fired}
-        fewer = steps.without_patterns(absent.difference(more), step)
+        fewer = steps.without_patterns(set(unfired).difference(more), step)
         return together.compiled(some, compiler, [*before, fewer])
 
-    pairs = zip(made(specimens, names(step)), made(specimens, ()), strict=True)
-    for number in [n for n, (real, less) in enumerate(pairs) if real and real != less]:
-        alone = [specimens[number]]
-        real, rest = (
-            made(alone, names(step)),
-            [n for n in names(step) if n not in known and n not in fired],
-        )
-        if made(alone, ()) != real:
-            needed = halving.needed(rest, lambda more: made(alone, more) == real)  # noqa: B023
-            fired |= dict.fromkeys(needed, number)
+    def needed_by(alone: list[Specimen]) -> list[str]:
+        real = made(alone, every)
+        if made(alone, ()) == real:
+            return []
+        return halving.needed(unfired, lambda more: made(alone, more) == real)
+
+    pairs = zip(made(specimens, every), made(specimens, ()), strict=True)
+    for number in [n for n, (real, less) in enumerate(pairs) if real and real != less][:_MOST]:
+        fired |= dict.fromkeys(needed_by([specimens[number]]), number)
+        unfired = [name for name in unfired if name not in fired]
     return fired

@@ -13,8 +13,10 @@ from irlens.engine.compiler import Compiler
 from irlens.model.errors import InputError
 from irlens.pipeline import steps
 from irlens.pipeline.steps import Step
-from irlens.surveys.hunt import causes, firing, screening
+from irlens.search.run_symptoms import INTERPRETER
+from irlens.surveys.hunt import causes, firing
 from irlens.surveys.hunt.causes import Caught, Cause
+from irlens.surveys.hunt.screening import Sieve
 from irlens.surveys.hunt.specimen import Mode, Specimen, generated
 from irlens.surveys.hunt.steering import Maker, Steering
 from irlens.workers import limits, parallel
@@ -24,6 +26,8 @@ OnCaught = Callable[[Caught, bool], None]
 
 _BATCHES_EACH = 12
 """In a round, for each core."""
+_WATCHED = 0.45
+"""The share of batches in which newly fired patterns are looked for."""
 _TURNS: tuple[Mode, ...] = ("none", "reverse", "none", "forward", "none", "batch")
 _TOGETHER = {"none": 24, "reverse": 12, "forward": 12, "batch": 12}
 """A module is compiled again in halves if it fails, as it more often does with AD."""
@@ -49,6 +53,7 @@ class Search:
         self._modes, self._steering = _modes(mode, pipeline), Steering(seed)
         self.make: Maker = generated
         self._causes: dict[str, Cause] = {}
+        self._misread: set[str] = set()
         self._suspects: dict[int, Specimen] = {}
         """Those that wait for their examination, by the number of the program."""
         self.patterns = {name for step in pipeline for name in firing.names(step)}
@@ -58,7 +63,7 @@ class Search:
         """Why suspects could not be judged."""
 
     def run(self, seconds: float, known: Iterable[Cause], on_caught: OnCaught) -> None:
-        """`known` causes are from an earlier hunt. The last suspects are examined after the time."""
+        """`known` causes are from an earlier hunt. The last suspects are examined afterwards."""
         self._causes, end = {cause.name: cause for cause in known}, time.monotonic() + seconds
 
         def left() -> str:
@@ -75,8 +80,9 @@ class Search:
         limits.report(activity())
         left_out = {name for cause in self._causes.values() for name in cause.patterns}
         fewer = [steps.without_patterns(left_out, step) for step in self._pipeline]
-        jobs = [self._examination(number, fewer, on_caught) for number in self._suspects]
-        jobs += [self._batch(fewer) for _ in range(batches)]
+        sieve = Sieve(self._compiler, fewer, frozenset(self._misread))
+        jobs = [self._examination(number, sieve, on_caught) for number in self._suspects]
+        jobs += [self._batch(sieve) for _ in range(batches)]
         done = {}
         try:
             for (number, _), result in parallel.as_done(_do, enumerate(job.work for job in jobs)):
@@ -87,12 +93,12 @@ class Search:
                 for number in sorted(done):
                     jobs[number].take_in(done[number])
 
-    def _batch(self, pipeline: list[Step]) -> _Job:
-        random = self._steering.random
+    def _batch(self, sieve: Sieve) -> _Job:
+        random, pipeline = self._steering.random, sieve.steps
         mode = random.choice(self._modes)
         specimens = self._steering.specimens(self.make, mode, _TOGETHER[mode])
         ends = [n for n, step in enumerate(pipeline, 1) if steps.patterns(step.first)] or [0]
-        head = pipeline[: random.choice(_worth_watching(ends, mode))]
+        end = random.choice(_worth_watching(ends, mode)) if random.random() < _WATCHED else 0
 
         def take_in(screened: _Screened) -> None:
             self._suspects |= {self.programs + n: specimens[n] for n in screened.suspects}
@@ -102,15 +108,17 @@ class Search:
                 self._steering.reached_a_pattern(specimens[number])
 
         known = frozenset(self.fired)
-        return _Job(partial(_screen, specimens, self._compiler, pipeline, head, known), take_in)
+        return _Job(partial(_screen, specimens, sieve, pipeline[:end], known), take_in)
 
-    def _examination(self, number: int, fewer: list[Step], on_caught: OnCaught) -> _Job:
+    def _examination(self, number: int, sieve: Sieve, on_caught: OnCaught) -> _Job:
         specimen = self._suspects[number]
 
         def take_in(outcome: causes.Outcome) -> None:
             del self._suspects[number]
             caught = outcome.caught
-            if outcome.trait:
+            if outcome.trait and caught and caught.cause.pass_name == INTERPRETER:
+                self._misread.add(outcome.trait)
+            elif outcome.trait:
                 self._steering.wasted(specimen, outcome.trait)
             self.unexamined += filter(None, [outcome.why_not])
             if caught:
@@ -120,7 +128,7 @@ class Search:
                 on_caught(caught, is_new)
 
         known = frozenset(self._causes)
-        work = partial(causes.examine, specimen, self._compiler, self._pipeline, fewer, known)
+        work = partial(causes.examine, specimen, self._pipeline, sieve, known)
         return _Job(work, take_in)
 
 
@@ -130,14 +138,17 @@ def _do(numbered: tuple[int, Callable[[], Any]]) -> Any:
 
 def _screen(
     specimens: list[Specimen],
-    compiler: Compiler,
-    pipeline: list[Step],
+    sieve: Sieve,
     head: list[Step],
     known: frozenset[str],
 ) -> _Screened:
-    suspects = screening.suspects(specimens, compiler, pipeline)
+    suspects = sieve.suspects(specimens)
     sound = [n for n in range(len(specimens)) if n not in suspects]
-    fired = firing.newly_fired([specimens[n] for n in sound], compiler, head, known) if head else {}
+    fired = (
+        firing.newly_fired([specimens[n] for n in sound], sieve.compiler, head, known)
+        if head
+        else {}
+    )
     return _Screened(suspects, {name: sound[number] for name, number in fired.items()})
 
 

@@ -50,6 +50,12 @@ class Specimen(NamedTuple):
         private = self.function.replace("<{", '<{sym_visibility = "private", ', 1)
         return f"{private}\n{self.caller}".replace(_ENTRY, name).replace(_CALLED, called)
 
+    def plain(self) -> "Specimen":
+        """The function alone, on the same input or its first lane."""
+        given = [self.inputs[n] for n in self.layout.primals] if self.layout else self.inputs
+        inputs = [np.asarray(array[(0,) * len(self.batch)]) for array in given]
+        return self._replace(mode="none", caller="", inputs=inputs, layout=None, batch=())
+
     def alone(self, name: str = "main") -> str:
         return self.function.replace(_CALLED, name)
 
@@ -113,10 +119,11 @@ def specimen(
 
 
 def trait(op: Op) -> str:
-    """What decides whether Enzyme has a rule for an op: its name, elements and combiner."""
+    """What a compiler's support of an op hangs on: its name, elements and combiner."""
     combiner = [inner.name for inner in op.walk()] if len(op.regions) == 1 else []
     elements = (kind_of(value.type) for value in (*op.operands[:1], *op.results[:1]))
-    return " ".join([op.name, *elements, *combiner])
+    is_empty = any(0 in (value.type.shape or ()) for value in (*op.operands, *op.results))
+    return " ".join([op.name, *elements, *combiner, *["empty"] * is_empty])
 
 
 def has_ad(mode: Mode) -> bool:
