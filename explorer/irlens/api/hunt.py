@@ -86,8 +86,8 @@ class HuntFault(Shown):
         """Likewise."""
         self.summary = cause.summary
         """The cause in sentences."""
-        self.since = cause.since
-        """The oldest release that shows it, if several are installed."""
+        self.releases = list(cause.releases)
+        """Those that show it, oldest first, if several are installed."""
         self.count = 1
         """How many programs led to it. A pattern is left out once it is found, so few do."""
         self.folder: Path | None = None
@@ -162,7 +162,7 @@ class Hunt:
 
     def as_json(self) -> dict[str, Any]:
         """What `irlens hunt --json` prints, as it stands now."""
-        keys = ("kind", "pass_name", "pattern", "op", "count", "since")
+        keys = ("kind", "pass_name", "pattern", "op", "count", "releases")
         faults = [
             {key: getattr(fault, key) for key in keys}
             | {"folder": fault.folder and str(fault.folder)}
@@ -199,10 +199,10 @@ class Hunt:
 
     def document(self) -> Document:
         """As it stands now."""
-        headings = ("cause", "kind", "op", "programs", "since")
-        width = 5 if any(fault.since for fault in self.so_far) else 4
+        headings = ("cause", "kind", "op", "programs", "shows in")
+        width = 5 if any(fault.releases for fault in self.so_far) else 4
         rows = [
-            (one.guilty, one.kind, one.op or "", str(one.count), one.since or "")[:width]
+            (one.guilty, one.kind, one.op or "", str(one.count), ", ".join(one.releases))[:width]
             for one in self.so_far
         ]
         table = Columns(headings[:width], rows, numeric=[3]) if rows else None
@@ -239,14 +239,14 @@ class Hunt:
             self._problems += [f"{fault.name}: {problem}"] if problem else []
             limits.report(f"Wrote {done} of {plural(len(due), 'report')}")
 
-    def _take(self, caught: Caught, is_new: bool) -> None:
+    def _take(self, caught: Caught, same: Cause | None) -> None:
         cause, program = caught.cause, lit.header(caught.program) + caught.program.text
-        if is_new:
+        if same is None:
             self._add(
                 cause, program, self._folder and hunt_folder.keep(self._folder, cause, program)
             )
         for fault in self.so_far:
-            fault.count += fault.name == cause.name and not is_new
+            fault.count += same is not None and fault.name == same.name
 
     def _add(self, cause: Cause, program: str, folder: Path | None) -> None:
         fault = HuntFault(cause, program, self._engine)

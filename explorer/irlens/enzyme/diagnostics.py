@@ -89,6 +89,11 @@ def kind_of(message: str) -> Kind:
     return next((kind for kind, words in _KINDS.items() if words.search(message)), "other")
 
 
+def declines(message: str) -> bool:
+    """Whether a pass says that it does not handle a case, where else it went wrong on it."""
+    return bool(re.search(f"{_GIVING_UP}|does not have induction variable", message))
+
+
 def pipeline_faults(log: str) -> dict[PipelineFault, str]:
     """What the compiler holds against a pipeline's text, each with the name that it quotes."""
     searches = ((fault, words.search(log)) for fault, words in _PIPELINE_FAULTS.items())

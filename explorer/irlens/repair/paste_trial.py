@@ -125,7 +125,7 @@ def _norm(arrays: Sequence[Array]) -> float:
 def _fault(tried: RouteResult, expected: list[_Expected]) -> str:
     for (value, derivative), want in zip(tried.found, expected, strict=False):
         epsilons = (tensors.epsilon(array.dtype) for array in want.point.arguments)
-        tolerance = 4 * math.sqrt(max(tensors.epsilon(np.dtype("f4")), *epsilons))
+        tolerance = 4 * math.sqrt(max([tensors.epsilon(np.dtype("f4")), *epsilons]))
         if value is not None and _is_off(value, want.value, tolerance * want.size):
             return "the value is wrong"
         if derivative is None or math.isnan(want.slope):

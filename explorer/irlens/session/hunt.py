@@ -13,7 +13,7 @@ class HuntRow(TypedDict):
     kind: str
     op: str
     count: int
-    since: str
+    releases: str
     summary: str
 
 
@@ -32,7 +32,7 @@ def table(hunt: Hunt) -> HuntTable:
             kind=fault.kind,
             op=fault.op or "",
             count=fault.count,
-            since=fault.since or "",
+            releases=", ".join(fault.releases),
             summary=fault.summary,
         )
         for fault in hunt.so_far

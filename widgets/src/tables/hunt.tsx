@@ -13,7 +13,7 @@ export function HuntSheet({ requests }: WidgetProps<HuntTable>) {
   const [picked, setPicked] = useState<HuntRow | null>(null);
   const { heading, sorted } = useSorting<HuntRow>((row, column) => row[column as keyof HuntRow]);
   const activity = !requests.gone.value && task.activity;
-  const hasReleases = rows.some((row) => row.since);
+  const hasReleases = rows.some((row) => row.releases);
 
   function line(row: HuntRow) {
     const isPicked = picked?.name === row.name;
@@ -29,7 +29,7 @@ export function HuntSheet({ requests }: WidgetProps<HuntTable>) {
         <td>{row.kind}</td>
         <td class="irl-muted">{short(row.op)}</td>
         <td class="irl-figure">{row.count}</td>
-        {hasReleases && <td class="irl-figure">{row.since}</td>}
+        {hasReleases && <td>{row.releases}</td>}
       </tr>
     );
   }
@@ -64,7 +64,7 @@ export function HuntSheet({ requests }: WidgetProps<HuntTable>) {
             {heading("kind", "Kind")}
             {heading("op", "Op")}
             {heading("count", "Programs", "irl-figure")}
-            {hasReleases && heading("since", "Since", "irl-figure")}
+            {hasReleases && heading("releases", "Shows in")}
           </tr>
         </thead>
         <tbody>{sorted(rows).map(line)}</tbody>

@@ -1,6 +1,7 @@
 """Check each batched call against a loop over its batch."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -17,7 +18,7 @@ from irlens.execute.reference import Difference, Reference
 from irlens.execute.runnable import Runnable, only, parsed
 from irlens.execute.samples import Sample
 from irlens.execute.watching import WatchedRun
-from irlens.ir import surgery, symbols
+from irlens.ir import surgery, symbols, tensors
 from irlens.ir.draft import Draft, Op, Value
 from irlens.ir.tensors import Array
 from irlens.model.errors import EngineError, Refused
@@ -108,9 +109,18 @@ def compare(
     ):
         got = [np.asarray(result[lane]) for result in together]
         in_a_loop = Reference.of(Noise(single, call, alone, seconds), "a loop over the batch gives")
-        if difference := in_a_loop.compare(got).difference:
+        difference = in_a_loop.compare(got).difference
+        if difference and not _is_the_functions_own_nan(single, call, difference):
             return difference, lane
     return None
+
+
+def _is_the_functions_own_nan(single: Runnable, call: list[Array], found: Difference) -> bool:
+    """By its sizes, XLA multiplies an infinity with a convolution's padding or skips that."""
+    with suppress(EngineError):
+        if found.nature == "non-finite":
+            return not np.isfinite(tensors.widest(single.interpret(call)[found.result])[found.at])
+    return False
 
 
 def _batched_alone(index: int, size: int, draft: Draft) -> Op:

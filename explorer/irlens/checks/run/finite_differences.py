@@ -17,6 +17,8 @@ from irlens.ir import tensors
 from irlens.ir.tensors import Array
 
 _STEP = 1e-6
+_POINTS = (-2, -1, 0, 1, 2, 0.382)
+"""In steps. At even distances alone, a function with many jumps in a step can look smooth."""
 _EACH_ELEMENT = 48
 """A gradient up to this size is checked element by element, a larger one in random directions."""
 _MOST_GROUPS = 12
@@ -126,8 +128,8 @@ class Derivative(NamedTuple):
     def _along(
         self, point: list[Array], directions: list[Direction], seconds: float | None
     ) -> Iterator["_Line"]:
-        """The primal at five points of a line through `point`, for each direction."""
-        size = 10 * sum(array.nbytes for array in point) + 1
+        """The primal at `_POINTS` of a line through `point`, for each direction."""
+        size = 2 * len(_POINTS) * sum(array.nbytes for array in point) + 1
         batch = max(1, _BYTES_AT_ONCE // size)
         for start in range(0, len(directions), batch):
             some = directions[start : start + batch]
@@ -138,13 +140,14 @@ class Derivative(NamedTuple):
                     for i, x in enumerate(point)
                 ]
                 for direction, step in zip(some, steps, strict=True)
-                for k in range(-2, 3)
+                for k in _POINTS
             ]
             if held := self.primal.held:
                 outputs = held.results(*([*point, *call] for call in calls), seconds=seconds)
             else:
                 outputs = self.primal.wide.results(*calls, seconds=seconds)
-            yield from (_Line(step, outputs[5 * n : 5 * n + 5]) for n, step in enumerate(steps))
+            for n, step in enumerate(steps):
+                yield _Line(step, outputs[len(_POINTS) * n : len(_POINTS) * (n + 1)])
 
 
 class _Line(NamedTuple):
@@ -219,7 +222,7 @@ def _inner(weights: Direction, values: Direction) -> float:
 def _judge(
     claimed: Array, values: Array, step: float, size: float = 0.0
 ) -> tuple[Slope, tuple[int, ...]]:
-    """`values` are the primal's at -2, -1, 0, 1 and 2 steps."""
+    """`values` are the primal's at `_POINTS`."""
     with np.errstate(all="ignore"):
         near, far = (values[3] - values[1]) / (2 * step), (values[4] - values[0]) / (4 * step)
         slope = (4 * near - far) / 3
@@ -228,7 +231,14 @@ def _judge(
         ahead = (4 * values[3] - values[4] - 3 * values[2]) / (2 * step)
         behind = (3 * values[2] - 4 * values[1] + values[0]) / (2 * step)
         doubt = np.abs(ahead - behind) + np.abs(near - far)
-        smooth = np.isfinite(values).all(axis=0) & (doubt <= 1e-5 * np.abs(slope) + 10 * noise)
+        between, curvature = _POINTS[5], values[3] - 2 * values[2] + values[1]
+        on_the_curve = values[2] + between * step * slope + between**2 / 2 * curvature
+        has_no_jump = np.abs(values[5] - on_the_curve) / step <= 1e-3 * np.abs(slope) + 100 * noise
+        smooth = (
+            has_no_jump
+            & np.isfinite(values).all(axis=0)
+            & (doubt <= 1e-5 * np.abs(slope) + 10 * noise)
+        )
         # A rule's own constants may have been rounded to float32.
         allowed = 1e-4 * np.abs(slope) + 10 * (noise + doubt)
         reference = Reference([np.where(smooth, slope, np.nan)], tolerances=[lambda: [allowed]])

@@ -38,11 +38,14 @@ class GradientCheck:
         self._agreed: set[str] = set()
         self._rule_is_excused = False
         self.findings: list[Finding] = []
+        self.has_excused_rule = False
+        """Whether some rule is wrong, though only for indices that are out of range."""
         requests = gradients.requests(stage)
         for request in requests:
             known = {(finding.op, finding.source) for finding in self.findings if finding.op}
             count, self._rule_is_excused = len(self.findings), False
             self._check(request, samples)
+            self.has_excused_rule |= self._rule_is_excused
             # A wrong rule shows again in each derivative that is taken of this one.
             self.findings[count:] = [
                 f for f in self.findings[count:] if (f.op, f.source) not in known

@@ -45,7 +45,8 @@ def _check_derivatives(trial: Trial, anchor: StageRecord) -> tuple[StageRecord, 
     """The stage to compare the later ones with, and whether its derivative is wrong."""
     done = GradientCheck(parsed(anchor), trial.run, trial.samples, trial.seconds)
     before = trial.run.before_ad.base if trial.run.before_ad else anchor
-    if done.fault and before is not anchor and trial.execute(before, trial.samples[0]):
+    is_wrong = done.fault or (done.has_excused_rule and _part(trial, anchor, before))
+    if is_wrong and before is not anchor and trial.execute(before, trial.samples[0]):
         # A wrong rule does no harm if the optimiser removes its op before AD.
         later = GradientCheck(parsed(before), trial.run, trial.samples, trial.seconds)
         if not later.fault:
@@ -57,6 +58,18 @@ def _check_derivatives(trial: Trial, anchor: StageRecord) -> tuple[StageRecord, 
     if done.confirmed:
         trial.cover(f"the derivative against finite differences, on {_inputs(len(done.confirmed))}")
     return anchor, done.fault
+
+
+def _part(trial: Trial, earlier: StageRecord, later: StageRecord) -> bool:
+    for sample in trial.samples:
+        one, other = trial.execute(earlier, sample), trial.execute(later, sample)
+        if (
+            one
+            and other
+            and trial.reference(earlier, sample, one).compare(other.results).difference
+        ):
+            return True
+    return False
 
 
 def _compare_primals(trial: Trial) -> list[int]:

@@ -159,9 +159,9 @@ class _Search:
     def _round_inputs(self) -> None:
         if not self._symptom.needs_inputs:
             return
-        for digits in (0, 1, 2):
+        for plainer in (*(partial(np.round, decimals=n) for n in (0, 1, 2)), _counting):
             rounded = tuple(
-                np.asarray(np.round(tensors.widest(a), digits) + 0.0).astype(a.dtype)
+                np.asarray(plainer(tensors.widest(a)) + 0.0).astype(a.dtype)
                 if tensors.kind(a.dtype) in "fc"
                 else a
                 for a in self.best.inputs
@@ -183,6 +183,11 @@ class _Search:
 
         while self._first(shorter()):
             pass
+
+
+def _counting(like: tensors.Array) -> tensors.Array:
+    """For inputs so small that rounding leaves nothing of them."""
+    return np.arange(1.0, like.size + 1).reshape(like.shape)
 
 
 def _key(case: Case) -> bytes:

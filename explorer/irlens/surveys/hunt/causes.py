@@ -1,18 +1,19 @@
 """Put a suspect to `verify` and `bisect`, and name what is behind its fault."""
 
 import re
-from collections.abc import Collection, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import NamedTuple
 
 from irlens.checks.compile import compile_time
 from irlens.checks.run import verify, wording
 from irlens.engine import enzyme_home
 from irlens.engine.compiler import Compiler
+from irlens.enzyme import diagnostics
 from irlens.execute.samples import GIVEN, Sample
 from irlens.ir import syntax
-from irlens.model.errors import Cancelled, EngineError, PipelineRefused
+from irlens.model.errors import Cancelled
 from irlens.model.finding import Finding, errors
 from irlens.model.kinds import Kind
 from irlens.model.program import FromText, Program
@@ -22,7 +23,6 @@ from irlens.record.changes import UseRelease
 from irlens.record.run import Run
 from irlens.repair.investigation import Investigation
 from irlens.search import symptoms
-from irlens.search.bisect import Bisection
 from irlens.search.case import Case
 from irlens.search.run_symptoms import INTERPRETER, AbortsTheInterpreter, WrongOnXla
 from irlens.surveys.hunt.screening import Sieve
@@ -32,6 +32,7 @@ from irlens.workers.job import explain
 FILE = "program.mlir"
 SECONDS = 8.0
 """For one run of a compiler. These programs take a few hundredths."""
+_REDUCING_SECONDS = 20
 _LONGEST_NAME = 120
 _NO_CAUSES = (Kind.MISSING_DERIVATIVE, Kind.UNBATCHABLE_OP, Kind.NON_FINITE)
 """The op table shows the first two. The last is the function's own, as of a root at zero."""
@@ -44,8 +45,10 @@ class Cause(NamedTuple):
     op: str | None
     mode: Mode
     summary: str
-    since: str | None = None
-    """The oldest installed release that shows it, if there are several."""
+    words: str = ""
+    """The gist of what the compiler said as it failed."""
+    releases: Sequence[str] = ()
+    """Those that show it, oldest first, if several are installed."""
 
     @property
     def patterns(self) -> list[str]:
@@ -60,11 +63,16 @@ class Cause(NamedTuple):
 
     @property
     def name(self) -> str:
-        """Causes of one name are the same. A pattern is one cause, whatever it does wrong."""
         mode = self.mode if self.pass_name in steps.AD_PASSES else None
         op = self.op and self.op.partition(".")[2]
         parts = self.patterns or [part for part in (self.pass_name, mode, op, self.kind) if part]
         return re.sub(r"[^\w-]", "-", "-".join(parts))[:_LONGEST_NAME]
+
+    def among(self, known: Iterable["Cause"]) -> "Cause | None":
+        """A pattern is one cause, whatever it does wrong. So is one failure, on whatever op."""
+        failure = self.words and not self.pattern and (self.guilty, self.words)
+        same = (k for k in known if k.name == self.name or failure == (k.guilty, k.words))
+        return next(same, None)
 
 
 class Caught(NamedTuple):
@@ -80,7 +88,9 @@ class Outcome(NamedTuple):
     """If the suspect could not be judged."""
 
 
-def examine(specimen: Specimen, whole: list[Step], sieve: Sieve, known: Collection[str]) -> Outcome:
+def examine(
+    specimen: Specimen, whole: list[Step], sieve: Sieve, known: Collection[Cause]
+) -> Outcome:
     """The sieve's pipeline lacks the patterns that are known to be guilty.
 
     It is only used where those hide another pattern. A pass may rightly fail without them.
@@ -95,7 +105,7 @@ def examine(specimen: Specimen, whole: list[Step], sieve: Sieve, known: Collecti
                 return plain
         first = _under(whole, specimen, compiler, known)
         cause = first.caught and first.caught.cause
-        if fewer == whole or (cause and cause.name not in known) or first.trait:
+        if fewer == whole or (cause and not cause.among(known)) or first.trait:
             return first
         second = _under(fewer, specimen, compiler, known)
         is_a_pattern = second.caught and second.caught.cause.patterns
@@ -107,19 +117,30 @@ def examine(specimen: Specimen, whole: list[Step], sieve: Sieve, known: Collecti
 
 
 def _under(
-    pipeline: Sequence[Step], specimen: Specimen, compiler: Compiler, known: Collection[str]
+    pipeline: Sequence[Step], specimen: Specimen, compiler: Compiler, known: Collection[Cause]
 ) -> Outcome:
     run = Run(_program(specimen, compiler, pipeline), compiler, SECONDS).start()
     found = findings(run)
-    if not errors(found) or found[0].kind in _NO_CAUSES:
+    if not errors(found) or _is_no_cause(found[0]):
         return Outcome(trait=_trait(run, found[0].source) if found else None)
-    cause, blame = _cause(run, found[0], specimen.mode)
-    if cause and cause.name not in known:
-        cause = cause._replace(since=_since(run, cause, blame))
-    is_left_out = cause and cause.patterns
-    return Outcome(
-        cause and Caught(cause, run.program), None if is_left_out else _trait(run, blame.source)
-    )
+    finding = found[0]
+    investigation = Investigation(run, finding, symptoms.of(finding, run))
+    blame = investigation.bisection
+    own = None if blame.patterns else _trait(run, blame.source or finding.source)
+    if blame.pass_name is None:
+        return Outcome(trait=own)
+    words = blame.symptom.words if isinstance(blame.symptom, symptoms.Reported) else ""
+    pattern, mode = ",".join(blame.patterns) or None, specimen.mode
+    cause = Cause(finding.kind, blame.pass_name, pattern, blame.op, mode, blame.words, words)
+    if not cause.among(known) and cause.pass_name not in ("xla", INTERPRETER):
+        cause = cause._replace(releases=_releases(investigation))
+    return Outcome(Caught(cause, run.program), own)
+
+
+def _is_no_cause(finding: Finding) -> bool:
+    said = diagnostics.last_words(finding.detail or "")
+    is_declined = finding.kind == Kind.PASS_FAILURE and diagnostics.declines(said)
+    return finding.kind in _NO_CAUSES or (is_declined and finding.pass_name in steps.AD_PASSES)
 
 
 def findings(run: Run) -> list[Finding]:
@@ -149,34 +170,25 @@ def _of_the_interpreter(run: Run) -> list[Finding]:
     return [replace(found, pass_name=INTERPRETER)]
 
 
-def _cause(run: Run, finding: Finding, mode: Mode) -> tuple[Cause | None, Bisection]:
-    blame = Investigation(run, finding, symptoms.of(finding, run)).bisection
-    if blame.pass_name is None:
-        return None, blame
-    pattern = ",".join(blame.patterns) or None
-    return Cause(finding.kind, blame.pass_name, pattern, blame.op, mode, blame.words), blame
+def _releases(investigation: Investigation) -> list[str]:
+    """Empty if there is only one, or if another cannot read the module."""
+    releases, blame = list(enzyme_home.releases()), investigation.bisection
+    symptom, whole = blame.symptom, blame.nearest or blame.case
+    if len(releases) < 2 or investigation.run.compiler.program or not (symptom and whole):
+        return []
 
+    def shows(case: Case, release: str) -> bool | None:
+        other = case.run().with_(UseRelease(release))
+        other.wait()
+        theirs = replace(case, program=other.program, compiler=other.compiler)
+        return bool(symptom.seen_in(theirs)) if other.began else None
 
-def _since(run: Run, cause: Cause, blame: Bisection) -> str | None:
-    releases = list(enzyme_home.releases())
-    if len(releases) < 2 or run.compiler.program or cause.pass_name in ("xla", INTERPRETER):
-        return None
-
-    def shows_in(release: str) -> bool:
-        """The guilty part alone may need other patterns there, and the whole may fail earlier."""
-        assert blame.case and blame.symptom
-        alone = blame.case.run().with_(UseRelease(release))
-        with suppress(EngineError, PipelineRefused):
-            if blame.symptom.seen_in(
-                replace(blame.case, program=alone.program, compiler=alone.compiler)
-            ):
-                return True
-            whole = run.with_(UseRelease(release))
-            theirs = [_cause(whole, found, cause.mode)[0] for found in errors(findings(whole))[:1]]
-            return any(other and other.name == cause.name for other in theirs)
-        return False
-
-    return next(one for one in releases if Compiler.at(one) == run.compiler or shows_in(one))
+    # A release may miss it in the whole module for another reason, such as an attribute.
+    seen = [
+        shows(whole, release) or shows(investigation.reduced(_REDUCING_SECONDS).case, release)
+        for release in releases
+    ]
+    return [] if None in seen else list(compress(releases, seen))
 
 
 def _program(specimen: Specimen, compiler: Compiler, pipeline: Sequence[Step]) -> Program:

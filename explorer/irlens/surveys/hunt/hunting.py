@@ -21,8 +21,8 @@ from irlens.surveys.hunt.specimen import Mode, Specimen, generated
 from irlens.surveys.hunt.steering import Maker, Steering
 from irlens.workers import limits, parallel
 
-OnCaught = Callable[[Caught, bool], None]
-"""It is also told whether the cause is new."""
+OnCaught = Callable[[Caught, Cause | None], None]
+"""It is also given the known cause that is the same, if there is one."""
 
 _BATCHES_EACH = 12
 """In a round, for each core."""
@@ -52,7 +52,7 @@ class Search:
         self._compiler, self._pipeline = compiler, list(pipeline)
         self._modes, self._steering = _modes(mode, pipeline), Steering(seed)
         self.make: Maker = generated
-        self._causes: dict[str, Cause] = {}
+        self._causes: list[Cause] = []
         self._misread: set[str] = set()
         self._suspects: dict[int, Specimen] = {}
         """Those that wait for their examination, by the number of the program."""
@@ -64,7 +64,7 @@ class Search:
 
     def run(self, seconds: float, known: Iterable[Cause], on_caught: OnCaught) -> None:
         """`known` causes are from an earlier hunt. The last suspects are examined afterwards."""
-        self._causes, end = {cause.name: cause for cause in known}, time.monotonic() + seconds
+        self._causes, end = list(known), time.monotonic() + seconds
 
         def left() -> str:
             return f"Searching for {max(0, end - time.monotonic()):.0f} s more"
@@ -78,7 +78,7 @@ class Search:
 
     def _round(self, batches: int, on_caught: OnCaught, activity: Callable[[], str]) -> None:
         limits.report(activity())
-        left_out = {name for cause in self._causes.values() for name in cause.patterns}
+        left_out = {name for cause in self._causes for name in cause.patterns}
         fewer = [steps.without_patterns(left_out, step) for step in self._pipeline]
         sieve = Sieve(self._compiler, fewer, frozenset(self._misread))
         jobs = [self._examination(number, sieve, on_caught) for number in self._suspects]
@@ -123,11 +123,11 @@ class Search:
             self.unexamined += filter(None, [outcome.why_not])
             if caught:
                 self.fired.update(self.patterns.intersection(caught.cause.patterns))
-                is_new = caught.cause.name not in self._causes
-                self._causes.setdefault(caught.cause.name, caught.cause)
-                on_caught(caught, is_new)
+                same = caught.cause.among(self._causes)
+                self._causes += [] if same else [caught.cause]
+                on_caught(caught, same)
 
-        known = frozenset(self._causes)
+        known = tuple(self._causes)
         work = partial(causes.examine, specimen, self._pipeline, sieve, known)
         return _Job(work, take_in)
 
