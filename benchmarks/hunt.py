@@ -44,7 +44,7 @@ def measure(folder: Path, engine: str | None) -> dict[str, object]:
     row = {"ops": len(table.ops) - 1, "computing": len(inner), "script": script.returncode == 1}
     if cause["pass_name"] in NOT_ENZYMES:
         return row
-    trace = irlens.load(folder / "program.mlir", engine=engine, timeout=8)
+    trace = irlens.load(folder / "program.mlir", engine=engine, timeout=4)
     found = [finding for finding in trace.verify() if finding.severity == "error"]
     blame = trace.bisect(found[0]) if found else None
     named = blame and (blame.pass_name, blame.pattern) == (cause["pass_name"], cause["pattern"])

@@ -128,7 +128,7 @@ def test_a_comparison_that_is_stopped_is_not_listed_as_covered(monkeypatch):
     assert verified.covered and not any("algsimp" in what for what in verified.covered)
 
 
-def test_an_abort_counts_though_the_interpreter_runs_the_module():
+def test_an_abort_counts_though_the_interpreter_runs_the_module(tmp_path):
     trace = irlens.load(
         "HloModule sum\n\nENTRY sum {\n  a = f32[2] parameter(0)\n  b = f32[2] parameter(1), "
         'frontend_attributes={xla.sdy.sharding="#sdy.sharding<@nowhere, [{}]>"}\n'
@@ -140,6 +140,7 @@ def test_an_abort_counts_though_the_interpreter_runs_the_module():
     assert (verified.verdict, error.severity, error.source) == ("fails", "error", "<text>:5")
     assert "XLA aborts" in error.message and "@nowhere" in error.message
     assert "already in the input" in repr(trace.bisect())
+    assert trace.report(tmp_path).reproduced
 
 
 def test_what_only_the_interpreter_runs_does_not_hold(monkeypatch):

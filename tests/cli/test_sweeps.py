@@ -8,9 +8,10 @@ import sys
 import time
 
 import pytest
-from distributed import Client, LocalCluster
+from distributed import Client, LocalCluster, get_task_stream
 
 import faults
+import hunting
 import irlens
 import support
 from support import command, function
@@ -75,3 +76,23 @@ def test_probing_reducing_and_compiling_run_there_too(cluster):
         assert len(trace.reduce()[0].ops) == 6
         rows = irlens.bench(trace, variants=["Default"], seconds=0).rows
     assert rows[0].finding.kind == "missing-derivative"
+
+
+@pytest.mark.slow
+def test_a_hunt_runs_there_too(cluster, tmp_path):
+    cluster.wait_for_workers(2)
+    (tmp_path / "near.mlir").write_text(hunting.CROP_THEN_PAD)
+    options = ["--from", tmp_path / "near.mlir", "--pipeline", support.patterns("pad_pad<1>")]
+    with get_task_stream(cluster) as tasks:
+        done = command(
+            "hunt",
+            "-o",
+            tmp_path,
+            "--seconds",
+            8,
+            "--scheduler",
+            cluster.scheduler.address,
+            *options,
+        )
+    assert done.returncode == 1 and len(tasks.data) > 2
+    assert "the script reproduced the fault" in (tmp_path / "pad_pad" / "issue.md").read_text()

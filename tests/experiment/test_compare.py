@@ -7,6 +7,7 @@ import jax
 import jax.numpy as jnp
 import pytest
 
+import hunting
 import irlens
 import support
 from irlens.session.workbench.branches import Workbench
@@ -170,7 +171,7 @@ module @reactant_f attributes {mhlo.num_partitions = 1 : i64, mhlo.num_replicas 
         assert bench.ask(branches[0]["key"], "compared", branches[1]["key"])["parting"] == 2
         assert re.match(r"A: .*0\.0\.15.*\nB: .*0\.0\.16", repr(compared))
 
-    def test_a_result_that_the_older_release_cannot_read_back(self):
+    def test_a_result_that_the_older_release_cannot_read_back(self, tmp_path):
         kernel = """\
 func.func private @keep(%to: memref<f64, 1>, %from: memref<f64, 1>, %asked: memref<i1, 1>) {
   %yes = affine.load %asked[] : memref<i1, 1>
@@ -193,7 +194,16 @@ func.func @main(%a: tensor<f64>, %b: tensor<f64>, %c: tensor<i1>) -> tensor<f64>
         assert (found.op, found.source) == ("stablehlo.dynamic_slice", "<text>:5")
         assert old.bisect().pass_name == found.pass_name
         assert old.reduce(budget=5).findings[0].op == found.op
+        assert old.report(tmp_path).reproduced
         assert all(f.severity == "note" for f in irlens.load(kernel, pipeline).findings)
+
+    @pytest.mark.parametrize(
+        ("text", "releases"),
+        [(hunting.CROP_THEN_PAD, ["0.0.15", "0.0.16"]), (hunting.CONSTANT_CLAMP, ["0.0.15"])],
+    )
+    def test_a_hunt_says_which_releases_show_a_cause(self, text, releases):
+        (fault,) = irlens.hunt(2, ad="none", engine="0.0.15", near=text, pipeline=hunting.TWO)
+        assert fault.releases == releases
 
     def test_the_older_release_reads_a_paste_and_what_it_lacks_is_one_line(self):
         bench = Workbench(irlens.load(self.OLD_PASTE))

@@ -63,7 +63,7 @@ def hunt(
     search = Search(compiler, passes, cast(specimen.Mode | None, ad), seed)
     if near is not None:
         with waiting.progress():
-            search.make = partial(varying.varied, excerpts_of(near, engine))
+            search.make = varying.Variations(excerpts_of(near, engine))
     return Hunt(search, seconds, engine, None if folder is None else Path(folder))
 
 

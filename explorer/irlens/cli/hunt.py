@@ -26,4 +26,4 @@ def hunt(options: Namespace) -> int:
     if not (status or result["programs"]):
         raise EngineError("No program was tried in that time; give it more --seconds.")
     outputs.answer(options, found.document(), result)
-    return status or (2 if found.remarks else 0)
+    return status

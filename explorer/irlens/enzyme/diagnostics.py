@@ -126,7 +126,7 @@ def failed_check(log: str) -> str | None:
 def xla_reason(said: str) -> str:
     """XLA's first error, without its place and its notes. Its lines come joined into one."""
     reason = said.partition("error: ")[2] or said
-    return re.split(r" \S+ (?:error|note): | Python Code Location", reason, maxsplit=1)[0]
+    return re.split(r":? \S+ (?:error|note): | Python Code Location", reason, maxsplit=1)[0]
 
 
 @dataclass(frozen=True)

@@ -103,7 +103,8 @@ def bisect(run: Run, finding: Finding | None, symptom: Symptom | None) -> Bisect
     if finding and finding.pass_name == INTERPRETER:
         case = Case.at(run.stages[0], [], finding.inputs or ())
         return Bisection("The interpreter is at fault.", symptom, case, run.stages[0], INTERPRETER)
-    index = _step_of(run, finding) if finding else _first_step(run, symptom)
+    is_placed = finding and not (isinstance(symptom, symptoms.RefusedByXla) and not finding.op)
+    index = _step_of(run, finding) if finding and is_placed else _first_step(run, symptom)
     op, source = (finding.op, finding.source) if finding else (None, None)
     inputs = (finding and finding.inputs) or ()
     if index == 0 or isinstance(symptom, WrongOnXla):

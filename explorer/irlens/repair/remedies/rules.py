@@ -2,9 +2,15 @@
 
 from collections.abc import Iterator
 
+from irlens.checks import blame
+from irlens.model.finding import Finding
 from irlens.model.kinds import Kind
 from irlens.repair.problem import Problem
 from irlens.repair.remedy import Remedy
+from irlens.search.bisect import Bisection
+from irlens.search.reduce import guilty, locating, reducer
+
+_LOCATING_SECONDS = 15
 
 
 def of_jax(problem: Problem) -> Iterator[Remedy]:
@@ -14,10 +20,22 @@ def of_jax(problem: Problem) -> Iterator[Remedy]:
         return
     from irlens.repair.jax import choosing, precautions, splicing
 
-    traced = now.original.program.traced
+    fault, traced = _on_an_op(problem), now.original.program.traced
     if traced and traced.replay:
         yield from choosing.remedies(now, fault, traced.replay)
         if (every := precautions.of(now.original, now.grafts).remedy) and every.grafts:
             yield every
     else:
         yield from splicing.remedies(now, fault)
+
+
+def _on_an_op(problem: Problem) -> Finding:
+    """A crash may name no op, and a wrong rule's op may have been rewritten before AD."""
+    fault, first = problem.fault, problem.run.stages[0]
+    if fault.line is not None or fault.cause == "graft" or first.snapshot is None:
+        return fault
+    found = Bisection("", op=fault.op, source=fault.source)
+    if fault.op is None and fault.kind == Kind.CRASH and locating.is_needed(problem.cause):
+        found = locating.located(problem.cause, reducer.reduce(problem.cause, _LOCATING_SECONDS))
+    ops = guilty.suspects(first, found) if found.op and found.source else None
+    return blame.at(fault, first, min(ops)) if ops else fault

@@ -159,11 +159,9 @@ class _Search:
     def _round_inputs(self) -> None:
         if not self._symptom.needs_inputs:
             return
-        for plainer in (*(partial(np.round, decimals=n) for n in (0, 1, 2)), _counting):
+        for digits in (0, 1, 2, None):
             rounded = tuple(
-                np.asarray(plainer(tensors.widest(a)) + 0.0).astype(a.dtype)
-                if tensors.kind(a.dtype) in "fc"
-                else a
+                _rounded(a, digits) if tensors.kind(a.dtype) in "fc" else a
                 for a in self.best.inputs
             )
             exact = self._bisection.symptom
@@ -185,9 +183,11 @@ class _Search:
             pass
 
 
-def _counting(like: tensors.Array) -> tensors.Array:
-    """For inputs so small that rounding leaves nothing of them."""
-    return np.arange(1.0, like.size + 1).reshape(like.shape)
+def _rounded(array: tensors.Array, digits: int | None) -> tensors.Array:
+    """With no `digits` it counts from 1, for inputs so small that rounding leaves nothing."""
+    if digits is None:
+        return np.arange(1, array.size + 1).reshape(array.shape).astype(array.dtype)
+    return np.asarray(np.round(tensors.widest(array), digits) + 0.0).astype(array.dtype)
 
 
 def _key(case: Case) -> bytes:

@@ -30,9 +30,9 @@ from irlens.surveys.hunt.specimen import Mode, Specimen, trait
 from irlens.workers.job import explain
 
 FILE = "program.mlir"
-SECONDS = 8.0
+SECONDS = 4.0
 """For one run of a compiler. These programs take a few hundredths."""
-_REDUCING_SECONDS = 20
+_REDUCING_SECONDS = 10
 _LONGEST_NAME = 120
 _NO_CAUSES = (Kind.MISSING_DERIVATIVE, Kind.UNBATCHABLE_OP, Kind.NON_FINITE)
 """The op table shows the first two. The last is the function's own, as of a root at zero."""

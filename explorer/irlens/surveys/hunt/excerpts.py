@@ -2,13 +2,16 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from functools import cache
+from functools import cache, partial
+from itertools import accumulate, pairwise
 from random import Random
 
+from irlens.engine.compiler import Compiler
 from irlens.ir import dense, resizing, surgery, symbols, tensors
 from irlens.ir.draft import Block, Op, Value, text_of
 from irlens.model import halving
 from irlens.record.stage import StageRecord
+from irlens.surveys.hunt.building import shape_of
 
 MOST_ELEMENTS = 1 << 16
 _MOST_EXCERPTS = 400
@@ -32,27 +35,22 @@ def of(stage: StageRecord) -> list[Op]:
     """Each is an op with up to seven that lead to it, in smaller sizes if those are valid."""
     draft, random = stage.draft(), Random(0)
     ops = list(draft.module.walk())
+    for op in ops:  # a sharding, or what an analysis found, need not hold for a variation
+        op.attributes = ""
     constants = {op.results[0]: op for op in ops if op.name == "stablehlo.constant"}
     blocks = (b for op in ops if op.name in _HOLD_BLOCKS for region in op.regions for b in region)
     found: dict[str, Op] = {}
     for chosen in (one for block in blocks for one in _neighbourhoods(block, constants, random)):
         function = surgery.isolate(chosen, constants).function
-        found.setdefault(text_of(function, lambda _: ""), function)
-    whole = random.sample(list(found.values()), min(len(found), _MOST_EXCERPTS))
-    small = list(map(_shrunk, whole))
-
-    def are_valid(numbers: list[int]) -> bool:
-        modules = (f"module {{{text_of(small[n], lambda _: '')}}}" for n in numbers)
-        return stage.run.compiler.run("\n".join(modules), ()).status == "ok"
-
-    invalid = halving.failing(range(len(small)), are_valid)
-    usable = (whole[n] if n in invalid else small[n] for n in range(len(small)))
-    return [
-        function
-        for function in usable
-        if max(_counts(function)) <= MOST_ELEMENTS
-        and "resource" not in text_of(function, lambda _: "")
-    ]
+        found.setdefault(_text(function), function)
+    left = random.sample(list(found.values()), min(len(found), _MOST_EXCERPTS))
+    kept = []
+    for sizes in (_packed, _divided):
+        small = [_resized(function, sizes(_large_sizes(function))) for function in left]
+        invalid = halving.failing(small, partial(_are_valid, stage.run.compiler))
+        kept += [function for function in small if function not in invalid]
+        left = [whole for whole, one in zip(left, small, strict=True) if one in invalid]
+    return list(filter(_is_small, [*kept, *left]))
 
 
 def _neighbourhoods(
@@ -111,14 +109,35 @@ def _values(function: Op) -> list[Value]:
     return [*function.body.arguments, *(value for op in function.walk() for value in op.results)]
 
 
-def _counts(function: Op) -> Iterator[int]:
-    return (math.prod(size or 0 for size in v.type.shape or ()) for v in _values(function))
+def _text(function: Op) -> str:
+    return text_of(function, lambda _: "")
 
 
-def _shrunk(function: Op) -> Op:
-    """Sizes that differ still do."""
-    large = sorted({n for v in _values(function) for n in v.type.shape or () if n and n > _SMALL})
-    sizes = {size: smaller for smaller, size in enumerate(large, _SMALL + 1)}
+def _are_valid(compiler: Compiler, functions: list[Op]) -> bool:
+    return compiler.run("".join(f"module {{{_text(f)}}}" for f in functions), ()).status == "ok"
+
+
+def _is_small(function: Op) -> bool:
+    counts = (math.prod(shape_of(value.type)) for value in _values(function))
+    return max(counts) <= MOST_ELEMENTS and "dense_resource" not in _text(function)
+
+
+def _large_sizes(function: Op) -> list[int]:
+    return sorted({n for value in _values(function) for n in shape_of(value.type) if n > _SMALL})
+
+
+def _packed(sizes: list[int]) -> dict[int, int]:
+    """A small gap between two sizes stays, for a padding or a slice."""
+    gaps = (high - low if high - low <= _SMALL else 1 for low, high in pairwise([_SMALL, *sizes]))
+    return {size: _SMALL + total for size, total in zip(sizes, accumulate(gaps), strict=True)}
+
+
+def _divided(sizes: list[int]) -> dict[int, int]:
+    """The ratios stay, for a stride or a concatenation."""
+    return {size: size // math.gcd(*sizes) * min(2, math.gcd(*sizes)) for size in sizes}
+
+
+def _resized(function: Op, sizes: Mapping[int, int]) -> Op:
     made = surgery.clone(
         function, cache(lambda v: Value(v.type.resized(lambda n: sizes.get(n, n))))
     )

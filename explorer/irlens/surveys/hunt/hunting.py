@@ -53,6 +53,7 @@ class Search:
         self._modes, self._steering = _modes(mode, pipeline), Steering(seed)
         self.make: Maker = generated
         self._causes: list[Cause] = []
+        self._end = 0.0
         self._misread: set[str] = set()
         self._suspects: dict[int, Specimen] = {}
         """Those that wait for their examination, by the number of the program."""
@@ -64,20 +65,19 @@ class Search:
 
     def run(self, seconds: float, known: Iterable[Cause], on_caught: OnCaught) -> None:
         """`known` causes are from an earlier hunt. The last suspects are examined afterwards."""
-        self._causes, end = list(known), time.monotonic() + seconds
+        self._causes, self._end = list(known), time.time() + seconds
+        batches = parallel.width()
+        while time.time() < self._end:
+            self._round(batches, on_caught)
+            batches = min(2 * batches, _BATCHES_EACH * parallel.width())
+        self._round(0, on_caught)
 
-        def left() -> str:
-            return f"Searching for {max(0, end - time.monotonic()):.0f} s more"
+    def _report(self) -> None:
+        left = self._end - time.time()
+        limits.report(f"{left:.0f} s left" if left > 0 else "Examining the last suspects")
 
-        with limits.deadline(seconds):
-            batches = parallel.width()
-            while True:
-                self._round(batches, on_caught, left)
-                batches = min(2 * batches, _BATCHES_EACH * parallel.width())
-        self._round(0, on_caught, lambda: "Examining the last suspects")
-
-    def _round(self, batches: int, on_caught: OnCaught, activity: Callable[[], str]) -> None:
-        limits.report(activity())
+    def _round(self, batches: int, on_caught: OnCaught) -> None:
+        self._report()
         left_out = {name for cause in self._causes for name in cause.patterns}
         fewer = [steps.without_patterns(left_out, step) for step in self._pipeline]
         sieve = Sieve(self._compiler, fewer, frozenset(self._misread))
@@ -87,7 +87,7 @@ class Search:
         try:
             for (number, _), result in parallel.as_done(_do, enumerate(job.work for job in jobs)):
                 done[number] = result
-                limits.report(activity())
+                self._report()
         finally:
             with limits.shielded():
                 for number in sorted(done):
@@ -100,7 +100,9 @@ class Search:
         ends = [n for n, step in enumerate(pipeline, 1) if steps.patterns(step.first)] or [0]
         end = random.choice(_worth_watching(ends, mode)) if random.random() < _WATCHED else 0
 
-        def take_in(screened: _Screened) -> None:
+        def take_in(screened: _Screened | None) -> None:
+            if screened is None:
+                return
             self._suspects |= {self.programs + n: specimens[n] for n in screened.suspects}
             self.programs += len(specimens)
             for pattern, number in screened.fired.items():
@@ -108,7 +110,7 @@ class Search:
                 self._steering.reached_a_pattern(specimens[number])
 
         known = frozenset(self.fired)
-        return _Job(partial(_screen, specimens, sieve, pipeline[:end], known), take_in)
+        return _Job(partial(_screen, specimens, sieve, pipeline[:end], known, self._end), take_in)
 
     def _examination(self, number: int, sieve: Sieve, on_caught: OnCaught) -> _Job:
         specimen = self._suspects[number]
@@ -141,7 +143,11 @@ def _screen(
     sieve: Sieve,
     head: list[Step],
     known: frozenset[str],
-) -> _Screened:
+    end: float,
+) -> _Screened | None:
+    """None if the search's time is over."""
+    if time.time() > end:
+        return None
     suspects = sieve.suspects(specimens)
     sound = [n for n in range(len(specimens)) if n not in suspects]
     fired = (
