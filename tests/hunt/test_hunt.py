@@ -100,7 +100,7 @@ def test_random_programs_lead_to_faults_that_verify_bisect_and_repair_bear_out()
 )
 def test_a_fault_of_the_interpreter_is_filed_under_its_name(text, name, tmp_path):
     pipeline = passes("cse")
-    outcome = causes.examine(written(text, draw=12), pipeline, Sieve(Compiler(), pipeline), ())
+    outcome = causes.examine(written(text, draw=16), pipeline, Sieve(Compiler(), pipeline), ())
     cause, program = outcome.caught
     fault = HuntFault(cause, lit.header(program) + program.text, None)
     assert (fault.name, fault.blame.pass_name, fault.blame.fixes) == (name, "interpreter", [])

@@ -18,6 +18,7 @@ nav:
       - guides/repair.md
       - guides/cost.md
       - guides/report.md
+      - guides/hunt.md
       - guides/julia.md
   - Reference:
       - reference/api.md

@@ -12,6 +12,7 @@ from irlens.api import waiting
 from irlens.api.blame import Blame
 from irlens.api.shown import Shown
 from irlens.api.trace import Trace
+from irlens.checks.run.verify import Verification
 from irlens.inputs import pipelines
 from irlens.inputs.files import File
 from irlens.model.document import Columns, Document, Items, Sentence
@@ -104,7 +105,9 @@ class HuntFault(Shown):
         """As compiling or `verify` gives it."""
         state = self.trace.state
         with waiting.progress():
-            found = state.first_error() or next(iter(errors(causes.findings(state.run))), None)
+            if state.first_error() is None:  # the interpreter's, which `verify` only overrules
+                state.take_in(Verification(errors(causes.findings(state.run))), is_usual=False)
+            found = state.first_error()
         if found is None:
             raise EngineError(f"The fault {self.name} did not show again.")
         return found
@@ -199,13 +202,9 @@ class Hunt:
 
     def document(self) -> Document:
         """As it stands now."""
-        headings = ("cause", "kind", "op", "programs", "shows in")
-        width = 5 if any(fault.releases for fault in self.so_far) else 4
-        rows = [
-            (one.guilty, one.kind, one.op or "", str(one.count), ", ".join(one.releases))[:width]
-            for one in self.so_far
-        ]
-        table = Columns(headings[:width], rows, numeric=[3]) if rows else None
+        width = 4 if any(fault.releases for fault in self.so_far) else 3
+        rows = [(f.guilty, f.kind, f.op or "", ", ".join(f.releases))[:width] for f in self.so_far]
+        table = Columns(("cause", "kind", "op", "shows in")[:width], rows) if rows else None
         remarks = Items(self.remarks) if self.remarks else None
         return Document("", [table, Sentence(f"{self.headline}."), remarks])
 

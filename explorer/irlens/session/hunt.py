@@ -12,7 +12,6 @@ class HuntRow(TypedDict):
     guilty: str  # the pattern, or else the pass
     kind: str
     op: str
-    count: int
     releases: str
     summary: str
 
@@ -31,7 +30,6 @@ def table(hunt: Hunt) -> HuntTable:
             guilty=fault.guilty,
             kind=fault.kind,
             op=fault.op or "",
-            count=fault.count,
             releases=", ".join(fault.releases),
             summary=fault.summary,
         )

@@ -28,7 +28,6 @@ export function HuntSheet({ requests }: WidgetProps<HuntTable>) {
         </th>
         <td>{row.kind}</td>
         <td class="irl-muted">{short(row.op)}</td>
-        <td class="irl-figure">{row.count}</td>
         {hasReleases && <td>{row.releases}</td>}
       </tr>
     );
@@ -63,7 +62,6 @@ export function HuntSheet({ requests }: WidgetProps<HuntTable>) {
             {heading("guilty", "Cause")}
             {heading("kind", "Kind")}
             {heading("op", "Op")}
-            {heading("count", "Programs", "irl-figure")}
             {hasReleases && heading("releases", "Shows in")}
           </tr>
         </thead>

@@ -22,7 +22,7 @@ from irlens.surveys.hunt import together
 from irlens.surveys.hunt.specimen import Specimen
 
 _SECONDS = 3
-_ON_XLA_TOO = 12
+_ON_XLA_TOO = 16
 """One program in so many."""
 _MOST_INTERPRETED = 2000
 """Elements in all the inputs."""
@@ -52,7 +52,7 @@ class Sieve:
     def _is_suspect(self, specimen: Specimen, module: str | None) -> bool:
         if module is None or _NOT_FOR_XLA.search(module):
             return True
-        quickly: Runner = _quickly if self.misread.isdisjoint(specimen.traits) else _on_xla
+        quickly: Runner = _quickly if self.misread.isdisjoint(specimen.traits) else _on_plain_xla
         run = _or_abort if quickly is _quickly and specimen.mode == "none" else quickly
         try:
             agrees = (_by_finite_differences if specimen.layout else _by_lanes)(specimen, run)
@@ -69,7 +69,7 @@ def _quickly(text: str, calls: list[list[Array]]) -> list[list[Array]]:
     try:
         return _or_abort(text, calls)
     except Crashed:
-        return _on_xla(text, calls)
+        return _on_plain_xla(text, calls)
 
 
 def _or_abort(text: str, calls: list[list[Array]]) -> list[list[Array]]:
@@ -83,7 +83,11 @@ def _or_abort(text: str, calls: list[list[Array]]) -> list[list[Array]]:
         except Refused as error:
             if isinstance(error, Crashed):
                 raise
-    return _on_xla(text, calls)
+    return _on_plain_xla(text, calls)
+
+
+def _on_plain_xla(text: str, calls: list[list[Array]]) -> list[list[Array]]:
+    return runtimes.run(text, calls, "cpu", _SECONDS, unoptimised=True)
 
 
 def _on_xla(text: str, calls: list[list[Array]]) -> list[list[Array]]:
