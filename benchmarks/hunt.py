@@ -49,7 +49,10 @@ def measure(folder: Path, engine: str | None) -> dict[str, object]:
     blame = trace.bisect(found[0]) if found else None
     named = blame and (blame.pass_name, blame.pattern) == (cause["pass_name"], cause["pattern"])
     repair = trace.repair()
-    done = {"verify": bool(found), "bisect": bool(named), "repair": not repair.remaining}
+    # What remains may be XLA's fault, or a NaN of the program's own.
+    left = [f for f in repair.remaining if f.pass_name != "xla" and f.kind != "non-finite"]
+    done = {"verify": bool(found), "bisect": bool(named), "repair": not left}
+    done["repair leaves no error at all"] = not repair.remaining
     return row | done | {"verdict": repair.verdict}
 
 
@@ -73,7 +76,7 @@ def main() -> None:
     for folder, row in parallel.as_done(lambda one: measure(one, options.engine), folders):
         print(folder.name, row, flush=True)
         rows.append(row)
-    for key in ("script", "verify", "bisect", "repair"):
+    for key in ("script", "verify", "bisect", "repair", "repair leaves no error at all"):
         own = [row[key] for row in rows if key in row]
         print(f"{key}: {own.count(True)} of {len(own)}")
     for key in ("ops", "computing"):

@@ -21,10 +21,25 @@ from support import command
 PAD_PAD = support.patterns("pad_pad<1>", "slice_slice<16>")
 
 EMPTY_DOT = """\
-func.func @main(%x: tensor<0x2xf64>) -> tensor<2x2xf64> {
-  %d = stablehlo.dot_general %x, %x, contracting_dims = [0] x [0] : (tensor<0x2xf64>, tensor<0x2xf64>) -> tensor<2x2xf64>
-  %s = stablehlo.sine %d : tensor<2x2xf64>
-  return %s : tensor<2x2xf64>
+func.func @main(%x: tensor<0x2xcomplex<f64>>) -> tensor<2x2xcomplex<f64>> {
+  %d = stablehlo.dot_general %x, %x, contracting_dims = [0] x [0] : (tensor<0x2xcomplex<f64>>, tensor<0x2xcomplex<f64>>) -> tensor<2x2xcomplex<f64>>
+  %s = stablehlo.sine %d : tensor<2x2xcomplex<f64>>
+  return %s : tensor<2x2xcomplex<f64>>
+}
+"""
+SHORT_LOOP = """\
+func.func @main(%x: tensor<2xf64>, %y: tensor<2xf64>) -> tensor<2xf64> {
+  %zero = stablehlo.constant dense<0> : tensor<i64>
+  %one = stablehlo.constant dense<1> : tensor<i64>
+  %two = stablehlo.constant dense<2> : tensor<i64>
+  %r:2 = stablehlo.while(%i = %zero, %v = %x) : tensor<i64>, tensor<2xf64> cond {
+    %more = stablehlo.compare LT, %i, %one : (tensor<i64>, tensor<i64>) -> tensor<i1>
+    stablehlo.return %more : tensor<i1>
+  } do {
+    %next = stablehlo.add %i, %two : tensor<i64>
+    stablehlo.return %next, %y : tensor<i64>, tensor<2xf64>
+  }
+  return %r#1 : tensor<2xf64>
 }
 """
 HALF_OUTSIDE = """\
@@ -96,14 +111,15 @@ def test_random_programs_lead_to_faults_that_verify_bisect_and_repair_bear_out()
     [
         (EMPTY_DOT, "interpreter-dot_general-crash"),
         pytest.param(HALF_OUTSIDE, "interpreter-scatter-wrong-value", marks=pytest.mark.slow),
+        pytest.param(SHORT_LOOP, "xla-while-wrong-value", marks=pytest.mark.slow),
     ],
 )
-def test_a_fault_of_the_interpreter_is_filed_under_its_name(text, name, tmp_path):
+def test_a_fault_of_xla_or_the_interpreter_is_filed_under_its_name(text, name, tmp_path):
     pipeline = passes("cse")
     outcome = causes.examine(written(text, draw=16), pipeline, Sieve(Compiler(), pipeline), ())
     cause, program = outcome.caught
     fault = HuntFault(cause, lit.header(program) + program.text, None)
-    assert (fault.name, fault.blame.pass_name, fault.blame.fixes) == (name, "interpreter", [])
+    assert (fault.name, fault.blame.pass_name, fault.blame.fixes) == (name, name.split("-")[0], [])
     assert fault.trace.report(tmp_path, fault.finding).reproduced
 
 

@@ -16,8 +16,15 @@ BUDGET_SECONDS = 300.0
 
 
 class Investigation:
-    def __init__(self, run: Run, finding: Finding | None, symptom: Symptom | None) -> None:
+    def __init__(
+        self,
+        run: Run,
+        finding: Finding | None,
+        symptom: Symptom | None,
+        locating_seconds: float = locating.SECONDS,
+    ) -> None:
         self.run, self.finding, self.symptom = run, finding, symptom
+        self._locating_seconds = locating_seconds
         self.known_reduced: reducer.Reduced | None = None
         """The best so far."""
         self.reductions = 0
@@ -41,7 +48,7 @@ class Investigation:
     def bisection(self) -> bisect.Bisection:
         """For a failure with no location, this reduces the module to find the op."""
         if locating.is_needed(self._bisected) and self.known_reduced is None:
-            self.reduced(locating.SECONDS)
+            self.reduced(self._locating_seconds)
             limits.raise_if_cancelled()
         return self.known or self._bisected
 

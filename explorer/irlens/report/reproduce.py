@@ -75,16 +75,15 @@ def executable(text: str) -> Any:
     ]
 
 
-def interpret(text: str, literals: list[str]) -> list[Any]:
-    """On StableHLO's reference interpreter."""
+def interpret() -> list[Any]:
+    """runnable.mlir, on StableHLO's reference interpreter."""
     import numpy as np
     from jax._src.interpreters import mlir
     from jaxlib.mlir import ir
     from jaxlib.mlir.dialects import stablehlo
 
     with mlir.make_ir_context():
-        given = [ir.Attribute.parse(literal) for literal in literals]
-        results = stablehlo.eval_module(ir.Module.parse(text), given)
+        results = stablehlo.eval_module(ir.Module.parse((HERE / "runnable.mlir").read_text()), [])
         return [np.array(ir.DenseElementsAttr(result)) for result in results]
 
 
@@ -129,7 +128,7 @@ def refused(case: dict[str, Any], text: str) -> bool:
 
 
 def aborts(case: dict[str, Any], text: str) -> bool:
-    return ends_badly(case, "interpret", compiled(text, case["lower_after"]), case["literals"])
+    return ends_badly(case, "interpret")
 
 
 def non_finite(case: dict[str, Any], text: str) -> bool:
@@ -143,7 +142,7 @@ def non_finite(case: dict[str, Any], text: str) -> bool:
 
 def interpreted(case: dict[str, Any], text: str) -> bool:
     plain, inputs = compiled(text, case["lower_after"]), arrays(case, "inputs")
-    return parted(case, inputs, executable(plain)(inputs), interpret(plain, case["literals"]))
+    return parted(case, inputs, executable(plain)(inputs), interpret())
 
 
 def survives(case: dict[str, Any], text: str) -> bool:

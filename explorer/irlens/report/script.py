@@ -14,8 +14,10 @@ import numpy as np
 from irlens.checks.run import gradients
 from irlens.engine import enzyme_home
 from irlens.enzyme import diagnostics
-from irlens.execute.runnable import Runnable, with_ad
+from irlens.execute import lowering
+from irlens.execute.runnable import Runnable, entry_function, with_ad
 from irlens.ir import dense, syntax, tensors
+from irlens.ir.draft import Draft, Op
 from irlens.ir.tensors import Array
 from irlens.model.errors import Refused
 from irlens.model.finding import Finding
@@ -49,13 +51,13 @@ def files(symptom: Symptom, case: Case, run: Run, finding: Finding | None) -> Fi
     elif isinstance(symptom, symptoms.RefusedByXla | symptoms.AbortsXla) and run.final:
         facts |= {"check": "refused", "words": re.findall(r"[A-Za-z]{4,}", symptom.words)[:8]}
     elif isinstance(symptom, run_symptoms.AbortsTheInterpreter):
-        facts |= {"check": "aborts", "words": [symptom.words], **_interpreted(case, run)}
+        facts |= {"check": "aborts", "words": [symptom.words], **_interpreted(case, run, made)}
     elif isinstance(symptom, run_symptoms.StopsAKernel):  # only the guard can see it
         return {}
     elif symptom.needs_inputs and run.final and (running := _running(symptom, case, run, made)):
         facts |= running
         if finding and finding.pass_name == run_symptoms.INTERPRETER:
-            facts |= {"check": "interpreted", **_interpreted(case, run)}
+            facts |= {"check": "interpreted", **_interpreted(case, run, made)}
             del made["expected.npz"], facts["expected"]
     else:
         return {}
@@ -68,7 +70,7 @@ def for_non_finite(run: Run, finding: Finding) -> Files:
         return {}
     try:
         module = with_ad(run.final)
-        (results,), lowering = module.results(finding.inputs), _lowering(module)
+        (results,), passes = module.results(finding.inputs), _lowering(module)
     except Refused:
         return {}
     if all(np.isfinite(tensors.widest(result)).all() for result in results):
@@ -76,12 +78,23 @@ def for_non_finite(run: Run, finding: Finding) -> Files:
     made: Files = {}
     facts = {"module": "original.mlir", "pipeline": run.program.pipeline, "check": "non-finite"}
     inputs = _saved("inputs", finding.inputs, made)
-    return made | _script({**facts, "lower_after": lowering, "inputs": inputs}, finding)
+    return made | _script({**facts, "lower_after": passes, "inputs": inputs}, finding)
 
 
-def _interpreted(case: Case, run: Run) -> dict[str, Any]:
-    literals = list(map(dense.readable, case.inputs))
-    return {"literals": literals, "lower_after": _lowering(Runnable(run.stages[0]))}
+def _interpreted(case: Case, run: Run, made: Files) -> dict[str, Any]:
+    """The interpreter's bindings take no complex arguments, so the inputs become constants."""
+
+    def with_inputs(draft: Draft) -> Op:
+        main = entry_function(draft)
+        for value, array in zip(main.body.arguments, case.inputs, strict=True):
+            constant = Op("stablehlo.constant", [], [value], f"value = {dense.readable(array)}")
+            main.body.ops.insert(0, constant)
+        main.body.arguments = []
+        return main
+
+    lowered = Runnable(run.stages[0], with_inputs).lowered.text
+    made["runnable.mlir"] = syntax.without_locations(lowering.without_chlo(lowered, run.seconds))
+    return {"lower_after": _lowering(Runnable(run.stages[0]))}
 
 
 def _script(facts: dict[str, Any], finding: Finding | None) -> Files:

@@ -102,7 +102,12 @@ def bisect(run: Run, finding: Finding | None, symptom: Symptom | None) -> Bisect
         return replace(found, pass_name="patterns", part="pattern") if cost.patterns else found
     if finding and finding.pass_name == INTERPRETER:
         case = Case.at(run.stages[0], [], finding.inputs or ())
-        return Bisection("The interpreter is at fault.", symptom, case, run.stages[0], INTERPRETER)
+        words = (
+            "The interpreter aborts."
+            if finding.kind == Kind.CRASH
+            else "XLA outvotes the interpreter."
+        )
+        return Bisection(words, symptom, case, run.stages[0], INTERPRETER)
     is_placed = finding and not (isinstance(symptom, symptoms.RefusedByXla) and not finding.op)
     index = _step_of(run, finding) if finding and is_placed else _first_step(run, symptom)
     op, source = (finding.op, finding.source) if finding else (None, None)

@@ -28,7 +28,9 @@ def is_needed(found: Bisection) -> bool:
 
 def located(found: Bisection, reduced: Reduced) -> Bisection:
     """With the op and its line, if the ops that are left end in one."""
-    lead = f"{found.words} {'It' if found.pass_name == INTERPRETER else 'The compiler'} names no op"
+    lead = f"{found.words} The compiler names no op"
+    if found.pass_name == INTERPRETER:
+        lead = f"{found.words} That names no op"
     if not reduced.finished:
         return replace(found, words=f"{lead}, and reducing had not ended; reduce goes on with it.")
     stage = reduced.case.with_steps([]).run().stages[0]

@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 from irlens.checks.compile import compile_time
 from irlens.checks.run import verify, wording
-from irlens.engine import enzyme_home
+from irlens.engine import enzyme_home, runtimes
 from irlens.engine.compiler import Compiler
 from irlens.enzyme import diagnostics
+from irlens.execute import xla_passes
 from irlens.execute.samples import GIVEN, Sample
 from irlens.ir import syntax
 from irlens.model.errors import Cancelled
@@ -104,6 +105,8 @@ def examine(
             if plain.caught and plain.caught.cause.patterns:
                 return plain
         first = _under(whole, specimen, compiler, known)
+        if first == Outcome() and not specimen.caller:  # XLA may be wrong on the input alone
+            first = _under(steps.split(tree.parse("cse")), specimen, compiler, known)
         cause = first.caught and first.caught.cause
         if fewer == whole or (cause and not cause.among(known)) or first.trait:
             return first
@@ -124,7 +127,7 @@ def _under(
     if not errors(found) or _is_no_cause(found[0]):
         return Outcome(trait=_trait(run, found[0].source) if found else None)
     finding = found[0]
-    investigation = Investigation(run, finding, symptoms.of(finding, run))
+    investigation = Investigation(run, finding, symptoms.of(finding, run), _REDUCING_SECONDS)
     blame = investigation.bisection
     own = None if blame.patterns else _trait(run, blame.source or finding.source)
     if blame.pass_name is None:
@@ -160,10 +163,11 @@ def _of_the_interpreter(run: Run) -> list[Finding]:
         return [
             Finding(Kind.CRASH, "error", message, None, INTERPRETER, 0, detail=said, inputs=inputs)
         ]
-    witness = WrongOnXla().shown(case)
+    with runtimes.without_passes(*xla_passes.OPTIMISING):
+        witness = WrongOnXla().shown(case)
     if witness is None or witness.difference.nature != "differs":
         return []
-    message = "StableHLO's interpreter differs from XLA, with and without its optimising passes."
+    message = "StableHLO's interpreter differs from XLA, even without its optimising passes."
     sample = Sample(GIVEN, list(inputs), kind="given")
     difference = witness.difference._replace(says="the interpreter gives")
     found = wording.differing(Kind.WRONG_VALUE, message, first, difference, sample)

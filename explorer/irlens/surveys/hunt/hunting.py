@@ -17,7 +17,7 @@ from irlens.search.run_symptoms import INTERPRETER
 from irlens.surveys.hunt import causes, firing
 from irlens.surveys.hunt.causes import Caught, Cause
 from irlens.surveys.hunt.screening import Sieve
-from irlens.surveys.hunt.specimen import Mode, Specimen, generated
+from irlens.surveys.hunt.specimen import Mode, Specimen, any_element, generated
 from irlens.surveys.hunt.steering import Maker, Steering
 from irlens.workers import limits, parallel
 
@@ -119,7 +119,7 @@ class Search:
             del self._suspects[number]
             caught = outcome.caught
             if outcome.trait and caught and caught.cause.pass_name == INTERPRETER:
-                self._misread.add(outcome.trait)
+                self._misread.add(any_element(outcome.trait))
             elif outcome.trait:
                 self._steering.wasted(specimen, outcome.trait)
             self.unexamined += filter(None, [outcome.why_not])

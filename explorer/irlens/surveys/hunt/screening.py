@@ -19,7 +19,7 @@ from irlens.ir.tensors import Array
 from irlens.model.errors import Crashed, EngineError, Refused
 from irlens.pipeline.steps import Step
 from irlens.surveys.hunt import together
-from irlens.surveys.hunt.specimen import Specimen
+from irlens.surveys.hunt.specimen import Specimen, any_element
 
 _SECONDS = 3
 _ON_XLA_TOO = 16
@@ -41,7 +41,7 @@ class Sieve:
     compiler: Compiler
     steps: list[Step]
     misread: frozenset[str] = frozenset()
-    """The traits of the ops on which the interpreter is known to have a fault."""
+    """The traits, for any element, of the ops on which the interpreter has a known fault."""
 
     def suspects(self, specimens: Sequence[Specimen]) -> list[int]:
         """Their positions."""
@@ -52,7 +52,11 @@ class Sieve:
     def _is_suspect(self, specimen: Specimen, module: str | None) -> bool:
         if module is None or _NOT_FOR_XLA.search(module):
             return True
-        quickly: Runner = _quickly if self.misread.isdisjoint(specimen.traits) else _on_plain_xla
+        quickly: Runner = (
+            _quickly
+            if self.misread.isdisjoint(map(any_element, specimen.traits))
+            else _on_plain_xla
+        )
         run = _or_abort if quickly is _quickly and specimen.mode == "none" else quickly
         try:
             agrees = (_by_finite_differences if specimen.layout else _by_lanes)(specimen, run)

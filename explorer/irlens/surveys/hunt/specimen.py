@@ -126,6 +126,11 @@ def trait(op: Op) -> str:
     return " ".join([op.name, *elements, *combiner, *["empty"] * is_empty])
 
 
+def any_element(trait: str) -> str:
+    """Without its letters for the kinds of element."""
+    return " ".join(word for word in trait.split() if len(word) > 1)
+
+
 def has_ad(mode: Mode) -> bool:
     return mode in ("reverse", "forward")
 
