@@ -26,7 +26,7 @@ CONTENTS = {
     "inputs.npz": "inputs for the reduced module, which may be cut from the reporter's own data",
     "expected.npz": "the right results: the interpreter's, unoptimised XLA's or a loop's",
     "primal.mlir": "the reduced function in float64, for finite differences",
-    "runnable.mlir": "the reduced module with values for its elided constants, or for its arguments",
+    "runnable.mlir": "the reduced module with values for its elided constants or its arguments",
     "derivative.mlir": "JAX's rule for the guilty op, which was verified",
     "original.mlir": "the whole module with all its constants, and its pipeline",
     "before-ad.mlir": "the whole module before AD",
