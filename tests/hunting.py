@@ -24,6 +24,22 @@ func.func @main() -> tensor<2xf64> {
   return %y : tensor<2xf64>
 }
 """
+SHORT_LOOP = """\
+func.func @main(%x: tensor<2xf64>, %y: tensor<2xf64>) -> tensor<2xf64> {
+  %zero = stablehlo.constant dense<0> : tensor<i64>
+  %one = stablehlo.constant dense<1> : tensor<i64>
+  %two = stablehlo.constant dense<2> : tensor<i64>
+  %r:2 = stablehlo.while(%i = %zero, %v = %x) : tensor<i64>, tensor<2xf64> cond {
+    %more = stablehlo.compare LT, %i, %one : (tensor<i64>, tensor<i64>) -> tensor<i1>
+    stablehlo.return %more : tensor<i1>
+  } do {
+    %next = stablehlo.add %i, %two : tensor<i64>
+    stablehlo.return %next, %y : tensor<i64>, tensor<2xf64>
+  }
+  return %r#1 : tensor<2xf64>
+}
+"""
+"""XLA takes it for a loop of no steps."""
 TWO = support.patterns("pad_pad<1>", "clamp_const_prop")
 """Only 0.0.15 aborts in the second."""
 

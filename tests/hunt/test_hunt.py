@@ -10,7 +10,7 @@ import pytest
 
 import irlens
 import support
-from hunting import CROP_THEN_PAD, passes, written
+from hunting import CROP_THEN_PAD, SHORT_LOOP, passes, written
 from irlens.api.hunt import HuntFault
 from irlens.engine.compiler import Compiler
 from irlens.report import lit
@@ -25,21 +25,6 @@ func.func @main(%x: tensor<0x2xcomplex<f64>>) -> tensor<2x2xcomplex<f64>> {
   %d = stablehlo.dot_general %x, %x, contracting_dims = [0] x [0] : (tensor<0x2xcomplex<f64>>, tensor<0x2xcomplex<f64>>) -> tensor<2x2xcomplex<f64>>
   %s = stablehlo.sine %d : tensor<2x2xcomplex<f64>>
   return %s : tensor<2x2xcomplex<f64>>
-}
-"""
-SHORT_LOOP = """\
-func.func @main(%x: tensor<2xf64>, %y: tensor<2xf64>) -> tensor<2xf64> {
-  %zero = stablehlo.constant dense<0> : tensor<i64>
-  %one = stablehlo.constant dense<1> : tensor<i64>
-  %two = stablehlo.constant dense<2> : tensor<i64>
-  %r:2 = stablehlo.while(%i = %zero, %v = %x) : tensor<i64>, tensor<2xf64> cond {
-    %more = stablehlo.compare LT, %i, %one : (tensor<i64>, tensor<i64>) -> tensor<i1>
-    stablehlo.return %more : tensor<i1>
-  } do {
-    %next = stablehlo.add %i, %two : tensor<i64>
-    stablehlo.return %next, %y : tensor<i64>, tensor<2xf64>
-  }
-  return %r#1 : tensor<2xf64>
 }
 """
 HALF_OUTSIDE = """\

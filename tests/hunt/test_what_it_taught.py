@@ -6,7 +6,7 @@ import pytest
 
 import irlens
 import support
-from hunting import written
+from hunting import SHORT_LOOP, written
 from support import function
 
 
@@ -79,6 +79,21 @@ def test_a_pattern_that_removes_a_wrong_rule_is_not_blamed():
     trace = loaded(GATHER, "reverse")
     assert trace.final.run(np.ones(3), np.float64(1))[0].tolist() == [1, 0, 0]
     assert not [f for f in trace.verify() if f.severity == "error"]
+
+
+def test_no_pass_is_blamed_for_xlas_mistake_where_the_interpreter_aborts():
+    text = SHORT_LOOP.replace(
+        "  return %r#1",
+        """\
+  %none = stablehlo.constant dense<> : tensor<0x2xf64>
+  %also = stablehlo.constant dense<> : tensor<0xf64>
+  %d = stablehlo.dot_general %also, %none, contracting_dims = [0] x [0] : (tensor<0xf64>, tensor<0x2xf64>) -> tensor<2xf64>
+  %s = stablehlo.add %r#1, %d : tensor<2xf64>
+  return %s""",
+    )
+    trace = irlens.load(text, support.patterns("enzyme_hlo_unroll(4)"))
+    assert trace.final.run(np.zeros(2), np.ones(2))[0].tolist() == [1, 1]
+    assert trace.verify().verdict == "unknown"
 
 
 def test_a_nan_of_the_function_is_no_fault_of_batching():

@@ -7,12 +7,14 @@ import numpy as np
 from irlens.checks.run import gradients, guilty_op, kernels, wording
 from irlens.checks.run.gradient_check import GradientCheck
 from irlens.checks.run.trial import Trial
+from irlens.engine import runtimes
+from irlens.execute import xla_passes
 from irlens.execute.reference import Difference, EarlierStage
-from irlens.execute.runnable import Execution, parsed
+from irlens.execute.runnable import Execution, Runnable, parsed
 from irlens.execute.samples import Sample
 from irlens.ir import symbols, tensors
 from irlens.model import halving
-from irlens.model.errors import EngineError
+from irlens.model.errors import EngineError, Refused
 from irlens.model.finding import Finding, not_checked
 from irlens.model.kinds import Kind
 from irlens.pipeline import steps
@@ -270,13 +272,11 @@ class _LaterStages:
         return None
 
     def _second_opinion(self, bad: StageRecord, difference: Difference) -> Finding | None:
-        """If the interpreter sees no difference between the two modules, the fault is XLA's."""
+        """If another judge sees no difference between the two modules, the fault is XLA's."""
         if difference.nature == "shape":
             return None
         try:
-            noise, arrays = self._reference.noise, self._sample.arrays
-            first = noise.results if noise.module.has_kernels else noise.module.interpret(arrays)
-            both = [first, self._trial.runnable(bad).interpret(arrays)]
+            judge, both = self._by_another_judge(self._trial.runnable(bad))
         except EngineError:  # with no second opinion, the first one stands
             return None
         want, got = (
@@ -286,4 +286,16 @@ class _LaterStages:
         if not (np.isfinite(got) and abs(got - want) <= min(gap, 1 + abs(want)) / 100):
             return None
         reference_is_off = abs(want - difference.got) < abs(want - difference.expected)
-        return wording.xla_at_fault(bad, difference, self._sample, reference_is_off)
+        return wording.xla_at_fault(bad, difference, self._sample, reference_is_off, judge)
+
+    def _by_another_judge(self, later: Runnable) -> tuple[str, list[list[tensors.Array]]]:
+        noise, arrays = self._reference.noise, self._sample.arrays
+        try:
+            first = noise.results if noise.module.has_kernels else noise.module.interpret(arrays)
+            return "the reference interpreter", [first, later.interpret(arrays)]
+        except Refused:
+            if noise.module.has_kernels or noise.module.is_sharded:
+                raise
+        with runtimes.without_passes(*xla_passes.OPTIMISING):
+            both = [module.results(arrays)[0] for module in (noise.module, later)]
+        return "XLA without its optimising passes", both

@@ -124,17 +124,19 @@ def only_where_undefined(stage: StageRecord, difference: Difference, sample: Sam
 
 
 def xla_at_fault(
-    stage: StageRecord, difference: Difference, sample: Sample, reference_is_off: bool
+    stage: StageRecord, difference: Difference, sample: Sample, reference_is_off: bool, judge: str
 ) -> Finding:
     if reference_is_off:
-        why = "XLA and the reference interpreter disagree on the stage that it is held to."
+        why = f"XLA and {judge} disagree on the stage that it is held to."
         message = f"Stage {stage.index} was not compared on {sample.label}."
         return not_checked(message, why, stage=stage.index)
     message = f"XLA computes stage {stage.index} wrongly."
     found = replace(
         differing(Kind.WRONG_VALUE, message, stage, difference, sample), pass_name="xla"
     )
-    return found.plus(checked="The reference interpreter gets it right, so no pass is at fault.")
+    return found.plus(
+        checked=f"{judge[0].upper()}{judge[1:]} gets it right, so no pass is at fault."
+    )
 
 
 def undecided(stage: StageRecord, gap: Difference, sample: Sample, why: object) -> Finding:

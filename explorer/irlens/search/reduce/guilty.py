@@ -31,10 +31,12 @@ def keeper(stage: StageRecord, bisection: Bisection) -> Callable[[Subject], bool
     And a reduction that starts from any value but its identity has no one right result.
     """
     ops = stage.table.ops
+    # One pattern may go wrong on several loops, and the blamed one would stay as an empty shell.
+    any_line = bool(bisection.patterns) and bisection.op in _CONTROL_FLOW
     blamed = {
         index
         for index, op in enumerate(ops)
-        if op.name == bisection.op and _line(stage, index) == bisection.source
+        if op.name == bisection.op and (any_line or _line(stage, index) == bisection.source)
     }
     combiners = dict(_combiners([*stage.draft().module.walk()]))
 
