@@ -85,9 +85,10 @@ def test_no_pass_is_blamed_for_xlas_mistake_where_the_interpreter_aborts():
     text = SHORT_LOOP.replace(
         "  return %r#1",
         """\
-  %none = stablehlo.constant dense<> : tensor<0x2xf64>
-  %also = stablehlo.constant dense<> : tensor<0xf64>
-  %d = stablehlo.dot_general %also, %none, contracting_dims = [0] x [0] : (tensor<0xf64>, tensor<0x2xf64>) -> tensor<2xf64>
+  %image = stablehlo.constant dense<0.0> : tensor<2x2x1xf64>
+  %kernel = stablehlo.constant dense<1.0> : tensor<1x1x1xf64>
+  %c = stablehlo.convolution(%image, %kernel) dim_numbers = [b, 0, f]x[o, i, 0]->[f, 0, b], window = {stride = [2]} {batch_group_count = 1 : i64, feature_group_count = 1 : i64} : (tensor<2x2x1xf64>, tensor<1x1x1xf64>) -> tensor<1x1x2xf64>
+  %d = stablehlo.reshape %c : (tensor<1x1x2xf64>) -> tensor<2xf64>
   %s = stablehlo.add %r#1, %d : tensor<2xf64>
   return %s""",
     )

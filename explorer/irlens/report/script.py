@@ -47,6 +47,8 @@ def files(symptom: Symptom, case: Case, run: Run, finding: Finding | None) -> Fi
     elif isinstance(symptom, symptoms.Hang):
         facts |= {"check": "hangs", "seconds": math.ceil(symptom.seconds)}
     elif isinstance(symptom, symptoms.Reported) and finding:
+        if run.final and symptom.kind != Kind.UNRAISED_OP and not finding.detail:
+            return {}  # the compiler itself has nothing to say of it
         facts |= _compiling(symptom, finding, run) | {"seconds": math.ceil(case.seconds)}
     elif isinstance(symptom, symptoms.RefusedByXla | symptoms.AbortsXla) and run.final:
         facts |= {"check": "refused", "words": re.findall(r"[A-Za-z]{4,}", symptom.words)[:8]}
