@@ -121,6 +121,9 @@ def test_a_folder_with_other_files(tmp_path):
     (tmp_path / "cut.mlir").write_text(MODEL[:300])
     (tmp_path / "README").write_text("No IR here.")
     assert len(excerpts_of(tmp_path, None)) == len(excerpts_of(MODEL, None))
+    (tmp_path / "again.mlir").write_text(MODEL)
+    assert len(excerpts_of(str(tmp_path), None)) == 2 * len(excerpts_of(MODEL, None))
+    (tmp_path / "again.mlir").unlink()
     (tmp_path / "model.mlir").unlink()
     with pytest.raises(irlens.InputError, match="nothing to vary"):
         irlens.hunt(near=tmp_path)

@@ -9,6 +9,7 @@ from irlens.checks.run import verify
 from irlens.engine import enzyme_home
 from irlens.execute import arguments, samples
 from irlens.execute.samples import Sample
+from irlens.model.errors import Refused
 from irlens.model.finding import Finding, inert
 from irlens.model.kinds import Kind
 from irlens.record.run import Run
@@ -120,9 +121,14 @@ def _trial(files: Files, scrub: Scrubber, run: Run) -> tuple[bool, str] | None:
 
 def _may_share_inputs(run: Run, finding: Finding, keep_paths: bool) -> bool:
     """Nothing has reduced them, so the user's own would be there whole."""
+    if keep_paths:
+        return True
     shown = Sample("", list(finding.inputs or ()))
-    types = [parameter.tensor for parameter in arguments.parameters(run.stages[-1])]
-    return keep_paths or any(map(shown.is_like, samples.samples(types)))
+    try:
+        types = [parameter.tensor for parameter in arguments.parameters(run.stages[-1])]
+        return any(map(shown.is_like, samples.samples(types)))
+    except Refused:  # none can be generated, so these are the user's
+        return False
 
 
 def _releases(investigation: Investigation) -> str:

@@ -1,5 +1,6 @@
 """Read the modules that a hunt is to stay near."""
 
+import os
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -18,8 +19,8 @@ from irlens.workers import limits, parallel
 def excerpts_of(source: Source, engine: Engine) -> list[Op]:
     """In a folder, a file that holds no usable module is passed over."""
     separate = []
-    if isinstance(source, Path) and source.is_dir():
-        separate = contents.sort_folder(files.read_folder(source)[0])[0]
+    if isinstance(source, str | os.PathLike) and os.path.isdir(source):
+        separate = contents.sort_folder(files.read_folder(Path(source))[0])[0]
     found = {} if separate else {"": _of_input(source, engine)}
     for file, own in parallel.as_done(partial(_if_readable, engine=engine), separate):
         found[file.name] = own
