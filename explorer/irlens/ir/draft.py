@@ -97,7 +97,7 @@ class Draft:
         return "\n".join([*printer.lines, self.table.resources])
 
 
-def text_of(op: Op, locate: Callable[[Op], str]) -> str:
+def text_of(op: Op, locate: Callable[[Op], str] = lambda op: "") -> str:
     """One op that is in no module yet."""
     printer = _Printer(locate)
     printer.op(op)

@@ -47,7 +47,7 @@ def _check_derivatives(trial: Trial, anchor: StageRecord) -> tuple[StageRecord, 
     """The stage to compare the later ones with, and whether its derivative is wrong."""
     done = GradientCheck(parsed(anchor), trial.run, trial.samples, trial.seconds)
     before = trial.run.before_ad.base if trial.run.before_ad else anchor
-    is_wrong = done.fault or (done.has_excused_rule and _part(trial, anchor, before))
+    is_wrong = done.fault or (done.has_excused_rule and _results_differ(trial, anchor, before))
     if is_wrong and before is not anchor and trial.execute(before, trial.samples[0]):
         # A wrong rule does no harm if the optimiser removes its op before AD.
         later = GradientCheck(parsed(before), trial.run, trial.samples, trial.seconds)
@@ -62,7 +62,7 @@ def _check_derivatives(trial: Trial, anchor: StageRecord) -> tuple[StageRecord, 
     return anchor, done.fault
 
 
-def _part(trial: Trial, earlier: StageRecord, later: StageRecord) -> bool:
+def _results_differ(trial: Trial, earlier: StageRecord, later: StageRecord) -> bool:
     for sample in trial.samples:
         one, other = trial.execute(earlier, sample), trial.execute(later, sample)
         if (

@@ -42,7 +42,7 @@ def of(stage: StageRecord) -> list[Op]:
     found: dict[str, Op] = {}
     for chosen in (one for block in blocks for one in _neighbourhoods(block, constants, random)):
         function = surgery.isolate(chosen, constants).function
-        found.setdefault(_text(function), function)
+        found.setdefault(text_of(function), function)
     left = random.sample(list(found.values()), min(len(found), _MOST_EXCERPTS))
     kept = []
     for sizes in (_packed, _divided):
@@ -109,17 +109,13 @@ def _values(function: Op) -> list[Value]:
     return [*function.body.arguments, *(value for op in function.walk() for value in op.results)]
 
 
-def _text(function: Op) -> str:
-    return text_of(function, lambda _: "")
-
-
 def _are_valid(compiler: Compiler, functions: list[Op]) -> bool:
-    return compiler.run("".join(f"module {{{_text(f)}}}" for f in functions), ()).status == "ok"
+    return compiler.run("".join(f"module {{{text_of(f)}}}" for f in functions), ()).status == "ok"
 
 
 def _is_small(function: Op) -> bool:
     counts = (math.prod(shape_of(value.type)) for value in _values(function))
-    return max(counts) <= MOST_ELEMENTS and "dense_resource" not in _text(function)
+    return max(counts) <= MOST_ELEMENTS and "dense_resource" not in text_of(function)
 
 
 def _large_sizes(function: Op) -> list[int]:

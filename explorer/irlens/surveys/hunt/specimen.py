@@ -12,7 +12,7 @@ from irlens.ir import surgery, tensors
 from irlens.ir.draft import Op, Value, text_of
 from irlens.ir.tensors import Array
 from irlens.model.types import Type
-from irlens.surveys.hunt.building import Builder, Node, kind_of
+from irlens.surveys.hunt.building import Builder, Node, kind_of, shape_of
 from irlens.surveys.hunt.sorts import SORTS
 
 Mode = Literal["none", "reverse", "forward", "batch"]
@@ -109,8 +109,8 @@ def specimen(
         mode,
         sketch,
         draw,
-        text_of(function, lambda _: ""),
-        text_of(caller, lambda _: "") if caller else "",
+        text_of(function),
+        text_of(caller) if caller else "",
         [_input(value, kind, random) for value in (request.operands if request else arguments)],
         ad_ops.layout_of(request) if request and has_ad(mode) else None,
         batch,
@@ -139,7 +139,5 @@ def _input(value: Value, kind: str, random: np.random.Generator) -> Array:
     tensor = tensors.parse(value.type)
     assert tensor is not None
     if tensor.dtype.kind == "i":
-        return np.asarray(
-            random.integers(-2, 7, [size or 0 for size in tensor.shape]), tensor.dtype
-        )
+        return np.asarray(random.integers(-2, 7, shape_of(value.type)), tensor.dtype)
     return samples.generate(tensor, kind, random)
