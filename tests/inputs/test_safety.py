@@ -1,6 +1,7 @@
 """A stranger's file writes nothing, loads nothing, and cannot exhaust the machine."""
 
 import gzip
+import re
 import zipfile
 
 import pytest
@@ -65,6 +66,16 @@ def test_a_script_is_refused_and_runs_with_trust(name, tmp_path):
     assert (tmp_path / "out").exists()
     with pytest.raises(irlens.InputError, match="transform script"):
         irlens.load(tmp_path / "saved")
+
+
+def test_a_script_that_shows_only_once_it_is_upgraded_is_refused(tmp_path):
+    text = script(r"\73napshot-op-locations", tmp_path / "out")
+    curled = re.sub(r'"(.73napshot[^"]*|filename)"', r"“\1”", text)
+    with pytest.raises(irlens.InputError, match=r"transform script.*snapshot-op-locations"):
+        _ = irlens.load(curled, "transform-interpreter").final
+    assert not (tmp_path / "out").exists()
+    assert irlens.load(curled, "transform-interpreter", trust=True).final is not None
+    assert (tmp_path / "out").exists()
 
 
 def test_a_location_does_not_make_us_read_a_file(tmp_path):

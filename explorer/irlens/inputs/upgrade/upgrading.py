@@ -10,6 +10,7 @@ from rapidfuzz.distance import Prefix
 
 from irlens.engine.compiler import Compiler
 from irlens.enzyme import diagnostics
+from irlens.inputs import safety
 from irlens.inputs.upgrade import edits, rules
 from irlens.inputs.upgrade.rules import UpgradeRule
 from irlens.ir import literals
@@ -42,6 +43,9 @@ def upgraded(program: Program, compiler: Compiler, seconds: float | None) -> Pro
         if attempt.message is None or (better := upgrader.advance(attempt)) is None:
             break
         attempt = better
+    if attempt.text != program.text and not program.is_trusted:
+        # The check of the text as it was given could not read what is only now a string.
+        safety.check_module(attempt.text, program.file or program.title)
     if compiler.program and diagnostics.kind_of(attempt.message or "") == "unknown-dialect":
         return _in_generic_form(program, seconds)
     return replace(program, text=attempt.text, notes=program.notes + attempt.notes)
