@@ -91,6 +91,7 @@ def test_named_pipelines_put_the_optimiser_where_they_say(name):
         ((jnp.sin, X), {"ad": "reverse"}, r"scalar loss, but sin returns float32\[3\].*cotangent="),
         ((jnp.sin, X), {"ad": "backward"}, "not 'backward'"),
         ((jnp.sin, X), {"ad": "reverse", "cotangent": X[:2]}, r"cotangent has shapes \[\(2,\)\]"),
+        ((jnp.sin, X), {"ad": "reverse", "cotangent": X * 1j}, "cotangent is complex"),
         ((mixed, X, 3, Y), {"ad": "reverse", "argnums": 1}, "no floating-point array"),
         ((mixed, X, 3, Y), {"ad": "reverse", "argnums": 3}, "does not fit"),
         ((mixed, X, "three", Y), {}, "Argument n is a str"),
@@ -118,6 +119,13 @@ def test_a_wrong_call_names_its_cause(args, options, cause):
 def test_run_names_the_wrong_argument(args, cause):
     with pytest.raises(irlens.InputError, match=cause):
         irlens.trace(mixed, X, 3, Y).final.run(*args)
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32", "complex64"])
+def test_a_cotangent_takes_the_type_of_its_result(dtype):
+    x = X.astype(dtype)
+    trace = irlens.trace(lambda x: x * x, x, ad="reverse", cotangent=np.array([1, 2, 3]))
+    assert_allclose(trace.final.run()[0], 2 * x * np.array([1, 2, 3]))
 
 
 def test_the_cotangent_of_an_integer_result_is_no_argument():

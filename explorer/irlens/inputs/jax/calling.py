@@ -141,14 +141,17 @@ class Call:
 
     def arrays(self) -> list[Any]:
         """Copies of the arguments and cotangents, as the entry function takes them."""
-        cotangents = self.cotangents or []
-        if self._seen:
-            outputs, _ = self.returned.split(self.returned.leaves.arrays)
-            cotangents = _for_inexact(cotangents, outputs)
-        given = [*self.leaves.arrays, *cotangents]
-        return [
-            on_host(leaf) for leaf in given if getattr(leaf, "dtype", None) != jax.dtypes.float0
-        ]
+        given = (leaf for leaf in self.leaves.arrays if not _is_float0(leaf))
+        return [*map(on_host, given), *self._cotangents_on_host()]
+
+    def _cotangents_on_host(self) -> list[Any]:
+        """Each with the element type of its result."""
+        if not (self.cotangents and self._seen):
+            return []
+        outputs, _ = self.returned.split(self.returned.leaves.arrays)
+        copies = map(on_host, _for_inexact(self.cotangents, outputs))
+        pairs = zip(copies, filter(is_inexact, outputs), strict=False)
+        return [None if copy is None else copy.astype(output.dtype) for copy, output in pairs]
 
     @property
     def symbol(self) -> str:
@@ -272,6 +275,10 @@ def is_inexact(array: Any) -> bool:
     return bool(jnp.issubdtype(array.dtype, jnp.inexact))
 
 
+def _is_float0(leaf: Any) -> bool:
+    return bool(getattr(leaf, "dtype", None) == jax.dtypes.float0)
+
+
 def _for_inexact(cotangents: list[Any], outputs: list[Any]) -> list[Any]:
     """If each output has a cotangent, those of the integer ones are left out."""
     if len(cotangents) != len(outputs):
@@ -310,4 +317,7 @@ def seeds(traced: Call, outputs: list[Any]) -> list[Any]:
         raise InputError(
             f"cotangent has shapes {found_shapes}, but {traced.name} returns {shapes}."
         )
+    for seed, output in zip(given, inexact, strict=True):
+        if jnp.iscomplexobj(seed) and not jnp.iscomplexobj(output):
+            raise InputError(f"cotangent is complex where {traced.name} returns {output.dtype}.")
     return [jax.ShapeDtypeStruct(output.shape, output.dtype) for output in inexact]
