@@ -302,3 +302,20 @@ def test_a_log_of_dumps_tells_whether_its_compiler_died(ending, status):
     log = f"// -----// IR Dump Before CSE (cse) //----- //\n{TWICE}\n{ending}\n"
     found = dumps.from_log(log, "log")
     assert (found.outcome.status, found.failed_pass) == (status, "cse" if ending else None)
+
+
+@pytest.mark.parametrize(
+    "dumped",
+    [
+        {"0_input.mlir": TWICE, "1_cse.mlir": TWICE},
+        {"dumps.txt": f"// -----// IR Dump After CSE (cse) //----- //\n{TWICE}"},
+    ],
+)
+def test_an_error_log_beside_dumps_is_read_too(dumped, tmp_path):
+    log = 'loc("model.jl":3:0): error: could not compute the adjoint for this operation\n'
+    for name, text in {**dumped, "stderr.log": log}.items():
+        (tmp_path / name).write_text(text)
+    opened = Input(tmp_path)
+    assert opened.labels == ["recorded stages", str(tmp_path / "stderr.log")]
+    checked = support.command("check", tmp_path)
+    assert checked.returncode == 1 and "missing-derivative" in checked.stdout

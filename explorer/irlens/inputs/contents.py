@@ -34,12 +34,14 @@ def parts(name: str, packed: list[File], compiler: Compiler) -> list[Part]:
     if len(with_ir) == 1:
         ((file, text),) = with_ir.items()
         if logged := dumps.from_log(text, file):
-            return [logged]
+            found.append(logged)
+            del texts[file]
     elif compilations := _reactant_compilations(with_ir):
         found += (_compilation(one, with_ir, compiler) for one in compilations)
         texts = {file: text for file, text in texts.items() if not reactant_dumps.parse_name(file)}
     elif numbered := dumps.from_files(with_ir):
-        return [numbered]
+        found.append(numbered)
+        texts = {file: text for file, text in texts.items() if file not in with_ir}
     for file, text in texts.items():
         if report := error_report.read(text, file):
             found.append(report)
@@ -56,7 +58,10 @@ def _reactant_compilations(texts: dict[str, str]) -> list[reactant_dumps.DumpedC
     """Empty unless the files have Reactant's names and, where a pipeline ran, its header."""
     found = reactant_dumps.compilations(texts)
     files = [file for compilation in found for file in compilation.files]
-    headed = (file.key == "xla_compile" or "Pass pipeline:" in texts[file.path] for file in files)
+    headed = (
+        reactant_dumps.is_input_of_xla(file.path) or "Pass pipeline:" in texts[file.path]
+        for file in files
+    )
     return found if any(headed) else []
 
 
