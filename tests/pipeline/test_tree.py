@@ -42,3 +42,9 @@ def test_a_pattern_run_is_one_step_and_an_anchor_is_split():
 def test_a_malformed_pipeline_names_the_place(text):
     with pytest.raises(InputError, match=r"at character \d+"):
         tree.parse(text)
+
+
+def test_an_option_that_is_given_twice_is_set_or_removed_whole():
+    twice = Pass("enzyme-wrap", "infn=f mode=ForwardMode infn=g")
+    assert twice.with_option("infn", "main").options == "infn=main mode=ForwardMode"
+    assert twice.with_option("infn", None).options == "mode=ForwardMode"

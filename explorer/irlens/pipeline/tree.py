@@ -38,7 +38,8 @@ class Pass:
             value = f"{{{value}}}" if '"' in value else f'"{value}"'
         items = list(_split_options(self.options))
         position = next((i for i, o in enumerate(items) if o.partition("=")[0] == key), len(items))
-        items[position : position + 1] = [] if value is None else [f"{key}={value}"]
+        later = [item for item in items[position:] if item.partition("=")[0] != key]
+        items[position:] = later if value is None else [f"{key}={value}", *later]
         return replace(self, options=" ".join(items))
 
     def without_options(self, *keys: str) -> "Pass":
