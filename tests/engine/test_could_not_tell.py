@@ -5,6 +5,7 @@ import pytest
 
 import irlens
 import support
+from irlens.checks.compile import unraised_op
 from irlens.engine import calls
 from irlens.model.errors import Stopped
 from irlens.record import recent, recording
@@ -58,6 +59,15 @@ def test_a_killed_compiler_is_no_answer_for_bisect(kill_at):
     with pytest.raises(Stopped):
         trace.bisect()
     assert trace.bisect().op == "stablehlo.tan"
+
+
+def test_a_killed_compiler_does_not_make_an_error_of_what_reactant_lowers(kill_at):
+    relu = support.function(f"%a = enzymexla.math.relu %x : ({support.T}) -> {support.T}")
+    trace = irlens.load(f"module @reactant_relu {{\n{relu}\n}}", "enzyme")
+    assert "enzymexla.math.relu" in trace.final.text and trace.findings == []
+    kill_at("compiler.run")
+    (found,) = unraised_op.findings(trace.state.run)
+    assert found.kind == "not-checked" and "SIGKILL" in found.in_full
 
 
 def test_a_bug_of_ours_is_not_called_stopped(monkeypatch):

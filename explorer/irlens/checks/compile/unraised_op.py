@@ -6,6 +6,7 @@ from irlens.checks import blame
 from irlens.checks.compile.registry import check
 from irlens.enzyme import lowerings, reactant_dumps, reactant_pipelines
 from irlens.ir import symbols
+from irlens.model.errors import EngineError
 from irlens.model.finding import Finding, Severity, not_checked
 from irlens.model.kinds import Kind
 from irlens.model.table import NONE, Table
@@ -72,7 +73,11 @@ def findings(run: Run) -> list[Finding]:
     if kernels:
         ops = [op for op in ops if final.table.ops[op].name not in lowerings.KERNEL_CALLS]
     if ops and run.program.host == "reactant":
-        left = _left_by_reactant(final)
+        try:
+            left = _left_by_reactant(final)
+        except EngineError as error:
+            message = "Whether Reactant lowers the ops that are not StableHLO could not be told."
+            return [*kernels, not_checked(message, error, stage=final.index)]
         ops = [op for op in ops if left is None or final.table.ops[op].name in left]
     if run.from_dumps and reactant_dumps.is_stage_of_xla(final.name):
         ops = [op for op in ops if not is_for_xla(final.table.ops[op].name)]
@@ -92,7 +97,10 @@ def _with_missing_rules(final: StageRecord, ops: list[int], found: list[Finding]
     }
     if not (passes := lowerings.needed(on_tensors)):
         return found
-    stuck = on_tensors & (left_by(passes, final) or set())
+    try:
+        stuck = on_tensors & (left_by(passes, final) or set())
+    except EngineError:  # the findings stand, and say nothing of a rule
+        return found
     return [with_no_rule(one, passes) if one.op in stuck else one for one in found]
 
 
@@ -168,7 +176,8 @@ def _left_by(passes: tree.Pipeline, final: StageRecord) -> set[str] | None:
     if compiler.is_missing:
         return None
     text = final.whole(final.generic if final.snapshot else final.written.text)
-    _, captured = compiler.capture(text, passes, final.run.seconds)
+    outcome, captured = compiler.capture(text, passes, final.run.seconds)
+    outcome.raise_unless_definite()
     return set(captured.snapshot.counts) if captured else None
 
 
