@@ -14,6 +14,7 @@ def assert_gradient(
     *args: Any,
     argnums: int | Sequence[int] = 0,
     has_aux: bool = False,
+    static_argnums: int | Sequence[int] = (),
     inputs: Inputs = None,
 ) -> None:
     """Raise AssertionError, with the findings, unless Enzyme's own gradient of `f` verifies.
@@ -21,7 +22,10 @@ def assert_gradient(
     Nothing is repaired. It tries `args`, and then `inputs` or else generated ones.
     """
     __tracebackhide__ = True
-    verified = trace(f, *args, ad="reverse", argnums=argnums, has_aux=has_aux).verify(inputs=inputs)
+    traced = trace(
+        f, *args, ad="reverse", argnums=argnums, has_aux=has_aux, static_argnums=static_argnums
+    )
+    verified = traced.verify(inputs=inputs)
     if verified.verdict == "fails":
         raise AssertionError(f"Enzyme's gradient fails:\n{verified}")
     if verified.verdict == "unknown":

@@ -42,6 +42,7 @@ def test_a_gradient_that_does_not_compile_fails():
 
 def test_assert_gradient():
     assert_gradient(lambda w, x: (jnp.sin(w * x).sum(), x), X, X, argnums=1, has_aux=True)
+    assert_gradient(lambda x, n: jnp.sin(x[:n]).sum(), X, 2, static_argnums=1)
     with pytest.raises(AssertionError, match=r"No derivative for stablehlo\.tan"):
         assert_gradient(tan, X)
     with pytest.raises(AssertionError, match="could not be checked whole"):
