@@ -109,8 +109,9 @@ def test_a_folder_of_arrays_and_the_strict_status(tmp_path):
     assert support.command("check", "-", "--strict", stdin=unknown).returncode == 3
 
 
-def test_notes_of_one_kind_can_be_hidden():
-    paste = support.EXAMPLES / "reactant-paste.txt"
+def test_notes_of_one_kind_can_be_hidden(tmp_path):
+    paste = tmp_path / "bare-op.mlir"
+    paste.write_text(f"%0 = stablehlo.sine %x : {support.T}\n")
     assert "syntax-upgrade" in support.command("check", paste).stdout
     assert "syntax-upgrade" not in support.command("check", paste, "--hide=syntax-upgrade").stdout
     assert support.command("check", paste, "--hide=not-checked").returncode == 2

@@ -1,5 +1,7 @@
 """Old syntax reads as the same module as its new spelling."""
 
+import re
+
 import pytest
 
 import irlens
@@ -81,13 +83,15 @@ def test_old_reads_as_new_and_new_is_left_alone(old, new):
     upgraded, modern = irlens.load(module(old), "none"), irlens.load(module(new), "none")
     assert modern.final is not None
     assert upgraded[0].text == modern[0].text
-    assert {f.source for f in upgraded.findings if f.kind == "syntax-upgrade"} & {"<text>:5"}
+    is_more_than_spelling = re.search(r"constant 0|\.\.\.|#loc|∇|check\.", old)
+    noted = {f.source for f in upgraded.findings if f.kind == "syntax-upgrade"}
+    assert "<text>:5" in noted if is_more_than_spelling else not noted
     assert "syntax-upgrade" not in {f.kind for f in modern.findings}
 
 
 def test_lines_keep_their_numbers_through_an_upgrade():
     file = support.EXAMPLES / "reactant-paste.txt"
-    found = irlens.load(file).findings[0]
+    (found,) = irlens.load(file).findings
     assert (found.kind, found.op, found.source) == (
         "missing-derivative",
         "stablehlo.reduce_precision",
@@ -97,7 +101,7 @@ def test_lines_keep_their_numbers_through_an_upgrade():
 
 def test_the_error_that_remains_is_the_real_one():
     trace = irlens.load(
-        module("%0 = arith.extui %i {nonNeg} : i32 to i64\n %1 = stablehlo.sine %nothing : " + T)
+        module("%0 = arith.constant 0 : tensor<3xi64>\n %1 = stablehlo.sine %nothing : " + T)
     )
     assert [(f.kind, f.source) for f in trace.findings] == [
         ("invalid-ir", "<text>:6"),

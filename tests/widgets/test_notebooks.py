@@ -85,7 +85,6 @@ KEY_OUTPUTS = {
         r"error\[wrong-value\]: Pass patterns",
         r'excluded_passes=\["pad_pad"\]',
         r"\('missing-derivative', 'stablehlo.reduce_precision', '<cell>:9'\)",
-        r"\('syntax-upgrade', 'enzyme.autodiff'",
         r"(?m)^error\[missing-derivative\].*\n.*<cell>:9\n(  .*\n)+=====",
     ],
     "08-sharding-and-kernels.ipynb": [

@@ -197,8 +197,9 @@ class Kind(StrEnum):
         "syntax-upgrade",
         "reading",
         "",
-        """A note that irlens changed the input so that it parses: older syntax, ops with no
-        function, or HLO. `detail` has each line before and after.""",
+        """A note that irlens changed the input so that it parses: a renamed op, an elided
+        constant, ops with no function, or HLO. `detail` has each line before and after. An
+        attribute that is only spelled another way now gets no note.""",
     )
     NOT_CHECKED = (
         "not-checked",

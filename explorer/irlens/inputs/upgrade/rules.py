@@ -15,7 +15,8 @@ class UpgradeRule(NamedTuple):
     error: str
     """A pattern to search for in the parser's message."""
     fix: Fix
-    why: str = "the syntax has changed"
+    why: str = ""
+    """For the note. Empty if only the spelling differs, which the user need not be told."""
 
 
 def _dense_to_array(problem: ParseError) -> Iterator[list[Edit]]:
@@ -79,7 +80,6 @@ RULES = (
     UpgradeRule(
         r"attribute '\w+' failed to satisfy constraint: 32-bit signless integer",
         substitute(r"(\b(?:(?:left_|right_)?amount|dimension)\s*=\s*-?\d+\s*:\s*)si32\b", r"\1i32"),
-        "the attribute is now signless",
     ),
     UpgradeRule(
         r"attribute and type have different integer types: 'index'",
@@ -87,7 +87,6 @@ RULES = (
             r"(llvm\.mlir\.constant\(-?\w+\s*:\s*)index(\)\s*(?:\{[^{}]*\}\s*)?:\s*(i\d+))",
             r"\1\3\2",
         ),
-        "a constant must have the type of its result",
     ),
     UpgradeRule(
         r"attribute and type have different integer types: 'index'",
@@ -96,7 +95,6 @@ RULES = (
             r"index(\}>?\s*:\s*\(\)\s*->\s*(i\d+))",
             r"\1\3\2",
         ),
-        "a constant must have the type of its result",
     ),
     UpgradeRule(
         r"atomic_rmw' expected .* attribute 'ordering'",
@@ -105,7 +103,11 @@ RULES = (
         ),
         "it now names its ordering, and this is that of `memref.atomic_rmw`",
     ),
-    UpgradeRule(r"output_operand_alias must index the result", _number_aliases),
+    UpgradeRule(
+        r"output_operand_alias must index the result",
+        _number_aliases,
+        "an alias now names its result",
+    ),
     UpgradeRule(
         r"expected '<'|unknown attribute",
         substitute(r"#(enzyme\w*|impulse|tessera)<(\w+) +", r"#\1.\2<"),

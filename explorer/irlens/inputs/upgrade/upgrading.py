@@ -18,6 +18,7 @@ from irlens.model.finding import Finding
 from irlens.model.kinds import Kind
 from irlens.model.program import Program
 from irlens.model.table import INPUT_FILE
+from irlens.model.words import plural
 
 _MOST_STEPS = 200
 
@@ -33,7 +34,7 @@ class _Attempt(NamedTuple):
 
 
 def upgraded(program: Program, compiler: Compiler, seconds: float | None) -> Program:
-    """The program as far as it can be upgraded, with a note for each kind of change."""
+    """The program as far as it can be upgraded, with a note for each change beyond spelling."""
     table = list(rules.RULES)
     if program.as_text.allows_unregistered:
         table.append(rules.UNREGISTERED)
@@ -93,7 +94,7 @@ class _Upgrader:
             if self._tries < 0:
                 break
             text = edits.apply(stuck.text, changes)
-            notes = (*stuck.notes, self._note(rule, stuck, changes))
+            notes = (*stuck.notes, self._note(rule, stuck, changes)) if rule.why else stuck.notes
             attempt = self.parse(text)._replace(notes=notes)
             # Only the verifier starts with an op's name, and it runs after the parser is through.
             verified = (attempt.message or "").startswith("'") or not stuck.line
@@ -136,7 +137,7 @@ class _Upgrader:
             now = _short(
                 " ".join(edit.text for edit in sorted(changes)[:2] if edit.start == edit.end)
             )
-        others = f" and on {len(changed) - 1} more line(s)" if len(changed) > 1 else ""
+        others = f" and on {plural(len(changed) - 1, 'more line')}" if len(changed) > 1 else ""
         action = f"was read as `{now}`" if now else "was left out"
         op = _op_name(new[line - 1], stuck.message or "")
         inside = f" in {op}" if op and op not in now else ""
