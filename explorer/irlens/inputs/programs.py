@@ -32,7 +32,9 @@ def program(choice: Choice, pipeline: str | None, compiler: Compiler, trust: boo
     if not trust:
         safety.check_module(choice.text, choice.file)
     uses_header = pipeline is None and header is not None and header.strip() != _ONLY_A_PRELUDE
-    if uses_header:
+    if pipeline is None and reactant_dumps.is_input_of_xla(choice.file):
+        resolved, why = Resolved(""), "no passes, because Reactant gave this module to XLA"
+    elif uses_header:
         resolved = _from_header(header or "", choice, host, compiler, trust)
         why = "the pipeline that the file names"
     else:
@@ -51,8 +53,6 @@ def program(choice: Choice, pipeline: str | None, compiler: Compiler, trust: boo
         if count:
             notes += (Finding(Kind.SYNTAX_UPGRADE, "note", message),)
     failed_before = reactant_dumps.sign_of_failure(choice.file) if pipeline is None else None
-    if pipeline is None and reactant_dumps.is_input_of_xla(choice.file):
-        resolved, why = Resolved(""), "no passes, because Reactant gave this module to XLA"
     return Program(
         module,
         resolved.text,
