@@ -44,7 +44,7 @@ def culprit(stage: StageRecord, diagnostic: Diagnostic) -> int:
 
 def at(finding: Finding, stage: StageRecord, op: int) -> Finding:
     """The finding, with its op, line and source filled in."""
-    finding = replace(finding, stage=stage.index, detail=_short(finding.detail))
+    finding = replace(finding, stage=stage.index, detail=shortened(finding.detail))
     if op == NONE:
         return finding
     source = sources.source(stage, op)
@@ -58,8 +58,13 @@ def at(finding: Finding, stage: StageRecord, op: int) -> Finding:
         op=stage.table.ops[op].name,
         line=start + 1,
         source=str(source) if source else None,
-        excerpt=literals.abridge(stage.listing.lines[start].strip())[:200],
+        excerpt=excerpt(stage, start),
     )
+
+
+def excerpt(stage: StageRecord, line: int) -> str:
+    """A line of the stage's listing, counted from 0, as a finding shows it."""
+    return literals.abridge(stage.listing.lines[line].strip())[:200]
 
 
 def in_library(frame: Frame | None) -> str:
@@ -91,7 +96,8 @@ def quoted(message: str) -> str:
     return f": {words[:240]}{'…' if len(words) > 240 else '.'}" if words else "."
 
 
-def _short(detail: str | None) -> str | None:
+def shortened(detail: str | None) -> str | None:
+    """A long text loses its middle, since a compiler says the most at either end."""
     if detail and len(detail) > _DETAIL_LIMIT:
         return f"{detail[: _DETAIL_LIMIT // 2]}\n[…]\n{detail[-_DETAIL_LIMIT // 2 :]}"
     return (detail and detail.strip()) or None

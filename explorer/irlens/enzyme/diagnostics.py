@@ -16,7 +16,7 @@ _HEAD = re.compile(
 _POSITION = re.compile(rf"({STRING}):(\d+):(\d+)")
 _PARTICULARS = re.compile(r" %.*|\w+<.*>|[@^][\w.$\"]+|\b0x\w+|(?<![A-Za-z])\d+|(?<=types)\d+")
 
-Kind = Literal[
+DiagnosticKind = Literal[
     "no-rule",
     "failed-callee",
     "not-converged",
@@ -32,7 +32,7 @@ _GIVING_UP = (
     r"(?i:trying to schedule|unsupported|not (?:yet )?(?:supported|implemented)|cannot|could not"
     r"|unable to|failed to (?!verify|infer|satisfy))"
 )
-_KINDS: dict[Kind, re.Pattern[str]] = {
+_KINDS: dict[DiagnosticKind, re.Pattern[str]] = {
     # Enzyme says "adjoint" in forward mode too.
     "no-rule": re.compile(r"could not (?:compute|emit) (?:the )?(?:adjoint|tangent|shadow)"),
     "failed-callee": re.compile(r"failed to create \S+-mode \w+ for callee"),
@@ -85,7 +85,7 @@ _ON_A_TAPE = re.compile(r'"enzyme\.(?:init|push|pop|get|set|placeholder)"\(|call
 _ON_AN_OPERAND = re.compile(r"derivative for argument (\d+)")
 
 
-def kind_of(message: str) -> Kind:
+def kind_of(message: str) -> DiagnosticKind:
     return next((kind for kind, words in _KINDS.items() if words.search(message)), "other")
 
 
@@ -139,7 +139,7 @@ class Diagnostic:
     """All of it, as the compiler wrote it."""
 
     @property
-    def kind(self) -> Kind:
+    def kind(self) -> DiagnosticKind:
         return kind_of(self.message)
 
     @property

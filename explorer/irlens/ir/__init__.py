@@ -1,1 +1,1 @@
-"""Pure functions on op tables and IR text."""
+"""MLIR in general: its text, reading an op table, and editing a draft."""

@@ -29,9 +29,6 @@ LEAD_IN = re.compile(
 )
 """What a diagnostic, a REPL or a string's quotes may put before an op, on the op's own line."""
 
-OPEN_STRING = r'"(?>[^"\\\n]|\\.)*+"?'
-"""Also one that is cut off, or a search would start again at each of its escaped quotes."""
-NOISE = re.compile(rf"{OPEN_STRING}|//.*")
 _USE = re.compile(rf"({VALUE})(?:#(\d+))?")
 _ARGUMENT = re.compile(rf"({VALUE}):\s*")
 _BOUND = re.compile(rf"({VALUE})\s*=\s*(?=[%\d(])|\(((?>{VALUE}(?:, )?)++)\)\s*=\s*\(")
@@ -78,7 +75,7 @@ def sketch(text: str, file: str | None = INPUT_FILE, skipped: int = 0) -> tuple[
     lines = [line[indent:] if line[:indent].isspace() else line for line in lines]
     reader = _Reader()
     for number, line in enumerate(syntax.without_locations("\n".join(lines)).split("\n")):
-        reader.read(number, NOISE.sub(lambda m: m[0] if m[0][0] == '"' else "", line).strip())
+        reader.read(number, syntax.without_comment(line).strip())
     starts = tuple(op.line for op in reader.ops)
     return reader.table(file, skipped + blank), Listing(tuple(lines), starts)
 
@@ -132,7 +129,7 @@ class _Reader:
 
     def _continue_op(self, line: str) -> None:
         op = self.ops[self.current]
-        code = NOISE.sub('""', line)
+        code = syntax.STRING_OR_COMMENT.sub('""', line)
         opens = code.count("{") > code.count("}")
         op.text += line
         if opens or op.name.endswith((".func", ".while")):

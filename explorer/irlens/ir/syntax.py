@@ -5,7 +5,12 @@ from collections.abc import Iterator
 
 # An escaped quote opens no string. Else a string that is cut off is searched anew from each.
 STRING = r'(?<!\\)"(?>[^"\\\n]|\\.)*+"'
+OPEN_STRING = r'"(?>[^"\\\n]|\\.)*+"?'
+"""Also one that is cut off, or a search would start again at each of its escaped quotes."""
+STRING_OR_COMMENT = re.compile(rf"{OPEN_STRING}|//.*")
 VALUE = r"%[\w$.\-]++"
+USE = rf"{VALUE}(?:#\d++)?"
+"""A value as an operand, where it may be one result of several."""
 SYMBOL = rf"@(?:{STRING}|[\w$.]++)"
 
 _BRACKETS = re.compile(rf"{STRING}|->|[<>]=|[()\[\]{{}}<>,]")
@@ -82,6 +87,10 @@ def quote(text: str) -> str:
 def in_one_spelling(text: str) -> str:
     """`#dialect<name case>` as `#dialect.name<case>`. Releases differ in which they print."""
     return _NAME_INSIDE.sub(lambda found: f"{found[1]}.{found[2]}<" if found[1] else found[0], text)
+
+
+def without_comment(line: str) -> str:
+    return STRING_OR_COMMENT.sub(lambda found: "" if found[0].startswith("//") else found[0], line)
 
 
 def without_locations(text: str) -> str:

@@ -7,14 +7,14 @@ from typing import Literal, NamedTuple
 
 from rapidfuzz.distance import Indel
 
-from irlens.ir.syntax import STRING, VALUE
+from irlens.ir.syntax import STRING, USE, VALUE
 from irlens.matching.match import Match, longest_run
 from irlens.model.table import NONE, Listing
 
 Span = tuple[int, int]
 RowKind = Literal["same", "added", "removed", "changed", "moved"]
 
-_TOKEN = re.compile(rf"{STRING}|{VALUE}(?:#\d+)?|[\w.+\-]+|\S")
+_TOKEN = re.compile(rf"{STRING}|{USE}|[\w.+\-]+|\S")
 _NAME = re.compile(rf"{VALUE}|[#^][A-Za-z_]+\d*\b(?![.<])|//.*")
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from irlens.matching.match import Change, Match, Parents
+from irlens.matching.match import Match, OpChange, Parents
 from irlens.model.table import NONE, Table
 
 Fate = Literal["kept", "rewritten", "replaced", "removed"]
@@ -13,7 +13,7 @@ Fate = Literal["kept", "rewritten", "replaced", "removed"]
 class Links:
     back: list[int]
     """For each new op, the old op that it is or was made from."""
-    changes: list[Change]
+    changes: list[OpChange]
     forward: list[int]
     """For each old op, the new op that best stands for it."""
     fates: list[Fate]

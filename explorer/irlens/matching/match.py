@@ -12,7 +12,7 @@ from rapidfuzz.distance import Indel
 from irlens.ir import generic, symbols, syntax
 from irlens.model.table import NONE, Table
 
-Change = Literal["same", "added", "changed", "rewired", "moved"]
+OpChange = Literal["same", "added", "changed", "rewired", "moved"]
 Parents = Sequence[Sequence[int]]
 """For each op of the newer module, the ops of the older one that it was made from."""
 
@@ -22,7 +22,7 @@ class Match:
     older: list[int]
     """For each new op, its counterpart in the old module."""
     newer: list[int]
-    changes: list[Change]
+    changes: list[OpChange]
     """For each new op. `rewired`: only its operands are others. `moved`: only its block is."""
 
     @cached_property
@@ -75,7 +75,7 @@ def match(old: Table, new: Table, parents: Parents | None = None) -> Match:
     if parents:
         pairing.by_replacement(parents)
 
-    def change(a: int, b: int) -> Change:
+    def change(a: int, b: int) -> OpChange:
         if a == NONE:
             return "added"
         if old_keys[a] != new_keys[b]:

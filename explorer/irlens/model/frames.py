@@ -26,6 +26,7 @@ class Owner(IntEnum):
 _IRLENS = str(Path(__file__).parents[1]).replace("\\", "/") + "/"
 _CALLED_BY_THE_USER = f"{_IRLENS}inputs/jax/checkpointed.py"
 _MODELS_OF_OUR_OWN = "/suite.py"
+"""The benchmark's models are in irlens, and stand in the place of a user's code."""
 _PACKAGE = re.compile(
     r"/(?:(?:site|dist)-packages|lib/python3\.\d+|\.julia/packages|packages/\w+/\w{5})/|^<frozen "
 )

@@ -13,7 +13,7 @@ from irlens.analyses.profile.results import Verdict
 from irlens.analyses.sharding import Sharding
 from irlens.matching.diff import RowKind
 from irlens.matching.lineage import Fate
-from irlens.matching.match import Change
+from irlens.matching.match import OpChange
 from irlens.model.finding import Finding, Severity
 from irlens.render.colouring import Runs
 from irlens.render.graph import Layout
@@ -211,7 +211,7 @@ class Links(TypedDict):
     """How a stage's ops relate to those of the stage before it."""
 
     back: Sequence[int]
-    changes: Pooled[Change]
+    changes: Pooled[OpChange]
     names: Pooled[str]
     forward: Sequence[int]  # by op of the earlier stage
     fates: Pooled[Fate]  # likewise

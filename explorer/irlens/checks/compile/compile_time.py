@@ -92,18 +92,18 @@ def _from_outcome(last: StageRecord, step: Step | None, outcome: Outcome) -> lis
 
 
 def _of_failed_step(
-    last: StageRecord, step: Step, outcome: Outcome, errors: list[Diagnostic]
+    last: StageRecord, step: Step, outcome: Outcome, said: list[Diagnostic]
 ) -> list[Finding]:
     if step.name == unbatchable_op.PASS and outcome.status == "failed":
-        errors, unbatchable = unbatchable_op.failures(last, errors)
+        said, unbatchable = unbatchable_op.failures(last, said)
         if unbatchable:
-            others = (pass_failure.finding(last, step, error, outcome.log) for error in errors)
+            others = (pass_failure.finding(last, step, error, outcome.log) for error in said)
             return [*unbatchable, *others]
-    missing = [error for error in errors if step.is_ad and error.lacks_derivative]
+    missing = [error for error in said if step.is_ad and error.lacks_derivative]
     found = missing_derivative.findings(last, step, missing) if missing else []
     if outcome.status == "crashed":
         return [*found, crash.finding(last, step, outcome)]
-    for error in errors:
+    for error in said:
         if error in missing:
             continue
         if error.kind == "verifier":

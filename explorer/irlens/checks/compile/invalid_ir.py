@@ -9,7 +9,7 @@ from irlens.checks.compile.registry import check
 from irlens.enzyme import diagnostics
 from irlens.enzyme.diagnostics import Diagnostic
 from irlens.inputs.text import brackets, hlo
-from irlens.ir import literals, syntax
+from irlens.ir import syntax
 from irlens.model.errors import EngineError, Refused
 from irlens.model.finding import Finding, not_checked
 from irlens.model.kinds import Kind
@@ -106,7 +106,7 @@ def at_input(stage: StageRecord, log: str) -> Finding:
 
 def _cut_off_at(text: str, error_row: int | None) -> int | None:
     """The line at which the text stops midway, or at which dots stand for what was left out."""
-    lines = [brackets.without_comment(line).rstrip() for line in text.split("\n")]
+    lines = [syntax.without_comment(line).rstrip() for line in text.split("\n")]
     rows = [row for row, line in enumerate(lines, 1) if line]
     if not rows:
         return None
@@ -164,7 +164,7 @@ def _at_row(finding: Finding, stage: StageRecord, row: int) -> Finding:
         finding,
         op=stage.table.ops[owner].name if owner > 0 and listing.starts[owner] == line else None,
         line=line + 1,
-        excerpt=literals.abridge(listing.lines[line].strip())[:200],
+        excerpt=blame.excerpt(stage, line),
     )
 
 

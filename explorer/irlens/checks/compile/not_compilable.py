@@ -45,8 +45,7 @@ def has_fixed_arguments(final: StageRecord) -> bool:
     table = final.table
     if (entry := symbols.entry(table)) == NONE:
         return False
-    arguments = table.blocks[table.blocks_of[entry][0]].arguments
-    return not any(type_.is_dynamic for type_ in table.types(arguments))
+    return not any(type_.is_dynamic for type_ in table.types(symbols.arguments(table, entry)))
 
 
 def findings(final: StageRecord) -> list[Finding]:

@@ -3,12 +3,11 @@
 from dataclasses import replace
 from pathlib import PureWindowsPath
 
+from irlens.checks import blame
 from irlens.inputs.error_text.error_report import ErrorReport
 from irlens.model.finding import Finding
 from irlens.model.frames import Owner, owner, user_frame
 from irlens.model.table import Frame
-
-_LONGEST_DETAIL = 20_000
 
 
 def placed(
@@ -22,7 +21,7 @@ def placed(
     if caller and not own:
         found = found.plus(f"{label(caller)} is the call that {did}; the op's line is not given.")
     place = own or caller or Frame(report.file, line)
-    detail = (found.detail or "")[:_LONGEST_DETAIL]
+    detail = blame.shortened(found.detail)
     return replace(found, source=f"{place.file}:{place.line}", detail=detail)
 
 

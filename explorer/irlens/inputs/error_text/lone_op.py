@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from irlens.enzyme import ad_ops
 from irlens.ir import draft, surgery, syntax
 from irlens.ir.draft import Value
-from irlens.ir.syntax import STRING, VALUE
+from irlens.ir.syntax import STRING, USE, VALUE
 from irlens.model.program import Mode
 from irlens.model.table import Frame
 from irlens.model.types import Type
@@ -15,7 +15,6 @@ from irlens.model.types import Type
 LONGEST = 200_000
 """In characters, of an op with its regions."""
 
-_USE = rf"{VALUE}(?:#\d+)?"
 _RESULT = re.compile(rf"{VALUE}(?::\d+)? = ")
 _GENERIC = re.compile(r'"\w++\.[\w.]++"(?=\()')
 _DEFINED = re.compile(rf"({VALUE})(?::\d+)? = |({VALUE}): ")
@@ -81,7 +80,7 @@ def parse(quoted: str) -> LoneOp | None:
 def _signature(text: str, start: int) -> _Signature | None:
     """Of the generic op whose operands begin here."""
     position = syntax.closing(text, start)
-    operands = re.findall(_USE, text[start:position])
+    operands = re.findall(USE, text[start:position])
     while position and (group := _GROUP.match(text, position)):
         position = syntax.closing(text, group.end())
     colon = _COLON.match(text, position) if position else None
@@ -109,7 +108,7 @@ def _custom(line: str) -> LoneOp | None:
     """A one-line op that ends in one type, or in the types of its operands and results."""
     line = syntax.without_locations(line).strip()
     head, colon, types = line.rpartition(" : ")
-    operands = re.findall(_USE, head)
+    operands = re.findall(USE, head)
     if not colon or not operands:
         return None
     if not types.startswith("("):
@@ -121,7 +120,7 @@ def _custom(line: str) -> LoneOp | None:
 
 def _with_inputs(text: str, free: dict[str, str], results: list[str]) -> LoneOp:
     names = {use: f"%in{n}" for n, use in enumerate(free)}
-    renamed = re.sub(rf"{STRING}|{_USE}", lambda found: names.get(found[0], found[0]), text)
+    renamed = re.sub(rf"{STRING}|{USE}", lambda found: names.get(found[0], found[0]), text)
     return LoneOp(renamed, tuple(free.values()), tuple(results))
 
 

@@ -1,4 +1,4 @@
-"""Check what the user asks of a function: the options of `trace`, and what the function returns."""
+"""Check the arguments and options of `trace`, and make a Call of them."""
 
 import inspect
 from collections.abc import Callable, Sequence

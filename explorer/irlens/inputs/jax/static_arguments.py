@@ -102,8 +102,9 @@ def _remedy(leaves: pytrees.Leaves, positions: set[int], static: Collection[int]
 
 def _listed(leaves: pytrees.Leaves, which: Iterable[int]) -> str:
     names = [leaves.names[leaf] for leaf in which if leaf < len(leaves.names)]
+    noun = "arguments" if len(names) > 1 else "argument"
     more = " and more" if len(names) > 4 else ""
-    return f"argument{'s' * (len(names) > 1)} {', '.join(names[:4])}{more}"
+    return f"{noun} {', '.join(names[:4])}{more}"
 
 
 def raised_at(error: Exception) -> Frame | None:

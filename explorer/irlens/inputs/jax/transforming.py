@@ -84,7 +84,8 @@ class Transformation:
         flax_nnx.update((*args, dict(kwargs)), changes)
         if self.with_value:
             return (value, aux) if self.has_aux else value, *found
-        found += [aux] * self.has_aux
+        if self.has_aux:
+            found.append(aux)
         return found[0] if len(found) == 1 else tuple(found)
 
     def _refuse_all_but_a_loss(self, result: Any, is_pair: bool) -> None:

@@ -3,7 +3,7 @@
 import re
 from itertools import accumulate
 
-from irlens.ir.sketch import NOISE
+from irlens.ir.syntax import STRING_OR_COMMENT
 from irlens.model.errors import InputError
 
 MOST_NESTING = 200
@@ -18,11 +18,7 @@ _NOT_ANGLES = bytes(set(range(256)).difference(b"<>\n"))
 
 def code(text: str) -> str:
     """Without strings and comments."""
-    return NOISE.sub("", text) if '"' in text or "//" in text else text
-
-
-def without_comment(line: str) -> str:
-    return NOISE.sub(lambda found: "" if found[0].startswith("//") else found[0], line)
+    return STRING_OR_COMMENT.sub("", text) if '"' in text or "//" in text else text
 
 
 def depth_change(text: str, angles: bool = False) -> int:

@@ -9,7 +9,7 @@ from irlens.ir import sketch, syntax
 from irlens.ir.syntax import VALUE
 
 _MOST_CORRECTIONS = 100
-_USE = re.compile(rf"{VALUE}(?:#\d++)?")
+_USE = re.compile(syntax.USE)
 _RESULTS = re.compile(rf"\s*+({sketch.RESULTS})\s*+=")
 _BOUND = re.compile(rf"({VALUE})\s*+=")
 _BLOCK_ARGUMENT = re.compile(rf"({VALUE}) ?:")

@@ -14,7 +14,7 @@ from irlens.inputs.files import File
 from irlens.inputs.text import brackets, fragments, headers, hlo, modules, strings
 from irlens.inputs.text.modules import Extract, Placed
 from irlens.inputs.text.tidy import tidy
-from irlens.ir import literals, sketch
+from irlens.ir import literals, sketch, syntax
 from irlens.ir.tensors import Array
 from irlens.model.errors import InputError, Refused
 from irlens.model.finding import Finding, not_checked
@@ -189,7 +189,7 @@ class _Reader:
 
     def _on_line(self, choice: Choice, number: int) -> Choice:
         """One that does not parse keeps its own lines, so that the error can point at one."""
-        folded = " ".join(map(brackets.without_comment, choice.text.split("\n")))
+        folded = " ".join(map(syntax.without_comment, choice.text.split("\n")))
         if not self._parses(folded):
             return choice
         return replace(

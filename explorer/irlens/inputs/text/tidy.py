@@ -3,7 +3,7 @@
 import re
 
 from irlens.inputs.text import margins, strings
-from irlens.ir.sketch import OPEN_STRING
+from irlens.ir.syntax import OPEN_STRING
 
 _NEWLINE = re.compile(r"\r\r?\n|\r")
 _ESCAPE_CODE = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b\n]*+(?:\x07|\x1b\\))")

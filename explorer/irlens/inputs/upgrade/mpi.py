@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from irlens.inputs.upgrade.edits import Edit, ParseError, in_code
 from irlens.ir import syntax
+from irlens.ir.syntax import USE
 
 _COMM, _INTEGER = "!comm.mpi.comm", "tensor<i32>"
 _OPERANDS = {
@@ -22,18 +23,17 @@ _OPERANDS = {
 }
 """In their old order."""
 
-_VALUE = rf"{syntax.VALUE}(?:#\d+)?"
 _TYPE = r"(?:tensor<(?>[^<>\n]|<[^<>\n]*>)*+>|![\w.]++)"
 _CALL = re.compile(
     rf"(?P<results>(?:{syntax.VALUE}(?::\d+)?[ ,]*+){{1,2}}= *)?"
     rf"comm\.mpi\.(?P<name>{'|'.join(_OPERANDS)}) +"
-    rf"(?P<operands>{_VALUE}(?>\s*,\s*(?:{_VALUE}|#comm\.mpi\.op<\w+>))*+)"
+    rf"(?P<operands>{USE}(?>\s*,\s*(?:{USE}|#comm\.mpi\.op<\w+>))*+)"
     r"(?P<attributes> *\{[^{}]*\})?"
     rf"(?: *: *(?P<types>\({_TYPE}\) *-> *{_TYPE}|{_TYPE}(?> *, *{_TYPE})*+)|(?! *[:{{]))"
 )
 _QUERY = re.compile(
     rf"({syntax.VALUE}) *= *"
-    rf"(comm\.mpi\.comm_(?:rank|size) +{_VALUE}(?: *\{{[^{{}}]*\}})?) *: *i32\b"
+    rf"(comm\.mpi\.comm_(?:rank|size) +{USE}(?: *\{{[^{{}}]*\}})?) *: *i32\b"
 )
 _PREDEFINED = re.compile(
     r"comm\.mpi\.predefined_(?:comm|op) *\{ *(value *= *#comm\.mpi\.\w+<\w+>) *\} *: *"
@@ -59,7 +59,7 @@ def fix(problem: ParseError) -> Iterator[list[Edit]]:
 def _call(found: re.Match[str], scalars: bool) -> Edit | None:
     """None for an op that has today's form."""
     name, parts = found["name"], found.groupdict("")
-    values = re.findall(_VALUE, parts["operands"])
+    values = re.findall(USE, parts["operands"])
     ins, _, outs = parts["types"].partition("->")
     if name in ("recv", "irecv"):
         ins, outs = "", ins

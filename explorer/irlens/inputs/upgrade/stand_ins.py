@@ -5,19 +5,18 @@ from collections.abc import Iterator
 
 from irlens.inputs.upgrade.edits import Edit, ParseError, in_code
 from irlens.ir import syntax
-from irlens.ir.syntax import VALUE
+from irlens.ir.syntax import USE
 
-_OPERAND = rf"{VALUE}(?:#\d+)?"
 _TENSOR = r"tensor<(?>[^<>]|<[^<>]*>)*+>"
 _OPTIONS = r"(?>\s*,\s*\w+\s*=\s*[\w.+\-]+(?:\s*:\s*\w+\b(?!<))?)*+"
 _CUSTOM_CHECK = re.compile(
-    rf"(?<![@\w\"])check\.(?P<name>expect_\w+)\s+(?P<actual>{_OPERAND})\s*,\s*"
-    rf"(?P<expected>{_OPERAND}|dense\s*<[^>]*+>)(?P<before>{_OPTIONS})\s*(?:\{{(?P<early>[^}}]*)\}})?"
+    rf"(?<![@\w\"])check\.(?P<name>expect_\w+)\s+(?P<actual>{USE})\s*,\s*"
+    rf"(?P<expected>{USE}|dense\s*<[^>]*+>)(?P<before>{_OPTIONS})\s*(?:\{{(?P<early>[^}}]*)\}})?"
     rf"\s*:\s*(?P<type>{_TENSOR})(?:\s*,\s*{_TENSOR})?"
     rf"(?P<after>{_OPTIONS})(?: *\{{(?P<late>[^}}]*)\}})?"
 )
 _GENERIC_CHECK = re.compile(
-    rf'"check\.(?P<name>expect_\w+)"\((?P<actual>{_OPERAND})(?:\s*,\s*(?P<expected>{_OPERAND}))?\)'
+    rf'"check\.(?P<name>expect_\w+)"\((?P<actual>{USE})(?:\s*,\s*(?P<expected>{USE}))?\)'
     rf"\s*(?:<?\{{(?P<early>[^}}]*)\}}>?)?\s*:\s*\((?P<type>{_TENSOR})(?:\s*,\s*{_TENSOR})?\)\s*->\s*\(\)"
 )
 _FUNCTION = re.compile(r'^[ \t]*(?="?(?:func|llvm|gpu)\.func\b)', re.MULTILINE)
