@@ -1,6 +1,6 @@
 """Tell the primal ops of a derivative function from the ops that AD added."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Literal
 
 from irlens.model.program import Mode
@@ -13,14 +13,17 @@ Origin = Callable[[int], tuple[int, str] | None]
 """For an op, the index and the name of the op that AD made it from."""
 
 
+def reverse_blocks(blocks: Sequence[int]) -> Sequence[int]:
+    """Enzyme copies each block of the function, then appends a reverse block for each."""
+    return blocks[(len(blocks) + 1) // 2 :]
+
+
 def classify(table: Table, function: int, mode: Mode, origin: Origin) -> dict[int, Phase]:
     """The function must be as AD left it: any clean-up merges the sweeps."""
     ops = range(function + 1, table.ends[function])
     phases: dict[int, Phase] = {}
     if mode == "reverse":
-        # Enzyme copies each block of the function, then appends a reverse block for each.
-        blocks = table.blocks_of.get(function, [])
-        reverse = set(blocks[(len(blocks) + 1) // 2 :])
+        reverse = set(reverse_blocks(table.blocks_of.get(function, [])))
         for op in ops:
             record = table.ops[op]
             own: Phase = "reverse" if record.block in reverse else "forward"

@@ -73,6 +73,12 @@ def scan(text: str) -> list[OpText]:
     return ops
 
 
+def block_rows(op: str) -> list[int]:
+    """The line on which each block of one unindented op starts. The first may have no label."""
+    lines = op.split("\n")
+    return [row for row, line in enumerate(lines, 1) if row == 2 or line.startswith("^")]
+
+
 def locations(text: str) -> Iterable[tuple[str, int]]:
     """For each op the alias of its location, such as `#loc4`, and the op around it or else 0."""
     found: list[str] = []

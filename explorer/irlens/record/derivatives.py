@@ -10,7 +10,7 @@ from irlens.engine.compiler import snapshot_pass
 from irlens.engine.protocol import TextWritten
 from irlens.enzyme import ad_request, ad_sweeps
 from irlens.enzyme.ad_sweeps import Phase
-from irlens.ir import sketch, symbols
+from irlens.ir import generic, sketch, symbols, syntax
 from irlens.matching.lineage import Links
 from irlens.model.errors import Refused
 from irlens.model.program import Mode
@@ -173,12 +173,25 @@ def _overrule(table: Table, phases: list[Phase], owners: list[int]) -> None:
         phases[index] = "reverse" if index in reverse else "forward"
 
 
+def _mode_of(name: str, stage: StageRecord) -> Mode | None:
+    """Of a function in an AD step's result. None if AD did not make it."""
+    assert stage.previous is not None
+    wrap = next(iter(ad_request.in_steps([stage.step])), None)
+    if wrap and name == wrap.result_name:
+        return wrap.mode
+    if name in stage.previous.remember(_function_names):
+        return None
+    return "forward" if name.startswith("fwd") else "reverse"
+
+
+def _function_names(stage: StageRecord) -> set[str]:
+    return set(symbols.functions(stage.table))
+
+
 def _phases_in(table: Table, stage: StageRecord) -> dict[int, Phase]:
     """The phases in the derivative functions of `table`, which no pass has touched yet."""
     before = stage.previous
     assert before is not None
-    known = symbols.functions(before.table)
-    wrap = next(iter(ad_request.in_steps([stage.step])), None)
 
     def origin(op: int) -> tuple[int, str] | None:
         parents = before.marked(table.places[op].marks)
@@ -186,35 +199,59 @@ def _phases_in(table: Table, stage: StageRecord) -> dict[int, Phase]:
 
     phases: dict[int, Phase] = {}
     for name, function in symbols.functions(table).items():
-        mode: Mode = "forward" if name.startswith("fwd") else "reverse"
-        if wrap and name == wrap.result_name:
-            mode = wrap.mode
-        elif name in known:
-            continue
-        phases |= ad_sweeps.classify(table, function, mode, origin)
+        if mode := _mode_of(name, stage):
+            phases |= ad_sweeps.classify(table, function, mode, origin)
     return phases
 
 
 @from_text_alone
 def _phases_through_marks(stage: StageRecord) -> dict[int, Phase]:
     """Each op's location also holds its line in the function as it was before the inner passes."""
-    functions = _one_to_a_line(stage.run.raw_derivatives[stage.index])
-    text = f'"builtin.module"() ({{\n{functions}\n}}) : () -> ()\n'
+    table, mark, raw = stage.table, stage.run.raw_mark(stage.index), _raw_phases(stage)
+    phases: dict[int, Phase] = {}
+    for name, function in symbols.functions(table).items():
+        if name not in raw:
+            continue
+        for op in range(function + 1, table.ends[function]):
+            rows = (m.row for m in table.places[op].marks if m.snapshot == mark)
+            found: list[Phase] = [raw[name].get(row, "") for row in rows]
+            phases[op] = max(found, key=lambda phase: phase in _ADDED, default="")
+    return phases
+
+
+def _raw_phases(stage: StageRecord) -> dict[str, dict[int, Phase]]:
+    """For each function as AD left it, the phase of each of its lines.
+
+    It is several times as long as what the inner passes make of it. In reverse mode its blocks
+    tell the sweeps apart, so it need not be parsed.
+    """
+    functions = _FUNCTION_START.split(stage.run.raw_derivatives[stage.index].strip())
+    named = {_name_of(text): text for text in reversed(functions)}
+    if all(name and _mode_of(name, stage) == "reverse" for name in named):
+        return {name: _sweeps_by_row(text) for name, text in named.items()}
+
+    text = "\n".join(['"builtin.module"() ({', *functions, "}) : () -> ()\n"])
     try:
         raw = tools.read_table(text)
     except Refused:
         raw = sketch.sketch(text)[0]
-    raw_phases = _phases_in(raw, stage)
-    by_row = {raw.rows[op]: phase for op, phase in raw_phases.items()}
-    offsets = {name: raw.rows[op] - 1 for name, op in symbols.functions(raw).items()}
-    table, mark = stage.table, stage.run.raw_mark(stage.index)
+    phases = _phases_in(raw, stage)
+    return {
+        name: {
+            raw.rows[op] - raw.rows[function] + 1: phases.get(op, "")
+            for op in range(function + 1, raw.ends[function])
+        }
+        for name, function in symbols.functions(raw).items()
+    }
 
-    phases: dict[int, Phase] = {}
-    for name, function in symbols.functions(table).items():
-        if name not in offsets:
-            continue
-        for op in range(function + 1, table.ends[function]):
-            rows = (m.row + offsets[name] for m in table.places[op].marks if m.snapshot == mark)
-            found: list[Phase] = [by_row.get(row, "") for row in rows]
-            phases[op] = max(found, key=lambda phase: phase in _ADDED, default="")
-    return phases
+
+def _name_of(function: str) -> str:
+    """Empty if its first line does not tell."""
+    head = "".join(op.properties for op in generic.scan(function.partition("\n")[0]))
+    return syntax.unquote(syntax.entries(head).get("sym_name", ""))
+
+
+def _sweeps_by_row(function: str) -> dict[int, Phase]:
+    end = function.count("\n") + 1
+    turn = min(ad_sweeps.reverse_blocks(generic.block_rows(function)), default=end)
+    return {row: "forward" if row < turn else "reverse" for row in range(2, end)}
