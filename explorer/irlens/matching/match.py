@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Literal
 
 from rapidfuzz.distance import Indel
@@ -89,16 +89,24 @@ def match(old: Table, new: Table, parents: Parents | None = None) -> Match:
 
 def _keys(table: Table) -> list[Hashable]:
     """All that an op says apart from which values it uses."""
-    digests = generic.alias_digests(table.aliases)
+    digests, blocks = generic.alias_digests(table.aliases), table.blocks_of
+    type_of = [value.type for value in table.values].__getitem__
+
+    @cache
+    def spelt(properties: str, attributes: str) -> str:
+        return syntax.in_one_spelling(generic.with_digests(f"{properties}\0{attributes}", digests))
+
+    arguments = {
+        op: tuple(table.types(table.blocks[block].arguments) for block in blocks[op])
+        for op in blocks
+    }
     return [
         (
             op.name,
-            syntax.in_one_spelling(
-                generic.with_digests(f"{op.properties}\0{op.attributes}", digests)
-            ),
+            spelt(op.properties, op.attributes),
             len(op.operands),
-            table.types(op.results),
-            tuple(table.types(table.blocks[b].arguments) for b in table.blocks_of.get(index, ())),
+            tuple(map(type_of, op.results)),
+            arguments.get(index, ()),
         )
         for index, op in enumerate(table.ops)
     ]

@@ -22,9 +22,10 @@ class lazy(Generic[Result]):
             return cast(Result, self)
         name = self._compute.__name__
         cache = self._cache(instance)
-        with cache.setdefault(f"_{name}_lock", threading.RLock()):
-            if name not in cache:
-                cache[name] = self._compute(instance)
+        if name not in cache:
+            with cache.setdefault(f"_{name}_lock", threading.RLock()):
+                if name not in cache:
+                    cache[name] = self._compute(instance)
         result: Result = cache[name]
         return result
 

@@ -38,7 +38,11 @@ class Source(NamedTuple):
 
 
 def source(stage: StageRecord, op: int) -> Source | None:
-    return stage.inherit(_sources)[op]
+    return of_ops(stage)[op]
+
+
+def of_ops(stage: StageRecord) -> list[Source | None]:
+    return stage.inherit(_sources)
 
 
 def through_calls(stage: StageRecord, op: int, calls: Sequence[int]) -> Source | None:

@@ -80,7 +80,7 @@ def code(stage: StageRecord) -> Code:
     parallel.each(partial(getattr, stage), ("listing", "table"), local=True)  # by two workers
     listing, table, names = stage.listing, stage.table, stage.value_names
     lines = list(map(colouring.shown, listing.lines))
-    origins = (sources.source(stage, op) for op in range(len(table.ops)))
+    origins = pooled(sources.of_ops(stage))
     functions, shardings = drawing.functions(table), sharding.of_stage(stage)[0]
     scopes, ops = symbols.SymbolTable(table), range(len(table.ops))
     callees = {op: f for op in ops for f in scopes.callees(op) if f in table.blocks_of}
@@ -94,7 +94,10 @@ def code(stage: StageRecord) -> Code:
         parents=[op.parent for op in table.ops],
         operands=[op.operands for op in table.ops],
         results=[op.results for op in table.ops],
-        sources=pooled((at.label, str(at), at.code) if at else None for at in origins),
+        sources={
+            "pool": [at and (at.label, str(at), at.code) for at in origins["pool"]],
+            "at": origins["at"],
+        },
         stacks=_stacks(stage),
         sourceLines=pooled(source_files.lines_of_ops(stage)),
         overlays={},

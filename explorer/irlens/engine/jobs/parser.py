@@ -38,11 +38,11 @@ def read_table(text: str) -> Table:
     except ir.MLIRError as error:
         raise Refused(f"jaxlib cannot read this snapshot: {error}") from None
     sys.setrecursionlimit(20_000)
-    gc.disable()  # the walk makes many tuples and no garbage
-    try:
-        return _Walk(text).table(module.operation)
-    finally:
-        gc.enable()
+    # The walk and the pickling of its table make many tuples and no garbage. So this worker
+    # collects only between two tables.
+    gc.disable()
+    gc.collect(0)
+    return _Walk(text).table(module.operation)
 
 
 class _Walk:
