@@ -96,3 +96,19 @@ def test_every_writer_keeps_text_as_text():
     written = markdown.markdown(document)
     outside_code = re.sub(r"(?s)```.*?```|`[^`]*`", "", written)
     assert written.count("@you") == 10 and not re.search(r"[<@\[\x1b]|http|#1", outside_code)
+
+
+@pytest.mark.parametrize(
+    ("words", "written"),
+    [
+        ("It fails (in dot_general).", "It fails (in `dot_general`)."),
+        ("tan (In[1]:7): no rule", "tan (`In[1]:7`): no rule"),
+        ("(my_file.py, line 3)", "(`my_file.py`, line 3)"),
+        ("(as in concat_to_pad(1)), too", "(as in `concat_to_pad(1)`), too"),
+        ("so (a*b)*(c), then", "so `(a*b)*(c)`, then"),
+        ("(`irlens check` says so)", "(`irlens check` says so)"),
+        ("[link](target)", "`[link](target)`"),
+    ],
+)
+def test_markdown_keeps_a_sentences_parentheses_out_of_its_code(words, written):
+    assert markdown.markdown(Document("", [Sentence(words)])) == f"{written}\n"

@@ -17,9 +17,9 @@ from irlens.model.document import (
 from irlens.model.finding import Finding, inert
 
 _LONGEST_NAME = 1000
-_CODE_OR_MARKUP = re.compile(
-    r"`([^`]+)`|(\S*(?:[@#<>\[\]*_\\&|`~$]|://|www\.)\S*?)(?=[.,;:]?(?:\s|$))"
-)
+_CODE_OR_WORD = re.compile(r"(\(?)`([^`]+)`|\S+")
+_MARKUP = re.compile(r"[@#<>\[\]*_\\&|`~$]|://|www\.")
+_IN_PARENTHESES = re.compile(r"\([^()]*\)")
 
 
 def markdown(document: Document) -> str:
@@ -52,9 +52,27 @@ def _inline(words: Words) -> str:
         if isinstance(part, Name):
             return _code(part)
         flat = re.sub(r"\s+", " ", inert(part))
-        return _CODE_OR_MARKUP.sub(lambda found: _code(found[1] or found[2]), flat)
+        return _CODE_OR_WORD.sub(
+            lambda found: found[1] + _code(found[2]) if found[2] else _word(found[0]), flat
+        )
 
     return "".join(map(one, parts(words)))
+
+
+def _word(word: str) -> str:
+    """As code if GitHub would act on it, with the sentence's own punctuation left outside."""
+    if not _MARKUP.search(word):
+        return word
+    start, end = 0, len(word)
+    unopened = word.count(")") - word.count("(")
+    while word[end - 1] in ".,;:" or (word[end - 1] == ")" and unopened > 0):
+        end -= 1
+        unopened -= word[end] == ")"
+    if _IN_PARENTHESES.fullmatch(word, 0, end):
+        start, end = 1, end - 1
+    elif word[0] == "(" and unopened < 0:
+        start = 1
+    return word[:start] + _code(word[start:end]) + word[end:]
 
 
 def _code(text: str) -> str:
