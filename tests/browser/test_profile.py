@@ -62,3 +62,12 @@ def test_the_page_keeps_it_and_rows_sort_and_select(open_page):
     pages.option(explorer, "Time", True)
     line = explorer.locator("[data-view=code] .irl-line", has_text="stablehlo.sort")
     expect(line.locator(".irl-annotation")).to_contain_text("%")
+
+
+def test_a_printed_profile_fits_a_narrow_page(browser):
+    page = browser.new_page(viewport={"width": 420, "height": 800})
+    page.set_content(f"<!doctype html>{irlens.load(SORTS).profile()._repr_html_()}")
+    expect(page.locator("table")).to_have_count(3)
+    overflow = page.locator(".irlens-static").evaluate("box => box.scrollWidth - box.clientWidth")
+    page.close()
+    assert overflow == 0

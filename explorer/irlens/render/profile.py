@@ -21,7 +21,6 @@ _MOST_ROWS = 8
 _LEAST_SHARE = 0.005
 _LONGEST_CODE = 60
 _MOST_RATIO = 1000
-_USES = {"stack": "stack", "result": "result"}
 
 
 def document(profiled: Profiled, title: str, finding: Finding | None) -> Document:
@@ -76,8 +75,8 @@ def buffer_cells(buffer: Buffer) -> tuple[str, str, str, str, str]:
     if buffer.site is None:
         what = f"argument {buffer.name}" if buffer.use == "argument" else "gaps between buffers"
         return size(buffer.bytes), buffer.shape, what, "", ""
-    site = buffer.site
-    return size(buffer.bytes), buffer.shape, site.name, site.place, _USES.get(buffer.use, "")
+    site, use = buffer.site, buffer.use if buffer.use in ("stack", "result") else ""
+    return size(buffer.bytes), buffer.shape, site.name, site.place, use
 
 
 def memory_headline(memory: Memory) -> str:
