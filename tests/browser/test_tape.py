@@ -13,7 +13,7 @@ def test_rows_select_their_op_and_the_overlay_marks_it(open_page):
     view, inspector = explorer.locator("[data-view=cost]"), explorer.locator(".irl-inspector")
     expect(view.locator(".irl-tape-chart")).to_contain_text("The tape8.19 MB")
     expect(view.locator(".irl-tape-chart")).to_contain_text("XLA's temporaries")
-    row = view.locator(".irl-rows .irl-tape-row")
+    row = view.locator(".irl-rows .irl-cost-row")
     row.get_by_text("2000x512xf64").click()
     expect(inspector).to_contain_text("loop-tape-size.mlir:11")
     expect(row).to_contain_class("irl-selected")

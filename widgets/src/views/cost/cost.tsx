@@ -54,7 +54,7 @@ function Content({ scene }: SceneProps) {
   return (
     <div class="irl-column irl-cost">
       {store.offersProfile && (
-        <div class="irl-cost-bar">
+        <div class="irl-cost-modes">
           <Segments
             of={offered.map((one) => ({
               label: capital(one),

@@ -5,7 +5,7 @@ import { useStore } from "../../explorer/state/workspace.ts";
 import { Picture } from "../../ui/controls.tsx";
 import { short } from "../../ui/words.ts";
 import type { ProfileProps } from "./lines.tsx";
-import { CostTable, type Column } from "./table.tsx";
+import { CostTable, usePicking, type Column } from "./table.tsx";
 
 const COLUMNS: Column<Held>[] = [
   { heading: "bytes", text: ({ cells }) => cells[0], amount: ({ bytes }) => bytes },
@@ -17,6 +17,7 @@ const COLUMNS: Column<Held>[] = [
 
 export function Memory({ scene, profile: { stage, memory, course, peak } }: ProfileProps) {
   const store = useStore();
+  const picking = usePicking<Held>(scene, stage);
   function select({ target }: MouseEvent) {
     const op = (target as Element).closest<SVGElement>("[data-op]")?.dataset.op;
     if (op && stage) store.jump(Number(op), stage);
@@ -31,8 +32,7 @@ export function Memory({ scene, profile: { stage, memory, course, peak } }: Prof
       </div>
       <CostTable
         label="What is held at the peak"
-        scene={scene}
-        stage={stage}
+        picking={picking}
         rows={peak}
         columns={COLUMNS}
         opsOf={({ op }) => [op]}

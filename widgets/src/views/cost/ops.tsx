@@ -2,7 +2,7 @@
 
 import type { OpCost } from "../../answers.ts";
 import { Headline, type ProfileProps } from "./lines.tsx";
-import { CostTable, type Column } from "./table.tsx";
+import { CostTable, usePicking, type Column } from "./table.tsx";
 
 const COLUMNS: Column<OpCost>[] = [
   { heading: "time", text: (row) => row.time, amount: (row) => row.seconds },
@@ -20,8 +20,7 @@ export const ByOp = ({ scene, profile }: ProfileProps) => (
     </div>
     <CostTable
       label="Time and memory by op"
-      scene={scene}
-      stage={profile.stage}
+      picking={usePicking<OpCost>(scene, profile.stage)}
       rows={profile.ops}
       columns={COLUMNS}
       detail={({ name, fused }) => fused && `XLA runs as one: ${name}, ${fused}.`}

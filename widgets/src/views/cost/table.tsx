@@ -1,9 +1,11 @@
 /** A table of costs that can be sorted, and whose rows select their ops. */
 
+import type { ComponentChild } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { Rows } from "../../explorer/lines/rows.tsx";
+import type { Scene } from "../../explorer/state/store.ts";
 import { useStore } from "../../explorer/state/workspace.ts";
-import { useViewActions, type SceneProps } from "../../explorer/view.ts";
+import { useViewActions } from "../../explorer/view.ts";
 import { useSorting } from "../../ui/sorting.tsx";
 import { classes, short } from "../../ui/words.ts";
 
@@ -15,12 +17,44 @@ export type Column<Row> = {
   /** Of a figure, which is sorted by this and set flush right. */
   amount?: (row: Row) => number;
   look?: string;
+  /** Stands in place of the text. */
+  cell?: (row: Row, picking: Picking<Row>) => ComponentChild;
 };
 
-type Props<Row> = SceneProps & {
+/** Which row was picked last, and which op is selected. Several rows may have one op. */
+export type Picking<Row> = {
+  picked: Row | null;
+  pick: (row: Row, op: number) => void;
+  isSelected: (op: number) => boolean;
+  /** Whether it belongs to the selected op or line. */
+  isKin: (op: number) => boolean;
+};
+
+/** For rows about the ops of `stage`. */
+export function usePicking<Row>(scene: Scene, stage: string | null): Picking<Row> {
+  const store = useStore();
+  const [picked, setPicked] = useState<Row | null>(null);
+  const isHere = (op: number) => op > 0 && !!stage && scene.entry.base === store.entry(stage).base;
+  return {
+    picked,
+    pick(row, op) {
+      setPicked(row);
+      if (stage && op > 0) store.jump(op, stage);
+    },
+    isSelected: (op) => isHere(op) && op === scene.op,
+    isKin: (op) => isHere(op) && (scene.primals.has(op) || scene.adjoints.has(op)),
+  };
+}
+
+type BarProps = { share: number; look?: string; title?: string; onClick?: () => void };
+
+export const Bar = ({ share, look, ...more }: BarProps) => (
+  <span class={classes("cost-bar", look)} style={{ width: `${100 * share}%` }} {...more} />
+);
+
+type Props<Row> = {
   label: string;
-  /** That the ops are of. */
-  stage: string | null;
+  picking: Picking<Row>;
   rows: Row[];
   /** The first is a figure, and has a bar. One that is empty throughout is left out. */
   columns: Column<Row>[];
@@ -30,9 +64,8 @@ type Props<Row> = SceneProps & {
 };
 
 export function CostTable<Row>(props: Props<Row>) {
-  const { scene, label, stage, rows, columns, opsOf, detail } = props;
-  const store = useStore();
-  const [picked, setPicked] = useState<Row | null>(null);
+  const { label, picking, rows, columns, opsOf, detail } = props;
+  const { picked, isSelected, isKin } = picking;
   const shown = useMemo(() => columns.filter(({ text }) => rows.some(text)), [rows]);
   const sorting = useSorting<Row>((row, by) => {
     const { amount, text } = columns.find(({ heading }) => heading === by)!;
@@ -43,13 +76,7 @@ export function CostTable<Row>(props: Props<Row>) {
   const largest = useMemo(() => rows.reduce((most, row) => Math.max(most, amount(row)), 0), [rows]);
   const widths = useMemo(() => shown.map((column) => widthOf(column, rows)), [rows]);
 
-  const isHere = !!stage && scene.entry.base === store.entry(stage).base;
-  const isLit = (op: number) => op === scene.op || scene.primals.has(op) || scene.adjoints.has(op);
-  function pick(row: Row | undefined) {
-    if (!row) return;
-    setPicked(row);
-    if (stage && opsOf(row)[0] > 0) store.jump(opsOf(row)[0], stage);
-  }
+  const pick = (row: Row | undefined) => row && picking.pick(row, opsOf(row)[0]);
   const position = picked ? sorted.indexOf(picked) : -1;
   useViewActions({
     keys: {
@@ -60,21 +87,15 @@ export function CostTable<Row>(props: Props<Row>) {
 
   function draw(index: number) {
     const row = sorted[index];
-    const isSelected = isHere && opsOf(row).some((op) => op > 0 && op === scene.op);
-    const look = isSelected
-      ? "selected"
-      : isHere && isLit(opsOf(row)[0]) && opsOf(row)[0] > 0 && "kin";
+    const look = opsOf(row).some(isSelected) ? "selected" : isKin(opsOf(row)[0]) && "kin";
     return (
       <div class={classes("cost-row", look)} onClick={() => pick(row)}>
-        <span class="irl-tape-track">
-          <span
-            class="irl-tape-bar"
-            style={{ width: `${(100 * amount(row)) / (largest || 1)}%` }}
-          />
+        <span class="irl-cost-track">
+          {amount(row) > 0 && <Bar share={amount(row) / largest} />}
         </span>
-        {shown.map(({ text, amount, look }) => (
+        {shown.map(({ text, amount, look, cell }) => (
           <span class={classes(amount && "figure", look)} title={text(row)}>
-            {short(text(row))}
+            {cell ? cell(row, picking) : short(text(row))}
           </span>
         ))}
       </div>
@@ -89,7 +110,7 @@ export function CostTable<Row>(props: Props<Row>) {
   const about = picked && position >= 0 && detail?.(picked);
   return (
     <div class="irl-column irl-cost-table" style={{ "--irl-cost-columns": template.join(" ") }}>
-      <div class="irl-cost-row irl-tape-head">
+      <div class="irl-cost-row irl-cost-head">
         <span />
         {shown.map(({ heading, amount }) => (
           <span class={classes(amount && "figure")}>
