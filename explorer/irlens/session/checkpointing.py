@@ -7,6 +7,7 @@ from irlens.surveys.bench.checkpointing import SettingRow
 
 
 def of(trace: Trace, quotes_source: bool = True) -> answers.Checkpointing:
+    """Without `quotes_source`, no line to paste holds the user's own code."""
 
     def paste(row: SettingRow) -> tuple[str, str]:
         return (row.paste if quotes_source else row.paste.unquoted or row.paste)[:2]

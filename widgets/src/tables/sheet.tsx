@@ -1,4 +1,4 @@
-/** What the tables share: their frame, sorting by a heading, and requests whose errors show. */
+/** What the tables share: their frame, and requests whose errors show. */
 
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";

@@ -1,12 +1,11 @@
 /** The title, which opens the list of runs and all that can be done with the one on show. */
 
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { messageOf } from "../../ui/words.ts";
 import { Button, CopyButton } from "../../ui/controls.tsx";
 import { downloadFile } from "../../ui/files.ts";
 import { Icon } from "../../ui/icon.tsx";
 import { Hint, Menu } from "../../ui/menu.tsx";
-import { plural } from "../../ui/words.ts";
+import { messageOf, plural } from "../../ui/words.ts";
 import { useStore, useWorkspace } from "../state/workspace.ts";
 
 const RECIPES = [
