@@ -1,9 +1,16 @@
-"""What a repair costs: a transformer with three faults, and a solve as its condition worsens.
+"""What a repair costs: the first call, each later call, and digits.
 
-make benchmark NAME=repair_costs
+make benchmark NAME=repair_costs ARGS="[first_call] [transformer] [solve]"
 """
 
+import multiprocessing
+import os
+import statistics
+import sys
+import tempfile
 import time
+import warnings
+from concurrent.futures import ProcessPoolExecutor
 
 import jax
 import jax.numpy as jnp
@@ -16,7 +23,35 @@ from irlens.execute import arguments, timing
 from irlens.execute.runnable import Runnable
 
 
+def first_call(rounds: int = 5) -> None:
+    """Of `irlens.grad` and of `jax.grad`, on four layers with one fault, each in a new process."""
+
+    def seconds(is_ours: bool) -> float:
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+            return process.submit(_time_first_call, is_ours).result()
+
+    pairs = [(seconds(True), seconds(False)) for _ in range(rounds)]
+    ours, jaxs = map(statistics.median, zip(*pairs, strict=True))
+    ratios = [one / other for one, other in pairs]
+    print(
+        f"first call: {ours:.1f} s, JAX's {jaxs:.2f} s: {statistics.median(ratios):.1f} times "
+        f"({min(ratios):.1f} to {max(ratios):.1f})"
+    )
+
+
+def _time_first_call(is_ours: bool) -> float:
+    warnings.filterwarnings("error", "JAX computes")  # a repair that gave up must not count
+    loss, args = models.transformer(4, lambda x: x + jnp.tan(jnp.tanh(x)))
+    with tempfile.TemporaryDirectory() as cache:
+        os.environ["IRLENS_CACHE"] = cache
+        began = time.monotonic()
+        grad = irlens.grad(loss) if is_ours else jax.grad(loss)
+        jax.block_until_ready(jax.jit(grad)(*args))
+        return time.monotonic() - began
+
+
 def transformer() -> None:
+    """With three faults, against the same without them."""
     loss, args = models.transformer(middle=models.three_faults)
     began = time.monotonic()
     repair = irlens.trace(loss, *args, ad="reverse").repair()
@@ -32,6 +67,8 @@ def transformer() -> None:
 
 
 def solve(size: int = 32) -> None:
+    """The error of its gradient, as its condition worsens."""
+
     def loss(a: jax.Array) -> jax.Array:
         return jnp.sin(jnp.linalg.solve(a, a.sum(0) / 2 + a[0])).sum()
 
@@ -51,5 +88,6 @@ def solve(size: int = 32) -> None:
 
 
 if __name__ == "__main__":
-    transformer()
-    solve()
+    for measure in (first_call, transformer, solve):
+        if measure.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            measure()

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import jax
 
+from irlens.engine import calls
 from irlens.engine.compiler import Compiler
 from irlens.inputs.jax import calling, fingerprint
 from irlens.inputs.jax.closing import Closed
@@ -68,6 +69,8 @@ class Modules:
         self._keep("cpu", searching.text_of(outcome.last))
 
     def _made(self, platform: str, given: Arrays, inputs: list[Arrays]) -> str | Finding:
+        for worker in ("xla", "parser"):  # they load while we do, and while Enzyme compiles
+            calls.warm(worker)
         from irlens.repair.jax import searching
 
         search = self._search

@@ -31,11 +31,7 @@ def repair(
     began = time.monotonic()
     limits.report(f"Compiling {closed.call.name} with Enzyme")
     run = _started(closed, search, "cpu", given)
-    tensors = [parameter.tensor for parameter in arguments.parameters(run.stages[0])]
-    own = [
-        samples.samples(tensors, arrays)[0]._replace(label=f"inputs[{number}]", kind="given")
-        for number, arrays in enumerate(inputs)
-    ]
+    own = [_sample(run, arrays, f"inputs[{number}]") for number, arrays in enumerate(inputs)]
     taken = precautions.of(run, grafts_of(search.remedies))
     guards = [taken.remedy] if taken.remedy else []
     if guards:
@@ -75,6 +71,11 @@ def _started(closed: Closed, search: Search, platform: str, given: Arrays) -> Ru
     patience = max(search.settings.seconds / 4, _LEAST_SECONDS)
     timeout = min(search.timeout or limits.default_seconds(program.text), patience)
     return start(replace(program, arguments=tuple(given)), search.compiler, timeout)
+
+
+def _sample(run: Run, arrays: Arrays, label: str) -> samples.Sample:
+    tensors = [parameter.tensor for parameter in arguments.parameters(run.stages[0])]
+    return samples.samples(tensors, arrays)[0]._replace(label=label, kind="given")
 
 
 def _with_all_that_fit(
