@@ -8,6 +8,7 @@ import pytest
 import irlens
 from irlens.model.errors import Refused
 from irlens.repair.jax import counterparts, elementwise, linear_algebra
+from irlens.repair.jax.regions import Definitions
 from repair import lone_ops
 from repair.lone_ops import FAMILIES, UPDATES, Case, S, combining, region, scattering, window
 from support import T, autodiff, function, slow_except
@@ -28,7 +29,7 @@ def test_a_counterpart_computes_what_xla_does(family, seed):
     cases = list(FAMILIES[family](np.random.default_rng(seed)))
     stage, draft, ops = ops_of(lone_ops.module(cases))
     expected = iter(stage.run(*(x for case in cases for x in case.operands), backend="cpu"))
-    functions = [counterparts.of(op, draft) for op in ops]
+    functions = [counterparts.of(op, Definitions(draft)) for op in ops]
     with jax.enable_x64(True):
         computed = jax.jit(lambda all_: [f(*one) for f, one in zip(functions, all_, strict=True)])(
             [case.operands for case in cases]
@@ -74,7 +75,7 @@ REFUSED = {
 def test_what_cannot_be_honoured_is_refused_with_the_reason(reason):
     _, draft, (op,) = ops_of(lone_ops.module([REFUSED[reason]]))
     with pytest.raises(Refused, match=reason):
-        counterparts.of(op, draft)
+        counterparts.of(op, Definitions(draft))
 
 
 def test_a_comparator_may_call_a_function_and_use_a_constant_from_outside():
@@ -85,7 +86,7 @@ def test_a_comparator_may_call_a_function_and_use_a_constant_from_outside():
     constant = f"%k = stablehlo.constant dense<0.5> : {S}\n"
     _, draft, (_, op) = ops_of(gap.replace(T, S) + text.replace("%r0:", constant + "%r0:"))
     with jax.enable_x64(True):
-        (result,) = jax.jit(counterparts.of(op, draft))(X)
+        (result,) = jax.jit(counterparts.of(op, Definitions(draft)))(X)
     np.testing.assert_array_equal(result, X[np.argsort(np.abs(X - 0.5))])
 
 
@@ -94,7 +95,7 @@ def test_a_reduction_computes_in_the_type_of_its_region():
     case = Case("stablehlo.reduce", operands, [S], "dimensions = array<i64: 0>", combining("add"))
     _, draft, (op,) = ops_of(lone_ops.module([case]))
     with jax.enable_x64(True):
-        assert jax.jit(counterparts.of(op, draft))(*operands) == [1]
+        assert jax.jit(counterparts.of(op, Definitions(draft)))(*operands) == [1]
 
 
 def on_x(name, operands, body="", how=""):
@@ -146,7 +147,7 @@ def test_the_repaired_gradient_is_that_of_finite_differences(case, varied, pipel
 
 def test_the_rule_of_clamp_holds_where_its_bounds_cross():
     _, draft, (op,) = ops_of(lone_ops.module([on_x("clamp", [X, X, X])]))
-    clamp = counterparts.of(op, draft)
+    clamp = counterparts.of(op, Definitions(draft))
     assert jax.grad(lambda high: clamp(2.0, 0.0, high)[0])(1.0) == 1
 
 

@@ -30,6 +30,35 @@ def test_a_repaired_module_compiles_without_irlens_and_is_right():
         _ = repair.function
 
 
+def test_a_function_that_also_runs_outside_ad_is_grafted_only_inside():
+    inner = function("%t = stablehlo.tan %x", name="inner", arguments="x")
+    call = f"func.call @inner(%x) : ({T}) -> {T}"
+    outer = function(f"%t = {call}", f"%s = chlo.atanh %t : {T} -> {T}", name="f", arguments="x")
+    value = f"%v = func.call @f(%x) : ({T}) -> {T}"
+    main = function(value, autodiff("%g", "f"), "%r = stablehlo.add %v, %g")
+    repair = irlens.load(inner + outer + main).repair()
+    assert [change.what.split()[-1] for change in repair.changes] == ["stablehlo.tan", "chlo.atanh"]
+    assert repair.remaining == repair.unchecked == []
+    x = X / 2
+    expected = np.arctanh(np.tan(x)) + 1 / np.cos(2 * x)
+    np.testing.assert_allclose(repair.trace.final.run(x, ONES)[0], expected, rtol=1e-5)
+
+
+@pytest.mark.slow
+def test_a_rule_is_grafted_inside_a_loop_that_was_bounded_first():
+    def shrink(x):
+        def step(v):
+            return jnp.arctanh(jnp.tanh(v) / 2)
+
+        return jax.lax.while_loop(lambda v: v.max() > 0.2, step, x).sum()
+
+    text = irlens.trace(shrink, X, ad="reverse", pipeline="none")[0].text
+    repair = irlens.load(text).repair(max_steps=6)
+    assert [change.what.split()[0] for change in repair.changes] == ["Bound", "Give"]
+    assert repair.remaining == []
+    np.testing.assert_allclose(repair.trace.final.run(X)[0], jax.jacfwd(shrink)(X), rtol=1e-4)
+
+
 def test_a_graft_is_held_to_the_true_derivative():
     text = irlens.load(TAN).repair().trace[0].text
     assert irlens.load(text).verify() == []

@@ -16,12 +16,13 @@ from jax import lax
 from irlens.inputs.jax.equations import Function
 from irlens.ir import tensors
 from irlens.ir.attributes import Attribute
-from irlens.ir.draft import Draft, Op, Value
+from irlens.ir.draft import Op, Value
 from irlens.model.errors import Refused
 from irlens.repair.jax import elementwise, indexing, linear_algebra, reductions
+from irlens.repair.jax.regions import Definitions
 
 _LAPACK = re.compile(r"lapack_[sdcz](\w+)_ffi")
-_Maker = Callable[[Op, Draft], Function]
+_Maker = Callable[[Op, Definitions], Function]
 
 
 def is_known(op: Op) -> bool:
@@ -29,12 +30,12 @@ def is_known(op: Op) -> bool:
     return _maker(op) is not None
 
 
-def of(op: Op, draft: Draft) -> Function:
+def of(op: Op, around: Definitions) -> Function:
     """From the op's operands to those of its results that have a derivative. Raises Refused."""
     if (maker := _maker(op)) is None:
         raise Refused("irlens knows no counterpart of this op in JAX.")
     _shapes([*op.operands, *op.results])
-    return maker(op, draft)
+    return maker(op, around)
 
 
 def lowered(rule: Function, operands: Sequence[Value], op: Op) -> Any:
@@ -67,22 +68,22 @@ def _attribute(op: Op, name: str) -> Attribute:
     return op.get(name) or Attribute("")
 
 
-def _pad(op: Op, _: Draft) -> Function:
+def _pad(op: Op, _: Definitions) -> Function:
     names = ("edge_padding_low", "edge_padding_high", "interior_padding")
     config = list(zip(*(_attribute(op, name).integers for name in names), strict=True))
     return lambda x, value: [lax.pad(x, value, config)]
 
 
-def _reduce_precision(op: Op, _: Draft) -> Function:
+def _reduce_precision(op: Op, _: Definitions) -> Function:
     exponent, mantissa = (_attribute(op, f"{n}_bits").integer for n in ("exponent", "mantissa"))
     return lambda x: [lax.reduce_precision(x, exponent or 0, mantissa or 0)]
 
 
-def _top_k(op: Op, _: Draft) -> Function:
+def _top_k(op: Op, _: Definitions) -> Function:
     return lambda x: [lax.top_k(x, _attribute(op, "k").integer or 0)[0]]
 
 
-def _batch_norm_training(op: Op, _: Draft) -> Function:
+def _batch_norm_training(op: Op, _: Definitions) -> Function:
     feature = _attribute(op, "feature_index").integer
     epsilon = float(np.float32(_attribute(op, "epsilon").number))
 

@@ -14,9 +14,9 @@ from jaxlib.mlir.dialects import stablehlo
 
 from irlens.inputs.jax.equations import Function
 from irlens.ir import tensors
-from irlens.ir.draft import Draft, Op
+from irlens.ir.draft import Op
 from irlens.model.errors import Refused
-from irlens.repair.jax.regions import Region
+from irlens.repair.jax.regions import Definitions, Region
 
 _Numbers = dict[str, tuple[int, ...]]
 _SCATTERS: dict[str | None, Callable[..., Any]] = {
@@ -48,7 +48,7 @@ def _indices_last(indices: Any, numbers: _Numbers) -> Any:
     return indices[..., None] if axis == indices.ndim else jnp.moveaxis(indices, axis, -1)
 
 
-def gather(op: Op, _: Draft) -> Function:
+def gather(op: Op, _: Definitions) -> Function:
     numbers = _numbers(op, "dimension_numbers")
     sizes = given.integers if (given := op.get("slice_sizes")) else ()
     axes = lax.GatherDimensionNumbers(
@@ -57,14 +57,14 @@ def gather(op: Op, _: Draft) -> Function:
     return lambda x, at: [lax.gather(x, _indices_last(at, numbers), axes, sizes, mode="clip")]
 
 
-def scatter(op: Op, draft: Draft) -> Function:
+def scatter(op: Op, around: Definitions) -> Function:
     numbers = _numbers(op, "scatter_dimension_numbers")
     numbers["operand_batching_dims"] = numbers.get("input_batching_dims", ())
     axes = lax.ScatterDimensionNumbers(
         *(numbers.get(name, ()) for name in lax.ScatterDimensionNumbers._fields)
     )
     region, count, is_unique = (
-        Region(op, draft),
+        Region(op, around),
         len(op.results),
         op.get("unique_indices") == "true",
     )
@@ -99,8 +99,8 @@ def scatter(op: Op, draft: Draft) -> Function:
     return function
 
 
-def sort(op: Op, draft: Draft) -> Function:
-    comparator, is_stable = Region(op, draft).function(), op.get("is_stable") == "true"
+def sort(op: Op, around: Definitions) -> Function:
+    comparator, is_stable = Region(op, around).function(), op.get("is_stable") == "true"
     dimension = given.integer if (given := op.get("dimension")) else None
 
     def function(*operands: Any) -> list[Any]:

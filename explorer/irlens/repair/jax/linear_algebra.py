@@ -8,15 +8,16 @@ from jax import lax
 
 from irlens.inputs.jax.equations import Function
 from irlens.ir.attributes import Attribute
-from irlens.ir.draft import Draft, Op
+from irlens.ir.draft import Op
 from irlens.model.errors import Refused
+from irlens.repair.jax.regions import Definitions
 
 
-def cholesky(op: Op, _: Draft) -> Function:
+def cholesky(op: Op, _: Definitions) -> Function:
     return lambda a: [_factor(a, op.get("lower") == "true")]
 
 
-def triangular_solve(op: Op, _: Draft) -> Function:
+def triangular_solve(op: Op, _: Definitions) -> Function:
     left, lower, unit = (op.get(name) == "true" for name in ("left_side", "lower", "unit_diagonal"))
     transpose = op.get("transpose_a") or Attribute("NO_TRANSPOSE")
     return _solving(left, lower, unit, transpose.case[0])

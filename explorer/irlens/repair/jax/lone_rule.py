@@ -13,7 +13,7 @@ from irlens.enzyme.ad_ops import Layout
 from irlens.execute import arguments
 from irlens.execute.runnable import Runnable, parsed
 from irlens.inputs.jax.equations import Function
-from irlens.ir import dense, surgery, symbols, tensors
+from irlens.ir import dense, surgery, tensors
 from irlens.ir.draft import Op
 from irlens.ir.tensors import Array
 from irlens.model.errors import Refused
@@ -21,6 +21,7 @@ from irlens.model.program import Mode, Program
 from irlens.record.run import Run
 from irlens.record.stage import StageRecord
 from irlens.repair.jax import counterparts, graft, splicing
+from irlens.repair.jax.regions import Definitions
 
 _TIDY = "inline,canonicalize,cse,symbol-dce"
 _MOST_ELEMENTS = 1 << 16
@@ -47,8 +48,8 @@ def verified(stage: StageRecord, index: int, mode: Mode) -> LoneRule:
 def _verified(stage: StageRecord, index: int, mode: Mode) -> LoneRule:
     draft = stage.draft()
     op = draft.ops[index]
-    function = counterparts.of(op, draft)
-    constants = {one.results[0]: one for one in draft.module.walk() if symbols.is_constant(one)}
+    around = Definitions(draft)
+    function, constants = counterparts.of(op, around), around.constants
     alone, free = surgery.isolate([op], constants)
     active = splicing.active_operands(stage, index) or [True] * len(op.operands)
     moving = {value for value, on in zip(op.operands, active, strict=False) if on}

@@ -10,10 +10,9 @@ from jax import lax, nn
 
 from irlens.inputs.jax.equations import Function
 from irlens.ir import dense, tensors
-from irlens.ir.draft import Draft, Op
+from irlens.ir.draft import Op
 from irlens.model.errors import Refused
-from irlens.repair.jax import regions
-from irlens.repair.jax.regions import Region
+from irlens.repair.jax.regions import Definitions, Region
 
 _MOST_SLICES = 64
 
@@ -49,7 +48,7 @@ class _Axis(NamedTuple):
 _UNTOUCHED = _Axis(1, 1, (0, 0), 1, 1)
 
 
-def reduce(op: Op, draft: Draft) -> Function:
+def reduce(op: Op, around: Definitions) -> Function:
     axes = dimensions.integers if (dimensions := op.get("dimensions")) else ()
 
     def of_one(monoid: _Monoid) -> Callable[[Any], Any]:
@@ -57,10 +56,10 @@ def reduce(op: Op, draft: Draft) -> Function:
             return lambda x: nn.logsumexp(x, axes)
         return lambda x: getattr(jnp, monoid.name)(x, axes, initial=monoid.neutral)
 
-    return _of_each(op, draft, of_one)
+    return _of_each(op, around, of_one)
 
 
-def reduce_window(op: Op, draft: Draft) -> Function:
+def reduce_window(op: Op, around: Definitions) -> Function:
     shape = op.operands[0].type.shape or ()
     sizes, strides, base, window = (
         given.integers if (given := op.get(name)) else (1,) * len(shape)
@@ -69,12 +68,14 @@ def reduce_window(op: Op, draft: Draft) -> Function:
     padding = op.get("padding")
     pads = [*map(tuple, dense.array(padding).tolist())] if padding else [(0, 0)] * len(shape)
     axes = [_Axis(*one) for one in zip(sizes, strides, pads, base, window, strict=True)]
-    return _of_each(op, draft, lambda monoid: _windowed(monoid, axes, shape))
+    return _of_each(op, around, lambda monoid: _windowed(monoid, axes, shape))
 
 
-def _of_each(op: Op, draft: Draft, of_one: Callable[[_Monoid], Callable[[Any], Any]]) -> Function:
+def _of_each(
+    op: Op, around: Definitions, of_one: Callable[[_Monoid], Callable[[Any], Any]]
+) -> Function:
     """`of_one` gives the reduction of one input from the neutral element."""
-    region, count = Region(op, draft), len(op.results)
+    region, count = Region(op, around), len(op.results)
 
     def of_result(at: int) -> Callable[..., Any]:
         if (monoid := _MONOIDS.get(region.combiner(at) or "")) is None:
@@ -83,7 +84,7 @@ def _of_each(op: Op, draft: Draft, of_one: Callable[[_Monoid], Callable[[Any], A
                 "two arguments, which are the reductions that irlens has JAX's rule for."
             )
         reduced, tensor = of_one(monoid), tensors.parse(op.results[at].type)
-        is_neutral = regions.scalar(op.operands[count + at], draft) == monoid.neutral
+        is_neutral = around.scalar(op.operands[count + at]) == monoid.neutral
 
         def result(*operands: Any) -> Any:
             assert tensor is not None

@@ -31,6 +31,22 @@ _COMBINERS: dict[str, Combiner] = {
 }
 
 
+class Definitions:
+    """What the ops of a module can refer to, looked up once."""
+
+    def __init__(self, draft: Draft) -> None:
+        self.constants = {
+            op.results[0]: op for op in draft.module.walk() if symbols.is_constant(op)
+        }
+        self.functions = surgery.symbols(draft)
+
+    def scalar(self, value: Value) -> Array | None:
+        """Its number, if it is a constant."""
+        maker = self.constants.get(value)
+        literal = maker.get("value") if maker else None
+        return dense.array(literal) if literal and literal.startswith("dense<") else None
+
+
 class _Step(NamedTuple):
     op: Op
     operands: list[int]
@@ -38,9 +54,9 @@ class _Step(NamedTuple):
 
 
 class Region:
-    def __init__(self, op: Op, draft: Draft) -> None:
+    def __init__(self, op: Op, around: Definitions) -> None:
         """Raises Refused if it reads a value from outside, other than a constant."""
-        self._draft, self._arity = draft, len(op.body.arguments)
+        self._around, self._arity = around, len(op.body.arguments)
         self._steps: list[_Step] = []
         self._results = self._take(op.body, range(self._arity), _MOST_CALLS)
 
@@ -84,28 +100,16 @@ class Region:
     def _place(self, value: Value, places: dict[Value, int]) -> int:
         if value in places:
             return places[value]
-        if (maker := _constant(value, self._draft)) is None or value.type.shape != ():
+        if (maker := self._around.constants.get(value)) is None or value.type.shape != ():
             raise Refused("Its region reads a value from outside that is not a scalar constant.")
         return self._add(maker, [])
 
     def _callee(self, call: Op, calls: int) -> Block:
         name = call.get("callee")
-        function = surgery.symbols(self._draft).get(name.string if name else "")
+        function = self._around.functions.get(name.string if name else "")
         if not calls or function is None or len(function.regions[0]) != 1:
             raise Refused(f"Its region calls {name}, which irlens cannot follow.")
         return function.body
-
-
-def scalar(value: Value, draft: Draft) -> Array | None:
-    """Its number, if it is a constant."""
-    maker = _constant(value, draft)
-    literal = maker.get("value") if maker else None
-    return dense.array(literal) if literal and literal.startswith("dense<") else None
-
-
-def _constant(value: Value, draft: Draft) -> Op | None:
-    makers = (op for op in draft.module.walk() if value in op.results)
-    return next(filter(symbols.is_constant, makers), None)
 
 
 def _does_nothing(op: Op) -> bool:

@@ -1,12 +1,13 @@
 """Graft JAX's rule onto an op of a module that no traced function stands behind."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
 from irlens.analyses import activity
 from irlens.checks import blame
 from irlens.engine import tools
 from irlens.enzyme.ad_ops import GRAFT_MARK, IGNORE
+from irlens.inputs.jax.equations import Function
 from irlens.ir import surgery, symbols
 from irlens.ir.draft import Draft, Op, Value
 from irlens.model.errors import Refused
@@ -15,10 +16,13 @@ from irlens.record import history, sources
 from irlens.record.change import ModuleEdit
 from irlens.record.stage import StageRecord
 from irlens.repair.attempt import Attempt
-from irlens.repair.jax import counterparts, graft
+from irlens.repair.jax import counterparts, graft, outside_ad
+from irlens.repair.jax.regions import Definitions
 from irlens.repair.remedy import PRICES, Remedy, Way
 
 _MOST_GUESSES = 4
+_RULE = "irlens.rule"
+"""The names of a rule's functions begin with it."""
 
 
 def remedies(now: Attempt, fault: Finding) -> Iterator[Remedy]:
@@ -37,7 +41,8 @@ def remedies(now: Attempt, fault: Finding) -> Iterator[Remedy]:
     blamed, at_fault = symbols.describe(earliest.table.ops[ancestor]), stage.table.ops[op]
     draft = first.draft()
     here = [one for one in _ops_at(source, first, draft) if counterparts.is_known(one)]
-    refused = {symbols.describe(one) for one in here if _is_refused(one, draft)}
+    around = Definitions(draft)
+    refused = {symbols.describe(one) for one in here if _is_refused(one, around)}
     # The op at fault is tried even so, since the user is then told why it has no counterpart.
     likely = (name for name in map(symbols.describe, here) if name == blamed or name not in refused)
     names = sorted(dict.fromkeys(likely), key=lambda name: name != blamed)
@@ -60,9 +65,9 @@ def _as_jacobians(now: Attempt) -> Iterator[Remedy]:
                 yield replace(remedy, changes=(other,), price=PRICES["jacobian"])
 
 
-def _is_refused(op: Op, draft: Draft) -> bool:
+def _is_refused(op: Op, around: Definitions) -> bool:
     try:
-        counterparts.of(op, draft)
+        counterparts.of(op, around)
     except Refused:
         return True
     return False
@@ -83,15 +88,20 @@ class Splice(ModuleEdit):
         return f"give Enzyme JAX's rule for {self.name}{how}"
 
     def to_module(self, stage: StageRecord, draft: Draft) -> None:
-        here = _ops_at(self.source, stage, draft)
+        outside = outside_ad.set_apart(draft, stage.run.steps)
+        here = _ops_at(self.source, stage, draft, skipped=outside)
         chosen = {op for op in here if symbols.describe(op) == self.name}
-        constants = {op.results[0] for op in draft.module.walk() if symbols.is_constant(op)}
-        for block in list(draft.module.blocks()):
-            for op in [op for op in block.ops if op in chosen]:
-                flags = [value not in constants for value in op.operands]
-                flags = self.varied if self.varied and len(self.varied) == len(flags) else flags
-                at = block.ops.index(op)
-                block.ops[at : at + 1] = _grafted(op, _rule(op, flags, self.way, draft))
+        around = Definitions(draft)
+
+        def with_rule(op: Op) -> list[Op]:
+            flags = [value not in around.constants for value in op.operands]
+            flags = self.varied if self.varied and len(self.varied) == len(flags) else flags
+            rule = graft.changes(counterparts.of(op, around), flags, self.way, _is_meant(op))
+            return _grafted(op, _added(rule, op, draft))
+
+        # Not the module's own block, to which the rules are added.
+        blocks = [block for top in draft.module.body.ops for block in top.blocks()]
+        surgery.replace_ops(blocks, lambda op: with_rule(op) if op in chosen else [op])
 
 
 def active_operands(stage: StageRecord, op: int) -> list[bool] | None:
@@ -108,13 +118,23 @@ def active_operands(stage: StageRecord, op: int) -> list[bool] | None:
     return [not active.isdisjoint(values) for values in zip(*alike, strict=False)]
 
 
-def _ops_at(source: str | None, stage: StageRecord, draft: Draft) -> list[Op]:
-    """An op in a function that several lines call has no line of its own, and so counts too."""
+def _ops_at(
+    source: str | None, stage: StageRecord, draft: Draft, skipped: Collection[Op] = ()
+) -> list[Op]:
+    """The user's own ops, or the copies that an earlier edit has put in their place.
+
+    An op in a function that several lines call has no line of its own, and so counts too.
+    """
     lines = (sources.source(stage, index) for index in range(len(stage.table.ops)))
     here = {index for index, line in enumerate(lines) if line is None or str(line) == source}
     combiners = {inner for op in draft.module.walk() if _combines(op) for inner in op.walk()}
-    inexact = (op for op in draft.ops if any(value.type.is_inexact for value in op.results))
-    return [op for op in inexact if op.origin in here and op not in combiners]
+    rules = (one for name, one in surgery.symbols(draft).items() if name.startswith(_RULE))
+    others = combiners.union(*(function.walk() for function in (*skipped, *rules)))
+    found = [op for op in draft.module.walk() if op.origin in here and op not in others]
+    # An edit gives each op that it adds the origin of one that was there.
+    own = (op for op in found if op.name == stage.table.ops[op.origin].name)
+    inexact = (op for op in own if any(value.type.is_inexact for value in op.results))
+    return sorted(inexact, key=lambda op: op.origin)
 
 
 def _combines(op: Op) -> bool:
@@ -148,12 +168,11 @@ def _is_meant(op: Op) -> bool:
     return op.name.endswith(graft.ROUNDING)
 
 
-def _rule(op: Op, varied: Sequence[bool], way: Way, draft: Draft) -> Op:
-    """Adds JAX's rule to the module, as a function with the op's place, and gives that."""
-    rule = graft.changes(counterparts.of(op, draft), varied, way, _is_meant(op))
+def _added(rule: Function, op: Op, draft: Draft) -> Op:
+    """Adds the rule to the module, as a function with the op's place, and gives that."""
     module = counterparts.lowered(rule, op.operands, op).compiler_ir()
     text = module.operation.get_asm(print_generic_op_form=True, enable_debug_info=True)
-    added, prefix = Draft(tools.read_table(text)), f"irlens.rule{len(draft.module.body.ops)}"
+    added, prefix = Draft(tools.read_table(text)), f"{_RULE}{len(draft.module.body.ops)}"
     surgery.rename(added, {name: f"{prefix}.{name}" for name in surgery.symbols(added)})
     for inner in added.module.walk():
         inner.origin = op.origin

@@ -76,9 +76,10 @@ class Bound(ModuleEdit):
     def to_module(self, stage: StageRecord, draft: Draft) -> None:
         if not (found := _loops_at([self.line], stage, draft)):
             raise Refused("The loop was not found in the input.")
-        block, loop = found[0]
-        at = block.ops.index(loop)
-        block.ops[at : at + 1] = _bounded(loop, self.most, self.by_select)
+        for block, loop in found:
+            if loop.origin == found[0][1].origin:  # an earlier edit may have copied it
+                at = block.ops.index(loop)
+                block.ops[at : at + 1] = _bounded(loop, self.most, self.by_select)
 
 
 @dataclass(frozen=True)

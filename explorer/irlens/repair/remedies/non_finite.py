@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from irlens.checks import blame
 from irlens.execute import domains, elements
-from irlens.ir import tensors
+from irlens.ir import surgery, tensors
 from irlens.ir.draft import Draft
 from irlens.model.kinds import Kind
 from irlens.model.table import NONE
@@ -42,10 +42,9 @@ class Guard(ModuleEdit):
 
     def to_module(self, stage: StageRecord, draft: Draft) -> None:
         guarded = {draft.ops[op] for op in self.ops}
-        for block in list(draft.module.blocks()):
-            for op in [op for op in block.ops if op in guarded]:
-                position = block.ops.index(op)
-                block.ops[position:position] = self.edge.guard(op)
+        surgery.replace_ops(
+            draft.module.blocks(), lambda op: [*self.edge.guard(op), op] if op in guarded else [op]
+        )
 
 
 def guard(problem: Problem) -> Iterator[Remedy]:
