@@ -55,6 +55,6 @@ class Scrubber:
     def json(self, value: Any) -> Any:
         if isinstance(value, dict):
             return {key: self.json(item) for key, item in value.items()}
-        if isinstance(value, list | tuple) and value and not isinstance(value[0], int):
+        if isinstance(value, list | tuple) and set(map(type, value)) != {int}:
             return list(map(self.json, value))
         return self.text(value) if isinstance(value, str) else value
