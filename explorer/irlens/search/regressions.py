@@ -44,9 +44,14 @@ class TooLarge(Regression):
     """It needs more memory than this machine has. By how much does not count."""
 
     worse = "too large"
+    _fits: dict[str, bool] = field(default_factory=dict, compare=False)
+    """By a module's fingerprint, since many sets of patterns end in the same one."""
 
     def excess(self, ours: StageRecord) -> float:
-        return 0.0 if measuring.profile(ours, runs=False).memory.fits else 1.0
+        assert ours.snapshot is not None
+        if (key := ours.snapshot.fingerprint) not in self._fits:
+            self._fits[key] = measuring.profile(ours, runs=False).memory.fits
+        return 0.0 if self._fits[key] else 1.0
 
 
 @dataclass(frozen=True)
