@@ -67,11 +67,8 @@ class Investigation:
         """A reduction that was stopped goes on from where it was."""
         last = self.known_reduced
         if last is None or not last.finished:
-            found = self._bisected
-            last = reducer.reduce(replace(found, nearest=last.case) if last else found, budget)
-            if locating.is_needed(found):
-                with limits.shielded():
-                    self.known = locating.located(found, last)
+            start = last.case if last else None
+            last, self.known = locating.reduce_and_locate(self._bisected, budget, start)
             self.known_reduced = last
             self.reductions += 1
         return last

@@ -25,7 +25,6 @@ from irlens.repair.remedy import Remedy
 from irlens.repair.settings import Settings
 from irlens.repair.trying import Tried, in_brief, tried
 from irlens.search.bisect import Bisection
-from irlens.search.run_symptoms import INTERPRETER
 from irlens.workers import limits
 
 _LONGEST_SHOWN = 2000
@@ -74,8 +73,8 @@ class Workarounds(NamedTuple):
 
 def find(run: Run, finding: Finding | None, bisection: Bisection) -> Workarounds:
     """With no finding, the fault is what the bisection's symptom sees."""
-    if bisection.pass_name == INTERPRETER:
-        return Workarounds([], "No change of Enzyme's pipeline bears on the interpreter.")
+    if bisection.symptom and not bisection.symptom.involves_enzyme:
+        return Workarounds([], "No change of Enzyme's pipeline bears on this fault.")
     problem, fixes, failures = _problem(run, finding, bisection), [], []
     helped: set[Hashable] = set()
     for remedy in catalogue.remedies(problem):

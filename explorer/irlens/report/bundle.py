@@ -19,7 +19,6 @@ from irlens.report import issue, lit, rule, script
 from irlens.report.privacy import Scrubber
 from irlens.report.script import Files
 from irlens.search import symptoms
-from irlens.search.run_symptoms import INTERPRETER
 from irlens.surveys.experiment import versions
 from irlens.workers import limits
 
@@ -133,8 +132,8 @@ def _may_share_inputs(run: Run, finding: Finding, keep_paths: bool) -> bool:
 
 def _releases(investigation: Investigation) -> str:
     """Under which of them the fault shows, if there are several."""
-    finding = investigation.finding
-    if finding is None or finding.pass_name == INTERPRETER or len(enzyme_home.releases()) < 2:
+    finding, symptom = investigation.finding, investigation.bisection.symptom
+    if not (finding and symptom and symptom.involves_enzyme) or len(enzyme_home.releases()) < 2:
         return ""
     return versions.verdict(versions.survey(investigation.run), finding)
 

@@ -15,6 +15,7 @@ from irlens.checks.run import gradients
 from irlens.engine import enzyme_home
 from irlens.enzyme import diagnostics
 from irlens.execute import lowering
+from irlens.execute.reference import Difference
 from irlens.execute.runnable import Runnable, entry_function, with_ad
 from irlens.ir import dense, syntax, tensors
 from irlens.ir.draft import Draft, Op
@@ -58,9 +59,6 @@ def files(symptom: Symptom, case: Case, run: Run, finding: Finding | None) -> Fi
         return {}
     elif symptom.needs_inputs and run.final and (running := _running(symptom, case, run, made)):
         facts |= running
-        if finding and finding.pass_name == run_symptoms.INTERPRETER:
-            facts |= {"check": "interpreted", **_interpreted(case, run, made)}
-            del made["expected.npz"], facts["expected"]
     else:
         return {}
     return made | _script(facts, finding)
@@ -163,16 +161,22 @@ def _running(symptom: Symptom, case: Case, run: Run, made: Files) -> dict[str, A
         difference = shown.difference if shown else None
     if difference is None:
         return None
+    if isinstance(symptom, run_symptoms.WrongOnTheInterpreter):
+        return facts | _place(difference) | {"check": "interpreted"} | _interpreted(case, run, made)
     if isinstance(symptom, run_symptoms.WrongOnXla):
         facts["expected"] = _saved("expected", after.interpret(case.inputs), made)
     elif isinstance(symptom, run_symptoms.Differs) and (symptom.on_plain_xla or before.has_kernels):
         with symptom.running():  # the script's XLA, or its raising, would get the input wrong too
             facts["expected"] = _saved("expected", before.results(case.inputs)[0], made)
+    lower_before = None if "expected" in facts else _lowering(before)
+    return facts | _place(difference) | {"check": "differs", "lower_before": lower_before}
+
+
+def _place(difference: Difference) -> dict[str, Any]:
+    """The element that the script compares, and how far it may be off."""
     nature, result, at, got, expected, *_ = difference
     gap = abs(got - expected)
-    return facts | {
-        "check": "differs",
-        "lower_before": None if "expected" in facts else _lowering(before),
+    return {
         "result": result,
         "at": None if nature == "shape" else at,
         "tolerance": gap / 2 if math.isfinite(gap) else 1 + abs(expected),

@@ -1,25 +1,18 @@
 """Narrow a symptom down to a pass, the part of it that is at fault, and one rewrite."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import chain
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from irlens.checks import blame
-from irlens.ir import symbols
-from irlens.ir.tensors import Array
 from irlens.model import halving
 from irlens.model.document import Code, Document, Sentence
 from irlens.model.errors import EngineError, InputError
 from irlens.model.finding import Finding
 from irlens.model.kinds import Kind
-from irlens.model.snapshot import Snapshot
 from irlens.model.table import NONE
 from irlens.model.words import listed
 from irlens.pipeline import steps
-from irlens.pipeline.steps import Step
-from irlens.record import history, rewrites, sources
+from irlens.record import history, sources
 from irlens.record.comparison import Comparison
 from irlens.record.run import Run
 from irlens.record.stage import StageRecord
@@ -29,10 +22,12 @@ from irlens.search import (
     checkpointing,
     costly_patterns,
     regressions,
+    single_rewrite,
     symptoms,
 )
 from irlens.search.case import Case, Symptom
-from irlens.search.run_symptoms import INTERPRETER, Differs, WrongBatch, WrongOnXla, WrongRule
+from irlens.search.run_symptoms import OfARuntime, WrongBatch, WrongRule
+from irlens.search.scope import Scope, around, given_arguments, of_maker
 from irlens.workers import limits
 
 Part = Literal["pattern", "derivative rule", "batching rule", "checkpointing"]
@@ -69,20 +64,6 @@ class Bisection:
         return Document(self.words, [where and Sentence(where, "muted", "Source"), rewrite])
 
 
-class _Scope(NamedTuple):
-    """A module and a pipeline in which one step is varied."""
-
-    stage: StageRecord
-    case: Case
-    head: list[Step]
-    step: Step
-    tail: list[Step]
-
-    def with_patterns(self, patterns: Sequence[str]) -> Case:
-        step = steps.with_patterns(self.step, patterns)
-        return self.case.with_steps([*self.head, step, *self.tail])
-
-
 def bisect(run: Run, finding: Finding | None, symptom: Symptom | None) -> Bisection:
     run.wait()
     run.compiler.require()
@@ -100,24 +81,18 @@ def bisect(run: Run, finding: Finding | None, symptom: Symptom | None) -> Bisect
         if cost.rule_of:
             return replace(found, pass_name=cost.rule_of, part="derivative rule")
         return replace(found, pass_name="patterns", part="pattern") if cost.patterns else found
-    if finding and finding.pass_name == INTERPRETER:
-        case = Case.at(run.stages[0], [], finding.inputs or ())
-        words = (
-            "The interpreter aborts."
-            if finding.kind == Kind.CRASH
-            else "XLA outvotes the interpreter."
-        )
-        return Bisection(words, symptom, case, run.stages[0], INTERPRETER)
-    is_placed = finding and not (isinstance(symptom, symptoms.RefusedByXla) and not finding.op)
-    index = _step_of(run, finding) if finding and is_placed else _first_step(run, symptom)
     op, source = (finding.op, finding.source) if finding else (None, None)
     inputs = (finding and finding.inputs) or ()
-    if index == 0 or isinstance(symptom, WrongOnXla):
-        stage = run.stages[finding.stage or 0] if finding and index else run.stages[0]
+    if finding and isinstance(symptom, OfARuntime):
+        stage = _stage_of(run, finding)
+        case = Case.at(stage, [], inputs)
+        return Bisection(symptom.verdict, symptom, case, stage, symptom.runtime, (), op, source)
+    is_placed = finding and not (isinstance(symptom, symptoms.RefusedByXla) and not finding.op)
+    index = _step_of(run, finding) if finding and is_placed else _first_step(run, symptom)
+    if index == 0:
         later = run.steps if finding and finding.kind == Kind.UNRAISED_OP else []
-        words = "XLA is at fault, and no pass." if index else "It is already in the input."
-        name = "xla" if index else None
-        return Bisection(words, symptom, Case.at(stage, later, inputs), stage, name, (), op, source)
+        words, case = "It is already in the input.", Case.at(run.stages[0], later, inputs)
+        return Bisection(words, symptom, case, run.stages[0], None, (), op, source)
 
     step = run.steps[index - 1]
     limits.report(f"Running pass {step.name} alone")
@@ -126,12 +101,12 @@ def bisect(run: Run, finding: Finding | None, symptom: Symptom | None) -> Bisect
         symptom = endless if endless.seen_in(Case.at(run.stages[index - 1], [step])) else symptom
     # Waiting for a timeout once more would teach nothing, and the rule was already tried alone.
     rule = isinstance(symptom, WrongRule) and op in run.stages[index - 1].counts
-    scope = _scope(run, index, symptom, inputs, trust=rule or isinstance(symptom, symptoms.Hang))
+    scope = around(run, index, symptom, inputs, trust=rule or isinstance(symptom, symptoms.Hang))
     case = scope.case.with_steps([*scope.head, step, *scope.tail])
     found = Bisection("", symptom, case, scope.stage, step.name, (), op, source)
     if steps.patterns(step.first) and not isinstance(symptom, symptoms.Hang):
         return _narrowed(found, scope)
-    if finding and (earlier := _made_by_patterns(run, finding, symptom)):
+    if finding and (earlier := of_maker(run, finding, symptom)):
         narrowed = _narrowed(found, earlier)
         words = f"Pass {step.name} fails on an op that an earlier rewrite made. {narrowed.words}"
         return replace(narrowed, words=words, op=op, source=source)
@@ -177,7 +152,7 @@ def _of_checkpointing(
     )
 
 
-def _among_built_in(found: Bisection, scope: _Scope) -> Bisection:
+def _among_built_in(found: Bisection, scope: Scope) -> Bisection:
     """The case keeps the real pass. Named patterns in its place only give the name."""
     real, symptom = found.case, found.symptom and built_in.by_name(found.symptom)
     assert real is not None
@@ -203,7 +178,7 @@ def _among_built_in(found: Bisection, scope: _Scope) -> Bisection:
     return replace(found, words=words)
 
 
-def _by_named_patterns(found: Bisection, scope: _Scope) -> Bisection | None:
+def _by_named_patterns(found: Bisection, scope: Scope) -> Bisection | None:
     assert found.symptom is not None
     for step in built_in.stand_ins(scope.case.compiler):
         limits.report(f"Trying named patterns in the place of pass {built_in.PASS}")
@@ -214,11 +189,15 @@ def _by_named_patterns(found: Bisection, scope: _Scope) -> Bisection | None:
     return None
 
 
-def _step_of(run: Run, finding: Finding) -> int:
-    """The index of the stage that the guilty step makes, or fails to; 0 for the input."""
+def _stage_of(run: Run, finding: Finding) -> StageRecord:
     if finding.stage is None or not 0 <= finding.stage < len(run.stages):
         raise InputError("This finding is not about a stage of this trace.")
-    stage = run.stages[finding.stage]
+    return run.stages[finding.stage]
+
+
+def _step_of(run: Run, finding: Finding) -> int:
+    """The index of the stage that the guilty step makes, or fails to; 0 for the input."""
+    stage = _stage_of(run, finding)
     is_left_over = finding.kind in (Kind.UNRAISED_OP, Kind.NOT_COMPILABLE)
     if (is_left_over or not finding.pass_name) and (op := blame.op_of(stage, finding)) > 0:
         return history.maker(stage, op).index
@@ -235,7 +214,7 @@ def _step_of(run: Run, finding: Finding) -> int:
 
 
 def _first_step(run: Run, symptom: Symptom) -> int:
-    whole = Case.at(run.stages[0], run.steps, _given(run))
+    whole = Case.at(run.stages[0], run.steps, given_arguments(run))
     ends = [s.index for s in run.stages if s.base is s]
     if run.failed_step:
         ends.append(len(run.stages))
@@ -249,45 +228,7 @@ def _first_step(run: Run, symptom: Symptom) -> int:
     return ends[halving.boundary(shows, -1, len(ends) - 1)]
 
 
-def _given(run: Run) -> list[Array]:
-    given = run.program.arguments
-    return [] if any(array is None for array in given) else list(given)
-
-
-def _scope(run: Run, index: int, symptom: Symptom, inputs: Sequence[Array], trust: bool) -> _Scope:
-    """The least of the pipeline around a step in which the symptom still shows."""
-    step, head, rest = run.steps[index - 1], run.steps[: index - 1], run.steps[index:]
-    tails = [[], rest]
-    if isinstance(symptom, Differs):
-        tails = [[later for later in rest if later.is_wrap], rest]
-    elif isinstance(symptom, WrongRule):
-        tails = [rest] if step.is_wrap else tails
-    elif isinstance(symptom, symptoms.Reported) and symptom.kind == Kind.UNRAISED_OP:
-        tails = [rest]
-    starts = [(run.stages[index - 1], head[:0]), (run.stages[0], head), (run.stages[0], head[:0])]
-    for stage, before in starts:
-        case = Case.at(stage, [], inputs or _given(run))
-        for tail in tails:
-            if trust or symptom.roughly().seen_in(case.with_steps([*before, step, *tail])):
-                return _Scope(stage, case, before, step, tail)
-    raise EngineError(f"The fault did not show again when pass {step.name} was run once more.")
-
-
-def _made_by_patterns(run: Run, finding: Finding, symptom: Symptom) -> _Scope | None:
-    """The pattern step that made the op at fault, if all goes well without its patterns."""
-    last = run.stages[-1]
-    if run.failed_step is None or (op := blame.op_of(last, finding)) <= 0:
-        return None
-    maker = history.maker(last, op)
-    if maker.step is None or maker.previous is None or not steps.patterns(maker.step.first):
-        return None
-    tail = [step for step in run.steps[maker.index : len(run.stages)] if step.name != "patterns"]
-    scope = _Scope(maker.previous, Case.at(maker.previous, []), [], maker.step, tail)
-    all_patterns = scope.with_patterns(steps.patterns(maker.step.first))
-    return scope if scope.with_patterns([]).run().final and symptom.seen_in(all_patterns) else None
-
-
-def _narrowed(found: Bisection, scope: _Scope) -> Bisection:
+def _narrowed(found: Bisection, scope: Scope) -> Bisection:
     symptom, candidates = found.symptom, steps.patterns(scope.step.first)
     assert symptom is not None
 
@@ -319,7 +260,7 @@ def _narrowed(found: Bisection, scope: _Scope) -> Bisection:
     return replace(found, words=words)
 
 
-def _cycle(found: Bisection, scope: _Scope, patterns: list[str]) -> Bisection:
+def _cycle(found: Bisection, scope: Scope, patterns: list[str]) -> Bisection:
     assert found.case is not None
     limits.report("Checking that the real pass does not end either")
     seconds = min(found.case.seconds, 2 + scope.stage.op_count / 300)
@@ -331,87 +272,17 @@ def _cycle(found: Bisection, scope: _Scope, patterns: list[str]) -> Bisection:
     *others, last = found.patterns
     who = f"Patterns {', '.join(others)} and {last} undo each other"
     found = replace(found, words=f"{who}." if others else f"Pattern {last} never comes to an end.")
-    for sweep in rewrites.sweeps(scope.stage, patterns):
-        # A cycle shows within a sweep that never ends, or as a sweep that ends where it began.
-        start = sweep.after(0)
-        closed = start and sweep.end and start.fingerprint == sweep.end.fingerprint
-        number = 1 if closed else sweep.script.rewrites
-        before, after = sweep.after(number - 1), sweep.after(number)
-        if before and after and before.fingerprint != after.fingerprint:
-            return replace(found, rewrite=_rewrite(scope.stage, before, after))
-    return found
+    return replace(found, rewrite=single_rewrite.of_cycle(scope.stage, patterns))
 
 
-def _rewrite(stage: StageRecord, before: Snapshot, after: Snapshot) -> Comparison:
-    if before is stage.base.snapshot:
-        return Comparison(stage, rewrites.as_run(stage, [after]).stages[0])
-    return Comparison(*rewrites.as_run(stage, [before, after]).stages)
-
-
-def _with_rewrite(found: Bisection, scope: _Scope, patterns: list[str]) -> Bisection:
-    symptom = found.symptom
-    assert symptom is not None and found.case is not None
-    test = symptom.roughly()
-    if isinstance(symptom, symptoms.Reported) and not scope.tail and not found.case.run().final:
-        test = symptoms.Fails()  # its words may come long after the rewrite that broke the module
-    base = replace(scope.case, baseline=scope.case.program.text)
-    base = base.with_steps([Step("patterns", rewrites.SCRIPTED), *scope.tail])
-
-    def shows(text: str) -> bool:
-        return test.seen_in(base.with_text(text)) is not None
-
-    sweeps = rewrites.sweeps(scope.stage, patterns)
-    sweep = next((s for s in sweeps if shows(s.text(s.script.rewrites))), None)
-    if sweep is None:
+def _with_rewrite(found: Bisection, scope: Scope, patterns: list[str]) -> Bisection:
+    assert found.symptom is not None
+    rewrite, pattern, nearest = single_rewrite.find(scope, patterns, found.symptom)
+    names = (pattern,) if pattern else found.patterns
+    found = replace(found, rewrite=rewrite, patterns=names, nearest=nearest)
+    if rewrite is None or (op := single_rewrite.root(rewrite, found.op)) == NONE:
         return found
-    high = 1
-    while high < sweep.script.rewrites and not shows(sweep.text(high)):
-        high = min(4 * high, sweep.script.rewrites)
-    number = halving.boundary(lambda n: shows(sweep.text(n)), high // 4, high)
-
-    before, after = sweep.after(number - 1), sweep.after(number)
-    if before is None:
-        return found
-    fresh = before is scope.stage.base.snapshot
-    start = scope.stage if fresh else rewrites.as_run(scope.stage, [before]).stages[0]
-    alone = (p for p in patterns if shows(rewrites.Script([p], sweep.script.rewrites).into(start)))
-    if len(patterns) > 1 and (guilty := next(chain(alone, _first_firing(sweep, number)), None)):
-        step = steps.with_patterns(scope.step, [guilty])
-        nearest = Case.at(start, [step, *scope.tail], scope.case.inputs)
-        with suppress(EngineError):  # reducing can do without it
-            found = replace(found, nearest=symptom.seen_in(nearest))
-        found = replace(found, patterns=(steps.pattern_name(guilty),))
-    if after is None:
-        return found
-    rewrite = _rewrite(scope.stage, before, after)
-    if (op := _rewritten(rewrite, found.op)) == NONE:
-        return replace(found, rewrite=rewrite)
+    if not isinstance(found.symptom, symptoms.Reported):
+        found = replace(found, op=rewrite.old.table.ops[op].name)
     source = sources.source(rewrite.old, op)
-    name = found.op if isinstance(symptom, symptoms.Reported) else rewrite.old.table.ops[op].name
-    return replace(found, rewrite=rewrite, op=name, source=str(source) if source else found.source)
-
-
-def _first_firing(sweep: rewrites.Sweep, number: int) -> Iterator[str]:
-    """The pattern that this rewrite is the first to need. Alone it may meet another op first."""
-    before, after = sweep.after(number - 1), sweep.after(number)
-    for pattern in sweep.script.patterns:
-        others = [other for other in sweep.script.patterns if other != pattern]
-        fewer = sweep._replace(script=sweep.script._replace(patterns=others))
-        then = fewer.after(number) if rewrites.same(fewer.after(number - 1), before) else None
-        if then and not rewrites.same(then, after):
-            yield pattern
-
-
-def _rewritten(rewrite: Comparison, expected: str | None) -> int:
-    """The op at the root of a rewrite. Those that fed it may have gone with it."""
-    ops, match = rewrite.old.table.ops, rewrite.match
-    touched = [
-        op
-        for op, newer in enumerate(match.newer)
-        if (newer == NONE or match.changes[newer] in ("changed", "rewired"))
-        and ops[op].results
-        and not symbols.is_constant(ops[op])
-    ]
-    gone = [op for op in touched if match.newer[op] == NONE]
-    named = [op for op in touched if ops[op].name == expected]
-    return (named or gone or touched or [NONE])[-1]
+    return replace(found, source=str(source)) if source else found

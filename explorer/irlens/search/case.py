@@ -69,6 +69,8 @@ class Symptom(ABC):
     local: ClassVar[bool] = False
     """Whether it runs the user's own code, and so cannot be sent to another machine."""
     needs_inputs: ClassVar[bool] = False
+    involves_enzyme: ClassVar[bool] = True
+    """Whether another pipeline, or another release, may bear on it."""
 
     @abstractmethod
     def seen_in(self, case: Case) -> Case | None:

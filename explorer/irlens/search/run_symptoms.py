@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -233,12 +233,23 @@ def in_a_loop(stage: StageRecord, inputs: Sequence[Array]) -> Reference | None:
     return None
 
 
+class OfARuntime(Symptom):
+    """What runs the module is at fault, so there is no pass to look for."""
+
+    runtime: ClassVar[str]
+    """In the place of a pass's name."""
+    verdict: ClassVar[str]
+    needs_inputs = True
+
+
 @dataclass(frozen=True)
-class AbortsTheInterpreter(Symptom):
+class AbortsTheInterpreter(OfARuntime):
     """It dies, with these words, of a module that XLA runs."""
 
     words: str
-    needs_inputs = True
+    runtime = INTERPRETER
+    verdict = "The interpreter aborts."
+    involves_enzyme = False
 
     @staticmethod
     def said(case: Case) -> str | None:
@@ -256,10 +267,11 @@ class AbortsTheInterpreter(Symptom):
 
 
 @dataclass(frozen=True)
-class WrongOnXla(Symptom):
+class WrongOnXla(OfARuntime):
     """XLA and the reference interpreter disagree on the pipeline's result."""
 
-    needs_inputs = True
+    runtime = "xla"
+    verdict = "XLA is at fault, and no pass."
 
     def seen_in(self, case: Case) -> Case | None:
         return case if self.shown(case) else None
@@ -276,3 +288,16 @@ class WrongOnXla(Symptom):
                 found = Reference(expected, tolerances=[noise.of_two]).compare(got).difference
             return Witness(inputs, found) if found else None
         return None
+
+
+@dataclass(frozen=True)
+class WrongOnTheInterpreter(WrongOnXla):
+    """They disagree even without XLA's optimising passes."""
+
+    runtime = INTERPRETER
+    verdict = "XLA outvotes the interpreter."
+    involves_enzyme = False
+
+    def shown(self, case: Case) -> Witness | None:
+        with runtimes.without_passes(*xla_passes.OPTIMISING):
+            return super().shown(case)

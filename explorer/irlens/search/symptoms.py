@@ -23,6 +23,7 @@ from irlens.search.run_symptoms import (
     Differs,
     StopsAKernel,
     WrongBatch,
+    WrongOnTheInterpreter,
     WrongOnXla,
     WrongRule,
 )
@@ -47,8 +48,10 @@ def of(finding: Finding, run: Run) -> Symptom | None:
         return StopsAKernel(finding.cause or finding.kind)
     if finding.kind not in (Kind.WRONG_VALUE, Kind.WRONG_GRADIENT) or finding.inputs is None:
         return None
-    if finding.pass_name in ("xla", INTERPRETER):
+    if finding.pass_name == "xla":
         return WrongOnXla()
+    if finding.pass_name == INTERPRETER:
+        return WrongOnTheInterpreter()
     if finding.cause == "batching":
         return WrongBatch(finding.op)
     if finding.pass_name in steps.AD_PASSES:

@@ -7,8 +7,7 @@ from irlens.model.finding import Finding
 from irlens.model.kinds import Kind
 from irlens.repair.problem import Problem
 from irlens.repair.remedy import Remedy
-from irlens.search.bisect import Bisection
-from irlens.search.reduce import guilty, locating, reducer
+from irlens.search.reduce import guilty, locating
 
 _LOCATING_SECONDS = 15
 
@@ -34,8 +33,9 @@ def _on_an_op(problem: Problem) -> Finding:
     fault, first = problem.fault, problem.run.stages[0]
     if fault.line is not None or fault.cause == "graft" or first.snapshot is None:
         return fault
-    found = Bisection("", op=fault.op, source=fault.source)
-    if fault.op is None and fault.kind == Kind.CRASH and locating.is_needed(problem.cause):
-        found = locating.located(problem.cause, reducer.reduce(problem.cause, _LOCATING_SECONDS))
-    ops = guilty.suspects(first, found) if found.op and found.source else None
+    op, source = fault.op, fault.source
+    if op is None and fault.kind == Kind.CRASH and locating.is_needed(problem.cause):
+        _, found = locating.reduce_and_locate(problem.cause, _LOCATING_SECONDS)
+        op, source = found.op, found.source
+    ops = guilty.suspects(first, op, source) if op and source else None
     return blame.at(fault, first, min(ops)) if ops else fault

@@ -17,11 +17,11 @@ _HAVE_A_START = (".reduce", ".reduce_window", ".select_and_scatter")
 _CALLS = ("func.call", "enzyme.batch", *ad_ops.MODES)
 
 
-def suspects(stage: StageRecord, bisection: Bisection) -> set[int]:
+def suspects(stage: StageRecord, name: str | None, source: str | None) -> set[int]:
     """The ops most like the one that was blamed: by name and line, or else by one of the two."""
-    named = [n for n, op in enumerate(stage.table.ops) if op.name == bisection.op]
+    named = [n for n, op in enumerate(stage.table.ops) if op.name == name]
     ops = named or range(1, len(stage.table.ops))
-    return {op for op in ops if _line(stage, op) == bisection.source} or set(named)
+    return {op for op in ops if _line(stage, op) == source} or set(named)
 
 
 def keeper(stage: StageRecord, bisection: Bisection) -> Callable[[Subject], bool]:

@@ -8,9 +8,10 @@ from irlens.model.words import listed
 from irlens.record import sources
 from irlens.search import symptoms
 from irlens.search.bisect import Bisection
-from irlens.search.reduce import guilty
+from irlens.search.case import Case
+from irlens.search.reduce import guilty, reducer
 from irlens.search.reduce.reducer import Reduced
-from irlens.search.run_symptoms import INTERPRETER
+from irlens.workers import limits
 
 SECONDS = 60.0
 _FAILURES = (Kind.CRASH, Kind.PASS_FAILURE, Kind.INVALID_IR)
@@ -18,19 +19,25 @@ _MOST_OPS = 4
 
 
 def is_needed(found: Bisection) -> bool:
-    fails = isinstance(found.symptom, symptoms.Reported) and found.symptom.kind in _FAILURES
-    return (
-        (fails or found.pass_name == INTERPRETER)
-        and found.op is None
-        and found.pass_name is not None
-    )
+    symptom = found.symptom
+    if symptom is None or found.pass_name is None or found.op is not None:
+        return False
+    fails = isinstance(symptom, symptoms.Reported) and symptom.kind in _FAILURES
+    return fails or not symptom.involves_enzyme
 
 
-def located(found: Bisection, reduced: Reduced) -> Bisection:
-    """With the op and its line, if the ops that are left end in one."""
-    lead = f"{found.words} The compiler names no op"
-    if found.pass_name == INTERPRETER:
-        lead = f"{found.words} That names no op"
+def reduce_and_locate(
+    found: Bisection, seconds: float, start: Case | None = None
+) -> tuple[Reduced, Bisection]:
+    """The bisection gains an op and its line if it lacks them, and what is left ends in one op."""
+    reduced = reducer.reduce(found, seconds, start)
+    with limits.shielded():
+        return reduced, _located(found, reduced) if is_needed(found) else found
+
+
+def _located(found: Bisection, reduced: Reduced) -> Bisection:
+    who = "The compiler" if isinstance(found.symptom, symptoms.Reported) else "That"
+    lead = f"{found.words} {who} names no op"
     if not reduced.finished:
         return replace(found, words=f"{lead}, and reducing had not ended; reduce goes on with it.")
     stage = reduced.case.with_steps([]).run().stages[0]

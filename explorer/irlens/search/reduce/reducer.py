@@ -37,10 +37,11 @@ class Reduced(NamedTuple):
     """How many of the tests had no answer, because a worker was killed or passed a limit."""
 
 
-def reduce(bisection: Bisection, seconds: float) -> Reduced:
+def reduce(bisection: Bisection, seconds: float, start: Case | None = None) -> Reduced:
+    """`start` is where an earlier reduction was stopped."""
     if bisection.symptom is None or bisection.case is None:
         raise InputError("This finding is not a fault of a module, so there is nothing to reduce.")
-    start = bisection.nearest or bisection.case
+    start = start or bisection.nearest or bisection.case
     search = _Search(bisection, bisection.symptom.exploring(start), start)
     stop = threading.Event()
     timer = threading.Timer(seconds, stop.set)
@@ -112,7 +113,7 @@ class _Search:
 
     def _shrink_module(self, stage: StageRecord) -> None:
         subject, start = _subject(stage, self.best, self._symptom), self.best
-        suspects = guilty.suspects(stage, self._bisection)
+        suspects = guilty.suspects(stage, self._bisection.op, self._bisection.source)
         keeps_the_guilty = guilty.keeper(stage, self._bisection)
         symptom = self._symptom
         survives = isinstance(symptom, symptoms.Reported) and symptom.kind == Kind.UNRAISED_OP
