@@ -5,6 +5,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 
+from irlens.engine.compiler import Compiler
 from irlens.execute import arguments, samples
 from irlens.execute.runnable import Runnable
 from irlens.inputs import pipelines
@@ -13,6 +14,9 @@ from irlens.inputs.jax.closing import Closed
 from irlens.model.errors import PipelineRefused, Refused
 from irlens.model.finding import Finding
 from irlens.model.kinds import Kind
+from irlens.model.program import Program
+from irlens.model.snapshot import Outcome
+from irlens.pipeline import steps, tree
 from irlens.record.run import Run
 from irlens.record.starting import start
 from irlens.repair import repairing
@@ -30,12 +34,13 @@ def repair(
 ) -> repairing.RepairOutcome:
     began = time.monotonic()
     limits.report(f"Compiling {closed.call.name} with Enzyme")
-    run = _started(closed, search, "cpu", given)
+    program, seconds = _program(closed, search, "cpu", given)
+    run = _input_alone(program, search.compiler, seconds)
     own = [_sample(run, arrays, f"inputs[{number}]") for number, arrays in enumerate(inputs)]
     taken = precautions.of(run, grafts_of(search.remedies))
     guards = [taken.remedy] if taken.remedy else []
-    if guards:
-        run.cancel()  # only its input is needed
+    if not guards:  # only then is the program compiled as it is
+        run = start(program, search.compiler, seconds)
     first = _with_all_that_fit(run, guards, search.remedies, Demands(own, is_jax_enough=True))
     return repairing.repair(first, search.settings, time.monotonic() - began, taken)
 
@@ -44,8 +49,10 @@ def ported(
     closed: Closed, search: Search, remedies: Sequence[Remedy], platform: str
 ) -> str | Finding:
     """No device of that platform is opened, so what is special to it is only compiled."""
-    run = _started(closed, search, platform, [])
-    attempt = Attempt(run, remedies, Demands(is_jax_enough=True))
+    program, seconds = _program(closed, search, platform, [])
+    attempt = Attempt(
+        start(program, search.compiler, seconds), remedies, Demands(is_jax_enough=True)
+    )
     if attempt.calls_back:
         raise Refused(f"As it is lowered for {platform}, it calls back into Python.")
     faults = [fault for fault in attempt.compile_errors if fault.kind != Kind.NOT_COMPILABLE]
@@ -61,7 +68,8 @@ def text_of(attempt: Attempt) -> str:
     return Runnable(attempt.run.stages[-1]).lowered.text
 
 
-def _started(closed: Closed, search: Search, platform: str, given: Arrays) -> Run:
+def _program(closed: Closed, search: Search, platform: str, given: Arrays) -> tuple[Program, float]:
+    """With the time limit of each compile."""
     search.compiler.require()
     pipeline = pipelines.Resolved(search.pipeline)
     if search.pipeline in pipelines.NAMES:
@@ -70,7 +78,17 @@ def _started(closed: Closed, search: Search, platform: str, given: Arrays) -> Ru
     # One compile that never ends must leave time for another.
     patience = max(search.settings.seconds / 4, _LEAST_SECONDS)
     timeout = min(search.timeout or limits.default_seconds(program.text), patience)
-    return start(replace(program, arguments=tuple(given)), search.compiler, timeout)
+    return replace(program, arguments=tuple(given)), timeout
+
+
+def _input_alone(program: Program, compiler: Compiler, seconds: float) -> Run:
+    """As if it were cancelled before its first pass. Cancelling a real run costs a worker."""
+    read = start(replace(program, pipeline=""), compiler, seconds)
+    read.wait()
+    whole, first = replace(read.program, pipeline=program.pipeline), read.stages[0]
+    ahead, stopped = steps.split(tree.parse(program.pipeline)), Outcome("cancelled")
+    module = first.snapshot or first.written
+    return Run.finished(whole, compiler, ahead, [module], stopped, seconds=seconds)
 
 
 def _sample(run: Run, arrays: Arrays, label: str) -> samples.Sample:
