@@ -83,3 +83,8 @@ def test_so_does_one_that_an_earlier_release_saved(tmp_path):
     page = support.unpacked((tmp_path / "page.html").read_text())
     assert "on the given arguments" in page and f"arguments {values}" not in page
     assert "On the given arguments:" not in page
+
+
+def test_a_path_is_cut_wherever_it_stands_in_a_list():
+    scrub = Scrubber(irlens.load("module {}", "cse")[0].record.run, keep_paths=False)
+    assert scrub.json({"rows": [3, "/srv/lab/tide.py"]}) == {"rows": [3, "tide.py"]}
