@@ -22,8 +22,17 @@ include("prelude.jl")
     @testset "Reactant's options decide the verdict" begin
         @test occursin("pad_pad", (@irlens_check cropped(v)).findings)
         fewer = Reactant.CompileOptions(; excluded_passes=["pad_pad", "no_such_pattern"])
-        @test (@irlens_check compile_options = fewer cropped(v)).verdict == :holds
+        @test (@irlens_check plain = false compile_options = fewer cropped(v)).verdict == :holds
         @test (@irlens_check optimize = false slope(x)).verdict != :holds
+    end
+
+    @testset "what was left out does not hold" begin
+        doubled(a) = a isa Array ? error("only traced") : a .+ a
+        result = @irlens_check doubled(v)
+        @test result.verdict == :unknown && occursin("only traced", repr(result))
+        @test (@irlens_check plain = false doubled(v)).verdict == :holds
+        other = Reactant.CompileOptions(; inline=false)
+        @test (@irlens_check plain = false compile_options = other doubled(v)).verdict == :unknown
     end
 
     @testset "the explorer" begin

@@ -50,11 +50,11 @@ end
         @test_throws "pair[2] was repaired as the very same value as pair[1]" @jit g(pair)
     end
 
-    @testset "plain Julia's structure is not trusted if its values differ" begin
+    @testset "other values than plain Julia's are an error" begin
         swapped(a) = a isa Array ? (; p=exp.(a), q=sin.(a)) : (; q=sin.(a), p=exp.(a))
         a = Reactant.to_rarray(SQUARE)
-        g, said = printing(() -> @irlens_repair swapped(a))
-        @test occursin("other values", said)
+        @test_throws "other values" @irlens_repair swapped(a)
+        g = @irlens_repair plain = false swapped(a)
         @test all(map(Array, @jit g(a)) .≈ (sin.(SQUARE), exp.(SQUARE)))
     end
 

@@ -43,7 +43,8 @@ Print what is wrong with this call. `result.verdict` is `:holds`, `:fails` or `:
 `result.findings` is the text.
 
 The call also runs in plain Julia, on copies, and the compiled results must equal those.
-`result.left_out` says why if they were not compared, and names the options that were not followed.
+The verdict is at best `:unknown` if they could not be compared, unless you give `plain=false`, or if
+an option that changes the passes was not followed. `result.left_out` says which.
 """
 macro irlens_check(words...)
     return expand(check, words, __module__, __source__)
@@ -52,7 +53,8 @@ end
 """
     g = @irlens_repair f(x)
 
-Repair this call, so that `Reactant.@jit g(x)` gives what `f` returns. It throws if a fault stays.
+Repair this call, so that `Reactant.@jit g(x)` gives what `f` returns. It throws if a fault stays, or
+if plain Julia gives other values.
 
 `g` takes new values for Reactant's arrays and numbers. Their sizes and all else, such as a plain
 `Float64`, are built into it, and it refuses others. The structure of the result is learnt from

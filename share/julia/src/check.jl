@@ -12,11 +12,16 @@ const VERDICTS = Dict(0 => :holds, 1 => :fails, 3 => :unknown)
 
 function check(call::Call)
     left_out, expect = notes(call.options), String[]
+    is_whole = !call.options.changes_passes
     try
         expect = expecting(call, last(learn(call)))
     catch error
         error isa NoPlainResult || rethrow()
         push!(left_out, "It was not compared with plain Julia, because $(error.why).")
+        if call.options.plain
+            is_whole = false
+            push!(left_out, "With plain=false, the verdict is on the passes alone.")
+        end
     end
     # Reactant's spelling is older than that of irlens's Enzyme, in every module.
     command = [words(call, "check"); "--strict"; "--hide=syntax-upgrade"; expect]
@@ -25,7 +30,8 @@ function check(call::Call)
     foreach(println, left_out)
     isempty(expect) || print("Expected results are plain Julia's. ")
     println("The passes ran in irlens's Enzyme, not in your Reactant.")
-    return Checked(VERDICTS[status], text, left_out, call)
+    verdict = VERDICTS[status] == :holds && !is_whole ? :unknown : VERDICTS[status]
+    return Checked(verdict, text, left_out, call)
 end
 
 "The command's option for these results."

@@ -13,6 +13,8 @@ const FOLLOWED = (
     :disable_structured_tensors_detection_passes,
     :excluded_passes,
 )
+"Those of Reactant's that say how and where the compiled code is called, and change no pass."
+const CHANGE_NO_PASS = (:sync, :donated_args, :assert_nonallocating, :client)
 const FOR_ANY_COMMAND = (:timeout, :trust, :engine)
 const FOR_A_REPAIR = (:seconds, :max_steps)
 
@@ -23,6 +25,8 @@ struct Options
     plain::Bool
     "The names of those that have no effect here."
     ignored::Vector{Symbol}
+    "Whether one of those may make Reactant run other passes than irlens does."
+    changes_passes::Bool
 end
 
 function Options(Reactant, given::NamedTuple)
@@ -37,12 +41,14 @@ function Options(Reactant, given::NamedTuple)
     passes = something([value for (key, value) in theirs if is_passes(key)]..., true)
     followed = passes isa AbstractString ? [] : filter(in(FOLLOWED) ∘ first, theirs)
     append!(ignored, (key for key in first.(theirs) if !is_passes(key) && key ∉ first.(followed)))
+    is_known(key) = is_passes(key) || key in FOLLOWED || key in CHANGE_NO_PASS
     return Options(
         ["--pipeline=$(pipeline_of(passes, followed))"; flags(given, FOR_ANY_COMMAND)],
         flags(given, FOR_A_REPAIR),
         get(Dict(theirs), :raise, false),
         get(given, :plain, true),
         ignored,
+        !all(is_known ∘ first, theirs),
     )
 end
 

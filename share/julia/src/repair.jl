@@ -16,9 +16,9 @@ const FOR_JULIA = "for-julia.mlir"
 
 function repair(call::Call)
     command = [words(call, "repair"); call.options.repair_flags; "--for-julia=$FOR_JULIA"]
-    (; status, text) = ask(call.folder, command; answers=(0, 1))
+    (; status, text) = ask(call.folder, command; answers=keys(VERDICTS))
     advice = "To report it, run `Irlens.report((@irlens_check f(x)), \"bug\")` on this call."
-    status == 0 || throw(IrlensError(text * advice))
+    VERDICTS[status] == :fails && throw(IrlensError(text * advice))
     print(text)
     foreach(println, notes(call.options))
     layout = try
@@ -39,15 +39,20 @@ function repair(call::Call)
     return in_place_of(call.f, length(REPAIRED))
 end
 
-"A wrong match of two results would show in their values."
+"A wrong match of two results shows in their values, and so does a call that is wrong as traced."
 function confirmed_layout(call::Call)
     layout, results = learn(call)
     # Of two pipelines, the later counts.
     command = [words(call, "check", FOR_JULIA); "--pipeline=none"; "--strict"]
     answer = ask(call.folder, [command; expecting(call, results)]; answers=keys(VERDICTS))
     VERDICTS[answer.status] == :fails && throw(
-        NoPlainResult("it gives other values than the repaired module; @irlens_check shows them"),
+        IrlensError(
+            "Plain Julia gives other values than the repaired module; @irlens_check shows them. " *
+            "With plain=false, you get the module's arrays all the same.",
+        ),
     )
+    VERDICTS[answer.status] == :unknown &&
+        throw(NoPlainResult("its values could not be compared with the repaired module's"))
     return layout
 end
 
