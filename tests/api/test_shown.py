@@ -112,3 +112,10 @@ def test_every_writer_keeps_text_as_text():
 )
 def test_markdown_keeps_a_sentences_parentheses_out_of_its_code(words, written):
     assert markdown.markdown(Document("", [Sentence(words)])) == f"{written}\n"
+
+
+def test_a_stage_is_asked_for_by_an_index_or_a_name():
+    trace = irlens.load(support.function("%a = stablehlo.sine %x"), "cse,canonicalize")
+    assert trace[np.int64(1)] is trace["cse"] and trace[-1] is trace["final"]
+    with pytest.raises(irlens.InputError, match="an index or a name"):
+        trace[1:]

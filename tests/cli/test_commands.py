@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+import irlens
 import support
 from irlens.cli import lab
 from support import TAN, command, function
@@ -102,3 +103,24 @@ def test_lab_keeps_edits_to_the_guides(tmp_path):
     lab.copy_guides(tmp_path)
     assert (tmp_path / "01-tour.ipynb").read_text() == "mine"
     assert (tmp_path / "examples" / TAN.name).read_text() == support.TAN.read_text()
+
+
+LACKS_A_PASS = f"// RUN: enzymexlamlir-opt %s --cse --a-pass-of-another-build\n{TWICE}"
+
+
+def test_a_pipeline_that_lost_a_pass_does_not_hold():
+    verified = irlens.load(LACKS_A_PASS).verify()
+    assert verified.verdict == "unknown" and "a-pass-of-another-build" in verified[0].in_full
+    assert command("check", "--strict", "-", stdin=LACKS_A_PASS).returncode == 3
+    assert command("check", "--strict", "-", "--pipeline=cse", stdin=LACKS_A_PASS).returncode == 0
+
+
+def test_what_was_checked_is_listed_beside_a_warning():
+    said = command("check", "--verify", "-", stdin=LACKS_A_PASS).stdout
+    assert "warning[left-out]" in said and "Checked in -:\n  stage 0 (input) against 1" in said
+
+
+def test_a_bench_that_times_nothing_is_not_done():
+    done = command("bench", TAN, "--variant", "Default", "--seconds", 0)
+    assert done.returncode == 2 and "No derivative" in done.stdout
+    assert "--variant" in command("bench", "--suite", "rnn", "--without", "cse").stderr

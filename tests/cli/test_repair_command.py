@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import irlens
-from support import EXAMPLES, TAN, autodiff, command, function
+from support import EXAMPLES, TAN, T, autodiff, command, function
 
 PAD = EXAMPLES / "wrong-value-pad.mlir"
 
@@ -42,6 +42,12 @@ def test_a_fault_that_remains_gives_status_1(tmp_path):
     assert (done.returncode, said["verified"]) == (1, False)
     assert [finding["kind"] for finding in said["remaining"]] == ["invalid-ir"]
     assert output.read_text().startswith("// Not repaired")
+
+
+def test_a_result_that_could_not_be_checked_gives_status_3():
+    text = function(f"%a = stablehlo.custom_call @no_such_handler(%x) : ({T}) -> {T}")
+    done = command("repair", "-", "--pipeline", "cse", "--json", stdin=text)
+    assert (done.returncode, json.loads(done.stdout)["verdict"]) == (3, "unknown")
 
 
 @pytest.mark.parametrize(

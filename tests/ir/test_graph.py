@@ -1,6 +1,8 @@
 import re
 from xml.etree import ElementTree
 
+import pytest
+
 import irlens
 import models
 from support import T, function
@@ -32,6 +34,12 @@ def test_a_large_function_shows_the_neighbourhood_of_an_op():
     graph = stage.graph(around=stage.ops[151], limit=11)
     assert sorted(map(int, re.findall(r"%(\d+) sine", graph.dot))) == list(range(145, 156))
     assert graph.left_out == 302 - 11
+
+
+def test_an_op_of_another_stage_is_no_centre():
+    trace = irlens.load(function("%a = stablehlo.sine %x", "%b = stablehlo.cosine %x"), "cse")
+    with pytest.raises(irlens.InputError, match="this stage's own ops"):
+        trace.final.graph(around=trace[0].ops[1])
 
 
 def test_a_symbol_stays_text():

@@ -45,11 +45,11 @@ CASES = {
 HOLDS = {"lu": "linalg.lu", "svd": "linalg.svd", "kernel": "kernel_call", "gelu": "math.gelu"}
 
 
-def handed_over(text, folder, *options):
+def handed_over(text, folder, *options, status=0):
     file = folder / "module.mlir"
     text = f"module @reactant_f {{\n{text}}}" if "module" not in text else text
     done = support.command("repair", "-", "--for-julia", file, *options, stdin=text)
-    assert done.returncode == 0, done.stdout + done.stderr
+    assert done.returncode == status, done.stdout + done.stderr
     return file.read_text()
 
 
@@ -57,7 +57,8 @@ def handed_over(text, folder, *options):
 @pytest.mark.parametrize("name", CASES)
 def test_it_parses_in_the_older_spelling_and_calls_no_null_pointer(name, tmp_path, engines):
     text, pipeline = CASES[name]
-    module = handed_over(text, tmp_path, "--pipeline", f"reactant:{pipeline}")
+    status = 3 if name in ("lu", "svd", "kernel") else 0  # only Reactant can run what it lowers to
+    module = handed_over(text, tmp_path, "--pipeline", f"reactant:{pipeline}", status=status)
     assert "custom_call" not in module and HOLDS.get(name, "") in module
     done = subprocess.run(
         [sys.executable, Path(__file__).with_name("reactant_backend.py"), "parse", tmp_path],

@@ -1,1 +1,1 @@
-"""Trace and Stage: thin facades over the layers below."""
+"""The public objects, each a thin face of the layers below."""

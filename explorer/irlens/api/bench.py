@@ -75,7 +75,7 @@ def settings_for(
 
 
 class Bench:
-    """The work goes on in the background; whatever needs its end waits for it.
+    """The table of `irlens.bench`. It is filled in the background; reading a row waits for that.
 
     `bench[variant]` and iteration give rows with `name`, `model`, `direction`, `backend`,
     `variant`, `finding`, `compile_seconds`, `ops`, `flops`, `memory`, `seconds`, `ratio`,

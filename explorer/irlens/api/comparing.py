@@ -62,7 +62,7 @@ class Compared:
         if found is None:
             return None
         pair = ValuesPair(*self._pair(found.row))
-        pair.words = "in B, " + f"{wording.gap_in_words(found.difference)}, on {found.sample.label}"
+        pair.words = f"in B, {wording.gap_in_words(found.difference)}, on {found.sample.label}"
         pair.sample = found.sample
         return pair
 

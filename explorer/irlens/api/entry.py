@@ -1,4 +1,4 @@
-"""The calls that start things: trace, load, code_hlo and diff."""
+"""The calls that start things: trace, load, paste, code_hlo and diff."""
 
 import os
 import warnings

@@ -1,10 +1,14 @@
 """Lists of findings."""
 
-from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from irlens.api.shown import Shown
 from irlens.model.document import Document, Items, Sentence
-from irlens.model.finding import Finding, Verdict, fold_notes
+from irlens.model.finding import Finding, Verdict, fold_notes, verdict
+from irlens.state.trace_state import TraceState
+
+if TYPE_CHECKING:
+    from irlens.checks.run.verify import Verification
 
 
 class Findings(Shown, list[Finding]):
@@ -17,11 +21,13 @@ class Findings(Shown, list[Finding]):
 class Verified(Findings):
     """What `verify` found, as a list of findings. An empty one prints what was checked."""
 
-    def __init__(self, findings: Iterable[Finding], covered: Iterable[str], verdict: Verdict):
-        super().__init__(findings)
-        self.covered = list(covered)
+    def __init__(self, state: TraceState, done: "Verification") -> None:
+        every = state.with_compile_faults(done)
+        # A pasted error was not compiled here, so it is no finding of `verify`.
+        super().__init__(done.findings if state.no_module_note else every)
+        self.covered = list(done.covered)
         """What was compared, in words."""
-        self.verdict = verdict
+        self.verdict: Verdict = verdict(every)
         """`fails` with an error, else `unknown` if something was not checked, else `holds`."""
 
     def document(self) -> Document:

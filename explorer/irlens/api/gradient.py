@@ -26,13 +26,16 @@ def grad(
     """Like `jax.grad`, by Enzyme, repaired and verified when a program is first traced.
 
     It is verified on `inputs`, a list of argument tuples, or else on generated ones. If no repair
-    verifies within `seconds`, it warns and is JAX's own gradient. `max_steps` bounds a loop whose
-    trip count is known only at run time. `seconds` defaults to 100. Keyword arguments are passed
-    on, and an nnx model's state is updated. An integer leaf gets None. Under `vmap`, examples run
-    one after the other; if it is differentiated again, JAX takes both derivatives. Its `jax.export`
-    needs neither irlens nor Enzyme. Verified modules, with their constants, are kept in
-    `gradients/` under `IRLENS_CACHE`, readable by you alone: at most 1,000 and 256 MB. The key
-    holds the program, `inputs`, `max_steps`, x64, platform and versions. A failure is not kept.
+    verifies within `seconds`, by default 100, it warns and is JAX's own gradient. `max_steps`
+    bounds a loop whose trip count is known only at run time.
+
+    Keyword arguments are passed on, and an nnx model's state is updated. An integer leaf gets None.
+    Under `vmap`, examples run one after the other; if it is differentiated again, JAX takes both
+    derivatives. Its `jax.export` needs neither irlens nor Enzyme.
+
+    Verified modules, with their constants, are kept in `gradients/` under `IRLENS_CACHE`, readable
+    by you alone: at most 1,000 and 256 MB. The key holds the program, `inputs`, `max_steps`, x64,
+    platform and versions. A failure is not kept.
     """
     asked = Transformation(f, "reverse", argnums, bool(has_aux))
     return _transformed(asked, settings.checked(max_steps, inputs, seconds))

@@ -82,9 +82,9 @@ class HuntFault(Shown):
         self.pass_name = cause.pass_name
         """The guilty pass, or `xla` or `interpreter`."""
         self.pattern = cause.pattern
-        """As in a Blame."""
+        """The guilty pattern, as in a Blame."""
         self.op = cause.op
-        """Likewise."""
+        """The name of the guilty op."""
         self.summary = cause.summary
         """The cause in sentences."""
         self.releases = list(cause.releases)
@@ -126,7 +126,7 @@ class HuntFault(Shown):
 
 
 class Hunt:
-    """The work goes on in the background. Iteration gives each HuntFault as soon as it is found."""
+    """A hunt, which runs in the background. Iteration gives each HuntFault as it is found."""
 
     def __init__(self, search: Search, seconds: float, engine: Engine, folder: Path | None) -> None:
         self._search, self._seconds, self._engine, self._folder = search, seconds, engine, folder

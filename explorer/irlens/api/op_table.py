@@ -55,7 +55,7 @@ def _among(only: Only, names: Sequence[str]) -> list[str]:
 
 
 class OpTable:
-    """A Row for each op, by its name.
+    """A row for each op, by its name.
 
     A row has `op`, `reverse`, `forward` and `batch`; a cell has `verdict`, `reason` and `rule`. The
     `default` batching rule only prepends dimensions; any other is `own`.

@@ -146,6 +146,6 @@ class Repair(Shown):
         elif remedy := outcome.precautions and outcome.precautions.remedy:
             words = f"A precaution, for inputs that were not tried: {remedy.what}."
             blocks.append(Sentence(words, "muted"))
-        if outcome.is_complete and not self.remaining:
+        if outcome.is_complete and not self.remaining and outcome.last.covered:
             blocks.append(Document("Checked", [Items(outcome.last.covered)], shown="folded"))
         return Document(self.summary, blocks, tone=_TONES[self.verdict])

@@ -108,8 +108,7 @@ class Stage(Shown):
         passes, some usual ones, and each pattern that needs no parameter or has one in a pipeline.
         A pass that the trace also runs with other options has a second row, named with them.
         """
-        if op is not None and not (isinstance(op, Op) and op.record.base is self.record.base):
-            raise InputError("applicable takes one of this stage's own ops, or nothing.")
+        self._require_own(op, "applicable")
         with waiting.progress():
             return listings.what_applies(self.record, op.index if op else None)
 
@@ -127,6 +126,7 @@ class Stage(Shown):
         """
         if layout not in get_args(Layout):
             raise InputError(f"There is no layout {layout!r}, only {', '.join(get_args(Layout))}.")
+        self._require_own(around, "around")
         centre = around.index if around else NONE
         known = drawing.functions(self.record.table)
         if function is not None and function not in known:
@@ -144,10 +144,10 @@ class Stage(Shown):
         """Run the entry function, and return one array for each of its results.
 
         With no arguments it gets the traced ones, else seeded random ones. `backend` is a JAX
-        backend or "interpreter". A lowering or a stand-in value that it took is a warning. Static
-        arguments may be given or left out. By default it runs on the CPU, and on the interpreter if
-        XLA cannot or a `check` op fails. `check.expect_almost_eq` allows 1e-4, the custom call of
-        that name 1e-3, and `@check.eq` 1e-4. Replicas are not run.
+        backend or "interpreter". By default it runs on the CPU, and on the interpreter if XLA
+        cannot or a `check` op fails. It warns if it had to lower an op or to make up a value.
+        Static arguments may be given or left out. `check.expect_almost_eq` allows 1e-4, the custom
+        call of that name 1e-3, and `@check.eq` 1e-4. Replicas are not run.
         """
         results, notes = running.run(self.record, args, backend)
         for note in notes:
@@ -160,6 +160,10 @@ class Stage(Shown):
         Ops inside a reduction, a sort or a loop's condition have none.
         """
         return Values(self._watched(*args))
+
+    def _require_own(self, op: Op | None, taker: str) -> None:
+        if op is not None and not (isinstance(op, Op) and op.record.base is self.record.base):
+            raise InputError(f"{taker} takes one of this stage's own ops, or nothing.")
 
     def _findings(self) -> list[Finding]:
         return self._trace.findings if self.record.run is self._trace.state.run else []

@@ -18,7 +18,7 @@ from irlens.api.stage import Stage
 from irlens.api.tape import Tape
 from irlens.model.document import Block, Document, Sentence
 from irlens.model.errors import InputError
-from irlens.model.finding import Finding, fold_notes, verdict
+from irlens.model.finding import Finding, fold_notes
 from irlens.model.kinds import Kind
 from irlens.record import saving
 from irlens.record.comparison import Comparison
@@ -28,7 +28,7 @@ from irlens.record.stage import StageRecord
 from irlens.render.writers.text import plain
 from irlens.repair import settings
 from irlens.repair.settings import Inputs
-from irlens.state import saved_trace
+from irlens.state import saved_trace, stage_keys
 from irlens.state.trace_state import TraceState
 from irlens.surveys.experiment import versions
 
@@ -38,18 +38,11 @@ if TYPE_CHECKING:
     from irlens.api.profile import Profile
     from irlens.api.repair import Repair
     from irlens.api.showing import Explorer
-    from irlens.checks.run.verify import Verification
     from irlens.repair.investigation import Investigation
     from irlens.report.bundle import Report
     from irlens.search.case import Symptom
 
 Fault = Union[Finding, "Symptom", Callable[["Trace"], object], str, None]
-
-_LANDMARKS = ("before_ad", "after_ad", "final")
-
-
-class NoSuchStage(InputError, IndexError):
-    """Also an IndexError, which is what `trace[99]` is expected to raise."""
 
 
 class Trace:
@@ -75,7 +68,7 @@ class Trace:
 
     @lazy
     def experiments(self) -> Experiments:
-        """Those that were given a name. All experiments on one trace share them."""
+        """The experiments that were given a name. All experiments on one trace share them."""
         family = self.state.family
         is_first = family.first is self.state
         return Experiments(family, Trace.of) if is_first else Trace.of(family.first).experiments
@@ -98,7 +91,7 @@ class Trace:
 
     @property
     def final(self) -> Stage | None:
-        """None after a failure."""
+        """The stage after the last step. None after a failure."""
         return self._landmark("final")
 
     @property
@@ -110,8 +103,7 @@ class Trace:
     def verified(self) -> Verified | None:
         """What `verify` found last, here or before the trace was saved. None if it has not run."""
         done = self.state.verification
-
-        return self._as_verified(done) if done else None
+        return Verified(self.state, done) if done else None
 
     @property
     def profiled(self) -> "Profile | None":
@@ -127,7 +119,7 @@ class Trace:
 
     @property
     def steps(self) -> list[str]:
-        """The same step by step. `steps[n]` makes stage n + 1."""
+        """The pipeline, step by step. `steps[n]` makes stage n + 1."""
         return list(map(str, self._run.steps))
 
     @property
@@ -147,7 +139,7 @@ class Trace:
         """This experiment as text to paste: "python", "julia", or "lit" for a RUN line.
 
         Julia's is one short `@compile` line. Where there is none, as for an edit, it raises
-        InputError with the reason.
+        InputError with the reason. A lit test holds the whole module and the traced arguments.
         """
         return self.state.family.recipe(self.state, language)
 
@@ -204,7 +196,7 @@ class Trace:
         """
         listed = settings.listed(inputs)
         with waiting.progress():
-            return self._as_verified(self.state.verify(args, listed, expect))
+            return Verified(self.state, self.state.verify(args, listed, expect))
 
     def bisect(self, finding: Fault = None) -> "Blame":
         """Find the guilty pass, pattern and single rewrite.
@@ -238,10 +230,12 @@ class Trace:
         """Remove each fault in turn by the smallest change that does it, and verify the result.
 
         `max_steps` bounds a loop whose trip count is known only at run time. `inputs` are as for
-        `verify`. It stops after `seconds`. A second call gives the same Repair, unless `max_steps`
-        differs, either has `inputs`, the first was cut short, or `verify` has shown another error.
-        `seconds` defaults to 100. It also verifies on each input that has shown an error. Enzyme's
-        conventions for ties and out-of-range indices count as faults where they differ from JAX's.
+        `verify`. It also verifies on each input that has shown an error, and stops after `seconds`,
+        by default 100. Enzyme's conventions for ties and out-of-range indices count as faults where
+        they differ from JAX's.
+
+        A second call gives the same Repair, unless `max_steps` differs, either has `inputs`, the
+        first was cut short, or `verify` has shown another error.
         """
         from irlens.api.repair import Repair
         from irlens.state.repaired import Repaired
@@ -265,8 +259,9 @@ class Trace:
         """Write a bug report into a new folder, or into one file if the name ends in .zip.
 
         `overwrite` replaces only the files that an earlier report lists; if another is in the way,
-        nothing is written. There is no script for a symptom of your own, or for a fault inside a
-        kernel. For `non-finite` on your own arguments there is one only with `keep_paths`.
+        nothing is written. `keep_paths` keeps paths, source lines and your arguments. There is no
+        script for a symptom of your own, or for a kernel that stops. For `non-finite` on your
+        own arguments there is one only with `keep_paths`.
         """
         from irlens.api.showing import page_html
         from irlens.report import bundle, folder
@@ -354,10 +349,10 @@ class Trace:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one file that `irlens.load` opens without a compiler.
 
-        It keeps what `verify` found, what `bisect` found about findings, the latest profile, and
-        each named experiment with its own results. An experiment is saved with the trace that it
-        was made from. A reduced module is not kept, and the rewrites of a pattern step need a
-        compiler later.
+        It keeps your arguments and source lines, what `verify` found, what `bisect` found about
+        findings, the latest profile, and each named experiment with its own results. An experiment
+        is saved with the trace that it was made from. A reduced module is not kept, and the
+        rewrites of a pattern step need a compiler later.
         """
         saved_trace.save(self.state, Path(path))
 
@@ -373,20 +368,7 @@ class Trace:
 
     def __getitem__(self, key: int | str) -> Stage:
         """By index, by a step's name (its first use), or `before-ad`, `after-ad` or `final`."""
-        if key in (0, "input"):
-            return self.stage_of(self._run.stages[0])
-        stages = self.stages
-        if not isinstance(key, str):
-            if not -len(stages) <= key < len(stages):
-                raise NoSuchStage(f"There is no stage {key}: they run from 0 to {len(stages) - 1}.")
-            return stages[key]
-        if (landmark := key.replace("-", "_")) in _LANDMARKS:
-            found = self._landmark(landmark)
-        else:
-            found = next((stage for stage in stages if stage.name == key), None)
-        if found is None:
-            raise NoSuchStage(f"There is no stage {key!r}: {self._why_not(key)}.")
-        return found
+        return self.stage_of(stage_keys.find(self._run, key))
 
     def __len__(self) -> int:
         return len(self.stages)
@@ -419,13 +401,6 @@ class Trace:
     def _tape(self) -> Tape:
         return Tape(self._run, self.measured)
 
-    def _as_verified(self, done: "Verification") -> Verified:
-        """A pasted error was not compiled here, so it is no finding of `verify`."""
-        every = self.state.with_compile_faults(done)
-        return Verified(
-            done.findings if self.state.no_module_note else every, done.covered, verdict(every)
-        )
-
     def stage_of(self, record: StageRecord) -> Stage:
         return self._stages.setdefault(record.index, Stage(record, self))
 
@@ -433,15 +408,6 @@ class Trace:
         self._run.wait()
         record = getattr(self._run, name)
         return self.stage_of(record) if record else None
-
-    def _why_not(self, key: str) -> str:
-        is_landmark = key.replace("-", "_") in _LANDMARKS
-        if self._run.final is None and (is_landmark or key in (s.name for s in self._run.steps)):
-            step = self._run.failed_step
-            return f"the run ended in pass {step.name}" if step else "the input could not be read"
-        if is_landmark:
-            return "nothing was differentiated"
-        return "the names are " + ", ".join(dict.fromkeys(stage.name for stage in self.stages))
 
 
 def reduced_run(trace: Trace, fault: Fault, budget: float) -> tuple["Investigation", Run]:

@@ -107,7 +107,7 @@ def check(options: Namespace) -> int:
         has_folder = skipped or any(job.in_folder for job in jobs)
         print_findings = _print_groups if has_folder else _print_files
         print_findings(found)
-        if not counts["error"] and not counts["warning"]:
+        if not counts["error"]:
             for number, job in enumerate(jobs):
                 _print_covered(job.name, done[number].covered)
         parts = [plural(counts[severity], severity) for severity in SEVERITIES if counts[severity]]

@@ -1,4 +1,4 @@
-"""What each command that reads a module does."""
+"""The commands that show or run a stage: `stages`, `show`, `diff`, `graph` and `run`."""
 
 import json
 import sys

@@ -37,10 +37,10 @@ _HOMES = {
 
 
 _EPILOGS = {
-    "irlens": "In --args and --expect, arr_N is number N, and other names count in the "
-    "order in which they were saved; both also take one .npy, or a folder of arr_N.npy. -o "
-    "refuses the input's name, and an ending that promises another format. A closed pipe does not "
-    "change the exit status.",
+    "irlens": "--args and --expect take an .npz, one .npy, or a folder of arr_N.npy. arr_N is "
+    "argument or result N, and other names count in the order in which they were saved. -o refuses "
+    "the input's name, and an ending that promises another format; reduce and report refuse any "
+    "name that exists, unless you pass --overwrite. A closed pipe does not change the exit status.",
     "view": "Nothing is saved unless you download it. The server has no kernel, listens on "
     "127.0.0.1 and needs its token. On another machine, use --no-browser --port 8890 and forward "
     "that port with ssh -L.",
@@ -49,9 +49,9 @@ _EPILOGS = {
     "check": "A folder's files are taken one by one, unless they are dumps of one run. A link, or "
     "a file with no IR, gets a note. An unreadable one makes the status 2, as does --verify if "
     "nothing runs. With --strict, 0 means that the verdict is holds, and 3 that it is unknown.",
-    "repair": "The file is written even if a fault remains, and its first line says so. verified "
-    "is true only if nothing remains or is unchecked. It exits with 2 if time runs out with no "
-    "fault left. For a module of Reactant's, -o F.mlir also writes F.for-julia.mlir, and prints "
+    "repair": "The file is written even if a fault remains, and its first line says so. With no "
+    "fault left, it exits with 2 if time ran out, and with 3 if a check could not be made. For a "
+    "module of Reactant's and without --json, -o F.mlir also writes F.for-julia.mlir, and prints "
     "the lines that call it.",
     "hunt": "A cause that has a folder in DIR is known, and is not reported again; delete its "
     "folder to look for it anew. After Ctrl-C, the next hunt writes the reports that are missing.",
@@ -61,7 +61,7 @@ _EPILOGS = {
     "versions": "It exits with 2 if no release gives a verdict.",
     "bench": "The suite's models are deeponet, fno, vgg11, vit, rnn, lu and add_two; --size full "
     "takes Reactant's sizes, and minutes. --threshold also fails if a variant that had a time now "
-    "has a fault.",
+    "has a fault. It exits with 2 if no variant could be timed.",
 }
 _NO_RESULT: dict[str, dict[str, object]] = {
     "stages": {"stages": []},
@@ -73,10 +73,17 @@ _NO_RESULT: dict[str, dict[str, object]] = {
     "find": {"stages": []},
     "compare": {"parting": None},
     "versions": {"releases": [], "verdict": None},
-    "repair": {"verified": False, "changes": [], "remaining": [], "unchecked": [], "warnings": []},
+    "repair": {
+        "verified": False,
+        "verdict": None,
+        "changes": [],
+        "remaining": [],
+        "unchecked": [],
+        "warnings": [],
+    },
     "tape": {"rows": [], "bytes": None, "xla_bytes": None, "note": None},
     "profile": {"rows": []},
-    "hunt": {"programs": 0, "patterns": 0, "patterns_fired": 0, "faults": []},
+    "hunt": {"programs": 0, "patterns": 0, "patterns_fired": 0, "faults": [], "problems": []},
 }
 """The keys that `--json` prints beside "error" when a command fails."""
 
@@ -103,7 +110,9 @@ def parser() -> argparse.ArgumentParser:
         sub = commands.add_parser(
             name, help=about, description=about.capitalize() + ".", epilog=_EPILOGS.get(name)
         )
-        sub.add_argument("input", nargs=inputs, metavar="INPUT", help="a file, or - for stdin")
+        sub.add_argument(
+            "input", nargs=inputs, metavar="INPUT", help="a file or folder, or - for stdin"
+        )
         add_input_options(sub)
         return sub
 
@@ -140,7 +149,7 @@ def parser() -> argparse.ArgumentParser:
 
     diff = command("diff", "compare two stages, op by op")
     diff.add_argument("a", metavar="A", help=_STAGE)
-    diff.add_argument("b", metavar="B", help="likewise")
+    diff.add_argument("b", metavar="B", help="another stage")
 
     graph = command("graph", "draw a stage's dataflow")
     graph.add_argument("--stage", default="final", help=f"{_STAGE} (the default)")
@@ -168,14 +177,18 @@ def parser() -> argparse.ArgumentParser:
         help="measure a loop with each of Enzyme's settings, and print the line to paste",
     )
     tape.add_argument(
-        "--loop", type=int, metavar="N", help="which loop; default: 0, that keeps most"
+        "--loop", type=int, metavar="N", help="which loop; default: 0, the one that keeps most"
     )
     tape.add_argument("--args", metavar="F.npz", help="measure with these arguments")
 
     profile = command("profile", "measure time and memory by op and by source line")
     profile.add_argument("--no-run", action="store_true", help="only the memory, from compiling")
     profile.add_argument("--args", metavar="F.npz", help="its arguments; default: random")
-    profile.add_argument("--against", metavar="PIPELINE", help="compare its lines under this one")
+    profile.add_argument(
+        "--against",
+        metavar="PIPELINE",
+        help="compare each line's time with that under this pipeline",
+    )
     profile.add_argument("--backend", help="default: JAX's")
     profile.add_argument("--json", action="store_true", help="print the result as JSON")
 
@@ -184,7 +197,12 @@ def parser() -> argparse.ArgumentParser:
     check.add_argument("--args", metavar="F.npz", help="verify with these arguments too")
     check.add_argument("--expect", metavar="F.npz", help="the results that those should give")
     check.add_argument("--strict", action="store_true", help="verify; exit 3 if it cannot tell")
-    check.add_argument("--hide", action="append", metavar="KIND", help="its notes; may be repeated")
+    check.add_argument(
+        "--hide",
+        action="append",
+        metavar="KIND",
+        help="leave out the notes of syntax-upgrade, left-out or large-tape; may be repeated",
+    )
     check.add_argument("--json", action="store_true", help="print the result as JSON")
 
     repair = command("repair", "remove each fault by the smallest change; exit 1 if one remains")
@@ -206,8 +224,10 @@ def parser() -> argparse.ArgumentParser:
     compare = command("compare", "show where two runs part; exit 1 if they do")
     compare.add_argument("b", metavar="B", help="another input, or the same one")
     compare.add_argument("--pipeline-b", metavar="PIPELINE", help="for B, in place of --pipeline")
-    compare.add_argument("--engine-b", metavar="ENGINE", help="likewise")
-    compare.add_argument("--without-b", action="append", metavar="NAME", help="likewise")
+    compare.add_argument("--engine-b", metavar="ENGINE", help="for B, in place of --engine")
+    compare.add_argument(
+        "--without-b", action="append", metavar="NAME", help="for B, in place of --without"
+    )
     compare.add_argument("--values", action="store_true", help="compare their results too")
     compare.add_argument("--args", metavar="F.npz", help="on these arguments too")
     for asker in (applicable, rewrites, find, versions, compare):
@@ -227,7 +247,7 @@ def parser() -> argparse.ArgumentParser:
 
     reduce = search("reduce", "shrink the module and pipeline that show the first error")
     reduce.add_argument(
-        "--budget", type=float, default=300, metavar="SECONDS", help="(%(default)s)"
+        "--budget", type=float, default=300, metavar="SECONDS", help="when to stop (%(default)s)"
     )
     reduce.add_argument("-o", "--output", metavar="F.mlir", help="default: stdout")
 
@@ -236,12 +256,14 @@ def parser() -> argparse.ArgumentParser:
         "-o", "--output", metavar="DIR", required=True, help="a new folder, or F.zip"
     )
     report.add_argument("--expect", metavar="F.npz", help="the results that --args should give")
-    report.add_argument("--keep-paths", action="store_true", help="keep paths and source lines")
+    report.add_argument(
+        "--keep-paths", action="store_true", help="keep paths, source lines and your arguments"
+    )
     ops = commands.add_parser("ops", help="measure which ops differentiate and batch")
     ops.add_argument("input", nargs="?", metavar="INPUT", help="only the ops of this module")
     add_input_options(ops)
     ops.add_argument("--search", default="", metavar="WORDS", help="such as chlo, or wrong")
-    ops.add_argument("--against", metavar="PROGRAM", help="show where this other engine differs")
+    ops.add_argument("--against", metavar="ENGINE", help="show where this other engine differs")
     ops.add_argument("--refresh", action="store_true", help="measure again, not from the cache")
     ops.add_argument("--markdown", action="store_true", help="print a checklist")
     ops.add_argument("--json", action="store_true", help="print the result as JSON")
@@ -270,7 +292,9 @@ def parser() -> argparse.ArgumentParser:
     hunt.add_argument(
         "--seconds", type=float, default=60, metavar="N", help="for the search alone (%(default)s)"
     )
-    hunt.add_argument("--seed", type=int, default=0, metavar="N", help="(%(default)s)")
+    hunt.add_argument(
+        "--seed", type=int, default=0, metavar="N", help="of the random programs (%(default)s)"
+    )
     hunt.add_argument("--ad", metavar="MODE", help="only none, reverse, forward or batch")
     hunt.add_argument("--from", dest="near", metavar="INPUT", help="a module or a folder to vary")
     hunt.add_argument("--pipeline", help="a name such as reactant:all, or passes; default: all")

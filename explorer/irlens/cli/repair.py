@@ -43,7 +43,7 @@ def repair(options: Namespace) -> int:
     print(said)
     if output and not options.json:
         print(inert("\n".join(["", *_how_to_use(done, output, options)])))
-    return 2 if is_cut_short else int(bool(done.remaining))
+    return 2 if is_cut_short else {"holds": 0, "fails": 1, "unknown": 3}[done.verdict]
 
 
 def _how_to_use(done: Repair, output: Path, options: Namespace) -> list[str]:

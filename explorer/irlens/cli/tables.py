@@ -1,4 +1,4 @@
-"""The commands that measure a table."""
+"""The commands that measure a table: `ops` and `bench`."""
 
 import json
 import sys
@@ -31,6 +31,8 @@ def ops(options: Namespace) -> int:
 def bench(options: Namespace) -> int:
     if (options.input is None) == (options.suite is None):
         raise InputError("bench takes either INPUT or --suite NAME.")
+    if options.without:
+        raise InputError("bench has no use for --without; give a --variant such as DisablePad.")
     if options.threshold is not None and not (options.previous and options.threshold > 0):
         raise InputError("--threshold is a ratio above 0, and needs --previous.")
     paths = [outputs.target(name, options, ".csv", ".json") for name in options.output or ()]
@@ -57,7 +59,7 @@ def bench(options: Namespace) -> int:
     status = 0 if changes is None else _compare(changes, options)
     if options.json:  # last, so that an error's JSON is never a second document
         print(exports.as_text(table, ".json").rstrip())
-    return status
+    return status or (0 if any(row.seconds is not None for row in table) else 2)
 
 
 def _compare(changes: list[exports.Timings], options: Namespace) -> int:

@@ -10,7 +10,7 @@ from irlens.checks.pasted import reported
 from irlens.execute import arguments, expected
 from irlens.execute.runnable import parsed
 from irlens.model.errors import InputError, Refused
-from irlens.model.finding import Finding, errors, errors_first, without_needless_notes
+from irlens.model.finding import Finding, errors, errors_first, not_checked, without_needless_notes
 from irlens.model.kinds import Kind
 from irlens.model.words import plural
 from irlens.record.lazy import lazy
@@ -44,9 +44,9 @@ class TraceState:
         self.investigations: dict[Finding, Investigation] = {}
         self.profiling: Profiling | None = None
         self.profiles = 0
-        """How often that has been taken."""
+        """How many profiles have been taken, so that a front end can tell a new one."""
         self.has_saved_results = False
-        """Whether it was opened from a file that held what verify or bisect had found."""
+        """Whether it was opened from a file with results of verify, bisect or profile."""
         self.plan = Plan.of(run)
         self.family = Family(self, TraceState)
         self.face: object = None
@@ -122,10 +122,16 @@ class TraceState:
         return self.verification
 
     def with_compile_faults(self, done: "Verification") -> list[Finding]:
-        """What does not compile is not well either."""
-        kinds = (Kind.NOT_CHECKED, Kind.ZERO_GRADIENT)
-        doubts = (f for f in self.findings if f.kind in kinds and f.severity == "warning")
-        return errors_first([*errors(self.findings), *doubts, *done.findings])
+        """What does not compile is not well either, and a pass that did not run is not checked."""
+        warnings = [finding for finding in self.findings if finding.severity == "warning"]
+        doubts = [one for one in warnings if one.kind in (Kind.NOT_CHECKED, Kind.ZERO_GRADIENT)]
+        found = [*errors(self.findings), *doubts, *done.findings]
+        left_out = " ".join(one.message for one in warnings if one.kind == Kind.LEFT_OUT)
+        if left_out and not errors(found):
+            found.append(
+                not_checked("What was left out of the pipeline was not checked.", left_out)
+            )
+        return errors_first(found)
 
     def first_error(self) -> Finding | None:
         """Running is only tried if compiling shows none."""
