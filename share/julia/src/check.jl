@@ -23,7 +23,7 @@ function check(call::Call)
             push!(left_out, "With plain=false, the verdict is on the passes alone.")
         end
     end
-    # Reactant's spelling is older than that of irlens's Enzyme, in every module.
+    # Reactant has older names for some ops than irlens's Enzyme, which the user cannot help.
     command = [words(call, "check"); "--strict"; "--hide=syntax-upgrade"; expect]
     (; status, text) = ask(call.folder, command; answers=keys(VERDICTS))
     print(text)
