@@ -89,7 +89,7 @@ def test_a_hunt_runs_there_too(cluster, tmp_path):
             "-o",
             tmp_path,
             "--seconds",
-            8,
+            1e-6,
             "--scheduler",
             cluster.scheduler.address,
             *options,

@@ -202,7 +202,7 @@ func.func @main(%a: tensor<f64>, %b: tensor<f64>, %c: tensor<i1>) -> tensor<f64>
         [(hunting.CROP_THEN_PAD, ["0.0.15", "0.0.16"]), (hunting.CONSTANT_CLAMP, ["0.0.15"])],
     )
     def test_a_hunt_says_which_releases_show_a_cause(self, text, releases):
-        (fault,) = irlens.hunt(2, ad="none", engine="0.0.15", near=text, pipeline=hunting.TWO)
+        (fault,) = irlens.hunt(1e-6, ad="none", engine="0.0.15", near=text, pipeline=hunting.TWO)
         assert fault.releases == releases
 
     def test_the_older_release_reads_a_paste_and_what_it_lacks_is_one_line(self):

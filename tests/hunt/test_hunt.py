@@ -50,7 +50,7 @@ def script(folder):
 
 
 def test_a_report_for_each_cause_and_then_only_what_is_new(near, tmp_path):
-    done = command("hunt", *near, "--seconds", 2, "--json")
+    done = command("hunt", *near, "--seconds", 1e-6, "--json")
     result, folder = json.loads(done.stdout), tmp_path / "found" / "pad_pad"
     (fault,) = result["faults"]
     assert (done.returncode, result["patterns"], result["patterns_fired"]) == (1, 2, 1)
@@ -61,7 +61,7 @@ def test_a_report_for_each_cause_and_then_only_what_is_new(near, tmp_path):
     assert irlens.load(folder / "program.mlir").bisect().pattern == "pad_pad"
 
     written_at = (folder / "issue.md").stat().st_mtime_ns
-    again = command("hunt", *near, "--seconds", 1, "--seed", 1)
+    again = command("hunt", *near, "--seconds", 1e-6, "--seed", 1)
     assert again.returncode == 0 and "no new cause, and 1 known" in again.stdout
     assert (folder / "issue.md").stat().st_mtime_ns == written_at
 
@@ -78,7 +78,7 @@ def test_an_interrupt_keeps_the_causes_and_the_next_hunt_reports_them(near, tmp_
         faults = json.loads(process.stdout.read())["faults"]
     assert (process.returncode, [fault["pattern"] for fault in faults]) == (130, ["pad_pad"])
     assert not (folder / "issue.md").exists()
-    assert command("hunt", *near, "--seconds", 0.5).returncode == 1 and script(folder) == 1
+    assert command("hunt", *near, "--seconds", 1e-6).returncode == 1 and script(folder) == 1
 
 
 @pytest.mark.slow
@@ -89,6 +89,13 @@ def test_random_programs_lead_to_faults_that_verify_bisect_and_repair_bear_out()
     assert fault.finding.kind == fault.kind and fault.blame.pattern == fault.pattern
     assert not fault.trace.repair().remaining
     assert fault in hunt.faults and fault.pattern in repr(hunt)
+
+
+def test_a_compiler_that_is_only_slow_is_not_taken_for_one_that_hangs(monkeypatch):
+    monkeypatch.setattr(causes, "SECONDS", 1e-9)
+    pipeline = passes(PAD_PAD)
+    outcome = causes.examine(written(CROP_THEN_PAD), pipeline, Sieve(Compiler(), pipeline), ())
+    assert (outcome.caught.cause.kind, outcome.caught.cause.pattern) == ("wrong-value", "pad_pad")
 
 
 @pytest.mark.parametrize(

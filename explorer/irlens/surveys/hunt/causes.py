@@ -33,6 +33,8 @@ from irlens.workers.job import explain
 FILE = "program.mlir"
 SECONDS = 4.0
 """For one run of a compiler. These programs take a few hundredths."""
+_PATIENT_SECONDS = 20.0
+"""Where a busy machine could pass for a compiler that hangs, or that lacks a fault."""
 _REDUCING_SECONDS = 10
 _LONGEST_NAME = 120
 _NO_CAUSES = (Kind.MISSING_DERIVATIVE, Kind.UNBATCHABLE_OP, Kind.NON_FINITE)
@@ -123,6 +125,9 @@ def _under(
     pipeline: Sequence[Step], specimen: Specimen, compiler: Compiler, known: Collection[Cause]
 ) -> Outcome:
     run = Run(_program(specimen, compiler, pipeline), compiler, SECONDS).start()
+    if _timed_out(run):
+        again = Run(run.program, compiler, _PATIENT_SECONDS).start()
+        run = run if _timed_out(again) else again
     found = findings(run)
     if not errors(found) or _is_no_cause(found[0]):
         return Outcome(trait=_trait(run, found[0].source) if found else None)
@@ -138,6 +143,11 @@ def _under(
     if not cause.among(known) and cause.pass_name not in ("xla", INTERPRETER):
         cause = cause._replace(releases=_releases(investigation))
     return Outcome(Caught(cause, run.program), own)
+
+
+def _timed_out(run: Run) -> bool:
+    run.wait()
+    return run.outcome is not None and run.outcome.status == "timeout"
 
 
 def _is_no_cause(finding: Finding) -> bool:
@@ -175,15 +185,18 @@ def _of_the_interpreter(run: Run) -> list[Finding]:
 
 
 def _releases(investigation: Investigation) -> list[str]:
-    """Empty if there is only one, or if another cannot read the module."""
+    """Empty if there is only one, or if another cannot read the module or does not end."""
     releases, blame = list(enzyme_home.releases()), investigation.bisection
     symptom, whole = blame.symptom, blame.nearest or blame.case
     if len(releases) < 2 or investigation.run.compiler.program or not (symptom and whole):
         return []
 
     def shows(case: Case, release: str) -> bool | None:
+        is_a_hang = isinstance(symptom, symptoms.Hang | symptoms.Endless)
+        case = case if is_a_hang else replace(case, seconds=_PATIENT_SECONDS)
         other = case.run().with_(UseRelease(release))
-        other.wait()
+        if _timed_out(other) and not is_a_hang:
+            return None
         theirs = replace(case, program=other.program, compiler=other.compiler)
         return bool(symptom.seen_in(theirs)) if other.began else None
 

@@ -4,6 +4,7 @@ A round's results are taken in by their order and not by their timing, so that a
 same programs again.
 """
 
+import math
 import time
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
@@ -64,12 +65,16 @@ class Search:
         """Why suspects could not be judged."""
 
     def run(self, seconds: float, known: Iterable[Cause], on_caught: OnCaught) -> None:
-        """`known` causes are from an earlier hunt. The last suspects are examined afterwards."""
+        """`known` causes are from an earlier hunt.
+
+        However short the time, the first round is whole and the last suspects are examined.
+        """
         self._causes, self._end = list(known), time.time() + seconds
         batches = parallel.width()
+        self._round(batches, on_caught)
         while time.time() < self._end:
-            self._round(batches, on_caught)
             batches = min(2 * batches, _BATCHES_EACH * parallel.width())
+            self._round(batches, on_caught)
         self._round(0, on_caught)
 
     def _report(self) -> None:
@@ -109,8 +114,8 @@ class Search:
                 self.fired.add(pattern)
                 self._steering.reached_a_pattern(specimens[number])
 
-        known = frozenset(self.fired)
-        return _Job(partial(_screen, specimens, sieve, pipeline[:end], known, self._end), take_in)
+        known, until = frozenset(self.fired), self._end if self.programs else math.inf
+        return _Job(partial(_screen, specimens, sieve, pipeline[:end], known, until), take_in)
 
     def _examination(self, number: int, sieve: Sieve, on_caught: OnCaught) -> _Job:
         specimen = self._suspects[number]
