@@ -126,6 +126,14 @@ class Stop(IntEnum):
     TOO_LARGE = 5
 
 
+class ToCompile(NamedTuple):
+    """A module for XLA's CPU backend, with the settings that it will be run with."""
+
+    text: str
+    unoptimised: bool = False
+    without: tuple[str, ...] = ()
+
+
 class Compiled(NamedTuple):
     dumps: list[tuple[str, str]]
     """Each XLA pass's name, and the HLO after it."""

@@ -3,7 +3,7 @@
 import importlib.util
 import re
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from contextvars import ContextVar
 from functools import lru_cache
 
@@ -16,11 +16,12 @@ from irlens.engine.protocol import (
     Pasting,
     ProfileEvent,
     RouteResult,
+    ToCompile,
     WatchedValues,
 )
 from irlens.ir.tensors import Array
 from irlens.model.errors import Crashed, EngineError, Refused
-from irlens.workers import folders, limits
+from irlens.workers import folders, limits, parallel
 
 _LEFT_OUT: ContextVar[tuple[str, ...]] = ContextVar("passes of XLA to leave out", default=())
 
@@ -51,6 +52,12 @@ def run(
             raise Refused("It calls back into Python, which only its own process can do.") from None
         raise
     return results
+
+
+def compile_all(modules: list[ToCompile], seconds: float) -> None:
+    """Side by side, so that running them is quick. If that fails, `run` meets the cause alone."""
+    with suppress(EngineError):
+        calls.call("xla.compile_all", modules, parallel.width(), seconds=seconds)
 
 
 def run_kernel(call: KernelCall, arrays: list[Array], seconds: float) -> KernelRun:

@@ -1,6 +1,7 @@
 """How far a module's results may move by rounding alone, measured on the module itself."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -12,8 +13,13 @@ from irlens.record.lazy import lazy
 
 _MARGIN = 8
 """How much more than the measured noise a difference must be."""
+OF_TWO = 4
+"""How much more again, between two computations that share no ops."""
 _NUDGES = 3
 _NUDGES_OF_KERNELS = 12
+
+Tolerance = Callable[[], Iterable[Array | float] | None]
+"""Gives how far each result may be off, or None if that cannot be measured."""
 
 
 def nudged(arrays: Sequence[Array], seed: int, size: float | None = None) -> list[Array]:
@@ -39,16 +45,29 @@ def nudged(arrays: Sequence[Array], seed: int, size: float | None = None) -> lis
 
 
 def _typical(values: Array) -> float:
-    sizes = np.abs(values[np.isfinite(values)])
+    sizes = np.abs(_finite_ones(values))
     return float(sizes.mean()) if sizes.any() else 1.0
+
+
+def _finite_ones(values: Array) -> Array:
+    is_finite = np.isfinite(values)
+    return values if is_finite.all() else values[is_finite]
+
+
+def magnitudes(array: Array) -> Array:
+    """In float64, and 0 for an element that is not finite."""
+    sizes = np.abs(tensors.widest(array, copy=False))
+    return sizes if np.isfinite(sizes).all() else np.nan_to_num(sizes, posinf=0.0)
 
 
 def distance(a: Array, b: Array) -> Array:
     """0 where they are equal or both NaN; infinite where only one is finite."""
-    a, b = tensors.widest(a), tensors.widest(b)
+    a, b = tensors.widest(a, copy=False), tensors.widest(b, copy=False)
     with np.errstate(all="ignore"):
+        gap = np.asarray(np.abs(a - b) if a.dtype.kind in "fc" else a != b, float)
+        if np.isfinite(gap).all():
+            return gap
         equal = (a == b) | (np.isnan(a) & np.isnan(b))
-        gap = np.abs(a - b) if a.dtype.kind in "fc" else np.ones(a.shape)
     return np.where(equal, 0.0, np.nan_to_num(gap, nan=np.inf, posinf=np.inf))
 
 
@@ -67,8 +86,7 @@ def half_the_digits(module: Runnable, arguments: list[Array], results: list[Arra
 
 
 def _size(array: Array) -> float:
-    sizes = np.abs(tensors.widest(array))
-    return float(sizes[np.isfinite(sizes)].max(initial=0))
+    return float(magnitudes(array).max(initial=0))
 
 
 class Noise:
@@ -94,30 +112,58 @@ class Noise:
 
     @lazy
     def in_float64(self) -> list[Array] | None:
-        return next(iter(self.run(self.module.wide, self.arguments)), None)
+        return self.widened(self.module)
+
+    def widened(self, module: Runnable) -> list[Array] | None:
+        """What any module gives on these arguments in float64, if it can run so."""
+        try:
+            return next(iter(self.run(module.wide.for_few_runs, self.arguments)), None)
+        except Refused:
+            return None
+
+    @lazy
+    def _nudged_once(self) -> list[list[Array]]:
+        return self.run(self.module, nudged(self.arguments, 0))
+
+    @lazy
+    def _nudged(self) -> list[list[Array]]:
+        more = (nudged(self.arguments, seed) for seed in range(1, _NUDGES))
+        return [*self._nudged_once, *self.run(self.module, *more)]
 
     @lazy
     def tolerances(self) -> list[Array]:
         """From how much the results move when the inputs are rounded otherwise, or nothing is."""
-        others = self.run(self.module, *(nudged(self.arguments, seed) for seed in range(_NUDGES)))
-        return self._allowing([*others, *filter(None, [self.in_float64])])
+        return list(self._allowing([*self._nudged, *filter(None, [self.in_float64])]))
 
-    def _allowing(self, others: list[list[Array]]) -> list[Array]:
-        tolerances = []
+    def growing(self, times: float = 1) -> list[Tolerance]:
+        """So many times `tolerances`, after parts of it that take less to measure.
+
+        Most differences are within the first, which needs no run. Only the last needs a compile.
+        """
+        parts: list[Callable[[], Iterable[Array]]] = [
+            lambda: self._allowing([]),
+            lambda: self._allowing(self._nudged_once),
+            lambda: self._allowing(self._nudged),
+            lambda: self.tolerances,
+        ]
+        return [partial(lambda part: (times * most for most in part()), part) for part in parts]
+
+    def of_two(self) -> list[Tolerance]:
+        """For two computations that share no ops, and so round in their own ways."""
+        return self.growing(OF_TWO)
+
+    def _allowing(self, others: list[list[Array]]) -> Iterator[Array]:
         for number, result in enumerate(self.results):
             noise = np.zeros(result.shape)
             for other in others:
                 noise = np.maximum(noise, distance(result, other[number]))
-            epsilon = tensors.epsilon(result.dtype)
-            if epsilon:
+            if epsilon := tensors.epsilon(result.dtype):
                 # One element's noise can be small by luck, so its neighbours' counts too.
-                steady = noise[np.isfinite(noise)]
-                pooled = float(np.median(steady)) if steady.size else 0.0
-                sizes = np.nan_to_num(np.abs(tensors.widest(result)), posinf=0.0)
-                floor = max(epsilon, self._coarsest) * (sizes + _typical(sizes))
-                noise = noise + pooled + floor
-            tolerances.append(_MARGIN * noise)
-        return tolerances
+                steady = _finite_ones(noise)
+                pooled = float(np.median(steady)) if others and steady.size else 0.0
+                sizes = magnitudes(result)
+                noise = noise + pooled + max(epsilon, self._coarsest) * (sizes + _typical(sizes))
+            yield _MARGIN * noise
 
     @lazy
     def of_kernels(self) -> list[Array]:
@@ -132,16 +178,12 @@ class Noise:
         lost = max((tensors.epsilon(tensor.dtype) for tensor in types), default=0.0) ** 0.5
         allowed = []
         for result, noise in zip(self.results, measured, strict=True):
-            sizes = np.nan_to_num(np.abs(tensors.widest(result)), posinf=0.0)
+            sizes = magnitudes(result)
             floor = lost * (sizes + (np.median(sizes) if sizes.size else 0))
             allowed.append(np.maximum(4 * noise, floor) if tensors.epsilon(result.dtype) else noise)
         return allowed
 
-    def across_kinks(self) -> list[Array]:
+    def across_kinks(self) -> Iterator[Array]:
         """From how far the results move when the input moves off its zeros and ties."""
         moved = (nudged(self.arguments, seed, 1e-5) for seed in range(12))
         return self._allowing(self.run(self.module, *moved))
-
-    def of_two(self) -> list[Array]:
-        """For two computations that share no ops, and so round in their own ways."""
-        return [4 * tolerance for tolerance in self.tolerances]

@@ -1,12 +1,12 @@
 """Another way to compute the same results, and the one comparison that all such ways end in."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from irlens.execute.closeness import Noise, distance
+from irlens.execute.closeness import Noise, Tolerance, distance, magnitudes
 from irlens.execute.runnable import Runnable
 from irlens.ir import tensors
 from irlens.ir.tensors import Array
@@ -17,8 +17,6 @@ _ROUNDINGS = 8
 _OWN_ROUNDING = 64
 """A kernel may round this many times worse than the code that was raised from it."""
 Nature = Literal["differs", "non-finite", "rounding", "shape"]
-Tolerance = Callable[[], Sequence[Array | float] | None]
-"""Gives how far each result may be off, or None if that cannot be measured."""
 
 
 class Difference(NamedTuple):
@@ -65,7 +63,7 @@ class Reference:
     @staticmethod
     def of(noise: Noise, says: str = "should be") -> "Reference":
         """What a module gave, allowing for the noise that is measured on it."""
-        return Reference(noise.results, says, [noise.of_two])
+        return Reference(noise.results, says, noise.of_two())
 
     def compare(self, results: Sequence[Array], finite_only: bool = False) -> Agreement:
         """With `finite_only`, an element that is not finite in `results` is passed over too."""
@@ -90,25 +88,25 @@ class Reference:
     def undefined(self, results: Sequence[Array]) -> Difference | None:
         """Where the reference has a NaN or an infinity, and the other has something else."""
         for number, (got, want) in enumerate(zip(results, self.results, strict=False)):
-            if got.shape == want.shape:
+            if got.shape == want.shape and not _finite(want).all():
                 other = ~_finite(want) & (distance(got, want) > 0)
                 if other.any():
                     return self._at("differs", number, other, got)
         return None
 
-    def _roundings(self) -> list[Array]:
-        sizes = (np.nan_to_num(np.abs(tensors.widest(r)), posinf=0.0) for r in self.results)
-        pairs = zip(self.results, sizes, strict=True)
-        return [_ROUNDINGS * tensors.epsilon(result.dtype) * size for result, size in pairs]
+    def _roundings(self) -> Iterator[Array]:
+        return (_ROUNDINGS * tensors.epsilon(r.dtype) * magnitudes(r) for r in self.results)
 
     def _beyond(
-        self, results: Sequence[Array], allowed: Sequence[Array | float], finite_only: bool
+        self, results: Sequence[Array], allowed: Iterable[Array | float], finite_only: bool
     ) -> Difference | None:
         for number, (got, want, most) in enumerate(
             zip(results, self.results, allowed, strict=True)
         ):
             gap = distance(got, want)
-            wrong = (_finite(want) | self._is_strict_on_nan) & (gap > most)
+            if not (beyond := gap > most).any():
+                continue
+            wrong = (_finite(want) | self._is_strict_on_nan) & beyond
             appeared = wrong & ~_finite(got)
             if appeared.any() and not finite_only:
                 return self._at("non-finite", number, appeared, got)
@@ -117,8 +115,9 @@ class Reference:
         return None
 
     def _at(self, nature: Nature, number: int, mask: Array, got: Array) -> Difference:
-        at = tuple(np.argwhere(mask)[0].tolist())
-        ours, theirs = (tensors.widest(side)[at].item() for side in (got, self.results[number]))
+        at = tuple(map(int, np.unravel_index(np.argmax(mask), got.shape)))
+        sides = (np.asarray(side[at]) for side in (got, self.results[number]))
+        ours, theirs = (tensors.widest(element).item() for element in sides)
         return Difference(nature, number, at, ours, theirs, self.says)
 
 
@@ -127,7 +126,7 @@ class EarlierStage(Reference):
 
     def __init__(self, noise: Noise, says: str = "should be") -> None:
         of_kernels = [lambda: noise.of_kernels] if noise.module.has_kernels else []
-        super().__init__(noise.results, says, [lambda: noise.tolerances, *of_kernels])
+        super().__init__(noise.results, says, [*noise.growing(), *of_kernels])
         self.noise = noise
 
     def confirmed(self, module: Runnable, results: list[Array]) -> Difference | None:
@@ -137,20 +136,19 @@ class EarlierStage(Reference):
             return self._beyond_its_own_rounding(module, results, found)
         if found is None or found.nature != "differs" or noise.in_float64 is None:
             return found
-        for wide in noise.run(module.wide, noise.arguments):
-            exact = Reference(noise.in_float64, self.says, self._tolerances)
-            if again := exact.compare(wide).difference:
-                return found if again.result == found.result else again
-            lax = Reference(self.results, self.says, [lambda: [100 * t for t in noise.tolerances]])
-            far = lax.compare(results).difference
-            return far and far._replace(nature="rounding")
-        return found
+        if (wide := noise.widened(module)) is None:
+            return found
+        exact = Reference(noise.in_float64, self.says, self._tolerances)
+        if again := exact.compare(wide).difference:
+            return found if again.result == found.result else again
+        far = Reference(self.results, self.says, noise.growing(100)).compare(results).difference
+        return far and far._replace(nature="rounding")
 
     def _beyond_its_own_rounding(
         self, module: Runnable, results: list[Array], found: Difference
     ) -> Difference | None:
         """Raised code can run in float64, which shows the elements that rounding decides."""
-        wide = next(iter(self.noise.run(module.wide, self.noise.arguments)), None)
+        wide = self.noise.widened(module)
         if wide is None:
             return found
         own = (np.nan_to_num(gap, posinf=0) for gap in map(distance, results, wide))
@@ -165,4 +163,4 @@ class EarlierStage(Reference):
 
 
 def _finite(values: Array) -> Array:
-    return np.array(np.isfinite(tensors.widest(values)))
+    return np.asarray(np.isfinite(values if values.dtype.kind in "fc" else tensors.widest(values)))

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from irlens.engine import runtimes
+from irlens.engine.protocol import ToCompile
 from irlens.enzyme import ad_request
 from irlens.enzyme.ad_ops import IGNORE
 from irlens.enzyme.ad_request import AdRequest
@@ -28,7 +29,10 @@ Edit = Callable[[Draft], Op]
 """Changes a draft of the stage, and returns the function to run."""
 
 _INTERPRETER_SECONDS = 20
-_FEW_ELEMENTS = 4096
+_WORTH_OPTIMISING = 400_000
+"""XLA takes about as long to optimise an op as that saves on so many of its elements."""
+_MANY_RUNS = 200
+_FEW_RUNS = 2
 
 
 class Execution(NamedTuple):
@@ -84,6 +88,17 @@ def _began_with_kernels(run: Run) -> bool:
     return any(name in KERNEL_CALLS or name.startswith("affine.") for name in names)
 
 
+def is_little_work(text: str, like: StageRecord, runs: int = _MANY_RUNS) -> bool:
+    """Whether optimising a module with values like a stage's costs more than it saves."""
+    return "stablehlo.while" not in text and like.remember(_mean_size) * runs <= _WORTH_OPTIMISING
+
+
+def _mean_size(stage: StageRecord) -> float:
+    shapes = [value.type.shape or () for value in stage.table.values]
+    sizes = (math.inf if None in shape else math.prod(filter(None, shape)) for shape in shapes)
+    return sum(sizes) / max(len(shapes), 1)
+
+
 def with_ad(stage: StageRecord, is_reference: bool = False) -> "Runnable":
     """The stage with the signature that it ends with, and so comparable with any other."""
     return Runnable(stage, ahead=wraps_ahead(parsed(stage)), is_reference=is_reference)
@@ -105,7 +120,7 @@ class Runnable:
         A module that `is_reference` is not what the user runs, so XLA may skip optimising it.
         Kernels run as they are written where that can be done, unless it `raises_kernels`.
         """
-        self._is_reference = is_reference or wide
+        self._is_reference, self._runs = is_reference or wide, _MANY_RUNS
         self.stage, self._edit, self._ahead, self._is_wide = parsed(stage), edit, ahead, wide
         self.seconds = stage.run.seconds
         self._draft = draft = self.stage.draft()
@@ -142,6 +157,13 @@ class Runnable:
     def wide(self) -> "Runnable":
         """The same in float64."""
         return self if self._is_wide else Runnable(self.stage, self._edit, self._ahead, wide=True)
+
+    @lazy
+    def for_few_runs(self) -> "Runnable":
+        """The same as a reference, which XLA may skip optimising even if its tensors are large."""
+        twin = copy.copy(self)
+        vars(twin).update(_is_reference=True, _runs=_FEW_RUNS, prepared=self.prepared)
+        return twin
 
     @lazy
     def held(self) -> "Runnable | None":
@@ -237,17 +259,13 @@ class Runnable:
     ) -> list[list[Array]]:
         """On XLA, for each list of arguments. The operands of checks come last."""
         (text, _, kernels), inputs = self.prepared, list(map(self.fit, calls))
-        unoptimised = self._is_reference and self.is_little_work
+        unoptimised = self.to_compile.unoptimised
         return runtimes.run(text, inputs, backend, seconds or self.seconds, unoptimised, kernels)
 
-    @lazy
-    def is_little_work(self) -> bool:
-        """Whether compiling it takes far longer than running it, however often."""
-        shapes = (value.type.shape or () for value in self.stage.table.values)
-        return "stablehlo.while" not in self.prepared.text and all(
-            None not in shape and math.prod(filter(None, shape)) <= _FEW_ELEMENTS
-            for shape in shapes
-        )
+    @property
+    def to_compile(self) -> ToCompile:
+        text = self.prepared.text
+        return ToCompile(text, self._is_reference and is_little_work(text, self.stage, self._runs))
 
     def interpret(
         self, arguments: Sequence[Array], seconds: float = _INTERPRETER_SECONDS

@@ -1,6 +1,7 @@
 """The numpy types that hold the elements of tensors."""
 
 import re
+from functools import cache
 from importlib import import_module
 from types import ModuleType
 from typing import Any, NamedTuple
@@ -67,6 +68,7 @@ def _ml_dtypes() -> ModuleType:
     return import_module("ml_dtypes")
 
 
+@cache
 def kind(dtype: np.dtype[Any]) -> str:
     """numpy's letter for bool, signed, unsigned, float or complex, also for types like bfloat16."""
     letters = {"bfloat": "f", "float": "f", "int": "i", "uint": "u"}
@@ -86,6 +88,7 @@ def float_info(dtype: np.dtype[Any]) -> Any:
     return np.finfo(dtype) if issubclass(dtype.type, np.inexact) else _ml_dtypes().finfo(dtype)
 
 
+@cache
 def epsilon(dtype: np.dtype[Any]) -> float:
     return float(float_info(dtype).eps) if kind(dtype) in "fc" else 0.0
 

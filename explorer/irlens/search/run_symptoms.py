@@ -285,7 +285,7 @@ class WrongOnXla(OfARuntime):
             (got,), expected = module.results(inputs, seconds=_SECONDS), module.interpret(inputs)
             with np.errstate(all="ignore"):
                 noise = Noise(module, inputs, got, _SECONDS)
-                found = Reference(expected, tolerances=[noise.of_two]).compare(got).difference
+                found = Reference(expected, tolerances=noise.of_two()).compare(got).difference
             return Witness(inputs, found) if found else None
         return None
 

@@ -58,8 +58,8 @@ def at_the_end(run: Run, expected: Expected, before: Finding | None) -> list[Fin
 def _reference(trial: Trial, stage: StageRecord, expected: Expected) -> Reference:
     done = trial.execute(stage, trial.samples[0])
     assert done is not None
-    noise = trial.reference(stage, trial.samples[0], done).noise
-    return Reference(expected.results, "you expect", [noise.of_two], is_strict_on_nan=True)
+    noise = trial.noise(stage, trial.samples[0], done)
+    return Reference(expected.results, "you expect", noise.of_two(), is_strict_on_nan=True)
 
 
 def _gap(trial: Trial, stage: StageRecord, expected: Expected) -> Difference | None:

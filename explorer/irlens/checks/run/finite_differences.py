@@ -1,13 +1,16 @@
-"""Check a derivative against finite differences of its primal, both in float64."""
+"""Check a derivative against finite differences of its primal, which are taken in float64."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from functools import partial
+from itertools import chain, islice, tee
 from types import MappingProxyType
 from typing import Literal, NamedTuple
 
 import numpy as np
 
+from irlens.checks.run import directions
+from irlens.checks.run.directions import Direction
 from irlens.engine import runtimes
 from irlens.enzyme.ad_ops import Layout
 from irlens.execute import naming
@@ -19,15 +22,12 @@ from irlens.ir.tensors import Array
 _STEP = 1e-6
 _POINTS = (-2, -1, 0, 1, 2, 0.382)
 """In steps. At even distances alone, a function with many jumps in a step can look smooth."""
-_EACH_ELEMENT = 48
-"""A gradient up to this size is checked element by element, a larger one in random directions."""
-_MOST_GROUPS = 12
 _BYTES_AT_ONCE = 200 << 20
 
 Status = Literal["agrees", "differs", "non-finite", "unknown"]
 _WRONG = ("differs", "non-finite")
-Direction = dict[int, Array]
-"""By argument."""
+Claim = Mapping[int, Array]
+"""The results of a derivative, by position."""
 
 
 class Slope(NamedTuple):
@@ -47,112 +47,160 @@ class Derivative(NamedTuple):
     """Of the primal's arguments, where they have any."""
     results: Mapping[int, str] = MappingProxyType({})
     """The same of its results."""
+    work: float = 0
+    """Of the primal, in elements computed."""
 
     def check(
-        self, operands: Sequence[Array], seconds: float | None = None, without: Sequence[str] = ()
+        self,
+        operands: Sequence[Array],
+        seconds: float | None = None,
+        without: Sequence[str] = (),
+        known: Iterable[Claim] = (),
     ) -> Slope:
-        """The primal is compiled `without` these passes of XLA."""
+        """The primal is compiled `without` these passes of XLA.
+
+        `known` are results that it gave elsewhere. It is only run if none of them is right.
+        """
         layout, operands = self.layout, self.primal.wide.fit(operands)
-        (results,) = self.derived.wide.results(operands, seconds=seconds)
-        point = [operands[position] for position in layout.primals]
+
+        def own() -> Iterator[Claim]:
+            yield dict(enumerate(self.derived.wide.results(operands, seconds=seconds)[0]))
+
+        primal = _Primal(self.primal, [operands[at] for at in layout.primals], seconds, without)
+        check = self._forward if layout.mode == "forward" else self._reverse
         slopes: list[Slope] = []
-        for lane in range(layout.width):
+        for lane, claims in enumerate(tee(chain(known, own()), layout.width)):
             at = (lane,) if layout.width > 1 else ()
             given = {key: operands[position][at] for key, position in layout.given.items()}
-            derived = {key: results[position][at] for key, position in layout.derived.items()}
-            check = self._forward if layout.mode == "forward" else self._reverse
-            with runtimes.without_passes(*without) if without else nullcontext():
-                slopes += check(point, given, derived, seconds)
+            slopes += check(primal, given, map(partial(self._derived, at), claims))
         order = ("differs", "non-finite", "agrees", "unknown")
         return min(slopes, key=lambda slope: order.index(slope.status), default=Slope("agrees"))
 
+    def _derived(self, lane: tuple[int, ...], claim: Claim) -> Direction:
+        places = self.layout.derived.items()
+        return {key: tensors.widest(claim[at], copy=False)[lane] for key, at in places}
+
     def _forward(
-        self, point: list[Array], tangents: Direction, derived: Direction, seconds: float | None
-    ) -> Iterator[Slope]:
-        (outputs,) = self._along(point, [tangents], seconds)
-        for result, tangent in derived.items():
-            for part in (np.real, np.imag)[: 1 + np.iscomplexobj(tangent)]:
-                slope, at = _judge(
-                    part(tangent),
-                    np.stack([part(o[result]) for o in outputs.values]),
-                    outputs.step,
-                    _cancelled(point, outputs.values[2][result]),
-                )
-                name = self.results.get(result)
-                element = str(list(at) or "") if name else _index(at)
-                yield slope._replace(where=naming.tangent(name or f"result {result}") + element)
+        self, primal: "_Primal", tangents: Direction, claims: Iterator[Direction]
+    ) -> list[Slope]:
+        first = next(claims)
+        ((step, outputs),) = primal.along([tangents])
+
+        def judged(derived: Direction) -> Iterator[Slope]:
+            for result, tangent in derived.items():
+                size = _cancelled(primal.largest, outputs[2][result])
+                for part in (np.real, np.imag)[: 1 + np.iscomplexobj(tangent)]:
+                    values = np.stack([part(output[result]) for output in outputs])
+                    slope, at = _judge(part(tangent), values, step, size)
+                    name = self.results.get(result)
+                    element = str(list(at) or "") if name else _index(at)
+                    yield slope._replace(where=naming.tangent(name or f"result {result}") + element)
+
+        return _best(chain([first], claims), judged)[1]
 
     def _reverse(
-        self, point: list[Array], seeds: Direction, gradients: Direction, seconds: float | None
+        self, primal: "_Primal", seeds: Direction, claims: Iterator[Direction]
     ) -> Iterator[Slope]:
-        slopes = partial(self._slopes, point, seeds, gradients, seconds=seconds)
-        for direction, slope in slopes(list(_directions(point, gradients))):
+        first = next(claims)
+        lines = primal.seeded(seeds, list(directions.chosen(primal.point, first, self.work)))
+        gradients, slopes = _best(
+            chain([first], claims), lambda claim: (line.judged(claim) for line in lines)
+        )
+        for line, slope in zip(lines, slopes, strict=True):
             if slope.status not in _WRONG:
                 yield slope
                 continue
             # Halve a wrong direction until one element of one argument is left.
             while wrong := [
-                half for half in slopes(_halves(direction)) if half[1].status in _WRONG
+                half
+                for half in primal.seeded(seeds, directions.halves(line.direction))
+                if half.judged(gradients).status in _WRONG
             ]:
-                direction, slope = wrong[0]
-            yield slope._replace(where=self._in_words(direction))
+                line = wrong[0]
+            slope = line.judged(gradients)
+            yield slope._replace(where=self._in_words(line.direction))
             if slope.status == "differs":
                 return
 
     def _in_words(self, direction: Direction) -> str:
         names = [self.names[a] if a < len(self.names) else "" for a in direction]
         said = ", ".join(name or f"argument {a}" for name, a in zip(names, direction, strict=True))
-        if _halves(direction):
+        if directions.halves(direction):
             return f"the gradient of {said} along a random direction"
         at = next(map(tuple, np.argwhere(next(iter(direction.values()))).tolist()), ())
         return f"the gradient of {said}{list(at) if names[0] and at else _index(at)}"
 
-    def _slopes(
-        self,
-        point: list[Array],
-        seeds: Direction,
-        gradients: Direction,
-        directions: list[Direction],
-        seconds: float | None,
-    ) -> Iterator[tuple[Direction, Slope]]:
-        sizes = {result: np.abs(seed) for result, seed in seeds.items()}
-        lines = self._along(point, directions, seconds)
-        for direction, (step, outputs) in zip(directions, lines, strict=True):
-            with np.errstate(all="ignore"):
-                values = np.array([_inner(seeds, dict(enumerate(output))) for output in outputs])
-                size = _inner(sizes, dict(enumerate(map(np.abs, outputs[2]))))
-                size += sum(_cancelled(point, outputs[2][k]) * v.sum() for k, v in sizes.items())
-                slope, _ = _judge(np.array(_inner(direction, gradients)), values, step, size)
-            yield direction, slope
 
-    def _along(
-        self, point: list[Array], directions: list[Direction], seconds: float | None
-    ) -> Iterator["_Line"]:
-        """The primal at `_POINTS` of a line through `point`, for each direction."""
-        size = 2 * len(_POINTS) * sum(array.nbytes for array in point) + 1
-        batch = max(1, _BYTES_AT_ONCE // size)
-        for start in range(0, len(directions), batch):
-            some = directions[start : start + batch]
-            steps = [_step(point, direction) for direction in some]
-            calls = [
-                [
-                    np.asarray(x + k * step * direction[i]) if i in direction else x
-                    for i, x in enumerate(point)
-                ]
-                for direction, step in zip(some, steps, strict=True)
-                for k in _POINTS
-            ]
-            if held := self.primal.held:
-                outputs = held.results(*([*point, *call] for call in calls), seconds=seconds)
-            else:
-                outputs = self.primal.wide.results(*calls, seconds=seconds)
-            for n, step in enumerate(steps):
-                yield _Line(step, outputs[len(_POINTS) * n : len(_POINTS) * (n + 1)])
+def _best(
+    claims: Iterable[Direction], judged: Callable[[Direction], Iterable[Slope]]
+) -> tuple[Direction, list[Slope]]:
+    """The first claim with no wrong slope, or else the last, and its slopes."""
+    for claim in claims:
+        slopes = list(judged(claim))
+        if not any(slope.status in _WRONG for slope in slopes):
+            break
+    return claim, slopes
 
 
 class _Line(NamedTuple):
+    """The primal's seeded results, summed, at `_POINTS` along a direction."""
+
+    direction: Direction
     step: float
-    values: list[list[Array]]
+    values: Array
+    size: float
+    """Of the terms of that sum."""
+
+    def judged(self, gradients: Direction) -> Slope:
+        claimed = np.array(_inner(self.direction, gradients))
+        return _judge(claimed, self.values, self.step, self.size)[0]
+
+
+class _Primal:
+    """The differentiated function, near one point."""
+
+    def __init__(
+        self, module: Runnable, point: list[Array], seconds: float | None, without: Sequence[str]
+    ) -> None:
+        self._module, self.point, self._seconds, self._without = module, point, seconds, without
+        sizes = (float(np.abs(x).max(initial=0)) for x in point if x.dtype.kind in "fc")
+        self.largest = max(sizes, default=0.0)
+
+    def seeded(self, seeds: Direction, along: list[Direction]) -> list[_Line]:
+        sizes, lines = {result: np.abs(seed) for result, seed in seeds.items()}, []
+        for direction, (step, outputs) in zip(along, self.along(along), strict=True):
+            values = np.array([_inner(seeds, dict(enumerate(output))) for output in outputs])
+            size = _inner(sizes, dict(enumerate(map(np.abs, outputs[2]))))
+            size += sum(_cancelled(self.largest, outputs[2][k]) * v.sum() for k, v in sizes.items())
+            lines.append(_Line(direction, step, values, size))
+        return lines
+
+    def along(self, along: list[Direction]) -> Iterator[tuple[float, list[list[Array]]]]:
+        """For each direction, its step and the results at `_POINTS`."""
+        if not along:
+            return
+        steps = [_step(self.point, direction) for direction in along]
+        moved = (
+            [np.asarray(x + k * step * way[i]) if i in way else x for i, x in enumerate(self.point)]
+            for way, step in zip(along, steps, strict=True)
+            for k in _POINTS
+            if k
+        )
+        outputs = self._results(chain([self.point], moved))
+        centre = next(outputs)
+        for step in steps:
+            yield step, [next(outputs) if k else centre for k in _POINTS]
+
+    def _results(self, calls: Iterator[list[Array]]) -> Iterator[list[Array]]:
+        at_once = max(1, _BYTES_AT_ONCE // (2 * sum(array.nbytes for array in self.point) + 1))
+        while some := list(islice(calls, at_once)):
+            with runtimes.without_passes(*self._without) if self._without else nullcontext():
+                if held := self._module.held:
+                    both = ([*self.point, *call] for call in some)
+                    results = held.results(*both, seconds=self._seconds)
+                else:
+                    results = self._module.wide.results(*some, seconds=self._seconds)
+            yield from results
 
 
 def _step(point: list[Array], direction: Direction) -> float:
@@ -166,57 +214,18 @@ def _step(point: list[Array], direction: Direction) -> float:
     return _STEP * min(ratios, default=1.0)
 
 
-def _directions(point: list[Array], gradients: Direction) -> Iterator[Direction]:
-    arguments = [a for a in gradients if tensors.kind(point[a].dtype) in "fc"]
-    if sum(point[argument].size for argument in arguments) <= _EACH_ELEMENT:
-        for argument in arguments:
-            for at in np.ndindex(point[argument].shape):
-                for unit in (1, 1j)[: 1 + np.iscomplexobj(point[argument])]:
-                    basis = np.zeros_like(point[argument])
-                    basis[at] = unit
-                    yield {argument: basis}
-        return
-    random = np.random.default_rng(0)
-    for first in range(min(len(arguments), _MOST_GROUPS)):
-        group = arguments[first::_MOST_GROUPS]
-        for _ in range(2):
-            direction = {
-                a: random.normal(size=point[a].shape).astype(point[a].dtype) for a in group
-            }
-            for argument in (a for a in group if np.iscomplexobj(point[a])):
-                direction[argument] += 1j * random.normal(size=point[argument].shape)
-            yield direction
-
-
-def _halves(direction: Direction) -> list[Direction]:
-    """Two directions that share out what moves. One that moves a single element has none."""
-    if len(direction) > 1:
-        items = list(direction.items())
-        return [dict(items[: len(items) // 2]), dict(items[len(items) // 2 :])]
-    ((argument, change),) = direction.items()
-    moving = np.flatnonzero(change)
-    if len(moving) < 2:
-        return []
-    halves = []
-    for part in np.array_split(moving, 2):
-        half = np.zeros(change.shape, change.dtype)
-        half.flat[part] = change.flat[part] if len(part) > 1 or np.iscomplexobj(change) else 1
-        halves.append({argument: half})
-    return halves
-
-
-def _cancelled(point: list[Array], output: Array) -> float:
+def _cancelled(largest: float, output: Array) -> float:
     """An output that is all rounding error has the noise of the inputs that cancelled in it."""
-    largest = max(
-        (float(np.abs(x).max(initial=0)) for x in point if x.dtype.kind in "fc"), default=0.0
-    )
     return largest if np.abs(output).max(initial=0) < 1e-12 * largest else 0.0
 
 
 def _inner(weights: Direction, values: Direction) -> float:
     """An element with no weight is left out, so that its NaN does not spread."""
-    terms = (np.where(w != 0, np.real(np.conj(w) * values[key]), 0) for key, w in weights.items())
-    return float(sum(term.sum() for term in terms))
+    with np.errstate(all="ignore"):
+        terms = (
+            np.where(w != 0, np.real(w.conj() * values[key]), 0).sum() for key, w in weights.items()
+        )
+        return float(sum(terms))
 
 
 def _judge(

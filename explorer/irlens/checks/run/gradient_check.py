@@ -1,17 +1,17 @@
 """Check each derivative of a stage on each input, and tell a wrong rule from a kink."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
-from irlens.checks.run import gradients, kinks, wording
-from irlens.checks.run.finite_differences import Derivative, Slope
+from irlens.checks.run import directions, gradients, kinks, wording
+from irlens.checks.run.finite_differences import Claim, Derivative, Slope
 from irlens.checks.run.gradients import RunnableRequest
 from irlens.engine import runtimes
 from irlens.execute import xla_passes
-from irlens.execute.closeness import nudged
+from irlens.execute.closeness import Noise, nudged
 from irlens.execute.reference import Reference
 from irlens.execute.runnable import Runnable, wraps_ahead
 from irlens.execute.samples import Sample
@@ -32,8 +32,10 @@ class GradientCheck:
         run: Run,
         samples: Sequence[Sample],
         seconds: Callable[[Sample], float],
+        ran: Callable[[Sample], Noise | None] = lambda _: None,
     ) -> None:
-        self._stage, self._run, self._seconds = stage, run, seconds
+        """`ran` has what the stage gave on an input, which may save running its derivative."""
+        self._stage, self._run, self._seconds, self._ran = stage, run, seconds, ran
         self._disputed: set[str] = set()
         self._agreed: set[str] = set()
         self._rule_is_excused = False
@@ -76,13 +78,22 @@ class GradientCheck:
             return
         agreed, failure = False, None
         why = "a derivative whose function never ran, or is not smooth and finite on any input"
+        is_heavy = not directions.affordable(request.derivative.work)
         for sample in samples:
+            if is_heavy and agreed and not sample.is_given:
+                self._disputed.add(sample.label)
+                continue
             limits.report(f"Checking the derivative on {sample.label}")
             try:
                 given = gradients.operands(self._stage, request, sample.arrays)
                 slope = Slope("unknown")
                 if given:
-                    slope = _slope(request.derivative, given, self._seconds(sample))
+                    slope = _slope(
+                        request.derivative,
+                        given,
+                        self._seconds(sample),
+                        self._known(request, sample),
+                    )
                 if given and slope.status in ("differs", "non-finite"):
                     self.findings += filter(None, [self._explain(request, given, slope, sample)])
             except EngineError as error:
@@ -96,6 +107,14 @@ class GradientCheck:
                 return
         if not agreed:
             self._note(why, failure)
+
+    def _known(self, request: RunnableRequest, sample: Sample) -> Iterator[Claim]:
+        """As the stage computes it, and then in float64."""
+        if request.returned_at is None or (noise := self._ran(sample)) is None:
+            return
+        yield {n: noise.results[at] for n, at in request.returned_at.items()}
+        if noise.in_float64:
+            yield {n: noise.in_float64[at] for n, at in request.returned_at.items()}
 
     def _like_jax(self, sample: Sample) -> bool | None:
         traced = self._run.program.traced
@@ -141,9 +160,11 @@ class GradientCheck:
         return wording.unlike_differences(self._run, slope, sample, kink)
 
 
-def _slope(derivative: Derivative, given: list[Array], seconds: float) -> Slope:
+def _slope(
+    derivative: Derivative, given: list[Array], seconds: float, known: Iterable[Claim]
+) -> Slope:
     """A right derivative differs from the differences of a primal that XLA has miscompiled."""
-    slope = derivative.check(given, seconds)
+    slope = derivative.check(given, seconds, known=known)
     if slope.status == "differs":
         with suppress(Refused):
             again = derivative.check(given, seconds, xla_passes.OPTIMISING)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from irlens.analyses import work
 from irlens.analyses.flows import Flows
 from irlens.checks.run.finite_differences import Derivative
 from irlens.enzyme import ad_ops, ad_request
@@ -37,6 +38,8 @@ class RunnableRequest(NamedTuple):
     derivative: Derivative | None
     """None if it is not about plain values."""
     function: int
+    returned_at: dict[int, int] | None = None
+    """If the stage returns the derivative as it is: for each such result, which of the stage's."""
 
 
 class GuiltyOp(NamedTuple):
@@ -49,7 +52,7 @@ class GuiltyOp(NamedTuple):
 
 def requests(stage: StageRecord) -> list[RunnableRequest]:
     """In the order in which they run."""
-    table, found = stage.table, []
+    table, wraps, found = stage.table, wraps_ahead(stage), []
     for index in execution_order(table):
         if table.ops[index].name in ad_ops.MODES:
             asked = ad_request.of_op(table, index)
@@ -61,14 +64,35 @@ def requests(stage: StageRecord) -> list[RunnableRequest]:
                     asked.layout,
                     naming.arguments(table, function),
                     naming.results_of(table, function),
+                    work.of_function(table, function),
                 )
-            found.append(RunnableRequest(index, derivative, function))
-    if wraps := wraps_ahead(stage):
+            returned = (
+                _returned_at(table, index, asked.layout) if asked.layout and not wraps else None
+            )
+            found.append(RunnableRequest(index, derivative, function, returned))
+    if wraps:
         pair = Runnable(stage, ahead=wraps[:-1]), Runnable(stage, ahead=wraps)
         entry, layout = symbols.entry(table), wraps[-1].layout
-        derivative = Derivative(*pair, layout, naming.arguments(table, entry)) if layout else None
-        found.append(RunnableRequest(NONE, derivative, entry))
+        derivative, returned = None, None
+        if layout:
+            names, returned = (
+                naming.arguments(table, entry),
+                {n: n for n in layout.derived.values()},
+            )
+            derivative = Derivative(*pair, layout, names, work=work.of_function(table, entry))
+        found.append(RunnableRequest(NONE, derivative, entry, returned))
     return found
+
+
+def _returned_at(table: Table, op: int, layout: Layout) -> dict[int, int] | None:
+    entry, results = symbols.entry(table), table.ops[op].results
+    if table.ops[op].parent != entry or len(ends := symbols.returned(table, entry)) != 1:
+        return None
+    places = {value: at for at, value in enumerate(ends[0])}
+    wanted = layout.derived.values()
+    is_whole = all(results[n] in places for n in wanted)
+    are_arrays = all(map(tensors.parse, table.types(ends[0])))
+    return {n: places[results[n]] for n in wanted} if is_whole and are_arrays else None
 
 
 def ignores_at_depth(table: Table) -> bool:

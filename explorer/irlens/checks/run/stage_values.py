@@ -9,6 +9,7 @@ from irlens.checks.run.gradient_check import GradientCheck
 from irlens.checks.run.trial import Trial
 from irlens.engine import runtimes
 from irlens.execute import xla_passes
+from irlens.execute.closeness import Noise
 from irlens.execute.reference import Difference, EarlierStage
 from irlens.execute.runnable import Execution, Runnable, parsed
 from irlens.execute.samples import Sample
@@ -45,12 +46,12 @@ def check(trial: Trial) -> None:
 
 def _check_derivatives(trial: Trial, anchor: StageRecord) -> tuple[StageRecord, bool]:
     """The stage to compare the later ones with, and whether its derivative is wrong."""
-    done = GradientCheck(parsed(anchor), trial.run, trial.samples, trial.seconds)
+    done = _gradient_check(trial, anchor)
     before = trial.run.before_ad.base if trial.run.before_ad else anchor
     is_wrong = done.fault or (done.has_excused_rule and _results_differ(trial, anchor, before))
     if is_wrong and before is not anchor and trial.execute(before, trial.samples[0]):
         # A wrong rule does no harm if the optimiser removes its op before AD.
-        later = GradientCheck(parsed(before), trial.run, trial.samples, trial.seconds)
+        later = _gradient_check(trial, before)
         if not later.fault:
             trial.note("Derivatives before AD were not compared: the input's own is wrong.")
             _compare_primals(trial)
@@ -60,6 +61,14 @@ def _check_derivatives(trial: Trial, anchor: StageRecord) -> tuple[StageRecord, 
     if done.confirmed:
         trial.cover(f"the derivative against finite differences, on {_inputs(len(done.confirmed))}")
     return anchor, done.fault
+
+
+def _gradient_check(trial: Trial, stage: StageRecord) -> GradientCheck:
+    def ran(sample: Sample) -> Noise | None:
+        done = trial.execute(stage, sample)
+        return trial.noise(stage, sample, done) if done and not done.on_interpreter else None
+
+    return GradientCheck(parsed(stage), trial.run, trial.samples, trial.seconds, ran)
 
 
 def _results_differ(trial: Trial, earlier: StageRecord, later: StageRecord) -> bool:
@@ -135,14 +144,14 @@ def _compare_with(trial: Trial, anchor: StageRecord) -> None:
         trial.note(f"Result {min(never_finite)} was not compared: it is never finite.")
     ran = sorted({anchor.index, *trial.marks})
     first, *others = (f"{index} ({trial.run.stages[index].name})" for index in ran)
-    what = f"stage {first} against {', '.join(others)}" if others else f"that stage {first} runs"
+    what = f"stage {first} against {others[-1]}" if others else f"that stage {first} runs"
     has_run_kernels = trial.runs_kernels_as_written and trial.runnable(anchor).has_kernels
     how = ", with kernels run as they are written" if has_run_kernels else ""
     trial.cover(f"{what}, on {', '.join(tried)}{how}")
 
 
 def _is_undefined(result: tensors.Array) -> bool:
-    return bool(result.size) and not np.isfinite(tensors.widest(result)).any()
+    return bool(result.size) and not np.isfinite(tensors.widest(result, copy=False)).any()
 
 
 def _inputs(count: int) -> str:
@@ -163,10 +172,12 @@ class _LaterStages:
         )
 
     def finds_error(self, anchor: StageRecord) -> bool:
+        """If the last stage agrees, none between is run."""
         trial, good = self._trial, anchor
         later = [stage for stage in trial.landmarks if stage.index > anchor.index]
-        for landmark in later:
-            wrong = self._differs(landmark)
+        at_the_end = self._differs(later[-1]) if later else None
+        for landmark in later[-1:] if at_the_end is False else later:
+            wrong = at_the_end if landmark is later[-1] else self._differs(landmark)
             if wrong is False:
                 trial.marks.setdefault(landmark.index, "same")
                 good = landmark

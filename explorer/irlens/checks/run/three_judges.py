@@ -79,7 +79,7 @@ def _mistakes(trial: Trial, stage: StageRecord) -> tuple[list[_Mistake], list[st
         if (done := trial.execute(stage, sample)) is None or done.on_interpreter:
             continue
         limits.report(f"Running stage {stage.index} on the interpreter, on {sample.label}")
-        noise = trial.reference(stage, sample, done).noise
+        noise = trial.noise(stage, sample, done)
         try:
             reference = interpreter.reference(noise)
         except EngineError as error:
@@ -118,14 +118,14 @@ def _by_xlas_passes(trial: Trial, stage: StageRecord, sample: Sample) -> _Mistak
     """None if they change no more than a rounding, or what happens to a NaN."""
     if (done := trial.execute(stage, sample)) is None or done.on_interpreter:
         return None
-    usual = trial.reference(stage, sample, done).noise
+    usual = trial.noise(stage, sample, done)
     results = _without(xla_passes.OPTIMISING, usual)
     plain = Noise(usual.module, sample.arrays, results, usual.seconds)
     with runtimes.without_passes(*xla_passes.OPTIMISING):
-        allowed = plain.of_two()
+        allowed = [closeness.OF_TWO * most for most in plain.tolerances]
     lasting = cache(lambda: _where_it_lasts(usual, plain, allowed))
     right = Reference(
-        plain.results, "the interpreter gives", [lambda: allowed, usual.of_two, lasting]
+        plain.results, "the interpreter gives", [lambda: allowed, *usual.of_two(), lasting]
     )
     if right.compare(usual.results, finite_only=True).difference is None:
         return None

@@ -9,7 +9,7 @@ from irlens.engine import runtimes
 from irlens.execute import naming
 from irlens.execute.closeness import Noise
 from irlens.execute.reference import Difference, EarlierStage, Reference
-from irlens.execute.runnable import Execution, Runnable, parsed, with_ad
+from irlens.execute.runnable import Execution, Runnable, is_little_work, parsed, with_ad
 from irlens.execute.samples import Sample
 from irlens.ir.tensors import Array
 from irlens.model.errors import EngineError, KernelStopped, Refused, Stopped
@@ -23,6 +23,8 @@ Mark = Literal["same", "differs"]
 _GENERATED_SECONDS = 15
 """A generated input may send a loop on for ever, where the user's own would not."""
 _LEAST_PATIENCE = 2
+_KEPT_BYTES = 512 << 20
+"""Past so much of results, a stage runs again when it is needed on any input but the first."""
 _LOOPS = frozenset({"stablehlo.while", "scf.while", "cf.cond_br", "llvm.cond_br"})
 
 
@@ -47,7 +49,8 @@ class Trial:
         self.not_on_xla: dict[StageRecord, Sample] = {}
         """The stages whose results came from the interpreter, each with the first such input."""
         self._runnables: dict[StageRecord, Runnable] = {}
-        self._on_first_sample: dict[tuple[StageRecord, str], Execution | None] = {}
+        self._executions: dict[tuple[StageRecord, str], Execution | None] = {}
+        self._kept_bytes = 0
 
     @property
     def has_error(self) -> bool:
@@ -121,12 +124,18 @@ class Trial:
 
     def execute(self, stage: StageRecord, sample: Sample) -> Execution | None:
         """None if it did not run, which has then been noted, unless `stop` says why."""
-        key = stage, self.samples[0].label
-        if key not in self._on_first_sample:
-            self._on_first_sample[key] = self._execute(stage, self.samples[0])
-        first = self._on_first_sample[key]
-        never_runs = first is None and key not in self._stops
-        return first if never_runs or sample is self.samples[0] else self._execute(stage, sample)
+        first, key = self.samples[0], (stage, sample.label)
+        if sample is not first and not (self.execute(stage, first) or self.stop(stage, first)):
+            return None
+        if not any(sample is own for own in self.samples):
+            return self._execute(stage, sample)
+        if key in self._executions:
+            return self._executions[key]
+        done = self._execute(stage, sample)
+        if sample is first or done is None or self._kept_bytes < _KEPT_BYTES:
+            self._executions[key] = done
+            self._kept_bytes += sum(result.nbytes for result in done.results) if done else 0
+        return done
 
     def stop(self, stage: StageRecord, sample: Sample) -> KernelStopped | None:
         """What ended a kernel when the stage was run."""
@@ -134,12 +143,14 @@ class Trial:
 
     def run_jaxs(self, text: str, sample: Sample) -> list[Array]:
         """A module that JAX lowered, as a reference."""
-        unoptimised = self.anchor is not None and self.runnable(self.anchor).is_little_work
+        unoptimised = is_little_work(text, parsed(self.run.stages[0]))
         return runtimes.run(text, [sample.arrays], "cpu", self.seconds(sample), unoptimised)[0]
 
+    def noise(self, stage: StageRecord, sample: Sample, done: Execution) -> Noise:
+        return Noise(self.runnable(stage), sample.arrays, done.results, self.seconds(sample))
+
     def reference(self, stage: StageRecord, sample: Sample, done: Execution) -> EarlierStage:
-        module = self.runnable(stage)
-        return EarlierStage(Noise(module, sample.arrays, done.results, self.seconds(sample)))
+        return EarlierStage(self.noise(stage, sample, done))
 
     def expecting(
         self, results: list[Array], says: str, stage: StageRecord, sample: Sample
@@ -147,7 +158,7 @@ class Trial:
         """Results from elsewhere, allowing for the stage's rounding. None if it does not run."""
         if (done := self.execute(stage, sample)) is None:
             return None
-        return Reference(results, says, [self.reference(stage, sample, done).noise.of_two])
+        return Reference(results, says, self.noise(stage, sample, done).of_two())
 
     def named(self, difference: Difference) -> Difference:
         """With the result's name as the user knows it, such as the gradient of `params['b']`."""

@@ -9,7 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from irlens.checks.run import as_expected, batching, kernels, on_xla, out_of_memory, three_judges
+from irlens.checks.run import (
+    as_expected,
+    batching,
+    compiling,
+    kernels,
+    on_xla,
+    out_of_memory,
+    three_judges,
+)
 from irlens.checks.run.jax import against_jax, whole_call, wrapped_route
 from irlens.checks.run.non_finite import search as non_finite
 from irlens.checks.run.references import final_stage
@@ -24,10 +32,10 @@ from irlens.model.finding import Finding, errors_first, not_checked, without_nee
 from irlens.record.run import Run
 from irlens.record.stage import StageRecord
 from irlens.workers import limits
-from irlens.workers.job import Job
 
 CHECKS: dict[str, Callable[[Trial], None]] = {
     "The kernels": kernels.check,
+    "Compiling": compiling.ahead,
     "The values of the stages": three_judges.check,
     "NaN and infinity": non_finite.check,
     "Batching": batching.check,
@@ -37,7 +45,7 @@ CHECKS: dict[str, Callable[[Trial], None]] = {
     "The whole call": whole_call.check,
     "Enzyme-JAX's own route": wrapped_route.check,
 }
-"""In order, each with what a note calls it. The second sets the trial's `anchor`."""
+"""In order, each with what a note calls it. `three_judges` sets the trial's `anchor`."""
 
 _MOST_FUNCTIONS = 16
 
@@ -67,9 +75,6 @@ def verify(
     `expected` is about the first of these.
     """
     run.wait()
-    if run.final and run.program.traced and run.program.traced.by_jax:
-        # JAX lowers its own derivative while XLA compiles. If that fails, its check says so.
-        Job(run.program.traced.by_jax).start()
     done = _verify_entry(run, lambda: list(samples) or _chosen(run, args, inputs, also), expected)
     if not samples and run.program.entry is None:
         try:
@@ -92,13 +97,13 @@ def against_jax_alone(
     traced = run.program.traced
     if not (run.final and traced and traced.by_jax and run.after_ad):
         return None
-    Job(traced.by_jax).start()
     try:
         if out_of_memory.check(run):
             return None
         trial = Trial(run, _chosen(run, (), inputs, also))
         trial.leave_out_endless_inputs()
         trial.least_seconds = limits.default_seconds(run.program.text)  # each input is seen to end
+        compiling.against_jax(trial)
         with np.errstate(all="ignore"):
             return _summary(trial) if against_jax.agrees_throughout(trial) else None
     except EngineError:

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import lru_cache, partial
 from itertools import repeat
@@ -19,7 +20,7 @@ from jaxlib import lapack, xla_client
 from jaxlib.mlir import ir
 
 from irlens.engine.jobs import kernel_calls, reshards
-from irlens.engine.protocol import Compiled, KernelCall, ValueSummary, WatchedValues
+from irlens.engine.protocol import Compiled, KernelCall, ToCompile, ValueSummary, WatchedValues
 from irlens.ir import tensors
 from irlens.ir.devices import device_count
 from irlens.ir.tensors import Array
@@ -63,6 +64,17 @@ def run(
         distinct = {id(array): array for arguments in calls for array in arguments}
         placed = jax.device_put(distinct, executable.local_devices()[0])
         return [_results(executable, [placed[id(a)] for a in arguments]) for arguments in calls]
+
+
+def compile_all(modules: list[ToCompile], threads: int) -> None:
+    """For `run` to find them ready. One that XLA refuses is left for `run` to say why."""
+
+    def attempt(module: ToCompile) -> None:
+        with suppress(Refused), explained():
+            _cached(module.text, "cpu", module.without, module.unoptimised, ())
+
+    with ThreadPoolExecutor(threads) as side_by_side:
+        list(side_by_side.map(attempt, modules))
 
 
 def probe(

@@ -35,7 +35,9 @@ def check(trial: Trial) -> None:
     by_jax = traced.by_jax
 
     def by_enzyme(on: Sample) -> list[Array]:
-        return trial.runnable(final.base).execute(on.arrays, seconds=trial.seconds(on)).results
+        done = trial.execute(final.base, on) if any(on is own for own in trial.samples) else None
+        module = trial.runnable(final.base)
+        return (done or module.execute(on.arrays, seconds=trial.seconds(on))).results
 
     without = traced.without or (lambda _: by_jax())
     ways = BothWays(trial, by_enzyme, lambda: trial.runnable(anchor), without)

@@ -1,11 +1,11 @@
 """Enzyme's results against plain JAX's, on any input, and with some of JAX's rules dropped."""
 
-from collections.abc import Callable, Sequence
-from functools import cache
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 
 from irlens.checks.run import kinks
 from irlens.checks.run.trial import Trial
-from irlens.execute.closeness import Noise, nudged
+from irlens.execute.closeness import Noise, Tolerance, nudged
 from irlens.execute.reference import Difference, Reference
 from irlens.execute.runnable import Runnable, stage_of
 from irlens.execute.samples import Sample
@@ -78,15 +78,31 @@ class BothResults:
     def reference(self) -> Reference:
         """A difference from JAX has to be beyond the rounding of either side."""
         ways, arrays = self.ways, self.sample.arrays
-        seconds = ways.trial.seconds(self.sample)
+        ours = Noise(ways.enzymes_module, arrays, self.enzymes, ways.trial.seconds(self.sample))
 
-        @cache
-        def of_enzyme() -> list[Array]:
-            return Noise(ways.enzymes_module, arrays, self.enzymes, seconds).of_two()
+        def of_jax(number: int) -> Iterable[Array | float] | None:
+            return self._jaxs_noise.of_two()[number]() if self._jaxs_noise else None
 
-        @cache
-        def of_jax() -> list[Array] | None:
-            module = ways.jaxs_module
-            return Noise(module, arrays, self.jaxs, seconds).of_two() if module else None
+        # Both sides' nudged runs come before either is compiled in float64.
+        *narrow, wide = ours.of_two()
+        in_order: list[Tolerance] = [*narrow, partial(of_jax, -2), wide, partial(of_jax, -1)]
+        return Reference(self.jaxs, "JAX gives", in_order)
 
-        return Reference(self.jaxs, "JAX gives", [of_enzyme, of_jax])
+    @lazy
+    def _jaxs_noise(self) -> Noise | None:
+        return _JaxsNoise(self, module) if (module := self.ways.jaxs_module) else None
+
+
+class _JaxsNoise(Noise):
+    """Nudged inputs go to the very text that gave the results, which is already compiled."""
+
+    def __init__(self, both: BothResults, module: Runnable) -> None:
+        self._ways, self._sample = both.ways, both.sample
+        super().__init__(
+            module, both.sample.arrays, both.jaxs, both.ways.trial.seconds(both.sample)
+        )
+
+    def run(self, module: Runnable, *calls: list[Array]) -> list[list[Array]]:
+        if module is not self.module:
+            return super().run(module, *calls)
+        return [self._ways.by_jax(self._sample._replace(arrays=arrays)) for arrays in calls]

@@ -9,7 +9,8 @@ from irlens.checks.run.guilty_op import WrongOp
 from irlens.checks.run.trial import Trial
 from irlens.engine import runtimes
 from irlens.execute import closeness, parting
-from irlens.execute.reference import Reference, Tolerance
+from irlens.execute.closeness import Tolerance
+from irlens.execute.reference import Reference
 from irlens.execute.runnable import Runnable, parsed
 from irlens.execute.samples import Sample
 from irlens.execute.watching import WatchedRun
@@ -47,7 +48,7 @@ def reference(trial: Trial, stage: StageRecord, sample: Sample) -> Reference | N
 
     limits.report(f"Running the final stage without XLA's pass {PASS}")
     # A quick compile differs in more than this pass, so it can only show that all is well.
-    quick = computed_by(Runnable(module.stage, is_reference=True))
+    quick = computed_by(module.for_few_runs)
     return computed_by(module) if quick.compare(results).difference else quick
 
 
