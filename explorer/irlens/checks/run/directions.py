@@ -43,6 +43,12 @@ def chosen(point: list[Array], gradients: Direction, work: float) -> Iterator[Di
             yield {a: _normal(random, point[a], weight) for a, weight in weights.items()}
 
 
+def keeping_ties(point: list[Array], gradients: Direction) -> Direction:
+    """Equal elements move alike. Along this a maximum is smooth, even where several share it."""
+    real = [argument for argument in gradients if tensors.kind(point[argument].dtype) == "f"]
+    return {a: np.asarray(1 + np.nan_to_num(np.cos(7919 * point[a])) / 2) for a in real}
+
+
 def _normal(random: np.random.Generator, like: Array, size: float) -> Array:
     real = random.normal(scale=size, size=like.shape)
     return real + 1j * random.normal(scale=size, size=like.shape) if np.iscomplexobj(like) else real

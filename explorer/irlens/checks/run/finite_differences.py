@@ -14,6 +14,7 @@ from irlens.checks.run.directions import Direction
 from irlens.engine import runtimes
 from irlens.enzyme.ad_ops import Layout
 from irlens.execute import naming
+from irlens.execute.closeness import magnitudes
 from irlens.execute.reference import Reference
 from irlens.execute.runnable import Runnable
 from irlens.ir import tensors
@@ -37,6 +38,8 @@ class Slope(NamedTuple):
     got: float = 0.0
     expected: float = 0.0
     where: str = ""
+    is_at_ties: bool = False
+    """Whether it was taken along a direction that keeps equal elements equal."""
 
 
 class Derivative(NamedTuple):
@@ -56,10 +59,12 @@ class Derivative(NamedTuple):
         seconds: float | None = None,
         without: Sequence[str] = (),
         known: Iterable[Claim] = (),
+        minds_ties: bool = False,
     ) -> Slope:
         """The primal is compiled `without` these passes of XLA.
 
         `known` are results that it gave elsewhere. It is only run if none of them is right.
+        If it `minds_ties`, a gradient at a kink is also tested along what keeps the point on it.
         """
         layout, operands = self.layout, self.primal.wide.fit(operands)
 
@@ -67,7 +72,8 @@ class Derivative(NamedTuple):
             yield dict(enumerate(self.derived.wide.results(operands, seconds=seconds)[0]))
 
         primal = _Primal(self.primal, [operands[at] for at in layout.primals], seconds, without)
-        check = self._forward if layout.mode == "forward" else self._reverse
+        reverse = partial(self._reverse, minds_ties=minds_ties)
+        check = self._forward if layout.mode == "forward" else reverse
         slopes: list[Slope] = []
         for lane, claims in enumerate(tee(chain(known, own()), layout.width)):
             at = (lane,) if layout.width > 1 else ()
@@ -99,7 +105,7 @@ class Derivative(NamedTuple):
         return _best(chain([first], claims), judged)[1]
 
     def _reverse(
-        self, primal: "_Primal", seeds: Direction, claims: Iterator[Direction]
+        self, primal: "_Primal", seeds: Direction, claims: Iterator[Direction], minds_ties: bool
     ) -> Iterator[Slope]:
         first = next(claims)
         lines = primal.seeded(seeds, list(directions.chosen(primal.point, first, self.work)))
@@ -121,14 +127,35 @@ class Derivative(NamedTuple):
             yield slope._replace(where=self._in_words(line.direction))
             if slope.status == "differs":
                 return
+        if minds_ties and any(slope.status == "unknown" for slope in slopes):
+            yield from self._at_ties(primal, seeds, chain([gradients], claims))
+
+    def _at_ties(
+        self, primal: "_Primal", seeds: Direction, claims: Iterator[Direction]
+    ) -> Iterator[Slope]:
+        """Only a difference counts: to agree along this one line says little."""
+        first = next(claims)
+        direction = directions.keeping_ties(primal.point, first)
+        for line in primal.seeded(seeds, [direction] if direction else []):
+            _, (slope,) = _best(chain([first], claims), lambda claim: [line.judged(claim)])  # noqa: B023
+            if slope.status == "differs":
+                where = f"the gradient of {self._named(direction)} along a line that keeps its ties"
+                yield slope._replace(where=where, is_at_ties=True)
+
+    def _named(self, direction: Direction) -> str:
+        return ", ".join(self._name(argument) or f"argument {argument}" for argument in direction)
+
+    def _name(self, argument: int) -> str:
+        return self.names[argument] if argument < len(self.names) else ""
 
     def _in_words(self, direction: Direction) -> str:
-        names = [self.names[a] if a < len(self.names) else "" for a in direction]
-        said = ", ".join(name or f"argument {a}" for name, a in zip(names, direction, strict=True))
+        said = self._named(direction)
         if directions.halves(direction):
             return f"the gradient of {said} along a random direction"
         at = next(map(tuple, np.argwhere(next(iter(direction.values()))).tolist()), ())
-        return f"the gradient of {said}{list(at) if names[0] and at else _index(at)}"
+        return (
+            f"the gradient of {said}{list(at) if self._name(min(direction)) and at else _index(at)}"
+        )
 
 
 def _best(
@@ -163,7 +190,7 @@ class _Primal:
         self, module: Runnable, point: list[Array], seconds: float | None, without: Sequence[str]
     ) -> None:
         self._module, self.point, self._seconds, self._without = module, point, seconds, without
-        sizes = (float(np.abs(x).max(initial=0)) for x in point if x.dtype.kind in "fc")
+        sizes = (float(magnitudes(x).max(initial=0)) for x in point if x.dtype.kind in "fc")
         self.largest = max(sizes, default=0.0)
 
     def seeded(self, seeds: Direction, along: list[Direction]) -> list[_Line]:

@@ -1,13 +1,14 @@
 """Check each derivative of a stage on each input, and tell a wrong rule from a kink."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from irlens.checks.run import directions, gradients, kinks, wording
-from irlens.checks.run.finite_differences import Claim, Derivative, Slope
+from irlens.checks.run.finite_differences import Claim, Slope
 from irlens.checks.run.gradients import RunnableRequest
 from irlens.engine import runtimes
 from irlens.execute import xla_passes
@@ -88,12 +89,7 @@ class GradientCheck:
                 given = gradients.operands(self._stage, request, sample.arrays)
                 slope = Slope("unknown")
                 if given:
-                    slope = _slope(
-                        request.derivative,
-                        given,
-                        self._seconds(sample),
-                        self._known(request, sample),
-                    )
+                    slope = self._slope(request, given, sample)
                 if given and slope.status in ("differs", "non-finite"):
                     self.findings += filter(None, [self._explain(request, given, slope, sample)])
             except EngineError as error:
@@ -107,6 +103,19 @@ class GradientCheck:
                 return
         if not agreed:
             self._note(why, failure)
+
+    def _slope(self, request: RunnableRequest, given: list[Array], sample: Sample) -> Slope:
+        """A right derivative differs from the differences of a primal that XLA has miscompiled."""
+        assert request.derivative is not None
+        check = partial(
+            request.derivative.check, given, self._seconds(sample), minds_ties=not sample.special
+        )
+        slope = check(known=self._known(request, sample))
+        if slope.status == "differs":
+            with suppress(Refused):
+                again = check(xla_passes.OPTIMISING)
+                return again if again.status == "agrees" else slope
+        return slope
 
     def _known(self, request: RunnableRequest, sample: Sample) -> Iterator[Claim]:
         """As the stage computes it, and then in float64."""
@@ -130,7 +139,7 @@ class GradientCheck:
         self, request: RunnableRequest, given: list[Array], slope: Slope, sample: Sample
     ) -> Finding | None:
         assert request.derivative is not None
-        culprit = gradients.wrong_rule(self._stage, request, given)
+        culprit = gradients.wrong_rule(self._stage, request, given, slope.is_at_ties)
         if culprit:
             # JAX's own gather clamps an index, and its gradient drops it, unless told to clip.
             like_jax = self._like_jax(sample) if culprit.only_out_of_range else False
@@ -145,6 +154,8 @@ class GradientCheck:
                     "It holds a rule that irlens grafted in, which may be the cause."
                 )
             return replace(found, cause="also-in-jax") if like_jax else found
+        if slope.is_at_ties:  # ops that each take a side of a kink need not agree on it
+            return None
         # A smooth function can be built from ops that each have a kink at this very point.
         nearby = [request.derivative.check(nudged(given, seed, kinks.NEARBY)) for seed in range(2)]
         if slope.status == "differs" and all(other.status == "differs" for other in nearby):
@@ -158,15 +169,3 @@ class GradientCheck:
             kinks.find(self._stage, point, request.function) if slope.status == "differs" else None
         )
         return wording.unlike_differences(self._run, slope, sample, kink)
-
-
-def _slope(
-    derivative: Derivative, given: list[Array], seconds: float, known: Iterable[Claim]
-) -> Slope:
-    """A right derivative differs from the differences of a primal that XLA has miscompiled."""
-    slope = derivative.check(given, seconds, known=known)
-    if slope.status == "differs":
-        with suppress(Refused):
-            again = derivative.check(given, seconds, xla_passes.OPTIMISING)
-            return again if again.status == "agrees" else slope
-    return slope

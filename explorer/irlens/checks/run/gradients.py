@@ -145,14 +145,21 @@ def existing(function: int, draft: Draft) -> Op:
     return draft.ops[function]
 
 
-def wrong_rule(stage: StageRecord, request: RunnableRequest, given: list[Array]) -> GuiltyOp | None:
+def wrong_rule(
+    stage: StageRecord, request: RunnableRequest, given: list[Array], at_ties: bool = False
+) -> GuiltyOp | None:
     """Differentiate each active op on its own, at the operands that it really had."""
     assert request.derivative is not None
-    return _wrong_in(stage, request.function, request.derivative.layout, given, None)
+    return _wrong_in(stage, request.function, request.derivative.layout, given, None, at_ties)
 
 
 def _wrong_in(
-    stage: StageRecord, function: int, layout: Layout, given: list[Array], outer: Mode | None
+    stage: StageRecord,
+    function: int,
+    layout: Layout,
+    given: list[Array],
+    outer: Mode | None,
+    at_ties: bool,
 ) -> GuiltyOp | None:
     """With `outer`, each op's derivative is differentiated again in that mode."""
     table, point = stage.table, [given[position] for position in layout.primals]
@@ -202,7 +209,7 @@ def _wrong_in(
                 for position, value in enumerate(request.operands)
             ]
         try:
-            slope = derivative.check(arrays)
+            slope = derivative.check(arrays, minds_ties=at_ties)
         except Refused:
             continue  # alone, without the constants around it, an op may have no derivative
         if slope.status not in ("differs", "non-finite"):
@@ -211,7 +218,7 @@ def _wrong_in(
         callees = [f for f in symbols.SymbolTable(table).callees(index) if f in table.blocks_of]
         if inner and callees:
             own = [seen[value].arrays[0] for value in table.ops[index].operands]
-            if found := _wrong_in(stage, callees[0], inner, own, layout.mode):
+            if found := _wrong_in(stage, callees[0], inner, own, layout.mode, at_ties):
                 return found
         return GuiltyOp(index, _only_out_of_range(op.name, derivative, arrays), bool(outer))
     return None

@@ -16,7 +16,7 @@ from irlens.execute.samples import Sample
 from irlens.ir import symbols, tensors
 from irlens.model import halving
 from irlens.model.errors import EngineError, Refused
-from irlens.model.finding import Finding, not_checked
+from irlens.model.finding import Finding, errors, not_checked
 from irlens.model.kinds import Kind
 from irlens.pipeline import steps
 from irlens.record.stage import StageRecord
@@ -261,7 +261,7 @@ class _LaterStages:
             return on_xla
         wrong_op, self._first_different = guilty_op.find(good, bad, sample.arrays), bad
         if at_a_kink:
-            return wording.other_subgradient(wrong_op, difference, sample)
+            return self._wrong_rule() or wording.other_subgradient(wrong_op, difference, sample)
         found = wording.wrong_stage(wrong_op, difference, sample, self._has_ad)
         if difference.nature == "rounding":
             return wording.softened(found, "In float64 they agree: only a rounding changed.")
@@ -269,6 +269,14 @@ class _LaterStages:
             why = "This input already makes a NaN inside the program."
             return None if sample.special else wording.softened(found, why)
         return found
+
+    def _wrong_rule(self) -> Finding | None:
+        """The optimiser may have brought in an op whose rule gives no subgradient at all."""
+        run = self._trial.run
+        if run.before_ad is None or run.before_ad.base is self._trial.anchor:
+            return None
+        check = GradientCheck(parsed(run.before_ad.base), run, [self._sample], self._trial.seconds)
+        return next(iter(errors(check.findings)), None)
 
     def _why_not_comparable(
         self, good: StageRecord, bad: StageRecord, difference: Difference

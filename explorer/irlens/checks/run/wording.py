@@ -165,7 +165,8 @@ def wrong_rule(
         message = f"{rule} differs for out-of-range indices only."
         found = softened(differing(Kind.GRADIENT_CONVENTION, message, after, slope, sample))
     else:
-        found = differing(Kind.WRONG_GRADIENT, f"{rule} is wrong.", after, slope, sample)
+        where = " where elements tie" if slope.is_at_ties else ""
+        found = differing(Kind.WRONG_GRADIENT, f"{rule} is wrong{where}.", after, slope, sample)
     found = blame.at(found, stage, op)
     if after is stage or stage.run is not run:
         return found

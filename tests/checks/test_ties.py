@@ -1,0 +1,58 @@
+"""At a tie, a side of the kink is a convention, but a gradient that is no subgradient is wrong."""
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+
+import irlens
+import support
+from irlens.checks.run import gradients
+
+
+def errors(verified):
+    return [(f.kind, f.op, f.source) for f in verified if f.severity == "error"]
+
+
+def pooled(x):
+    return (jnp.max(jnp.tanh(x), axis=1) ** 2).sum()
+
+
+def larger(x):
+    return jnp.maximum(x[0], x[1])  # the optimiser makes a reduction of it
+
+
+@pytest.mark.parametrize(
+    ("f", "x", "line"), [(pooled, jnp.full((3, 40), 0.3), "max("), (larger, jnp.ones(2), "maximum")]
+)
+def test_a_maximum_that_is_counted_once_for_each_tie_is_wrong(f, x, line):
+    trace = irlens.trace(f, x, ad="reverse")
+    # If all elements move alike the function is smooth, so any subgradient has this sum.
+    assert trace.final.run()[0].sum() > 1.9 * jax.grad(f)(x).sum()
+    assert errors(trace.verify()) == [
+        ("wrong-gradient", "stablehlo.reduce", support.line_of(f, line))
+    ]
+
+
+def test_a_module_shows_it_without_jax():
+    trace = irlens.load(irlens.trace(jnp.max, jnp.ones(4), ad="reverse")[0].text)
+    assert trace.verify(jnp.arange(4.0)).verdict == "holds"
+    assert "wrong where elements tie" in trace.verify(jnp.ones(4))[0].message
+
+
+def test_an_infinite_argument_does_not_blind_finite_differences():
+    def capped(x, cap):
+        return jnp.minimum(x, cap).sum() ** 2
+
+    point = [np.float32([1, 2]), np.float32(np.inf)]
+    stage = irlens.trace(capped, *point, ad="reverse")[0].record
+    (request,) = gradients.requests(stage)
+    given = gradients.operands(stage, request, point)
+    assert request.derivative.check(given).status == "agrees"
+    doubled = request.derivative._replace(primal=other_primal(lambda x, c: 2 * capped(x, c), point))
+    assert doubled.check(given).status == "differs"
+
+
+def other_primal(f, point):
+    (request,) = gradients.requests(irlens.trace(f, *point, ad="reverse")[0].record)
+    return request.derivative.primal
