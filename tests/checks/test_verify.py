@@ -174,7 +174,7 @@ def test_the_command(tmp_path):
 def test_a_convention_can_be_reported(tmp_path):
     trace = irlens.trace(lambda x: jax.nn.relu(x).sum(), jnp.zeros(4), ad="reverse")
     assert "gradient-convention" in {finding.kind for finding in trace.verify()}
-    assert "JAX gives 0" in (trace.report(tmp_path).path / "issue.md").read_text()
+    assert "JAX gives …" in (trace.report(tmp_path).path / "issue.md").read_text()
 
 
 @pytest.mark.slow

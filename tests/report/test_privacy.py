@@ -1,3 +1,7 @@
+import re
+
+import jax
+import jax.numpy as jnp
 import numpy as np
 import pytest
 from IPython.core.interactiveshell import InteractiveShell
@@ -7,7 +11,113 @@ import support
 from irlens.checks.run import wording
 from irlens.execute.samples import Sample
 from irlens.report.privacy import Scrubber
+from irlens.search.run_symptoms import Differs
 from support import T, function
+
+REALS = np.float32([-7312.5, 1625.25, 4812.75])
+INTEGERS = np.int32([-731259, 162525, 481275])
+PADS = support.patterns("pad_pad<1>")
+
+
+def crop_then_pad(x):
+    zero = jnp.zeros((), x.dtype)
+    return jax.lax.pad(jax.lax.pad(x, zero, [(-1, 0, 0)]), zero, [(1, 0, 0)])
+
+
+def leaked(folder, values):
+    """Those that some file of the report holds, be it rounded."""
+    texts = []
+    for path in folder.iterdir():
+        if path.suffix == ".npz":
+            texts += (str(array.tolist()) for array in np.load(path).values())
+        elif path.suffix == ".html":  # less the explorer's own script and the packed data
+            page = path.read_text()
+            texts.append(support.unpacked(page).removeprefix(page))
+        else:
+            texts.append(path.read_text())
+    numbers = re.findall(r"(?<![\w.])\d+(?:\.\d+)?(?:[eE][+-]?\d+)?(?!\w)", "\n".join(texts))
+    seen = np.array(numbers, float)
+    return [value for value in np.ravel(values).tolist() if (abs(seen - abs(value)) < 1).any()]
+
+
+@pytest.mark.parametrize("values", [REALS, INTEGERS], ids=["reals", "integers"])
+def test_no_file_holds_the_arguments_if_made_up_ones_show_the_fault(values, tmp_path):
+    trace = irlens.trace(crop_then_pad, values, pipeline=PADS)
+    assert str(values[0]) in trace.verify()[0].in_full
+    report = trace.report(tmp_path)
+    assert (report.reproduced, report.own_values, leaked(tmp_path, values)) == (True, 0, [])
+    assert "own arguments" not in repr(report) + (tmp_path / "issue.md").read_text()
+
+
+class OnlyOnTheFirstReal(Differs):
+    def seen_in(self, case):
+        has_it = any(REALS[0] in array for array in case.inputs)
+        return super().seen_in(case) if has_it else None
+
+
+@pytest.mark.parametrize("is_stopped", [False, True])
+def test_a_value_that_the_fault_needs_is_kept_alone_and_owned_up_to(
+    is_stopped, tmp_path, monkeypatch
+):
+    if is_stopped:
+        monkeypatch.setattr("irlens.repair.investigation.Investigation.reduced.__defaults__", (0,))
+    trace = irlens.trace(crop_then_pad, REALS, pipeline=PADS)
+    report = trace.report(tmp_path, OnlyOnTheFirstReal(gradient=False))
+    assert (report.reproduced, report.own_values) == (True, 1)
+    assert leaked(tmp_path, REALS) == [REALS[0]]
+    assert "1 value taken or computed from your own arguments" in repr(report)
+    assert "from the reporter's own arguments" in (tmp_path / "issue.md").read_text()
+
+
+class OnAnyOnlyIfWhole(OnlyOnTheFirstReal):
+    def seen_in(self, case):
+        is_whole = any(array.shape == REALS.shape for array in case.inputs)
+        return Differs.seen_in(self, case) if is_whole else super().seen_in(case)
+
+
+def test_a_larger_module_is_better_than_one_that_needs_the_arguments():
+    trace = irlens.trace(crop_then_pad, REALS, pipeline=PADS)
+    reduced = trace.state.investigation(OnAnyOnlyIfWhole(gradient=False)).reduced()
+    assert (reduced.own_values, reduced.case.inputs[0].tolist()) == (0, [1, 2, 3])
+
+
+@pytest.mark.parametrize("op", ["stablehlo.sine %x", "stablehlo.no_such_op %x"])
+def test_a_fault_that_needs_no_inputs_gets_none(op, tmp_path):
+    values = [*REALS.tolist(), 9173.5]
+    text = f"// ARGUMENT: dense<{values}> : {T}\n{function(f'%a = {op}', arguments='x')}"
+    trace = irlens.load(text, "cse")
+    trace.report(tmp_path, None if trace.findings else lambda one: "sine" in one[0].text)
+    assert (tmp_path / "test.mlir").exists() and leaked(tmp_path, values) == []
+
+
+@pytest.mark.slow
+def test_a_nan_is_explained_without_the_values(tmp_path):
+    trace = irlens.trace(
+        lambda x: jnp.where(x > 0, jnp.sqrt(x), 3 * x * x).sum(), REALS, ad="reverse"
+    )
+    finding = next(found for found in trace.verify() if found.kind == "non-finite")
+    values, fixes = [*REALS, 6 * REALS[0]], trace.bisect(finding).fixes
+    assert "-7312.5" in finding.in_full and "-43875" in str([finding, *fixes])
+    trace.report(tmp_path, finding)
+    assert leaked(tmp_path, values) == []
+    assert "sqrt(…)" in (tmp_path / "issue.md").read_text()
+
+
+@pytest.mark.parametrize(
+    ("said", "public"),
+    [
+        ("result 0 at [2] is -7.5e-05 but should be 3.", "result 0 at […] is … but should be …."),
+        ("it is 1.5-2j, inf+3j or True", "it is ……, inf… or …"),
+        (
+            "stage 3 at In[1]:3 (m-2.py:14), in float64",
+            "stage 3 at In[1]:3 (m-2.py:14), in float64",
+        ),
+    ],
+)
+def test_values_go_and_places_stay(said, public):
+    scrub = Scrubber(irlens.load("module {}", "cse").state.run, keep_paths=False)
+    note = irlens.Finding("not-checked", "note", "No.", evidence=(f"On inputs[0], {said}",))
+    assert scrub.finding(note).evidence[0] == f"On inputs[0], {public}"
 
 
 def test_a_report_keeps_symbols_that_look_like_paths(tmp_path):

@@ -259,9 +259,9 @@ def _report(fault: HuntFault) -> tuple[Files, str]:
 
     try:
         trace = fault.trace
-        files, reproduced = trace.state.report(fault.finding, partial(page_html, trace), False)
+        made = trace.state.report(fault.finding, partial(page_html, trace), False)
     except Cancelled:
         raise
     except Exception as error:  # noqa: BLE001 (the other reports are still to be written)
         return {}, f"No report was written. {explain(error)}"
-    return files, "" if reproduced else sentence(reproduced)
+    return made.files, "" if made.reproduced else sentence(made.reproduced)

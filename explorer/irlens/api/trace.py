@@ -271,11 +271,9 @@ class Trace:
         path = Path(directory)
         folder.check_target(path, overwrite)
         with waiting.progress():
-            files, reproduced = self.state.report(
-                _as_symptom(finding), partial(page_html, self), keep_paths
-            )
-        folder.write(files, path, overwrite)
-        return bundle.Report(path, reproduced, tuple(files))
+            made = self.state.report(_as_symptom(finding), partial(page_html, self), keep_paths)
+        folder.write(made.files, path, overwrite)
+        return bundle.Report(path, made.reproduced, tuple(made.files), made.own_values)
 
     def save_html(self, path: str | os.PathLike[str], *, keep_paths: bool = False) -> None:
         """Write the explorer as one page that opens offline, with nothing installed.

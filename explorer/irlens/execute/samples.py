@@ -67,6 +67,19 @@ def samples(parameters: Sequence[Tensor], own: Sequence[Array | None] = ()) -> l
     return found
 
 
+def like(arrays: Sequence[Array]) -> list[Sample]:
+    """Those of the same types. No value of the arrays goes into them."""
+    return samples([Tensor(a.shape, tensors.type_of(a).element, a.dtype) for a in arrays])
+
+
+def are_generated(arrays: Sequence[Array]) -> bool:
+    """Whether they are surely not the user's, nor mixed with the user's integers."""
+    try:
+        return any(map(Sample("", list(arrays)).is_like, like(arrays)))
+    except Refused:  # too large to be generated
+        return False
+
+
 def with_small_integers(sample: Sample) -> list[Sample]:
     """For integers that turn out to be indices into something short, from 0 or from 1."""
 

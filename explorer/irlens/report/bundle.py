@@ -3,13 +3,12 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from irlens.checks.compile import compile_time
 from irlens.checks.run import verify
 from irlens.engine import enzyme_home
-from irlens.execute import arguments, samples
 from irlens.execute.samples import Sample
-from irlens.model.errors import Refused
 from irlens.model.finding import Finding, inert
 from irlens.model.kinds import Kind
 from irlens.record.run import Run
@@ -19,8 +18,11 @@ from irlens.report import issue, lit, rule, script
 from irlens.report.privacy import Scrubber
 from irlens.report.script import Files
 from irlens.search import symptoms
+from irlens.search.reduce import reducer
 from irlens.surveys.experiment import versions
 from irlens.workers import limits
+
+_INPUTS_SECONDS = 120
 
 
 @dataclass(frozen=True, repr=False)
@@ -33,9 +35,26 @@ class Report:
     """Whether its script showed the fault; None if it has no script."""
     files: tuple[str, ...]
     """Their names."""
+    own_values: int
+    """How many values of the reduced inputs come from your arguments. It is 0 unless no made-up
+    ones were found to show the fault."""
 
     def __repr__(self) -> str:
-        return inert(f"Wrote {self.path}: {', '.join(self.files)}.\n{sentence(self.reproduced)}")
+        said = outcome(self.reproduced, self.own_values)
+        return inert(f"Wrote {self.path}: {', '.join(self.files)}.\n{said}")
+
+
+class Bundle(NamedTuple):
+    """A report that is yet to be written."""
+
+    files: Files
+    reproduced: bool | None
+    own_values: int
+
+
+def outcome(reproduced: bool | None, own_values: int) -> str:
+    own = f" {issue.on_own_values(own_values, 'your')} Look before you share it."
+    return sentence(reproduced) + (own if own_values else "")
 
 
 def sentence(reproduced: bool | None) -> str:
@@ -52,7 +71,7 @@ def build(
     page: Callable[[Scrubber], str],
     keep_paths: bool,
     others: Sequence[Finding],
-) -> tuple[Files, bool | None]:
+) -> Bundle:
     scrub = Scrubber(run, keep_paths)
     files: Files = {
         "original.mlir": f"// Pass pipeline:\n// {run.program.pipeline}\n{run.stages[0].text}"
@@ -65,9 +84,8 @@ def build(
     facts = issue.Facts(finding and scrub.finding(finding), run.compiler, keep_paths, others)
     if investigation and investigation.can_follow and investigation.bisection.symptom:
         facts = _about_fault(investigation, facts, files, scrub)
-    elif (
-        finding and finding.kind == Kind.NON_FINITE and _may_share_inputs(run, finding, keep_paths)
-    ):
+    elif finding and finding.kind == Kind.NON_FINITE and not scrub.hides_values_of(finding):
+        # Nothing has reduced its inputs, so the user's own would be there whole.
         files |= script.for_non_finite(run, finding)
         facts = facts._replace(trial=_trial(files, scrub, run))
     limits.report("Writing the page")
@@ -77,7 +95,8 @@ def build(
         name: about for name, about in issue.CONTENTS.items() if name in ("issue.md", *files)
     }
     files["issue.md"] = scrub.text(markdown(issue.document(facts, contents)))
-    return {name: files[name] for name in contents}, facts.trial and facts.trial[0]
+    reproduced = facts.trial[0] if facts.trial else None
+    return Bundle({name: files[name] for name in contents}, reproduced, facts.own_values)
 
 
 def _about_fault(
@@ -86,13 +105,16 @@ def _about_fault(
     reduced, bisection = investigation.reduced(), investigation.bisection
     limits.raise_if_cancelled()
     assert bisection.symptom and bisection.stage
+    reduced = reducer.with_fewest_own_values(bisection, reduced, _INPUTS_SECONDS)
     case, small = reduced.case, investigation.run_of(reduced)
     if isinstance(bisection.symptom, symptoms.Endless):
         small.cancel()
     small.wait()
     finding = _again(investigation.fault, small)
     files["before-failing-pass.mlir"] = bisection.stage.text
-    files["test.mlir"] = test = lit.test(small, investigation.fault, [bisection.words])
+    with_arguments = bisection.symptom.needs_inputs or scrub.keeps_paths
+    test = lit.test(small, investigation.fault, [bisection.words], with_arguments)
+    files["test.mlir"] = test
     files |= script.files(bisection.symptom, case, small, finding or investigation.fault)
     if fixes := investigation.workarounds.fixes:
         texts = (f"# {fix.title}\n\n{fix.python}\n\n{fix.julia or ''}" for fix in fixes)
@@ -103,6 +125,7 @@ def _about_fault(
         files["derivative.mlir"] = right.module
     return facts._replace(
         rule=right,
+        own_values=reduced.own_values,
         releases=_releases(investigation),
         small=finding,
         bisection=bisection,
@@ -116,18 +139,6 @@ def _about_fault(
 def _trial(files: Files, scrub: Scrubber, run: Run) -> tuple[bool, str] | None:
     scrubbed = {name: scrub.text(c) if isinstance(c, str) else c for name, c in files.items()}
     return script.trial(scrubbed, run.compiler.release) if "reproduce.py" in files else None
-
-
-def _may_share_inputs(run: Run, finding: Finding, keep_paths: bool) -> bool:
-    """Nothing has reduced them, so the user's own would be there whole."""
-    if keep_paths:
-        return True
-    shown = Sample("", list(finding.inputs or ()))
-    try:
-        types = [parameter.tensor for parameter in arguments.parameters(run.stages[-1])]
-        return any(map(shown.is_like, samples.samples(types)))
-    except Refused:  # none can be generated, so these are the user's
-        return False
 
 
 def _releases(investigation: Investigation) -> str:

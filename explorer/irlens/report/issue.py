@@ -11,6 +11,7 @@ from irlens.engine.compiler import Compiler
 from irlens.model.document import Block, Code, Document, Items, Name, Sentence
 from irlens.model.finding import Finding
 from irlens.model.snapshot import without_marks
+from irlens.model.words import plural
 from irlens.repair.workarounds import Workarounds
 from irlens.report.rule import VerifiedRule
 from irlens.search.bisect import Bisection
@@ -23,7 +24,7 @@ CONTENTS = {
     "test.mlir": "the reduced module as a lit test, with its pipeline and any inputs",
     "reproduce.py": "the script; it reads `case.json`",
     "case.json": "the pipeline, and what the script looks for",
-    "inputs.npz": "inputs for the reduced module, which may be cut from the reporter's own data",
+    "inputs.npz": "inputs for the module that the script runs",
     "expected.npz": "the right results: the interpreter's, unoptimised XLA's or a loop's",
     "primal.mlir": "the reduced function in float64, for finite differences",
     "runnable.mlir": "the reduced module with values for its elided constants or its arguments",
@@ -55,6 +56,8 @@ class Facts(NamedTuple):
     """Under which releases of Enzyme the fault shows."""
     sizes: str = ""
     """How many ops the module had, and has when reduced."""
+    own_values: int = 0
+    """How many elements of the reduced inputs come from the user's arguments."""
 
 
 def document(facts: Facts, contents: Mapping[str, str]) -> Document:
@@ -77,6 +80,13 @@ def document(facts: Facts, contents: Mapping[str, str]) -> Document:
         Document(CONTENTS_TITLE, [files, Sentence(privacy)]),
     ]
     return Document(_title(facts.finding, facts.bisection), sections)
+
+
+def on_own_values(count: int, whose: str) -> str:
+    return (
+        "No made-up inputs were found that show the fault, so the reduced inputs hold "
+        f"{plural(count, 'value')} taken or computed from {whose} own arguments."
+    )
 
 
 def _code(text: str, language: str, room: str) -> Code:
@@ -102,6 +112,8 @@ def _title(finding: Finding | None, found: Bisection | None) -> tuple[str, ...]:
 
 def _symptom(facts: Facts) -> list[Block]:
     finding, blocks = facts.finding, list[Block]()
+    if facts.own_values:
+        blocks.append(Sentence(on_own_values(facts.own_values, "the reporter's")))
     if finding:
         shown = facts.small or finding
         seen = [*shown.evidence] if facts.small and shown.inputs is not None else []

@@ -5,14 +5,23 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Any
 
-from irlens.checks.run import wording
+from irlens.execute import samples
 from irlens.ir.syntax import STRING
 from irlens.model.finding import Finding
+from irlens.model.kinds import Kind
 from irlens.record.run import Run
 
 _ABSOLUTE = re.compile(r"(?<![\w:/.)\]>~-])~?(?:/[\w.@+~-]+)+/(?=[\w.@+~-])")
 _SYMBOL = re.compile(rf"((?:@|\b(?:sym_name|call_target_name) = ){STRING})")
 """A symbol that looks like a path is still a name: cut short, it could become another's."""
+_DIGITS = r"\d+(?:\.\d+)?(?:e[+-]?\d+)?"
+_NAME_OR_VALUE = re.compile(
+    r"(?P<name>\b(?:[Ss]tage|line|[Rr]esult|argument) \d+|[^\s(]+:\d+|inputs\[\d+\])"
+    rf"|(?<![\w.%@-])-?{_DIGITS}j?|[+-]{_DIGITS}j|\b(?:True|False)\b"
+)
+_ON_AN_INPUT = re.compile(r"\b[Oo]n [^,.]*\b(?:arguments|inputs|indices|integers)\b")
+"""A note on what was not checked keeps no arrays, so only its words tell."""
+_LEFT_OUT = "Numbers that may come from the reporter's arguments are left out."
 
 
 class Scrubber:
@@ -31,13 +40,39 @@ class Scrubber:
             rf"(?<![\w/.])(?:{'|'.join(map(re.escape, known))})(?:[\w.@+~-]+/)*"
         )
 
+    def hides_values_of(self, found: Finding) -> bool:
+        """Whether it was seen on inputs that may be the user's, and those are to be left out."""
+        if self.keeps_paths:
+            return False
+        if found.inputs is not None:
+            return not samples.are_generated(found.inputs)
+        if found.kind == Kind.NOT_CHECKED:
+            return bool(_ON_AN_INPUT.search(found.in_full))
+        return found.arguments is not None
+
     def finding(self, found: Finding) -> Finding:
-        if self.keeps_paths or (found.inputs is None and found.arguments is None):
+        """A result or an index gives an argument away too, so every number goes."""
+        if not self.hides_values_of(found):
             return found
-        # In a trace that an earlier release saved, the message lists them too.
-        values = wording.in_words(found.inputs or ())
-        message = found.message.replace(f" {values}", "") if values else found.message
-        return replace(found, message=message, detail=None, arguments=None)
+
+        def hidden(sentences: tuple[str, ...]) -> tuple[str, ...]:
+            return tuple(map(self.without_values, sentences))
+
+        public = replace(
+            found,
+            message=self.without_values(found.message),
+            detail=None,
+            arguments=None,
+            evidence=hidden(found.evidence),
+            checked=hidden(found.checked),
+            remedies=hidden(found.remedies),
+            advice=hidden(found.advice),
+        )
+        return public if public.in_full == self.text(found.in_full) else public.plus(_LEFT_OUT)
+
+    def without_values(self, sentence: str) -> str:
+        """Paths are cut first, since one with a number taken out would no longer be known."""
+        return _NAME_OR_VALUE.sub(lambda found: found["name"] or "…", self.text(sentence))
 
     def text(self, text: str) -> str:
         if self.keeps_paths:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from irlens.api.trace import Trace
 from irlens.model.document import Code, Document, Sentence
 from irlens.model.finding import Finding
+from irlens.model.kinds import Kind
 from irlens.render.writers.tree import tree
 from irlens.repair.investigation import Investigation
 from irlens.repair.workarounds import Fix
@@ -58,10 +59,10 @@ class Faults:
         is_open = finding and self.can_follow(finding)
         if finding and is_open and self._trace.state.investigation(finding).bisection.case:
             self.reduce(finding)
-        files, reproduced = self._trace.state.report(finding, self.page, keep_paths=False)
+        made = self._trace.state.report(finding, self.page, keep_paths=False)
         if finding:
-            self._reports[finding] = bundle.sentence(reproduced)
-        self.offer("-report.zip", folder.zipped(files))
+            self._reports[finding] = bundle.outcome(made.reproduced, made.own_values)
+        self.offer("-report.zip", folder.zipped(made.files))
 
     def offer(self, ending: str, content: bytes) -> None:
         encoded = base64.b64encode(content).decode()
@@ -78,6 +79,10 @@ class Faults:
         bisection = investigation.known or investigation.bisection
         found = bisection.document(investigation.run)
         fixes, why_none = investigation.known_workarounds or ([], None)
+        if page and finding.kind == Kind.NON_FINITE and page.hides_values_of(finding):
+            # Each says what the element becomes.
+            fixes = [replace(fix, title=page.without_values(fix.title)) for fix in fixes]
+            why_none = why_none and page.without_values(why_none)
         reduced = self._reduction(investigation, with_arguments=page is None or page.keeps_paths)
 
         def offered(fix: Fix) -> Document:

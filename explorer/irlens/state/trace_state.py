@@ -22,6 +22,7 @@ from irlens.surveys.experiment.plan import Plan
 if TYPE_CHECKING:
     from irlens.checks.run.verify import Verification
     from irlens.repair.investigation import Investigation
+    from irlens.report.bundle import Bundle
     from irlens.report.privacy import Scrubber
     from irlens.search.case import Symptom
     from irlens.state.profiling import Profiling
@@ -168,8 +169,7 @@ class TraceState:
 
     def report(
         self, fault: "Finding | Symptom | None", page: Callable[["Scrubber"], str], keep_paths: bool
-    ) -> tuple[dict[str, str | bytes], bool | None]:
-        """Its files, and whether its script reproduced the fault."""
+    ) -> "Bundle":
         from irlens.report import bundle
 
         fault = fault or self.first_error()

@@ -3,15 +3,13 @@
 import hashlib
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-import numpy as np
-
 from irlens.checks.run import gradients
+from irlens.execute import samples
 from irlens.execute.watching import WatchedRun
-from irlens.ir import generic, symbols, tensors
+from irlens.ir import generic, symbols
 from irlens.ir.draft import Draft
 from irlens.model import halving
 from irlens.model.errors import Bug, Cancelled, EngineError, InputError, PipelineRefused, Refused
@@ -22,7 +20,7 @@ from irlens.record.stage import StageRecord
 from irlens.search import symptoms
 from irlens.search.bisect import Bisection
 from irlens.search.case import Case, Symptom, source_location
-from irlens.search.reduce import cuts, guilty, shrinks
+from irlens.search.reduce import cuts, guilty, inputs, shrinks
 from irlens.search.reduce.subject import Caller, Subject
 from irlens.search.run_symptoms import WrongBatch, WrongRule
 from irlens.workers import limits, parallel
@@ -35,6 +33,8 @@ class Reduced(NamedTuple):
     tests: int
     untold: int = 0
     """How many of the tests had no answer, because a worker was killed or passed a limit."""
+    own_values: int = 0
+    """How many elements of the inputs that show the symptom come from the user's arguments."""
 
 
 def reduce(bisection: Bisection, seconds: float, start: Case | None = None) -> Reduced:
@@ -50,10 +50,20 @@ def reduce(bisection: Bisection, seconds: float, start: Case | None = None) -> R
         with limits.cancellable(stop):
             search.shrink()
     except (Cancelled, KeyboardInterrupt):
-        return Reduced(search.best, False, search.tests, search.untold)
+        return search.result(finished=False)
     finally:
         timer.cancel()
-    return Reduced(search.best, True, search.tests, search.untold)
+    return search.result(finished=True)
+
+
+def with_fewest_own_values(bisection: Bisection, reduced: Reduced, seconds: float) -> Reduced:
+    """For a reduction that was stopped before it came to the inputs."""
+    if reduced.finished or not reduced.own_values or bisection.symptom is None:
+        return reduced
+    search = _Search(bisection, bisection.symptom, reduced.case)
+    with limits.deadline(seconds):
+        search.make_up_inputs(may_start_again=False)
+    return reduced._replace(case=search.best, own_values=search.result(False).own_values)
 
 
 def _seen(symptom: Symptom, case: Case) -> Case | EngineError | None:
@@ -74,6 +84,13 @@ class _Search:
         self.best, self.tests, self.untold = case, 0, 0
         self._refuted: set[bytes] = set()
         self._counted: tuple[Case | None, int] = None, 0
+        given = bisection.case.inputs if bisection.case and symptom.needs_inputs else ()
+        self._own_values: int | None = None if given and not samples.are_generated(given) else 0
+        """None while any element of the best case's inputs may come from the user's arguments."""
+
+    def result(self, finished: bool) -> Reduced:
+        own = inputs.size(self.best) if self._own_values is None else self._own_values
+        return Reduced(self.best, finished, self.tests, self.untold, own)
 
     def shrink(self) -> None:
         # Only the input is wanted, and the rest of the pipeline may never end.
@@ -83,7 +100,26 @@ class _Search:
             self._shrink_lines()
             return
         self._shrink_module(first)
-        self._round_inputs()
+        self.make_up_inputs(may_start_again=True)
+
+    def make_up_inputs(self, may_start_again: bool) -> None:
+        """They may be posted in public, so the user's stay only where no others show it."""
+        exact, whole = self._bisection.symptom, self._bisection.nearest or self._bisection.case
+        if not (exact and whole and exact.needs_inputs):
+            return
+        if self._own_values is None and self.best.inputs:
+            if made := inputs.made_up(exact, self.best):
+                self._take(made, 0)
+            elif may_start_again and whole != self.best and (made := inputs.made_up(exact, whole)):
+                self._take(made, 0)  # the module was cut to fit the user's values
+                self.shrink()
+                return
+            else:
+                inputs.fewer_own(exact, self.best, self._take)
+        self.best = inputs.rounded(exact, self.best)
+
+    def _take(self, case: Case, own_values: int) -> None:
+        self.best, self._own_values = case, own_values
 
     def _first(self, cases: Iterable[tuple[Case, Subject | None]]) -> Subject | bool | None:
         """Make the first case that shows it the best. The order, not the timing, decides."""
@@ -157,19 +193,6 @@ class _Search:
             self._counted = self.best, generic.op_counts(self.best.program.text).total()
         limits.report(f"Down to {plural(self._counted[1], 'op')}, after {self.tests} tests")
 
-    def _round_inputs(self) -> None:
-        if not self._symptom.needs_inputs:
-            return
-        for digits in (0, 1, 2, None):
-            rounded = tuple(
-                _rounded(a, digits) if tensors.kind(a.dtype) in "fc" else a
-                for a in self.best.inputs
-            )
-            exact = self._bisection.symptom
-            if exact and (shown := exact.seen_in(replace(self.best, inputs=rounded))):
-                self.best = shown
-                return
-
     def _shrink_lines(self) -> None:
         """For text that the compiler does not parse."""
 
@@ -182,13 +205,6 @@ class _Search:
 
         while self._first(shorter()):
             pass
-
-
-def _rounded(array: tensors.Array, digits: int | None) -> tensors.Array:
-    """With no `digits` it counts from 1, for inputs so small that rounding leaves nothing."""
-    if digits is None:
-        return np.arange(1, array.size + 1).reshape(array.shape).astype(array.dtype)
-    return np.asarray(np.round(tensors.widest(array), digits) + 0.0).astype(array.dtype)
 
 
 def _key(case: Case) -> bytes:
