@@ -72,6 +72,6 @@ def trip_count(table: Table, loop: int) -> int | None:
     added = made_by(ends[body][position], "stablehlo.add")
     steps = [constant(value) for value in added if value != table.blocks[body].arguments[position]]
     start, end = constant(table.ops[loop].operands[position]), constant(compared[1])
-    if start is None or end is None or len(steps) != 1 or not steps[0]:
+    if start is None or end is None or len(steps) != 1 or not steps[0] or steps[0] < 0:
         return None
-    return len(range(start, end, steps[0]))
+    return max(0, -((start - end) // steps[0]))
