@@ -1,6 +1,7 @@
 """Whole hunts, from Python and from the command line."""
 
 import json
+import re
 import signal
 import subprocess
 import sys
@@ -94,7 +95,9 @@ def test_random_programs_lead_to_faults_that_verify_bisect_and_repair_bear_out()
 def test_a_compiler_that_is_only_slow_is_not_taken_for_one_that_hangs(monkeypatch):
     monkeypatch.setattr(causes, "SECONDS", 1e-9)
     pipeline = passes(PAD_PAD)
-    outcome = causes.examine(written(CROP_THEN_PAD), pipeline, Sieve(Compiler(), pipeline), ())
+    outcome = causes.examine(
+        written(CROP_THEN_PAD), pipeline, Sieve(Compiler(), pipeline), (), lit.header
+    )
     assert (outcome.caught.cause.kind, outcome.caught.cause.pattern) == ("wrong-value", "pad_pad")
 
 
@@ -108,9 +111,14 @@ def test_a_compiler_that_is_only_slow_is_not_taken_for_one_that_hangs(monkeypatc
 )
 def test_a_fault_of_xla_or_the_interpreter_is_filed_under_its_name(text, name, tmp_path):
     pipeline = passes("cse")
-    outcome = causes.examine(written(text, draw=16), pipeline, Sieve(Compiler(), pipeline), ())
+    outcome = causes.examine(
+        written(text, draw=16), pipeline, Sieve(Compiler(), pipeline), (), lit.header
+    )
     cause, program = outcome.caught
-    fault = HuntFault(cause, lit.header(program) + program.text, None)
+    fault = HuntFault(cause, program, None)
+    if fault.kind == "crash":
+        (line,) = re.findall(r"program\.mlir:(\d+)", fault.summary)
+        assert fault.op in program.split("\n")[int(line) - 1]
     assert (fault.name, fault.blame.pass_name, fault.blame.fixes) == (name, name.split("-")[0], [])
     assert fault.trace.report(tmp_path, fault.finding).reproduced
 

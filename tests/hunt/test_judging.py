@@ -6,6 +6,7 @@ import support
 from hunting import CROP_THEN_PAD, passes, written
 from irlens.engine.compiler import Compiler
 from irlens.pipeline import steps
+from irlens.report import lit
 from irlens.surveys.hunt import causes, firing
 from irlens.surveys.hunt.screening import Sieve
 
@@ -30,7 +31,9 @@ CLAMP = wide(
 
 def examined(text, mode="none", known=(), without=()):
     fewer = [steps.without_patterns(without, step) for step in passes()]
-    return causes.examine(written(text, mode), passes(), Sieve(Compiler(), fewer), known)
+    return causes.examine(
+        written(text, mode), passes(), Sieve(Compiler(), fewer), known, lit.header
+    )
 
 
 @pytest.mark.parametrize("mode", ["none", "reverse", "forward", "batch"])
@@ -59,7 +62,7 @@ def test_a_pattern_has_fired_only_if_it_was_applied():
 def test_a_patterns_fault_under_ad_is_filed_without_ad():
     cause, program = examined(CROP_THEN_PAD, "reverse").caught
     assert (cause.name, cause.kind, cause.op) == ("pad_pad", "wrong-value", "stablehlo.pad")
-    assert "enzyme." not in program.text
+    assert "enzyme.autodiff" not in program
 
 
 def test_a_known_pattern_does_not_hide_the_next():

@@ -61,7 +61,7 @@ def hunt(
     compiler = compiler_for(engine, None)
     compiler.require()
     passes = steps.split(tree.parse(pipelines.resolve(pipeline or "all", compiler).text))
-    search = Search(compiler, passes, cast(specimen.Mode | None, ad), seed)
+    search = Search(compiler, passes, cast(specimen.Mode | None, ad), seed, lit.header)
     if near is not None:
         with waiting.progress():
             search.make = varying.Variations(excerpts_of(near, engine))
@@ -239,7 +239,7 @@ class Hunt:
             limits.report(f"Wrote {done} of {plural(len(due), 'report')}")
 
     def _take(self, caught: Caught, same: Cause | None) -> None:
-        cause, program = caught.cause, lit.header(caught.program) + caught.program.text
+        cause, program = caught
         if same is None:
             self._add(
                 cause, program, self._folder and hunt_folder.keep(self._folder, cause, program)

@@ -1,7 +1,7 @@
 """Put a suspect to `verify` and `bisect`, and name what is behind its fault."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from itertools import compress
 from typing import NamedTuple
@@ -20,6 +20,7 @@ from irlens.model.kinds import Kind
 from irlens.model.program import FromText, Program
 from irlens.pipeline import steps, tree
 from irlens.pipeline.steps import Step
+from irlens.record import sources
 from irlens.record.changes import UseRelease
 from irlens.record.run import Run
 from irlens.repair.investigation import Investigation
@@ -39,6 +40,10 @@ _REDUCING_SECONDS = 10
 _LONGEST_NAME = 120
 _NO_CAUSES = (Kind.MISSING_DERIVATIVE, Kind.UNBATCHABLE_OP, Kind.NON_FINITE)
 """The op table shows the first two. The last is the function's own, as of a root at zero."""
+
+
+Header = Callable[[Program], str]
+"""The lines above a module in its file. It is examined with them, so that line numbers hold."""
 
 
 class Cause(NamedTuple):
@@ -80,7 +85,8 @@ class Cause(NamedTuple):
 
 class Caught(NamedTuple):
     cause: Cause
-    program: Program
+    text: str
+    """Of the program's file, with its inputs and pipeline."""
 
 
 class Outcome(NamedTuple):
@@ -92,27 +98,33 @@ class Outcome(NamedTuple):
 
 
 def examine(
-    specimen: Specimen, whole: list[Step], sieve: Sieve, known: Collection[Cause]
+    specimen: Specimen, whole: list[Step], sieve: Sieve, known: Collection[Cause], header: Header
 ) -> Outcome:
     """The sieve's pipeline lacks the patterns that are known to be guilty.
 
     It is only used where those hide another pattern. A pass may rightly fail without them.
     """
     compiler, fewer = sieve.compiler, sieve.steps
+
+    def under(pipeline: Sequence[Step]) -> Outcome:
+        program = _program(specimen, compiler, pipeline)
+        with_header = replace(program, text=header(program) + program.text)
+        return _examined(with_header, specimen.mode, compiler, known)
+
     try:
         if not sieve.suspects([specimen]):
             return Outcome()
         if specimen.caller and sieve.suspects([specimen.plain()]):  # a smaller report
-            plain = examine(specimen.plain(), whole, sieve, known)
+            plain = examine(specimen.plain(), whole, sieve, known, header)
             if plain.caught and plain.caught.cause.patterns:
                 return plain
-        first = _under(whole, specimen, compiler, known)
+        first = under(whole)
         if first == Outcome() and not specimen.caller:  # XLA may be wrong on the input alone
-            first = _under(steps.split(tree.parse("cse")), specimen, compiler, known)
+            first = under(steps.split(tree.parse("cse")))
         cause = first.caught and first.caught.cause
         if fewer == whole or (cause and not cause.among(known)) or first.trait:
             return first
-        second = _under(fewer, specimen, compiler, known)
+        second = under(fewer)
         is_a_pattern = second.caught and second.caught.cause.patterns
         return second if is_a_pattern else first._replace(trait=second.trait)
     except Cancelled:
@@ -121,10 +133,10 @@ def examine(
         return Outcome(why_not=explain(error))
 
 
-def _under(
-    pipeline: Sequence[Step], specimen: Specimen, compiler: Compiler, known: Collection[Cause]
+def _examined(
+    program: Program, mode: Mode, compiler: Compiler, known: Collection[Cause]
 ) -> Outcome:
-    run = Run(_program(specimen, compiler, pipeline), compiler, SECONDS).start()
+    run = Run(program, compiler, SECONDS).start()
     if _timed_out(run):
         again = Run(run.program, compiler, _PATIENT_SECONDS).start()
         run = run if _timed_out(again) else again
@@ -138,11 +150,11 @@ def _under(
     if blame.pass_name is None:
         return Outcome(trait=own)
     words = blame.symptom.words if isinstance(blame.symptom, symptoms.Reported) else ""
-    pattern, mode = ",".join(blame.patterns) or None, specimen.mode
+    pattern = ",".join(blame.patterns) or None
     cause = Cause(finding.kind, blame.pass_name, pattern, blame.op, mode, blame.words, words)
     if not cause.among(known) and cause.pass_name not in ("xla", INTERPRETER):
         cause = cause._replace(releases=_releases(investigation))
-    return Outcome(Caught(cause, run.program), own)
+    return Outcome(Caught(cause, program.text), own)
 
 
 def _timed_out(run: Run) -> bool:
@@ -218,7 +230,7 @@ def _program(specimen: Specimen, compiler: Compiler, pipeline: Sequence[Step]) -
 
 
 def _trait(run: Run, source: str | None) -> str | None:
-    first, line = run.stages[0], (source or "").rpartition(":")[2]
-    if not line.isdecimal() or int(line) > len(first.listing.owners):
-        return None
-    return trait(first.draft().ops[first.listing.owners[int(line) - 1]])
+    first = run.stages[0]
+    ops = first.draft().ops if source else []
+    at_source = (op for op in ops[1:] if str(sources.source(first, op.origin)) == source)
+    return next(map(trait, at_source), None)

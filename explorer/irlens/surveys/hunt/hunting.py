@@ -48,9 +48,14 @@ class _Job(NamedTuple):
 
 class Search:
     def __init__(
-        self, compiler: Compiler, pipeline: Sequence[Step], mode: Mode | None, seed: int
+        self,
+        compiler: Compiler,
+        pipeline: Sequence[Step],
+        mode: Mode | None,
+        seed: int,
+        header: causes.Header,
     ) -> None:
-        self._compiler, self._pipeline = compiler, list(pipeline)
+        self._compiler, self._pipeline, self._header = compiler, list(pipeline), header
         self._modes, self._steering = _modes(mode, pipeline), Steering(seed)
         self.make: Maker = generated
         self._causes: list[Cause] = []
@@ -135,7 +140,7 @@ class Search:
                 on_caught(caught, same)
 
         known = tuple(self._causes)
-        work = partial(causes.examine, specimen, self._pipeline, sieve, known)
+        work = partial(causes.examine, specimen, self._pipeline, sieve, known, self._header)
         return _Job(work, take_in)
 
 
