@@ -5,13 +5,20 @@ make benchmark NAME=rewrite_names ARGS="path/to/Enzyme-JAX/test/lit_tests [COUNT
 It takes the first COUNT (50) files, by name, in which a pattern step changes something. Most list
 one or two patterns, so each module is also given Enzyme-JAX's whole list. Of each step it takes
 the first ten rewrites.
+
+With no folder, it times the naming of all the rewrites that follow AD in the gradient of a
+one-layer transformer, against the bare pipeline.
 """
 
+import statistics
 import sys
+import tempfile
 import warnings
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
+
+import speed
 
 import irlens
 from irlens.pipeline import steps
@@ -65,6 +72,24 @@ def main(folder: Path, wanted: int) -> None:
         print(f"{files} files, {name}: {dict(count)}")
 
 
+def cost(file: Path) -> None:
+    ratios = []
+    for _ in range(3):
+        speed.afresh()
+        trace = irlens.load(file)
+        after_ad = list(trace)[trace.after_ad.index :]
+        step = next(stage for stage in after_ad if stage.name == "patterns" and stage.changed)
+        ours = speed.timed(lambda step=step: [rewrite.pattern for rewrite in step.inner])
+        ratios.append(ours / speed.bare(file, trace.pipeline))
+    ops, named = trace[step.index - 1].record.op_count, sum(bool(r.pattern) for r in step.inner)
+    print(f"{ops} ops, {len(step.inner)} rewrites, {named} named")
+    print(f"naming / bare: {statistics.median(ratios):.0f}")
+
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    main(Path(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 50)
+    if sys.argv[1:]:
+        main(Path(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 50)
+    else:
+        with tempfile.TemporaryDirectory() as scratch:
+            cost(speed.transformer(Path(scratch), 1))

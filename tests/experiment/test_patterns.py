@@ -1,12 +1,15 @@
 """What applies to a stage, and which pattern made a rewrite."""
 
 import json
+from itertools import pairwise
 
 import pytest
 
 import irlens
 import support
 from irlens.pipeline import steps, tree
+from irlens.record import rewrites, scripts
+from irlens.surveys.experiment import pattern_names
 from support import bare, function, patterns, plain
 
 MODULE = function(
@@ -73,6 +76,43 @@ def test_each_named_pattern_makes_its_rewrite(trace):
     assert step.fired()["abs_positive_simplify"] >= 1 and step.fired().total() == len(step.inner)
     made = {op.name: op.pattern for op in trace.final.ops}
     assert made["stablehlo.subtract"] in step.fired() and made["func.return"] is None
+
+
+def chain(count):
+    """Each link needs two patterns, so both fire again and again, and in turns."""
+    lines = ["%v0 = stablehlo.sine %x"]
+    for n in range(count):
+        lines += [f"%a{n} = stablehlo.multiply %v{n}, %v{n}", f"%b{n} = stablehlo.abs %a{n}"]
+        lines += [f"%c{n} = stablehlo.negate %b{n}", f"%v{n + 1} = stablehlo.add %y, %c{n}"]
+    return function(*lines)
+
+
+def test_patterns_that_fire_again_and_again_among_all_the_others(monkeypatch):
+    monkeypatch.setattr(pattern_names, "_PAGE", 7)
+    step = irlens.load(chain(9))["patterns"]
+    assert step.fired() == {"abs_positive_simplify": 9, "replace_neg_add_with_subtract": 9}
+    for before, rewrite in pairwise(step.inner):
+        fewer_abs = rewrite.text.count("stablehlo.abs") < before.text.count("stablehlo.abs")
+        assert fewer_abs == (rewrite.pattern == "abs_positive_simplify")
+
+
+@pytest.mark.parametrize("text", [chain(2), f"module {{ module @inner {{ {chain(2)} }} }}"])
+def test_trials_in_one_run_give_what_each_gives_alone(text):
+    first = irlens.load(text, "none")[0].record
+    script = scripts.Script(["abs_positive_simplify"], 1)
+    trials = [[script], [script, script], [script._replace(patterns=[])], []]
+    together = scripts.on_copies(first, trials, to_keep=True)
+    assert [one.counts.get("stablehlo.abs", 0) for one in together] == [1, 0, 2, 2]
+    alone = rewrites.Sweep(first, script, None).results(trials)
+    assert [one.fingerprint for one in together] == [one.fingerprint for one in alone]
+
+
+def test_a_trial_that_fails_does_not_take_the_later_ones_with_it():
+    first = irlens.load(chain(2), "none")[0].record
+    sound = scripts.Script(["abs_positive_simplify"], 1)
+    trials = [[sound], [sound._replace(must_converge=True)], [sound, sound]]
+    one, failed, two = rewrites.Sweep(first, sound, None, on_copies=True).results(trials)
+    assert (one.counts["stablehlo.abs"], failed, two.counts.get("stablehlo.abs")) == (1, None, None)
 
 
 def test_a_fold_has_no_pattern():

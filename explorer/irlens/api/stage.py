@@ -74,8 +74,7 @@ class Stage(Shown):
     def fired(self) -> listings.Fired:
         """For a pattern step: how many of its rewrites each pattern made.
 
-        Folds count as "(folding)", and unnamed rewrites as "(not found)". It takes about ten
-        compiler runs for a pattern's first rewrite, and three for each later one.
+        Folds count as "(folding)", and unnamed rewrites as "(not found)".
         """
         with waiting.progress():
             names = [pattern_names.of(stage.record) for stage in self.inner]

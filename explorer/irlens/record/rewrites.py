@@ -5,93 +5,27 @@ each sweep over it. So a step is cut into sweeps, and each sweep is replayed fro
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple, cast
 
-from irlens.engine.compiler import Compiler
-from irlens.ir import symbols, syntax
-from irlens.model.errors import EngineError
+from irlens.ir import symbols
 from irlens.model.snapshot import Snapshot
-from irlens.pipeline import steps, tree
+from irlens.pipeline import steps
 from irlens.pipeline.steps import Step
+from irlens.record import scripts
 from irlens.record.run import Run
+from irlens.record.scripts import SCRIPTED, Script, Trial
 from irlens.record.stage import StageRecord
 from irlens.workers import limits, parallel
 
-SCRIPTED = tree.parse(
-    f"builtin.module(builtin.module(builtin.module({steps.GENERATE_PATTERNS}))),"
-    "transform-interpreter,enzyme-hlo-remove-transform"
-)
-"""Runs the script that `Script.into` adds, and removes it.
-
-The first pass is nested too deep to run, but it loads the dialects that patterns make ops of.
-"""
-
 _MOST_SWEEPS = 30
-_SCRIPT = """\
-transform.named_sequence @__transform_main(%root: !transform.any_op) {{
-%f = "transform.structured.match"(%root) <{{ops = ["func.func"]{only}}}>
-  : (!transform.any_op) -> !transform.any_op
-transform.sequence %f : !transform.any_op failures({failures}) {{
-^bb0(%target: !transform.any_op):
-"transform.apply_patterns"(%target)
-  <{{max_iterations = {sweeps} : i64, max_num_rewrites = {rewrites} : i64}}> ({{
-{patterns}
-}}) : (!transform.any_op) -> ()
-}}
-transform.yield
-}}"""
-
-_lines: dict[tuple[Compiler, str], str] = {}
-
-
-class Script(NamedTuple):
-    patterns: Sequence[str]
-    rewrites: int
-    """The most in each sweep."""
-    sweeps: int = 1
-    function: str | None = None
-    must_converge: bool = False
-
-    def into(self, stage: StageRecord) -> str:
-        """The stage's text with this script in it."""
-        only = f", op_attrs = {{sym_name = {syntax.quote(self.function)}}}" if self.function else ""
-        script = _SCRIPT.format(
-            only=only,
-            failures="propagate" if self.must_converge else "suppress",
-            sweeps=self.sweeps,
-            rewrites=self.rewrites,
-            patterns="\n".join(ops_for(self.patterns, stage.run.compiler)) or "^bb0:",
-        )
-        return with_script(stage, script)
-
-
-def with_script(stage: StageRecord, script: str) -> str:
-    """The stage's text with a transform script in it, for the passes of `SCRIPTED`."""
-    before, _, after = stage.remember(_around_script)
-    return stage.whole(before + script + after)
-
-
-def _around_script(stage: StageRecord) -> tuple[str, str, str]:
-    draft = stage.draft()
-    draft.module.attributes = syntax.dictionary(
-        {**syntax.entries(draft.module.attributes), "transform.with_named_sequence": ""}
-    )
-    return draft.text(stage.locate_outside, extra="\0").partition("\0")
-
-
-def ops_for(patterns: Sequence[str], compiler: Compiler) -> list[str]:
-    """The compiler knows how a pattern's benefit and parameters are spelled in a script."""
-    if new := [p for p in dict.fromkeys(patterns) if (compiler, p) not in _lines]:
-        _, captured = compiler.capture("module {}", tree.parse(steps.pattern_run(new))[:1])
-        text = syntax.without_locations(captured.snapshot.text) if captured else ""
-        ops = [line for line in text.split("\n") if '"transform.apply_patterns.' in line]
-        if len(ops) != len(new):
-            raise EngineError("This compiler did not write one script op for each pattern.")
-        _lines.update({(compiler, p): op for p, op in zip(new, ops, strict=True)})
-    return [_lines[compiler, pattern] for pattern in patterns]
+_FEWEST_IN_A_RUN = 3
+"""Of trials. Starting the compiler costs more than so many do."""
+_MOST_IN_A_RUN = 48
+_MOST_AHEAD = 12
+"""Of the rewrites that each core replays before it is known whether the sweep has so many."""
 
 
 class Sweep(NamedTuple):
@@ -100,6 +34,11 @@ class Sweep(NamedTuple):
     """Makes the whole sweep."""
     end: Snapshot | None
     """None if the compiler fails in it."""
+    on_copies: bool = False
+    """Whether it is known to end the same on a copy, so that one compiler run can make many trials.
+
+    A copy may list a value's users in another order, which the driver follows.
+    """
 
     def text(self, rewrites: int) -> str:
         return self.script._replace(rewrites=rewrites).into(self.start)
@@ -112,6 +51,37 @@ class Sweep(NamedTuple):
         outcome.raise_if_killed()
         run.literals.update(captured.literals if captured else {})
         return captured.snapshot if captured else None
+
+    def up_to(self, number: int, patterns: Iterable[str]) -> Trial:
+        """Its first rewrites, with only these of its patterns."""
+        chosen = set(patterns)
+        kept = [one for one in self.script.patterns if one in chosen]
+        return [self.script._replace(patterns=kept, rewrites=number)] if number else []
+
+    def results(self, trials: Sequence[Trial], to_keep: bool = False) -> list[Snapshot | None]:
+        """What each makes of the sweep's start, or None if the compiler fails in it."""
+        share = max(_FEWEST_IN_A_RUN, -(-len(trials) // parallel.width()))
+        size = min(share, _MOST_IN_A_RUN) if self.on_copies else 1
+        shares = [trials[at : at + size] for at in range(0, len(trials), size)]
+        done = parallel.each(lambda some: self._in_turn(some, to_keep), shares, local=True)
+        return [one for some in done for one in some]
+
+    def _in_turn(self, trials: Sequence[Trial], to_keep: bool) -> list[Snapshot | None]:
+        made: list[Snapshot | None] = []
+        while len(made) < len(trials):
+            if self.on_copies:
+                made += scripts.on_copies(self.start, trials[len(made) :], to_keep)
+            if len(made) < len(trials):
+                made.append(self._alone(trials[len(made)]))
+        return made
+
+    def _alone(self, trial: Trial) -> Snapshot | None:
+        stage = self.start
+        for script in trial:
+            if (module := Sweep(stage, script, None).after(script.rewrites)) is None:
+                return None
+            stage = as_run(stage, [module]).stages[0]
+        return stage.base.snapshot
 
 
 class Rewrite(NamedTuple):
@@ -148,7 +118,7 @@ def same(a: Snapshot | None, b: Snapshot | None) -> bool:
 
 def _rewrites(before: StageRecord, patterns: Sequence[str]) -> Iterator[Rewrite]:
     last = before.base.snapshot
-    for one in sweeps(before, patterns):
+    for one in map(_checked_on_a_copy, sweeps(before, patterns)):
         for number, state in _states(one):
             if state is None:
                 return
@@ -159,9 +129,18 @@ def _rewrites(before: StageRecord, patterns: Sequence[str]) -> Iterator[Rewrite]
                 break
 
 
+def _checked_on_a_copy(sweep: Sweep) -> Sweep:
+    ends = scripts.on_copies(sweep.start, [[sweep.script]], to_keep=False) if sweep.end else []
+    return sweep._replace(on_copies=any(same(end, sweep.end) for end in ends))
+
+
 def _states(sweep: Sweep) -> Iterator[tuple[int, Snapshot | None]]:
-    for batch in parallel.batches(range(1, sweep.script.rewrites + 1)):
-        yield from zip(batch, parallel.each(sweep.after, batch, local=True), strict=True)
+    numbers = iter(range(1, sweep.script.rewrites + 1))
+    ahead = _FEWEST_IN_A_RUN if sweep.on_copies else 1
+    while batch := list(islice(numbers, ahead * parallel.width())):
+        trials = [[sweep.script._replace(rewrites=number)] for number in batch]
+        yield from zip(batch, sweep.results(trials, to_keep=True), strict=True)
+        ahead = min(2 * ahead, _MOST_AHEAD) if sweep.on_copies else 1
 
 
 def inner_run(run: Run, index: int, most: int | None = None) -> tuple[Run, bool]:

@@ -13,7 +13,7 @@ from irlens.model.snapshot import Snapshot
 from irlens.model.table import NONE
 from irlens.pipeline import steps
 from irlens.pipeline.steps import Step
-from irlens.record import rewrites
+from irlens.record import rewrites, scripts
 from irlens.record.comparison import Comparison
 from irlens.record.stage import StageRecord
 from irlens.search import symptoms
@@ -38,7 +38,7 @@ def find(scope: Scope, patterns: list[str], symptom: Symptom) -> GuiltyRewrite:
     if is_the_steps_own and not scope.with_patterns(patterns).run().final:
         test = symptoms.Fails()  # its words may come long after the rewrite that broke the module
     base = replace(scope.case, baseline=scope.case.program.text)
-    base = base.with_steps([Step("patterns", rewrites.SCRIPTED), *scope.tail])
+    base = base.with_steps([Step("patterns", scripts.SCRIPTED), *scope.tail])
 
     def shows(text: str) -> bool:
         return test.seen_in(base.with_text(text)) is not None
@@ -58,7 +58,7 @@ def find(scope: Scope, patterns: list[str], symptom: Symptom) -> GuiltyRewrite:
     found = GuiltyRewrite(_comparison(scope.stage, before, after) if after else None)
     fresh = before is scope.stage.base.snapshot
     start = scope.stage if fresh else rewrites.as_run(scope.stage, [before]).stages[0]
-    alone = (p for p in patterns if shows(rewrites.Script([p], sweep.script.rewrites).into(start)))
+    alone = (p for p in patterns if shows(scripts.Script([p], sweep.script.rewrites).into(start)))
     if len(patterns) > 1 and (guilty := next(chain(alone, _first_firing(sweep, number)), None)):
         found = found._replace(pattern=steps.pattern_name(guilty))
         step = steps.with_patterns(scope.step, [guilty])

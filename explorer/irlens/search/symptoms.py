@@ -13,7 +13,7 @@ from irlens.model.errors import Crashed, InputError, Refused
 from irlens.model.finding import Finding
 from irlens.model.kinds import Kind
 from irlens.pipeline import steps
-from irlens.record import rewrites
+from irlens.record import scripts
 from irlens.record.run import Run
 from irlens.search.case import Case, Symptom
 from irlens.search.regressions import TooLarge
@@ -169,9 +169,9 @@ class Endless(Symptom):
         if first.snapshot is None or [step.name for step in case.steps] != ["patterns"]:
             return None
         patterns = steps.patterns(case.steps[0].first)
-        script = rewrites.Script(patterns, first.op_count + 200, 12, must_converge=True)
+        script = scripts.Script(patterns, first.op_count + 200, 12, must_converge=True)
         seconds = min(case.seconds, 10 + first.op_count / 100)
-        outcome = case.compiler.run(script.into(first), rewrites.SCRIPTED, seconds=max(seconds, 5))
+        outcome = case.compiler.run(script.into(first), scripts.SCRIPTED, seconds=max(seconds, 5))
         outcome.raise_if_killed()
         gave_up = any(error.kind == "not-converged" for error in diagnostics.errors(outcome.log))
         return case if gave_up or outcome.status in ("timeout", "memory") else None

@@ -11,7 +11,7 @@ from irlens.model import halving
 from irlens.model.snapshot import Snapshot
 from irlens.model.table import NONE
 from irlens.pipeline import steps, tree
-from irlens.record import rewrites
+from irlens.record import rewrites, scripts
 from irlens.record.lazy import lazy
 from irlens.record.stage import StageRecord
 from irlens.surveys.experiment import catalogue
@@ -106,11 +106,11 @@ class _Trials:
     def _probe(self, found: list[str], patterns: list[str]) -> bool:
         probes = (
             _PROBE.replace("NEXT", str(at + 1)).replace("THIS", str(at)).replace("PATTERN", op)
-            for at, op in enumerate(rewrites.ops_for(patterns, self._compiler))
+            for at, op in enumerate(scripts.ops_for(patterns, self._compiler))
         )
-        text = rewrites.with_script(self._stage, "\n".join([_BEGIN, *probes, "transform.yield\n}"]))
+        text = scripts.with_script(self._stage, "\n".join([_BEGIN, *probes, "transform.yield\n}"]))
         outcome = self._compiler.run(
-            text, rewrites.SCRIPTED, seconds=self._seconds, want_text=True, short_text=True
+            text, scripts.SCRIPTED, seconds=self._seconds, want_text=True, short_text=True
         )
         outcome.raise_if_killed()
         if outcome.status == "ok":
