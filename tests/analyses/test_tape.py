@@ -95,7 +95,7 @@ def test_a_loop_keeps_its_state_for_each_step(loop):
     assert tape.bytes <= tape.xla_bytes < 3 * tape.bytes
     assert tape.jax_bytes is None
     assert "8.19 MB  2000x512xf64  stablehlo.sine  loop-tape-size.mlir:11" in str(tape)
-    assert "<td>2,000 steps at loop-tape-size.mlir:6</td>" in tape._repr_html_()
+    assert ">2,000 steps at loop-tape-size.mlir:6</td>" in tape._repr_html_()
 
 
 def test_a_large_tape_is_a_note_on_its_loop(loop):
