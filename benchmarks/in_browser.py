@@ -24,6 +24,11 @@ PRESS = """async ([key, selector]) => {
   return (performance.now() - start) / 1000;
 }"""
 
+# It is tried at each frame. Playwright's own waits look ever more rarely, up to once a second.
+OPENED = """() => document.querySelector(
+  ".irlens[aria-busy=false]:not(:has(.irl-verdict .irl-spinner)) .irl-ad[aria-busy=false]"
+) !== null"""
+
 MODEL_EXPLORER = """
 import sys
 from model_explorer import config, server
@@ -42,47 +47,60 @@ def opened(browser, server, file: Path, pipeline: str):
     return notebook
 
 
+def shown(browser, server, file: Path):
+    """A page at the moment when its explorer has opened on the finished run."""
+    notebook = opened(browser, server, file, "all")
+    page, start = notebook.page, time.perf_counter()
+    notebook.run(1, wait=False)
+    page.locator(".irl-line").first.wait_for()
+    first = time.perf_counter() - start
+    page.wait_for_function(OPENED, timeout=120_000)
+    print(f"The input shows after {first:.1f} s, and AD after {time.perf_counter() - start:.1f} s")
+    return page
+
+
+def press(page, *keys: str, until: str = ".irl-rows") -> list[float]:
+    return [page.evaluate(PRESS, [key, until]) for key in keys]
+
+
+def stepping(browser, server, file: Path, changed: int, view: str) -> None:
+    """No key waits for more than the frame of the one before it."""
+    page = shown(browser, server, file)
+    cold = press(page, view[0], "Home", *["ArrowRight"] * changed)
+    page.wait_for_timeout(3000)
+    warm = np.percentile(press(page, *(["ArrowLeft"] * changed + ["ArrowRight"] * changed) * 3), 95)
+    print(f"A step in {view} to a fetched stage: {warm * 1000:.0f} ms at p95")
+    print(
+        f"A first step in {view}: {np.median(cold):.2f} s at the median, "
+        f"{max(cold):.2f} s at most; worst / fetched: {max(cold) / warm:.1f}"
+    )
+    if view == "code":
+        graphs = press(page, "g", "a", "b", "Home", until=".node")
+        print(f"A graph appears in {max(graphs):.2f} s at most")
+    page.close()
+    server.stop_kernels()
+
+    page = shown(browser, server, file)
+    jump = max(press(page, view[0], "End"))
+    print(f"Straight to the last stage in {view}: {jump:.2f} s; jump / fetched: {jump / warm:.1f}")
+    page.close()
+    server.stop_kernels()
+
+
 def measure(file: Path, folder: Path, model_explorer: str | None) -> None:
     trace = irlens.load(file)
     changed = sum(stage.changed for stage in trace)
     largest = folder / "after-ad.mlir"
     largest.write_text(trace[trace.after_ad.index + 1].text)
     with lab.server(folder) as server, lab.chromium() as browser:
-        for view, key in (("code", "c"), ("diff", "d")):
-            notebook = opened(browser, server, file, "all")
-            page, start = notebook.page, time.perf_counter()
-            notebook.run(1, wait=False)
-            page.locator(".irl-line").first.wait_for()
-            first, running = (
-                time.perf_counter() - start,
-                "Running" in page.locator(".irl-verdict").inner_text(),
-            )
-            notebook.explorer(1)
-            settled = time.perf_counter() - start
-            for step in ("Home", key):
-                page.evaluate(PRESS, [step, ".irl-rows"])
-            cold = [page.evaluate(PRESS, ["ArrowRight", ".irl-rows"]) for _ in range(changed)]
-            page.wait_for_timeout(3000)
-            keys = (["ArrowLeft"] * changed + ["ArrowRight"] * changed) * 3
-            warm = [page.evaluate(PRESS, [step, ".irl-rows"]) for step in keys]
-            print(
-                f"Stepping in {view}: {np.percentile(warm, 95) * 1000:.0f} ms at p95; "
-                f"cold {np.median(cold):.2f} s at the median, {max(cold):.2f} s at most"
-            )
-            if view == "code":
-                print(
-                    f"The input shows after {first / settled:.2f} of the wait; running: {running}"
-                )
-                graphs = [page.evaluate(PRESS, [step, ".node"]) for step in ("g", "a", "b", "Home")]
-                print(f"A graph appears in {max(graphs):.2f} s at most")
-            page.close()
-            server.stop_kernels()
+        for view in ("code", "diff"):
+            stepping(browser, server, file, changed, view)
 
         notebook = opened(browser, server, largest, "none")
         start = time.perf_counter()
         notebook.run(1, wait=False)
         notebook.page.locator(".irlens").wait_for()
-        notebook.page.evaluate(PRESS, ["g", ".node"])
+        press(notebook.page, "g", until=".node")
         ours = time.perf_counter() - start
         notebook.page.close()
         if model_explorer:

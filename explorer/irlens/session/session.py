@@ -21,18 +21,16 @@ from irlens.render.overlays.overlay import Mark, Marked, MarkedStage, Overlay
 from irlens.render.writers.tree import Section, tree
 from irlens.report.privacy import Scrubber
 from irlens.session import activity, answers, checkpointing, repairs, source_pane, stages, tape
-from irlens.session.answers import Json, Pooled, Position, Question, key_of, pooled
+from irlens.session.answers import Json, Pooled, Position, Question, pooled
 from irlens.session.faults import Faults
 from irlens.session.pages import Page
+from irlens.session.preparing import Preparer
 from irlens.session.profile import Profiles
 from irlens.session.tasks import Tasks
 from irlens.session.values import StageValues, Values
-from irlens.workers import limits, parallel
+from irlens.workers import limits
 
 Method = TypeVar("Method", bound=Callable[..., Json])
-
-_WORTH_PREPARING = range(1000, 50_000)
-"""Smaller stages are read at once, and all of the larger ones would fill the memory."""
 
 QUESTIONS: dict[str, Callable[..., Json]] = {}
 
@@ -65,7 +63,7 @@ class Session:
         self.tasks = Tasks(on_change)
         self._values, self.faults = StageValues(self.run), Faults(trace)
         self._profiles = Profiles(trace)
-        self._prepared: dict[str, Json] = {}
+        self.preparer = Preparer(self._compute)
         self._rewrites: dict[int, Run] = {}
         self._repairs: list[Section] = []
 
@@ -129,9 +127,13 @@ class Session:
     def ask(self, name: str, *arguments: Any) -> Json:
         if name not in QUESTIONS:
             raise InputError(f"There is no question {name!r}.")
+        if name in Preparer.QUESTIONS:
+            return self.preparer.answer([name, *arguments])
+        return self._compute(name, *arguments)
+
+    def _compute(self, name: str, *arguments: Any) -> Json:
         limits.raise_if_cancelled()
-        prepared = self._prepared.pop(key_of([name, *arguments]), None)
-        return prepared or QUESTIONS[name](self, *arguments)
+        return QUESTIONS[name](self, *arguments)
 
     def first_screen(self, stage: StageRecord, view: str) -> list[Question]:
         """The questions that showing a stage leads to."""
@@ -145,18 +147,6 @@ class Session:
         if view == "ad" and stage.previous:
             questions += [*self.first_screen(stage.previous, "code"), ["sources"]]
         return questions
-
-    def work_ahead(self) -> None:
-        """A large stage takes seconds to read, so read each as soon as it exists.
-
-        The compiler has one core while it runs. After that, both read.
-        """
-        index = 0
-        while not self.run.wait(0.05):
-            if index < len(self.run.stages):
-                self._prepare_stage(self.run.stages[index])
-                index += 1
-        parallel.each(self._prepare_stage, self.run.stages[index:], local=True)
 
     def start(self, task: str, *about: Any) -> None:
         """Begin a task. `bisect`, `reduce` and `report` are about a finding, by its number.
@@ -351,15 +341,6 @@ class Session:
     @lazy
     def _xla(self) -> tuple[Run, dict[str, float | None]]:
         return xla_passes.follow(self.run)
-
-    def _prepare_stage(self, stage: StageRecord) -> None:
-        if stage.base is stage and stage.op_count in _WORTH_PREPARING:
-            self.prepare(["code", stages.id_of(stage)])
-            if stage.previous:
-                self.prepare(["diff", *map(stages.id_of, (stage.previous.base, stage))])
-
-    def prepare(self, asked: Question) -> None:
-        self._prepared[key_of(asked)] = self.ask(*asked)
 
     def _write_page(self) -> None:
         page = self.faults.page(Scrubber(self.run, False))

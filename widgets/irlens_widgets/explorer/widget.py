@@ -55,12 +55,13 @@ class Explorer(Widget):
         self._checking = self._settling
         """Ends when the run on show has, and has been checked."""
         # If this fails, the view that needs the stage asks again and shows why.
-        self._working_ahead = Job(self._shown.session.work_ahead)
+        session = self._shown.session
+        self._working_ahead = Job(partial(session.preparer.work_ahead, session.run))
         view = "code" if against is None else "compare"
         super().__init__("explorer", self._summarise(), self._handle, view=view)
         interrupts.on_interrupt(self._interrupt)
         self._workbench.watch(self._names_changed)
-        self._shown.session.run.watch(self._publish)
+        session.run.watch(self._publish)
         self._settling.watch(self._publish_breakage)
         self._settling.start().wait(_PATIENCE_SECONDS)
         warm("layout")

@@ -236,7 +236,7 @@ class Workbench:
             trace = Trace.of(self._family.carry_out(plan, near.session.trace.state))
             try:
                 if plan.text is not None:  # what an edit shows is read while the passes run
-                    self._session_of(trace).prepare(["code", "0"])
+                    self._session_of(trace).preparer.prepare(["code", "0"])
                 landed = self._land(trace, name, place)
             except BaseException:
                 trace.state.run.cancel()

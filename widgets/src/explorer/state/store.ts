@@ -6,6 +6,7 @@ import { messageOf } from "../../ui/words.ts";
 import type { Host, HostState } from "../hosts/host.ts";
 import { positionOf } from "../ir/arguments.ts";
 import { Overlays, type Marked } from "./overlays.ts";
+import { prefetch } from "./prefetch.ts";
 import { litIn, Selection, type Lit, type Picked } from "./selection.ts";
 import { StageList } from "./stages.ts";
 import { Tasks } from "./tasks.ts";
@@ -56,7 +57,7 @@ export class Store {
     this.key = state.workbench?.key ?? 0;
     this.state = signal(state);
     this.ask = host.askerFor(this.key);
-    this.obey(true);
+    this.followHost(true);
     this.input.value = previous?.input.peek() ?? 0;
     this.overlays.toggled.value = previous?.overlays.toggled.peek() ?? [];
     // A task's progress changes the summary many times a second, and no scene.
@@ -64,6 +65,7 @@ export class Store {
       () =>
         `${this.summary.state} ${this.summary.profiles} ${this.summary.findings.map(({ message }) => message)}`,
     );
+    const stageCount = computed(() => this.summary.stages.length);
     const { stage, selection, overlays, input } = this;
     const inputs = [
       facts,
@@ -80,6 +82,7 @@ export class Store {
         for (const one of inputs) one.value;
         untracked(() => void this.#load());
       }),
+      effect(() => (stageCount.value, this.view.value, this.#prefetch())),
       effect(() => this.#report()),
       effect(() => this.tasks.deliver(this.summary.filesMade)),
     ];
@@ -109,7 +112,7 @@ export class Store {
   }
 
   /** Go where the host says. */
-  obey(withSelection: boolean) {
+  followHost(withSelection: boolean) {
     const { stage, op, view } = this.host.place();
     batch(() => {
       this.stage.value = String(Math.max(0, Math.min(stage, this.summary.stages.length - 1)));
@@ -230,22 +233,14 @@ export class Store {
       if (scene) this.scene.value = { ...scene, line };
       this.isLoading.value = false;
     });
-    // If the user goes there, the question is asked again and its error is shown.
-    if (scene) this.#prefetch(turn).catch(() => {});
   }
 
-  /** Ask for the neighbours' code and diffs, one at a time, so that stepping is instant. */
-  async #prefetch(turn: number) {
-    const [id, { stages, ask }] = [this.stage.value, this];
-    for (const entry of [stages.neighbour(id, 1), this.entry(id), stages.neighbour(id, -1)]) {
-      if (!entry || turn !== this.#turn) continue;
-      await ask(["code", entry.base]);
-      if (!entry.previous || !entry.changed) continue;
-      await ask(["links", entry.base]);
-      if (this.view.value !== "diff") continue;
-      const old = this.entry(entry.previous).base;
-      await Promise.all([ask(["code", old]), ask(["diff", old, entry.base])]);
-    }
+  /** Gives what stops it. If the user goes to a stage that failed, it is asked for again. */
+  #prefetch() {
+    const [scene, stop] = [this.scene.value, new AbortController()];
+    if (scene && !this.isLoading.value && this.host.isLive)
+      untracked(() => prefetch(this, scene.entry.id, stop.signal).catch(() => {}));
+    return () => stop.abort();
   }
 
   /** The traits know no stage inside a step, so there they name the step's input. */

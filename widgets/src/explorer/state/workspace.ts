@@ -39,7 +39,7 @@ export class Workspace {
   constructor(host: Host) {
     this.host = host;
     this.#store = signal((this.#newest = new Store(host, host.state.peek())));
-    host.onMove((withSelection) => this.#newest.obey(withSelection));
+    host.onMove((withSelection) => this.#newest.followHost(withSelection));
     const unsubscribe = host.state.subscribe((state) => untracked(() => this.#take(state)));
     this.dispose = () => {
       unsubscribe();
