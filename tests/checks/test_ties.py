@@ -34,10 +34,11 @@ def test_a_maximum_that_is_counted_once_for_each_tie_is_wrong(f, x, line):
     ]
 
 
-def test_a_module_shows_it_without_jax():
+def test_a_module_shows_it_without_jax_and_its_report_reproduces_it(tmp_path):
     trace = irlens.load(irlens.trace(jnp.max, jnp.ones(4), ad="reverse")[0].text)
     assert trace.verify(jnp.arange(4.0)).verdict == "holds"
     assert "wrong where elements tie" in trace.verify(jnp.ones(4))[0].message
+    assert trace.report(tmp_path).reproduced
 
 
 def test_an_infinite_argument_does_not_blind_finite_differences():

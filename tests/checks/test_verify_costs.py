@@ -6,9 +6,10 @@ import pytest
 
 import irlens
 import models
-from irlens.checks.run import directions
+from irlens.checks.run import directions, gradients
 from irlens.engine import runtimes
 from irlens.engine.protocol import ToCompile
+from irlens.execute import arguments, lowering
 from irlens.execute.closeness import Noise
 from irlens.execute.runnable import Runnable
 
@@ -34,8 +35,8 @@ def test_each_step_of_a_tolerance_is_within_the_next():
 def test_every_element_moves_however_few_the_directions(work, count):
     random = np.random.default_rng(count)
     point = [random.normal(size=random.integers(1, 9, 2)) for _ in range(count)]
-    gradients = {n: x * 10.0 ** random.integers(-6, 6) for n, x in enumerate(point)}
-    chosen = list(directions.chosen(point, gradients, work))
+    claimed = {n: x * 10.0 ** random.integers(-6, 6) for n, x in enumerate(point)}
+    chosen = list(directions.chosen(point, claimed, work))
     assert len(chosen) <= max(1, directions.affordable(work))
     for n in range(count):
         assert sum(np.abs(direction.get(n, 0)) for direction in chosen).all()
@@ -58,3 +59,35 @@ def test_a_module_that_xla_refuses_does_not_spoil_those_compiled_beside_it():
     np.testing.assert_allclose(result, np.sin(1), rtol=1e-6)
     with pytest.raises(irlens.EngineError, match="XLA cannot run it"):
         runtimes.run("not a module", [[]], "cpu", 60)
+
+
+@pytest.mark.parametrize("flags", ["true, true", "true, false", "false, true"])
+def test_a_reversed_kernel_stands_for_a_reversed_window(flags):
+    types = "tensor<1x7x6x2xf32>", "tensor<3x2x2x3xf32>", "tensor<1x4x5x3xf32>"
+    stage = irlens.load(
+        f"""func.func @main(%x: {types[0]}, %k: {types[1]}) -> {types[2]} {{
+  %0 = stablehlo.convolution(%x, %k) dim_numbers = [b, 0, 1, f]x[o, 1, i, 0]->[b, 0, 1, f],
+    window = {{stride = [2, 1], pad = [[1, 1], [0, 1]], rhs_dilate = [1, 2], reverse = [{flags}]}}
+    {{batch_group_count = 1 : i64, feature_group_count = 1 : i64}}
+    : ({types[0]}, {types[1]}) -> {types[2]}
+  return %0 : {types[2]}
+}}""",
+        "none",
+    )[0].record
+    module, (sample, *_) = Runnable(stage), arguments.for_stage(stage, ())
+    plain = lowering.without_window_reversal(module.lowered.text)
+    assert "reverse = [" not in plain
+    ((result,),) = runtimes.run(plain, [sample.arrays], "cpu", 60)
+    np.testing.assert_allclose(result, module.interpret(sample.arrays)[0], atol=1e-5)
+
+
+def test_a_finer_step_gets_between_many_kinks():
+    def loss(x):
+        return jnp.abs(x - 1 - 5e-7 * jnp.linspace(1, 100, 4_000_000)).sum()
+
+    x = np.float32(1)
+    stage = irlens.trace(loss, x, ad="reverse")[0].record
+    (request,) = gradients.requests(stage)
+    given = gradients.operands(stage, request, [np.asarray(x)])
+    assert request.derivative.check(given).status == "unknown"
+    assert request.derivative.check(given, is_thorough=True).status == "agrees"

@@ -1,5 +1,6 @@
 """The least that has to be done to a module before XLA can take it."""
 
+import re
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
@@ -11,6 +12,14 @@ from irlens.model.snapshot import MARK_PREFIX, Outcome
 from irlens.pipeline import tree
 
 _MOST_ROUNDS = 12
+_REVERSING = re.compile(
+    r"^(?P<head> *%\w+ = stablehlo\.convolution\(%[\w#]+, )(?P<kernel>%[\w#]+)"
+    r"(?P<window>\) dim_numbers = \[[^]]*\]x\[(?P<layout>[^]]*)\][^{}]*\{[^{}]*), "
+    r"reverse = \[(?P<flags>[^]]*true[^]]*)\]"
+    r"(?P<tail>\}.* : \(tensor<\S+>, (?P<type>tensor<\S+>)\) -> )",
+    re.MULTILINE,
+)
+"""A convolution with `window_reversal`, as the compiler prints it."""
 
 
 class Lowered(NamedTuple):
@@ -52,6 +61,19 @@ def without_chlo(text: str, seconds: float) -> str:
         return text
     Compiler().require()
     return _run(text, ["func.func(chlo-legalize-to-stablehlo)"], Compiler(), seconds)[0].text
+
+
+def without_window_reversal(text: str) -> str:
+    """XLA's CPU takes ten times as long over such a convolution as with a reversed kernel."""
+
+    def plain(found: re.Match[str]) -> str:
+        layout, flags = (found[name].split(", ") for name in ("layout", "flags"))
+        axes = [layout.index(str(n)) for n, flag in enumerate(flags) if flag == "true"]
+        kernel = f"%reversed_{found.start()}"
+        reverse = f"{kernel} = stablehlo.reverse {found['kernel']}, dims = {axes} : {found['type']}"
+        return f"{reverse}\n{found['head']}{kernel}{found['window']}{found['tail']}"
+
+    return _REVERSING.sub(plain, text) if "reverse = [" in text else text
 
 
 def why_it_failed(outcome: Outcome) -> str:

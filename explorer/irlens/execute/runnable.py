@@ -258,14 +258,18 @@ class Runnable:
         self, *calls: Sequence[Array], seconds: float | None = None, backend: str = "cpu"
     ) -> list[list[Array]]:
         """On XLA, for each list of arguments. The operands of checks come last."""
-        (text, _, kernels), inputs = self.prepared, list(map(self.fit, calls))
-        unoptimised = self.to_compile.unoptimised
+        (text, unoptimised, _), kernels = self.to_compile, self.prepared.kernels
+        inputs = list(map(self.fit, calls))
         return runtimes.run(text, inputs, backend, seconds or self.seconds, unoptimised, kernels)
 
     @property
     def to_compile(self) -> ToCompile:
         text = self.prepared.text
-        return ToCompile(text, self._is_reference and is_little_work(text, self.stage, self._runs))
+        if not self._is_reference:
+            return ToCompile(text)
+        if not is_little_work(text, self.stage):
+            text = lowering.without_window_reversal(text)
+        return ToCompile(text, is_little_work(text, self.stage, self._runs))
 
     def interpret(
         self, arguments: Sequence[Array], seconds: float = _INTERPRETER_SECONDS

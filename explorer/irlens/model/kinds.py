@@ -173,7 +173,7 @@ class Kind(StrEnum):
         """A warning that the input sits on a kink, where there is no one derivative: for `relu`
         at 0, Enzyme gives 1 and JAX 0. The difference is gone on inputs nearby, but matters if
         weights start or stay there. So is a rule that differs only for invalid indices. A
-        maximum that is counted once for each tie is no side of the kink, but a `wrong-gradient`.""",
+        maximum that is counted once for each tie is on no side: that is a `wrong-gradient`.""",
     )
     NON_FINITE = (
         "non-finite",

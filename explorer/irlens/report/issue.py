@@ -27,7 +27,7 @@ CONTENTS = {
     "inputs.npz": "inputs for the module that the script runs",
     "expected.npz": "the right results: the interpreter's, unoptimised XLA's or a loop's",
     "primal.mlir": "the reduced function in float64, for finite differences",
-    "runnable.mlir": "the reduced module with values for its elided constants or its arguments",
+    "runnable.mlir": "what the script runs of the reduced module, with any values that it lacks",
     "derivative.mlir": "JAX's rule for the guilty op, which was verified",
     "original.mlir": "the whole module with all its constants, and its pipeline",
     "before-ad.mlir": "the whole module before AD",

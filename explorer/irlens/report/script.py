@@ -138,14 +138,20 @@ def _running(symptom: Symptom, case: Case, run: Run, made: Files) -> dict[str, A
         held = request.derivative.primal.held
         primal = held or request.derivative.primal.wide
         made["primal.mlir"] = syntax.without_locations(primal.lowered.text)
-        coarsest = max(tensors.epsilon(array.dtype) for array in case.inputs)
+        if (operands := gradients.operands(run.stages[0], request, list(case.inputs))) is None:
+            return None
+        if not gradients.is_all_of(run.stages[0], request):
+            alone = request.derivative.derived
+            made["runnable.mlir"] = syntax.without_locations(alone.text)
+            facts |= {"module": "runnable.mlir", "inputs": _saved("inputs", operands, made)}
+        coarsest = max(tensors.epsilon(array.dtype) for array in operands)
         return facts | {
             "check": "derivative",
             "held": held is not None,
             "mode": layout.mode,
             "width": layout.width,
             "primals": layout.primals,
-            "inexact": [tensors.kind(case.inputs[i].dtype) in "fc" for i in layout.primals],
+            "inexact": [tensors.kind(operands[i].dtype) in "fc" for i in layout.primals],
             "given": list(layout.given.items()),
             "derived": list(layout.derived.items()),
             "tolerance": max(1e-4, 30 * coarsest),

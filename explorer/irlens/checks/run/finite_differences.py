@@ -20,7 +20,10 @@ from irlens.execute.runnable import Runnable
 from irlens.ir import tensors
 from irlens.ir.tensors import Array
 
-_STEP = 1e-6
+_STEPS = (1e-6, 1e-7, 1e-8)
+"""Relative to the arguments. A finer one crosses fewer kinks, but has more rounding error."""
+_WORK_FOR_FINER = 1e7
+"""With fewer elements computed, a kink within a step is at the point itself."""
 _POINTS = (-2, -1, 0, 1, 2, 0.382)
 """In steps. At even distances alone, a function with many jumps in a step can look smooth."""
 _BYTES_AT_ONCE = 200 << 20
@@ -59,12 +62,13 @@ class Derivative(NamedTuple):
         seconds: float | None = None,
         without: Sequence[str] = (),
         known: Iterable[Claim] = (),
-        minds_ties: bool = False,
+        is_thorough: bool = False,
     ) -> Slope:
         """The primal is compiled `without` these passes of XLA.
 
         `known` are results that it gave elsewhere. It is only run if none of them is right.
-        If it `minds_ties`, a gradient at a kink is also tested along what keeps the point on it.
+        If it `is_thorough`, a gradient among kinks is also tested in finer steps, and along a line
+        that keeps its ties.
         """
         layout, operands = self.layout, self.primal.wide.fit(operands)
 
@@ -72,7 +76,7 @@ class Derivative(NamedTuple):
             yield dict(enumerate(self.derived.wide.results(operands, seconds=seconds)[0]))
 
         primal = _Primal(self.primal, [operands[at] for at in layout.primals], seconds, without)
-        reverse = partial(self._reverse, minds_ties=minds_ties)
+        reverse = partial(self._reverse, is_thorough=is_thorough)
         check = self._forward if layout.mode == "forward" else reverse
         slopes: list[Slope] = []
         for lane, claims in enumerate(tee(chain(known, own()), layout.width)):
@@ -105,13 +109,16 @@ class Derivative(NamedTuple):
         return _best(chain([first], claims), judged)[1]
 
     def _reverse(
-        self, primal: "_Primal", seeds: Direction, claims: Iterator[Direction], minds_ties: bool
+        self, primal: "_Primal", seeds: Direction, claims: Iterator[Direction], is_thorough: bool
     ) -> Iterator[Slope]:
-        first = next(claims)
-        lines = primal.seeded(seeds, list(directions.chosen(primal.point, first, self.work)))
-        gradients, slopes = _best(
-            chain([first], claims), lambda claim: (line.judged(claim) for line in lines)
-        )
+        gradients = next(claims)
+        chosen = list(directions.chosen(primal.point, gradients, self.work))
+        for step in _STEPS if is_thorough and self.work > _WORK_FOR_FINER else _STEPS[:1]:
+            primal.step = step
+            lines = primal.seeded(seeds, chosen)
+            gradients, slopes = _best(chain([gradients], claims), partial(_slopes, lines))
+            if any(slope.status != "unknown" for slope in slopes):
+                break
         for line, slope in zip(lines, slopes, strict=True):
             if slope.status not in _WRONG:
                 yield slope
@@ -127,7 +134,7 @@ class Derivative(NamedTuple):
             yield slope._replace(where=self._in_words(line.direction))
             if slope.status == "differs":
                 return
-        if minds_ties and any(slope.status == "unknown" for slope in slopes):
+        if is_thorough and any(slope.status == "unknown" for slope in slopes):
             yield from self._at_ties(primal, seeds, chain([gradients], claims))
 
     def _at_ties(
@@ -137,7 +144,7 @@ class Derivative(NamedTuple):
         first = next(claims)
         direction = directions.keeping_ties(primal.point, first)
         for line in primal.seeded(seeds, [direction] if direction else []):
-            _, (slope,) = _best(chain([first], claims), lambda claim: [line.judged(claim)])  # noqa: B023
+            _, (slope,) = _best(chain([first], claims), partial(_slopes, [line]))
             if slope.status == "differs":
                 where = f"the gradient of {self._named(direction)} along a line that keeps its ties"
                 yield slope._replace(where=where, is_at_ties=True)
@@ -183,6 +190,10 @@ class _Line(NamedTuple):
         return _judge(claimed, self.values, self.step, self.size)[0]
 
 
+def _slopes(lines: list[_Line], gradients: Direction) -> list[Slope]:
+    return [line.judged(gradients) for line in lines]
+
+
 class _Primal:
     """The differentiated function, near one point."""
 
@@ -191,6 +202,7 @@ class _Primal:
     ) -> None:
         self._module, self.point, self._seconds, self._without = module, point, seconds, without
         sizes = (float(magnitudes(x).max(initial=0)) for x in point if x.dtype.kind in "fc")
+        self.step = _STEPS[0]
         self.largest = max(sizes, default=0.0)
 
     def seeded(self, seeds: Direction, along: list[Direction]) -> list[_Line]:
@@ -206,7 +218,7 @@ class _Primal:
         """For each direction, its step and the results at `_POINTS`."""
         if not along:
             return
-        steps = [_step(self.point, direction) for direction in along]
+        steps = [self.step * _reach(self.point, direction) for direction in along]
         moved = (
             [np.asarray(x + k * step * way[i]) if i in way else x for i, x in enumerate(self.point)]
             for way, step in zip(along, steps, strict=True)
@@ -230,15 +242,15 @@ class _Primal:
             yield from results
 
 
-def _step(point: list[Array], direction: Direction) -> float:
-    """Small beside the elements that move."""
+def _reach(point: list[Array], direction: Direction) -> float:
+    """How far along the direction the elements that move have moved by their own size."""
     ratios = []
     for argument, change in direction.items():
         moving = np.asarray(change) != 0
         sizes = np.abs(point[argument][moving & np.isfinite(point[argument])])
         if sizes.size:
             ratios.append((float(sizes.mean()) or 1.0) / float(np.abs(change).max()))
-    return _STEP * min(ratios, default=1.0)
+    return min(ratios, default=1.0)
 
 
 def _cancelled(largest: float, output: Array) -> float:

@@ -108,7 +108,7 @@ class GradientCheck:
         """A right derivative differs from the differences of a primal that XLA has miscompiled."""
         assert request.derivative is not None
         check = partial(
-            request.derivative.check, given, self._seconds(sample), minds_ties=not sample.special
+            request.derivative.check, given, self._seconds(sample), is_thorough=not sample.special
         )
         slope = check(known=self._known(request, sample))
         if slope.status == "differs":

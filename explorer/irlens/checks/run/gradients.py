@@ -95,6 +95,16 @@ def _returned_at(table: Table, op: int, layout: Layout) -> dict[int, int] | None
     return {n: places[results[n]] for n in wanted} if is_whole and are_arrays else None
 
 
+def is_all_of(stage: StageRecord, request: RunnableRequest) -> bool:
+    """Whether the stage's arguments and results are the request's own, in their order."""
+    if request.op == NONE:
+        return True
+    table, op = stage.table, stage.table.ops[request.op]
+    entry = symbols.entry(table)
+    takes_them = list(op.operands) == list(symbols.arguments(table, entry))
+    return takes_them and symbols.returned(table, entry) == [tuple(op.results)]
+
+
 def ignores_at_depth(table: Table) -> bool:
     """Whether a derivative of a derivative holds an `enzyme.ignore_derivatives`."""
     inner = execution_order(table)
@@ -209,7 +219,7 @@ def _wrong_in(
                 for position, value in enumerate(request.operands)
             ]
         try:
-            slope = derivative.check(arrays, minds_ties=at_ties)
+            slope = derivative.check(arrays, is_thorough=at_ties)
         except Refused:
             continue  # alone, without the constants around it, an op may have no derivative
         if slope.status not in ("differs", "non-finite"):
