@@ -8,6 +8,7 @@ from enzyme_ad.jax import enzyme_jax_ir
 from jax import lax
 
 import irlens
+import models
 import support
 from irlens.checks.run.jax import dropped_rules
 from irlens.execute.samples import Sample
@@ -121,6 +122,12 @@ def test_rules_that_change_nothing_are_silent():
         return (shifted / shifted.sum() * jax.nn.softplus(w) + jax.nn.relu(w)).sum()
 
     assert verify(loss, W) == []
+
+
+@slow
+def test_what_is_left_of_a_saturated_softmax_is_no_dropped_rule():
+    loss, args = models.transformer(1)
+    assert verify(loss, *args) == []
 
 
 def rectified(w):

@@ -78,14 +78,19 @@ def half_the_digits(module: Runnable, arguments: list[Array], results: list[Arra
     """
     types = filter(None, map(tensors.parse, {value.type for value in module.stage.table.values}))
     epsilon = max((tensors.epsilon(tensor.dtype) for tensor in types), default=0.0)
-    given = max((_size(array) for array in arguments if tensors.epsilon(array.dtype)), default=0.0)
+    given = max(
+        (largest(array) for array in arguments if tensors.epsilon(array.dtype)), default=0.0
+    )
     return [
-        epsilon**0.5 * max(_size(result), min(given, 1.0)) if tensors.epsilon(result.dtype) else 0.0
+        epsilon**0.5 * max(largest(result), min(given, 1.0))
+        if tensors.epsilon(result.dtype)
+        else 0.0
         for result in results
     ]
 
 
-def _size(array: Array) -> float:
+def largest(array: Array) -> float:
+    """The size of its largest finite element."""
     return float(magnitudes(array).max(initial=0))
 
 
@@ -117,7 +122,7 @@ class Noise:
     def widened(self, module: Runnable) -> list[Array] | None:
         """What any module gives on these arguments in float64, if it can run so."""
         try:
-            return next(iter(self.run(module.wide.for_few_runs, self.arguments)), None)
+            return next(iter(self.run(module.wide.for_one_run, self.arguments)), None)
         except Refused:
             return None
 

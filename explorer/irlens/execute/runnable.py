@@ -32,7 +32,6 @@ _INTERPRETER_SECONDS = 20
 _WORTH_OPTIMISING = 400_000
 """XLA takes about as long to optimise an op as that saves on so many of its elements."""
 _MANY_RUNS = 200
-_FEW_RUNS = 2
 
 
 class Execution(NamedTuple):
@@ -159,10 +158,10 @@ class Runnable:
         return self if self._is_wide else Runnable(self.stage, self._edit, self._ahead, wide=True)
 
     @lazy
-    def for_few_runs(self) -> "Runnable":
+    def for_one_run(self) -> "Runnable":
         """The same as a reference, which XLA may skip optimising even if its tensors are large."""
         twin = copy.copy(self)
-        vars(twin).update(_is_reference=True, _runs=_FEW_RUNS, prepared=self.prepared)
+        vars(twin).update(_is_reference=True, _runs=1, prepared=self.prepared)
         return twin
 
     @lazy

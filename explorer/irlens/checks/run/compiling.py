@@ -50,7 +50,7 @@ def _for_every_check(trial: Trial) -> Iterator[ToCompile]:
     yield trial.runnable(last).to_compile
     yield trial.runnable(first).to_compile
     if trial.run.final and trial.samples[0].is_given:
-        quick = trial.runnable(last).for_few_runs.to_compile
+        quick = trial.runnable(last).for_one_run.to_compile
         yield quick._replace(without=(without_algsimp.PASS,))
     for request in gradients.requests(parsed(first)):
         if request.derivative:

@@ -14,7 +14,7 @@ from irlens.checks.run.directions import Direction
 from irlens.engine import runtimes
 from irlens.enzyme.ad_ops import Layout
 from irlens.execute import naming
-from irlens.execute.closeness import magnitudes
+from irlens.execute.closeness import largest
 from irlens.execute.reference import Reference
 from irlens.execute.runnable import Runnable
 from irlens.ir import tensors
@@ -98,7 +98,7 @@ class Derivative(NamedTuple):
 
         def judged(derived: Direction) -> Iterator[Slope]:
             for result, tangent in derived.items():
-                size = _cancelled(primal.largest, outputs[2][result])
+                size = _cancelled(primal.size, outputs[2][result])
                 for part in (np.real, np.imag)[: 1 + np.iscomplexobj(tangent)]:
                     values = np.stack([part(output[result]) for output in outputs])
                     slope, at = _judge(part(tangent), values, step, size)
@@ -201,16 +201,15 @@ class _Primal:
         self, module: Runnable, point: list[Array], seconds: float | None, without: Sequence[str]
     ) -> None:
         self._module, self.point, self._seconds, self._without = module, point, seconds, without
-        sizes = (float(magnitudes(x).max(initial=0)) for x in point if x.dtype.kind in "fc")
         self.step = _STEPS[0]
-        self.largest = max(sizes, default=0.0)
+        self.size = max((largest(x) for x in point if x.dtype.kind in "fc"), default=0.0)
 
     def seeded(self, seeds: Direction, along: list[Direction]) -> list[_Line]:
         sizes, lines = {result: np.abs(seed) for result, seed in seeds.items()}, []
         for direction, (step, outputs) in zip(along, self.along(along), strict=True):
             values = np.array([_inner(seeds, dict(enumerate(output))) for output in outputs])
             size = _inner(sizes, dict(enumerate(map(np.abs, outputs[2]))))
-            size += sum(_cancelled(self.largest, outputs[2][k]) * v.sum() for k, v in sizes.items())
+            size += sum(_cancelled(self.size, outputs[2][k]) * v.sum() for k, v in sizes.items())
             lines.append(_Line(direction, step, values, size))
         return lines
 
@@ -253,9 +252,9 @@ def _reach(point: list[Array], direction: Direction) -> float:
     return min(ratios, default=1.0)
 
 
-def _cancelled(largest: float, output: Array) -> float:
+def _cancelled(size: float, output: Array) -> float:
     """An output that is all rounding error has the noise of the inputs that cancelled in it."""
-    return largest if np.abs(output).max(initial=0) < 1e-12 * largest else 0.0
+    return size if np.abs(output).max(initial=0) < 1e-12 * size else 0.0
 
 
 def _inner(weights: Direction, values: Direction) -> float:

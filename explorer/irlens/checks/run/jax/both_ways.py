@@ -5,14 +5,17 @@ from functools import partial
 
 from irlens.checks.run import kinks
 from irlens.checks.run.trial import Trial
-from irlens.execute.closeness import Noise, Tolerance, nudged
+from irlens.execute.closeness import Noise, Tolerance, largest, nudged
 from irlens.execute.reference import Difference, Reference
 from irlens.execute.runnable import Runnable, stage_of
 from irlens.execute.samples import Sample
+from irlens.ir import tensors
 from irlens.ir.tensors import Array
 from irlens.model.errors import Refused
 from irlens.model.program import Rule
 from irlens.record.lazy import lazy
+
+_CANCELLED = 1e-14
 
 
 class BothWays:
@@ -86,7 +89,17 @@ class BothResults:
         # Both sides' nudged runs come before either is compiled in float64.
         *narrow, wide = ours.of_two()
         in_order: list[Tolerance] = [*narrow, partial(of_jax, -2), wide, partial(of_jax, -1)]
-        return Reference(self.jaxs, "JAX gives", in_order)
+        return Reference(self.jaxs, "JAX gives", [partial(self._at_least, one) for one in in_order])
+
+    def _at_least(self, tolerance: Tolerance) -> Iterable[Array | float] | None:
+        allowed = tolerance()
+        return None if allowed is None else (most + self._cancelled for most in allowed)
+
+    @lazy
+    def _cancelled(self) -> float:
+        """What is left of terms that cancel even in float64, as in a saturated softmax."""
+        inexact = (result for result in self.jaxs if tensors.epsilon(result.dtype))
+        return _CANCELLED * min(1.0, max(map(largest, inexact), default=0.0))
 
     @lazy
     def _jaxs_noise(self) -> Noise | None:

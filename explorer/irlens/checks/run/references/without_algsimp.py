@@ -48,7 +48,7 @@ def reference(trial: Trial, stage: StageRecord, sample: Sample) -> Reference | N
 
     limits.report(f"Running the final stage without XLA's pass {PASS}")
     # A quick compile differs in more than this pass, so it can only show that all is well.
-    quick = computed_by(module.for_few_runs)
+    quick = computed_by(module.for_one_run)
     return computed_by(module) if quick.compare(results).difference else quick
 
 
