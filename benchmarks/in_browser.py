@@ -66,7 +66,8 @@ def press(page, *keys: str, until: str = ".irl-rows") -> list[float]:
 def stepping(browser, server, file: Path, changed: int, view: str) -> None:
     """No key waits for more than the frame of the one before it."""
     page = shown(browser, server, file)
-    cold = press(page, view[0], "Home", *["ArrowRight"] * changed)
+    press(page, view[0])
+    cold = press(page, "Home", *["ArrowRight"] * changed)
     page.wait_for_timeout(3000)
     warm = np.percentile(press(page, *(["ArrowLeft"] * changed + ["ArrowRight"] * changed) * 3), 95)
     print(f"A step in {view} to a fetched stage: {warm * 1000:.0f} ms at p95")
@@ -81,7 +82,7 @@ def stepping(browser, server, file: Path, changed: int, view: str) -> None:
     server.stop_kernels()
 
     page = shown(browser, server, file)
-    jump = max(press(page, view[0], "End"))
+    jump = press(page, view[0], "End")[1]
     print(f"Straight to the last stage in {view}: {jump:.2f} s; jump / fetched: {jump / warm:.1f}")
     page.close()
     server.stop_kernels()
