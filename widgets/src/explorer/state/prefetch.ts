@@ -28,12 +28,15 @@ export async function prefetch(store: Store, id: string, signal: AbortSignal) {
     if (signal.aborted) return;
     await store.ask(["code", entry.base]);
     if (entry.previous && !entry.changed) continue;
-    const old = store.entry(entry.previous ?? entry.id).base;
-    const wantsDiff = isLarge(entry) || store.view.peek() === "diff";
     await Promise.all([
       entry.previous && store.ask(["links", entry.base]),
-      wantsDiff && store.ask(["code", old]),
-      wantsDiff && store.ask(["diff", old, entry.base]),
+      (isLarge(entry) || store.view.peek() === "diff") && fetchDiff(store, entry),
     ]);
   }
+}
+
+/** All that its diff against the stage before it needs, besides its own code. */
+export function fetchDiff(store: Store, { id, base, previous }: StageEntry) {
+  const old = store.entry(previous ?? id).base;
+  return Promise.all([store.ask(["code", old]), store.ask(["diff", old, base])]);
 }

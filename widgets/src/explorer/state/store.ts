@@ -6,7 +6,7 @@ import { messageOf } from "../../ui/words.ts";
 import type { Host, HostState } from "../hosts/host.ts";
 import { positionOf } from "../ir/arguments.ts";
 import { Overlays, type Marked } from "./overlays.ts";
-import { prefetch } from "./prefetch.ts";
+import { fetchDiff, prefetch } from "./prefetch.ts";
 import { litIn, Selection, type Lit, type Picked } from "./selection.ts";
 import { StageList } from "./stages.ts";
 import { Tasks } from "./tasks.ts";
@@ -225,7 +225,12 @@ export class Store {
     const picked = this.selection.picked.value;
     const line = this.selection.line.value;
     this.isLoading.value = true;
-    const scene = await this.sceneOf(this.stage.value, { picked }).catch((error) => {
+    const loading = this.sceneOf(this.stage.value, { picked });
+    // The view would ask only once the scene is there. It shows any error itself.
+    const entry = this.entry(this.stage.value);
+    if (entry && this.view.value === "diff" && !this.against.value)
+      fetchDiff(this, entry).catch(() => {});
+    const scene = await loading.catch((error) => {
       if (turn === this.#turn) this.complain(error);
     });
     if (turn !== this.#turn) return;
