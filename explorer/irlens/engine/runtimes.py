@@ -94,6 +94,20 @@ def probe(
     return probed
 
 
+def replay(
+    text: str,
+    kernels: tuple[KernelCall, ...],
+    arguments: list[Array],
+    groups: list[list[int]],
+    value: int,
+    time: int,
+    seconds: float,
+) -> dict[int, Array]:
+    """What `probe` had no room for: one value, at the times around `time`."""
+    job = "xla.replay", text, kernels, arguments, groups, value, time
+    return dict(calls.call(*job, seconds=seconds))
+
+
 def xla_passes(text: str, backend: str, seconds: float) -> Compiled:
     with folders.scratch() as folder:
         compiled: Compiled = calls.call(

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from irlens.engine import calls, runtimes
+from irlens.engine import runtimes
 from irlens.engine.protocol import ValueSummary
 from irlens.enzyme import ad_ops
 from irlens.execute import callbacks, elements, origins
@@ -108,7 +108,7 @@ class WatchedRun:
         """By time, as many as fit in memory. Those that were not kept take another run."""
         replayed, arrays = self._replayed
         if replayed != value or time not in arrays:
-            arrays = calls.call("xla.replay", *self._call, value, time, seconds=self._seconds)
+            arrays = runtimes.replay(*self._call, value, time, self._seconds)
             if time not in arrays:
                 raise EngineError(f"A second run of this stage did not reach iteration {time}.")
             self._replayed = value, arrays

@@ -17,6 +17,7 @@ from irlens.ir.tensors import Array
 from irlens.model.finding import Finding, not_checked
 from irlens.model.kinds import Kind
 from irlens.model.table import NONE
+from irlens.model.words import capitalised
 from irlens.record import derivatives, sources
 from irlens.record.run import Run
 from irlens.record.stage import StageRecord
@@ -135,7 +136,7 @@ def xla_at_fault(
         differing(Kind.WRONG_VALUE, message, stage, difference, sample), pass_name="xla"
     )
     return found.plus(
-        checked=f"{judge[0].upper()}{judge[1:]} gets it right, so no pass is at fault."
+        checked=f"{capitalised(judge)} gets it right, so no pass is at fault."
     )
 
 

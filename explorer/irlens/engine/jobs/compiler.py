@@ -34,10 +34,6 @@ _LOG_LIMIT = 1 << 20
 _NAME_WINDOW = 12 << 20
 
 
-def warm() -> None:
-    wheel.enzyme_call()
-
-
 def recipes(*switches: tuple[str, object]) -> Recipes:
     return Recipes(*(build(**dict(switches)) for build in wheel.pipeline_builders()))
 
