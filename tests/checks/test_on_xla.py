@@ -128,6 +128,7 @@ def test_a_comparison_that_is_stopped_is_not_listed_as_covered(monkeypatch):
     assert verified.covered and not any("algsimp" in what for what in verified.covered)
 
 
+@pytest.mark.slow
 def test_an_abort_counts_though_the_interpreter_runs_the_module(tmp_path):
     trace = irlens.load(
         "HloModule sum\n\nENTRY sum {\n  a = f32[2] parameter(0)\n  b = f32[2] parameter(1), "

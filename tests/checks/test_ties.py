@@ -34,6 +34,7 @@ def test_a_maximum_that_is_counted_once_for_each_tie_is_wrong(f, x, line):
     ]
 
 
+@pytest.mark.slow
 def test_a_module_shows_it_without_jax_and_its_report_reproduces_it(tmp_path):
     trace = irlens.load(irlens.trace(jnp.max, jnp.ones(4), ad="reverse")[0].text)
     assert trace.verify(jnp.arange(4.0)).verdict == "holds"

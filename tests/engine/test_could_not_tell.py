@@ -48,6 +48,8 @@ def test_verify_says_what_a_killed_worker_left_unchecked_and_then_recovers(job, 
     trace = irlens.load(SINE.replace("%a, %y", "%a, %a"), "cse,enzyme-hlo-opt")
     assert trace.findings == []
     kill_at(job)
+    if job == "compiler.run":
+        kill_at(job, 2)  # the first lowers a stage ahead of its check, which tries again
     assert "SIGKILL" in " ".join(f.in_full for f in trace.verify() if f.kind == "not-checked")
     assert trace.verify() == []
 

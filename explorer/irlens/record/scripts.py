@@ -96,9 +96,12 @@ Trial = Sequence[Script]
 def on_copies(stage: StageRecord, trials: Sequence[Trial], to_keep: bool) -> list[Snapshot]:
     """What each trial makes of the stage, all in one run of the compiler.
 
-    The list ends before the first trial that fails, and is empty if the compiler cannot do this.
+    The list may end early, and does before a trial that fails. It may even be empty.
     Unless they are `to_keep`, the results are only good to compare: unverified, with no locations.
     """
+    # One that must converge may fail quietly, and the next would wait for ever for its turn.
+    quiet = (n for n, trial in enumerate(trials, 1) if any(one.must_converge for one in trial))
+    trials = trials[: next(quiet, None)]
     run, nested = stage.run, stage.counts.get("builtin.module", 0) + 1
     files = tuple(f"{MARK_PREFIX}trial.{number}" for number in range(len(trials)))
     parts = (

@@ -135,9 +135,7 @@ def xla_at_fault(
     found = replace(
         differing(Kind.WRONG_VALUE, message, stage, difference, sample), pass_name="xla"
     )
-    return found.plus(
-        checked=f"{capitalised(judge)} gets it right, so no pass is at fault."
-    )
+    return found.plus(checked=f"{capitalised(judge)} gets it right, so no pass is at fault.")
 
 
 def undecided(stage: StageRecord, gap: Difference, sample: Sample, why: object) -> Finding:

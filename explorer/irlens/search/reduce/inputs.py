@@ -15,6 +15,7 @@ from irlens.search.case import Case, Symptom
 from irlens.workers import limits
 
 _LARGE = 1000
+_MOST_ARGUMENTS = 16
 
 
 def size(case: Case) -> int:
@@ -25,6 +26,14 @@ def made_up(symptom: Symptom, case: Case) -> Case | None:
     """With inputs that depend on nothing but their types, if any such show the symptom."""
     limits.report("Trying made-up inputs")
     return next(filter(None, (_with(symptom, case, one) for one in _made_up(case.inputs))), None)
+
+
+def plainer(symptom: Symptom, case: Case) -> Case:
+    """An argument stays negative, zero or tied only if the symptom needs that."""
+    for at, array in enumerate(case.inputs[:_MOST_ARGUMENTS]):
+        if not np.array_equal(array, plain := _counting(array)):
+            case = _with(symptom, case, [*case.inputs[:at], plain, *case.inputs[at + 1 :]]) or case
+    return case
 
 
 def fewer_own(symptom: Symptom, case: Case, take: Callable[[Case, int], None]) -> None:

@@ -116,6 +116,8 @@ class _Search:
                 return
             else:
                 inputs.fewer_own(exact, self.best, self._take)
+        if self._own_values == 0:
+            self.best = inputs.plainer(exact, self.best)
         self.best = inputs.rounded(exact, self.best)
 
     def _take(self, case: Case, own_values: int) -> None:
