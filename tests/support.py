@@ -31,6 +31,16 @@ func.func @main(%a: tensor<2x3xf32>) -> tensor<3x2xf32> {
 """
 
 
+def julia():
+    """The path of Julia. Without one the test is skipped, except in CI."""
+    own = ROOT / ".tools" / "julia" / "bin" / "julia"
+    found = shutil.which(os.environ.get("IRLENS_JULIA") or own) or shutil.which("julia")
+    if not found and not os.environ.get("CI"):
+        pytest.skip("needs Julia")
+    assert found
+    return found
+
+
 def patterns(*names):
     generate = f"enzyme-hlo-generate-td{{patterns={';'.join(names)}}}"
     return f"{generate},transform-interpreter,enzyme-hlo-remove-transform"

@@ -7,7 +7,6 @@ import pty
 import shutil
 import subprocess
 import sys
-import zipfile
 
 import pytest
 from playwright.sync_api import expect
@@ -54,8 +53,8 @@ print(wrong.bisect().pattern, wrong.report("report").reproduced)
 """
 
 
-def run(*command, cwd=None):
-    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, cwd=cwd)
+def run(*command, **options):
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 
@@ -94,7 +93,6 @@ def origins(repository, tmp_path_factory):
     folder = tmp_path_factory.mktemp("wheel")
     run(UV, "build", "--wheel", "--out-dir", folder, repository)
     (wheel,) = folder.glob("*.whl")
-    assert "irlens/_shipped/share/julia/src/Irlens.jl" in zipfile.ZipFile(wheel).namelist()
     return {"wheel": wheel, "git": f"git+{repository.as_uri()}"}
 
 
@@ -127,6 +125,16 @@ class Environment:
     def runs_the_main_job(self):
         said = run(self.python, "-c", FINDINGS + MAIN_JOB, cwd=self.folder)
         assert said.split() == ["abs_positive_simplify", "True"]
+
+    def loads_the_julia_package(self):
+        """With the guide's lines, and an environment that has no Reactant."""
+        variables = {
+            "PATH": f"{self.python.parent}{os.pathsep}{os.environ['PATH']}",
+            "JULIA_DEPOT_PATH": f"{self.folder / 'depot'}{os.pathsep}",
+        }
+        script = "push!(LOAD_PATH, readchomp(`irlens julia`)); using Irlens; print(pathof(Irlens))"
+        loaded = run(support.julia(), "--startup-file=no", "-e", script, env=os.environ | variables)
+        assert loaded.startswith(str(self.folder / "venv"))
 
     def on_a_terminal(self, typed, *arguments):
         """Its exit status, and what the terminal showed."""
@@ -169,6 +177,7 @@ def test_the_oldest_python(origins, tmp_path, browser):
         assert notebook.errors == []
         notebook.page.close()
     assert (tmp_path / "guides" / "examples" / support.TAN.name).exists()
+    home.loads_the_julia_package()
     shutil.rmtree(tmp_path / "venv")
 
 

@@ -1,5 +1,4 @@
 import os
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -24,11 +23,7 @@ def engines(tmp_path_factory):
 @pytest.fixture(scope="session")
 def julia_command(tmp_path_factory, request):
     """Julia, with the stand-ins for Reactant and Enzyme, and the environment to start it in."""
-    own = support.ROOT / ".tools" / "julia" / "bin" / "julia"
-    found = shutil.which(os.environ.get("IRLENS_JULIA") or own) or shutil.which("julia")
-    if not found and not os.environ.get("CI"):
-        pytest.skip("needs Julia")
-    assert found
+    found = support.julia()
     package = support.command("julia").stdout.strip()
     environment = os.environ | {
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
