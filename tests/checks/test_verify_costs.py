@@ -91,3 +91,11 @@ def test_a_finer_step_gets_between_many_kinks():
     given = gradients.operands(stage, request, [np.asarray(x)])
     assert request.derivative.check(given).status == "unknown"
     assert request.derivative.check(given, is_thorough=True).status == "agrees"
+
+
+def test_large_arguments_reach_the_worker_a_few_at_a_time(monkeypatch):
+    x = np.arange(5 * 300, dtype=np.float32).reshape(5, 300)
+    module = Runnable(irlens.trace(jnp.negative, x[0])[0].record)
+    monkeypatch.setattr(runtimes, "_BYTES_AT_ONCE", 5 * x[0].nbytes // 2)
+    assert [len(batch) for batch in runtimes.in_batches([row] for row in x)] == [2, 2, 1]
+    np.testing.assert_array_equal(np.concatenate(module.results(*([row] for row in x))), -x)

@@ -2,10 +2,11 @@
 
 import importlib.util
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, suppress
 from contextvars import ContextVar
 from functools import lru_cache
+from itertools import islice
 
 from irlens.engine import calls
 from irlens.engine.protocol import (
@@ -23,6 +24,7 @@ from irlens.ir.tensors import Array
 from irlens.model.errors import Crashed, EngineError, Refused
 from irlens.workers import folders, limits, parallel
 
+_BYTES_AT_ONCE = 100 << 20
 _LEFT_OUT: ContextVar[tuple[str, ...]] = ContextVar("passes of XLA to leave out", default=())
 
 
@@ -44,14 +46,24 @@ def run(
     `unoptimised` compiles in a third of the time, to slower code whose last digit may differ.
     `kernels` are the module's callbacks.
     """
-    job = "xla.run", text, inputs, backend, _LEFT_OUT.get(), unoptimised, kernels
+    results: list[list[Array]] = []
     try:
-        results: list[list[Array]] = calls.call(*job, seconds=seconds, backend=backend)
+        for batch in list(in_batches(inputs)) or [[]]:  # with no inputs, it is only compiled
+            job = "xla.run", text, batch, backend, _LEFT_OUT.get(), unoptimised, kernels
+            results += calls.call(*job, seconds=seconds, backend=backend)
     except Crashed:
         if calls_back(text) and not kernels:
             raise Refused("It calls back into Python, which only its own process can do.") from None
         raise
     return results
+
+
+def in_batches(inputs: Iterable[list[Array]]) -> Iterator[list[list[Array]]]:
+    """Lists of arguments of one size, as many at a time as a worker should hold."""
+    rest = iter(inputs)
+    for first in rest:
+        at_once = max(1, _BYTES_AT_ONCE // (sum(array.nbytes for array in first) + 1))
+        yield [first, *islice(rest, at_once - 1)]
 
 
 def compile_all(modules: list[ToCompile], seconds: float) -> None:

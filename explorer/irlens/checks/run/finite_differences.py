@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from functools import partial
-from itertools import chain, islice, tee
+from itertools import chain, tee
 from types import MappingProxyType
 from typing import Literal, NamedTuple
 
@@ -26,7 +26,6 @@ _WORK_FOR_FINER = 1e7
 """With fewer elements computed, a kink within a step is at the point itself."""
 _POINTS = (-2, -1, 0, 1, 2, 0.382)
 """In steps. At even distances alone, a function with many jumps in a step can look smooth."""
-_BYTES_AT_ONCE = 200 << 20
 
 Status = Literal["agrees", "differs", "non-finite", "unknown"]
 _WRONG = ("differs", "non-finite")
@@ -230,8 +229,7 @@ class _Primal:
             yield step, [next(outputs) if k else centre for k in _POINTS]
 
     def _results(self, calls: Iterator[list[Array]]) -> Iterator[list[Array]]:
-        at_once = max(1, _BYTES_AT_ONCE // (2 * sum(array.nbytes for array in self.point) + 1))
-        while some := list(islice(calls, at_once)):
+        for some in runtimes.in_batches(calls):
             with runtimes.without_passes(*self._without) if self._without else nullcontext():
                 if held := self._module.held:
                     both = ([*self.point, *call] for call in some)

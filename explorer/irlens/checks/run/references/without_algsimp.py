@@ -1,7 +1,8 @@
 """The final stage without XLA's own simplifications, on the user's arguments."""
 
 from collections.abc import Sequence
-from typing import Any
+from contextlib import nullcontext
+from functools import cache, partial
 
 import numpy as np
 
@@ -9,7 +10,6 @@ from irlens.checks.run.guilty_op import WrongOp
 from irlens.checks.run.trial import Trial
 from irlens.engine import runtimes
 from irlens.execute import closeness, parting
-from irlens.execute.closeness import Tolerance
 from irlens.execute.reference import Reference
 from irlens.execute.runnable import Runnable, parsed
 from irlens.execute.samples import Sample
@@ -39,14 +39,25 @@ def reference(trial: Trial, stage: StageRecord, sample: Sample) -> Reference | N
         with runtimes.without_passes(PASS):
             plain = runner.results(sample.arrays)[0][: len(results)]
 
-        def with_noise() -> list[float]:
-            noise = _noise(module, sample.arrays, results, plain)
-            return [floor + _MARGIN * own for floor, own in zip(floors, noise, strict=True)]
+        @cache
+        def with_noise(runs: int) -> Sequence[Array | float]:
+            """After so many nudged runs, which are with the pass and without it in turn."""
+            if not runs:
+                return floors
+            seed, is_without = divmod(runs - 1, 2)
+            with runtimes.without_passes(PASS) if is_without else nullcontext():
+                (moved,) = module.results(closeness.nudged(sample.arrays, seed))
+            noise = map(_farthest, plain if is_without else results, moved)
+            sizes = zip(with_noise(runs - 1), floors, noise, strict=True)
+            return [np.maximum(so_far, floor + _MARGIN * own) for so_far, floor, own in sizes]
 
-        tolerances: list[Tolerance] = [lambda: floors, *([with_noise] if runner is module else [])]
+        most = 2 * _NUDGES if runner is module else 0
+        tolerances = [partial(with_noise, runs) for runs in range(most + 1)]
         return Reference(plain, "without that pass it is", tolerances, is_strict_on_nan=True)
 
     limits.report(f"Running the final stage without XLA's pass {PASS}")
+    if module.for_one_run.to_compile == module.to_compile:
+        return computed_by(module)
     # A quick compile differs in more than this pass, so it can only show that all is well.
     quick = computed_by(module.for_one_run)
     return computed_by(module) if quick.compare(results).difference else quick
@@ -64,17 +75,10 @@ def wrong_op(final: StageRecord, sample: Sample, passes: Sequence[str] = (PASS,)
     return WrongOp(final, final, parting.first(plain, simplified), why_unknown=why)
 
 
-def _noise(
-    module: Runnable, arguments: list[Array], results: list[Array], plain: list[Array]
-) -> list[Any]:
+def _farthest(start: Array, moved: Array) -> Array:
     """A result that moves this far when its inputs are rounded otherwise is ill-conditioned."""
-    nudged = [closeness.nudged(arguments, seed) for seed in range(_NUDGES)]
-    moved = [(results, other) for other in module.results(*nudged)]
-    with runtimes.without_passes(PASS):
-        moved += [(plain, other) for other in module.results(*nudged)]
-    each = (
-        np.max([closeness.distance(start[n], other[n]) for start, other in moved], axis=0)
-        for n in range(len(results))
-    )
+    noise = closeness.distance(start, moved)
     # One element's noise can be small by luck, so the others' counts too.
-    return [np.maximum(noise, noise[np.isfinite(noise)].max(initial=0)) for noise in each]
+    is_finite = np.isfinite(noise)
+    most = noise.max(initial=0, where=is_finite)
+    return np.asarray(most if is_finite.all() else np.maximum(noise, most))
