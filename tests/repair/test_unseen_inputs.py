@@ -88,6 +88,17 @@ def test_a_graft_keeps_what_is_not_finite():
     np.testing.assert_array_equal(got, [inf, nan, nan, nan, 1, 0, 1, 0])
 
 
+@pytest.mark.parametrize("name", slow_except(["abs"], ["abs", "sin", "cos"]))
+def test_a_complex_number_on_an_axis(name):
+    def f(x, y):
+        result = getattr(jnp, name)(lax.complex(x, y))
+        return (1.5 * result.real - 0.7 * result.imag).sum()
+
+    function = irlens.trace(f, jnp.ones(3), jnp.ones(3), ad="reverse").repair().function
+    x, y = jnp.array([0.0, 0, 2]), jnp.array([0.0, 1, 0])
+    np.testing.assert_allclose(function(x, y), jax.grad(f)(x, y), rtol=1e-5, equal_nan=False)
+
+
 def pooled(x):
     return (lax.reduce_window(x**3, -jnp.inf, lax.max, (2,), (2,), "VALID") ** 2).sum()
 
@@ -115,6 +126,7 @@ def test_second_derivatives_end_right(name):
 
 ELEMENTWISE = "neg square sqrt rsqrt cbrt exp exp2 expm1 log log1p tanh sin cos erf erfc abs sign floor ceil round"
 PAIRWISE = "add sub mul div atan2 rem"
+COMPLEX = "neg square sqrt rsqrt exp exp2 expm1 log log1p tanh sign"
 
 
 def trusted_ops(x, y, at, mode):
@@ -161,7 +173,8 @@ def test_each_rule_that_is_trusted_is_jaxs_on_any_operands(mode):
     x, y = map(np.array, zip(*itertools.product(EDGES, EDGES), strict=True))
     every = functools.partial(trusted_ops, mode=mode)
     jaxpr = jax.make_jaxpr(every)(x, y, 500)
-    untested = {name for name in precautions.TRUSTED if f"= {name}" not in str(jaxpr)}
+    trusted = precautions.TRUSTED.union(precautions.TRUSTED_IF_REAL)
+    untested = {name for name in trusted if f"= {name}" not in str(jaxpr)}
     assert untested <= {
         "add_any",
         "name",
@@ -187,3 +200,28 @@ def test_each_rule_that_is_trusted_is_jaxs_on_any_operands(mode):
             np.testing.assert_allclose(
                 a[finite], b[finite], rtol=1e-4, atol=1e-6, err_msg=str(number)
             )
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("mode", ["reverse", "forward"])
+def test_each_rule_that_is_trusted_for_complex_numbers_is_jaxs(mode):
+    """One program holds them all. Each has operands of its own, so a NaN does not spread."""
+    unary = [getattr(lax, name) for name in COMPLEX.split()]
+    pairwise = [getattr(lax, name) for name in PAIRWISE.split() if name != "rem"]
+    ops = [*unary, *(lambda z, op=op: op(z, z[::-1].conj()) for op in pairwise), lambda z: z**3]
+    finite = EDGES[np.abs(EDGES) < 100]
+    x, y = (np.tile(np.ravel(part), (len(ops), 1)) for part in np.meshgrid(finite, finite))
+
+    def every(x, y):
+        results = jnp.stack([op(z) for op, z in zip(ops, lax.complex(x, y), strict=True)])
+        return 1.5 * results.real - 0.7 * results.imag
+
+    if mode == "reverse":
+        added, options = [np.ones_like(x)], {"cotangent": np.ones_like(x)}
+        want = jax.vjp(every, x, y)[1](*added)
+    else:
+        added, options = [np.full_like(x, 1.5), np.full_like(x, 0.4)], {}
+        want = jax.jvp(every, [x, y], added)
+    got = irlens.trace(every, x, y, ad=mode, argnums=(0, 1), **options).final.run(x, y, *added)
+    for a, b in zip(got, map(np.asarray, want), strict=True):
+        np.testing.assert_allclose(a[np.isfinite(b)], b[np.isfinite(b)], rtol=1e-3, atol=1e-5)

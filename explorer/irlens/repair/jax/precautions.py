@@ -25,7 +25,7 @@ from irlens.repair.remedy import PRICES, Graft, Remedy, Site
 TRUSTED = frozenset(
     """
     add add_any sub mul neg square integer_pow sqrt rsqrt cbrt exp exp2 expm1 log log1p
-    tanh sin cos atan2 erf erfc abs sign floor ceil round rem real imag complex conj
+    tanh atan2 erf erfc sign floor ceil round rem real imag complex conj
     select_n convert_element_type dot_general conv_general_dilated reduce_sum cumsum
     broadcast_in_dim reshape squeeze transpose slice concatenate split rev stack unstack tile
     dynamic_slice dynamic_update_slice copy name sharding_constraint device_put
@@ -34,6 +34,10 @@ TRUSTED = frozenset(
 """The primitives for which Enzyme's rule gives JAX's derivative, wherever that is finite."""
 
 TRUSTED_IN_REVERSE = ("div", "reduce_window_max", "reduce_window_min")
+
+TRUSTED_IF_REAL = ("abs", "sin", "cos")
+"""Of a complex number, `abs` has the slope NaN at 0. JAX lowers the others with a select on whether
+the real part is 0, which loses the slope there."""
 
 UNSAFE_PATTERNS = (
     "select_known_predicate_operand",  # undoes the guard in where(c, f(where(c, x, 0)), 0)
@@ -98,6 +102,8 @@ def _is_trusted(equation: Any, mode: Ad | None) -> bool:
         return bool(equation.params["mode"] != jax.lax.GatherScatterMode.CLIP)
     if name == "integer_pow":  # a negative one gives NaN at infinity
         return bool(equation.params["y"] >= 0)
+    if name in TRUSTED_IF_REAL:
+        return bool(equation.invars[0].aval.dtype.kind != "c")
     return name in TRUSTED or (name in TRUSTED_IN_REVERSE and mode == "reverse")
 
 
