@@ -42,6 +42,25 @@ def test_a_module_shows_it_without_jax_and_its_report_reproduces_it(tmp_path):
     assert trace.report(tmp_path).reproduced
 
 
+def repeated(x):
+    y = jnp.exp(jnp.sin(x))
+    return jnp.max(jnp.outer(y, y) * (1 - jnp.eye(2)))  # each product is there twice
+
+
+@pytest.mark.slow
+def test_a_tie_that_the_function_makes_is_blamed_reduced_and_repaired(tmp_path):
+    x = jnp.array([0.3, 0.7])
+    trace = irlens.load(irlens.trace(repeated, x, ad="reverse")[0].text)
+    (fault,) = trace.verify(x)
+    assert (fault.op, "where elements tie" in fault.message) == ("stablehlo.reduce", True)
+    assert trace.report(tmp_path).reproduced
+    reduced = (tmp_path / "test.mlir").read_text()
+    assert "stablehlo.maximum" in reduced
+    assert "stablehlo.sine" not in reduced
+    repaired = trace.repair().trace.final.run(x)[0]
+    np.testing.assert_allclose(repaired, jax.grad(repeated)(x), rtol=1e-5)
+
+
 def test_an_infinite_argument_does_not_blind_finite_differences():
     def capped(x, cap):
         return jnp.minimum(x, cap).sum() ** 2

@@ -25,6 +25,7 @@ Cause = Literal[
     "nested",
     "skipped",
     "race",
+    "tie",
 ]
 """What code has to tell apart within one kind of finding, and must not read from its message."""
 

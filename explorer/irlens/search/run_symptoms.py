@@ -167,6 +167,7 @@ class WrongRule(Symptom):
     """A derivative differs from finite differences, and this op's rule is the reason."""
 
     op: str | None
+    at_ties: bool = False
     explore: bool = False
     needs_inputs = True
 
@@ -192,9 +193,11 @@ class WrongRule(Symptom):
         if not request.derivative or not given:
             return False
         seconds = min(stage.run.seconds, _SECONDS + stage.op_count / 50)
-        if request.derivative.check(given, seconds).status not in ("differs", "non-finite"):
+        status = request.derivative.check(given, seconds, is_thorough=self.at_ties).status
+        # With no op to hold it to, a NaN would be another fault.
+        if status != "differs" and not (status == "non-finite" and self.op):
             return False
-        culprit = gradients.wrong_rule(stage, request, given)
+        culprit = gradients.wrong_rule(stage, request, given, self.at_ties)
         return (culprit and stage.table.ops[culprit.op].name) == self.op
 
 

@@ -55,7 +55,7 @@ def of(finding: Finding, run: Run) -> Symptom | None:
     if finding.cause == "batching":
         return WrongBatch(finding.op)
     if finding.pass_name in steps.AD_PASSES:
-        return WrongRule(finding.op)
+        return WrongRule(finding.op, at_ties=finding.cause == "tie")
     if finding.pass_name is None:
         return None
     return Differs(

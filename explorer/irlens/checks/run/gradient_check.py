@@ -161,7 +161,10 @@ class GradientCheck:
         if slope.status == "differs" and all(other.status == "differs" for other in nearby):
             if grafts := gradients.grafts_in(self._stage.table, request.function):
                 return wording.wrong_graft(self._stage, self._run, grafts, slope, sample)
-            return wording.wrong_rule(self._stage, self._run, NONE, slope, sample)
+            # The function may make a tie of its own, as by a broadcast, that no input undoes.
+            tied = gradients.wrong_rule(self._stage, request, given, at_ties=True)
+            op, slope = (tied.op, slope._replace(is_at_ties=True)) if tied else (NONE, slope)
+            return wording.wrong_rule(self._stage, self._run, op, slope, sample)
         if sample.special:
             return None
         point = [given[position] for position in request.derivative.layout.primals]

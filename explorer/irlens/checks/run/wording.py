@@ -166,6 +166,7 @@ def wrong_rule(
     else:
         where = " where elements tie" if slope.is_at_ties else ""
         found = differing(Kind.WRONG_GRADIENT, f"{rule} is wrong{where}.", after, slope, sample)
+        found = replace(found, cause="tie") if slope.is_at_ties else found
     found = blame.at(found, stage, op)
     if after is stage or stage.run is not run:
         return found

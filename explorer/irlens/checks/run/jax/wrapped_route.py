@@ -31,7 +31,7 @@ def check(trial: Trial) -> None:
     cause = next((finding for finding in findings if finding.severity == "error"), None)
     if cause is None:
         raise EngineError("It failed once, and not when it was run again to find the cause.")
-    message = f"{_ROUTE} does not compile, though this pipeline  does."
+    message = f"{_ROUTE} does not compile, though this pipeline does."
     warning = replace(cause, severity="warning", message=message, pass_name=steps.WRAP)
     warning = replace(warning, evidence=(cause.message, *cause.evidence))
     trial.add(replace(warning, stage=None, line=None, excerpt=None))
