@@ -167,6 +167,17 @@ def trusted_ops(x, y, at, mode):
     ]
 
 
+def enzymes_and_jaxs(f, x, y, mode, seeds):
+    """Each result of the two derivatives, where JAX's is finite."""
+    if mode == "reverse":
+        want, options = jax.vjp(f, x, y)[1](*seeds), {"cotangent": seeds[0]}
+    else:
+        want, options = jax.jvp(f, [x, y], seeds), {}
+    got = irlens.trace(f, x, y, ad=mode, argnums=(0, 1), **options).final.run(x, y, *seeds)
+    for a, b in zip(got, map(np.asarray, want), strict=True):
+        yield a[np.isfinite(b)], b[np.isfinite(b)]
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("mode", ["reverse", "forward"])
 def test_each_rule_that_is_trusted_is_jaxs_on_any_operands(mode):
@@ -188,18 +199,14 @@ def test_each_rule_that_is_trusted_is_jaxs_on_any_operands(mode):
         def one(x, y, number=number):
             return every(x, y, y.argmax() + 500)[number]
 
-        if mode == "reverse":
-            seed = jnp.full(result.shape, 1.5, result.dtype)
-            added, want, options = [seed], jax.vjp(one, x, y)[1](seed), {"cotangent": seed}
-        else:
-            added, options = [np.full_like(x, 1.5)] * 2, {}
-            want = jax.jvp(one, [x, y], added)
-        got = irlens.trace(one, x, y, ad=mode, argnums=(0, 1), **options).final.run(x, y, *added)
-        for a, b in zip(got, map(np.asarray, want), strict=True):
-            finite = np.isfinite(b)
-            np.testing.assert_allclose(
-                a[finite], b[finite], rtol=1e-4, atol=1e-6, err_msg=str(number)
-            )
+        is_reverse = mode == "reverse"
+        seeds = (
+            [jnp.full(result.shape, 1.5, result.dtype)]
+            if is_reverse
+            else [np.full_like(x, 1.5)] * 2
+        )
+        for got, want in enzymes_and_jaxs(one, x, y, mode, seeds):
+            np.testing.assert_allclose(got, want, rtol=1e-4, atol=1e-6, err_msg=str(number))
 
 
 @pytest.mark.slow
@@ -216,12 +223,6 @@ def test_each_rule_that_is_trusted_for_complex_numbers_is_jaxs(mode):
         results = jnp.stack([op(z) for op, z in zip(ops, lax.complex(x, y), strict=True)])
         return 1.5 * results.real - 0.7 * results.imag
 
-    if mode == "reverse":
-        added, options = [np.ones_like(x)], {"cotangent": np.ones_like(x)}
-        want = jax.vjp(every, x, y)[1](*added)
-    else:
-        added, options = [np.full_like(x, 1.5), np.full_like(x, 0.4)], {}
-        want = jax.jvp(every, [x, y], added)
-    got = irlens.trace(every, x, y, ad=mode, argnums=(0, 1), **options).final.run(x, y, *added)
-    for a, b in zip(got, map(np.asarray, want), strict=True):
-        np.testing.assert_allclose(a[np.isfinite(b)], b[np.isfinite(b)], rtol=1e-3, atol=1e-5)
+    seeds = [np.full_like(x, seed) for seed in ([1] if mode == "reverse" else [1.5, 0.4])]
+    for got, want in enzymes_and_jaxs(every, x, y, mode, seeds):
+        np.testing.assert_allclose(got, want, rtol=1e-3, atol=1e-5)
